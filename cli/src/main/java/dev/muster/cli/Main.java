@@ -1,0 +1,136 @@
+package dev.muster.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.Registry;
+import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.spi.RegistryUri;
+import dev.muster.hub.client.HubClient;
+import dev.muster.hub.protocol.internal.Tokens;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+
+/** The entry point, and the options that every command shares. */
+@Command(
+        name = "muster",
+        description = "Tells a fleet who is alive and how to reach them.",
+        mixinStandardHelpOptions = true,
+        versionProvider = Main.Version.class,
+        scope = ScopeType.INHERIT,
+        sortOptions = false,
+        usageHelpWidth = 100,
+        subcommands = {
+            ServeCommand.class,
+            RegisterCommand.class,
+            ResolveCommand.class,
+            WatchCommand.class,
+            ServicesCommand.class,
+            StatusCommand.class,
+            CheckCommand.class
+        },
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  muster serve                                  run a hub",
+            "  muster register greeter 127.0.0.1:12000       list an endpoint until stopped",
+            "  muster watch greeter                          see endpoints come and go",
+            "",
+            "Exit status: 0 for success, 1 for a failure, 2 for a usage or config error."
+        })
+public final class Main {
+    static final String DEFAULT_REGISTRY = "hub://localhost:1337";
+
+    @Option(
+            names = "--registry",
+            paramLabel = "URI",
+            scope = ScopeType.INHERIT,
+            description = "The registry (MUSTER_REGISTRY; default " + DEFAULT_REGISTRY + ").")
+    @Nullable
+    String registry;
+
+    @Option(
+            names = "--token-file",
+            paramLabel = "FILE",
+            scope = ScopeType.INHERIT,
+            description = "A file with the hub's token (MUSTER_TOKEN_FILE).")
+    @Nullable
+    String tokenFile;
+
+    private Main() {}
+
+    public static void main(String[] args) {
+        CommandLine commandLine = new CommandLine(new Main())
+                .setExpandAtFiles(false)
+                .setOut(writer(FileDescriptor.out))
+                .setErr(writer(FileDescriptor.err))
+                .registerConverter(Duration.class, Durations::parse)
+                .setParameterExceptionHandler(Main::misused)
+                .setExecutionExceptionHandler((failure, command, parsed) -> failed(failure, command));
+        Termination.exit(commandLine.execute(args));
+    }
+
+    /** UTF-8 whatever the locale, or metadata would print as question marks in a bare container. */
+    private static PrintWriter writer(FileDescriptor stream) {
+        return new PrintWriter(new OutputStreamWriter(new FileOutputStream(stream), UTF_8), true);
+    }
+
+    private static int misused(ParameterException mistake, String[] args) {
+        CommandLine command = mistake.getCommandLine();
+        if (args.length == 0) {
+            command.usage(command.getErr());
+        } else {
+            String help = command.getCommandSpec().qualifiedName() + " --help";
+            command.getErr().println("muster: " + Text.describe(mistake) + " (see " + help + ")");
+        }
+        return ExitCode.USAGE;
+    }
+
+    private static int failed(Exception failure, CommandLine command) {
+        command.getErr().println("muster: " + Advice.explain(failure));
+        return failure instanceof MalformedException ? ExitCode.USAGE : ExitCode.SOFTWARE;
+    }
+
+    /** A flag's value, or else that of an environment variable that is set and not empty. */
+    static Optional<String> flagOrEnvironment(@Nullable Object flag, String variable) {
+        return flag != null
+                ? Optional.of(flag.toString())
+                : Optional.ofNullable(System.getenv(variable)).filter(value -> !value.isBlank());
+    }
+
+    Optional<String> tokenFile() {
+        return flagOrEnvironment(tokenFile, "MUSTER_TOKEN_FILE");
+    }
+
+    Registry openRegistry() {
+        String uri = flagOrEnvironment(registry, "MUSTER_REGISTRY").orElse(DEFAULT_REGISTRY);
+        RegistryUri parsed = RegistryUri.parse(uri);
+        if (!parsed.scheme().equals("hub")) {
+            return Registry.open(uri);
+        }
+        HubClient.Builder hub = HubClient.builder(parsed);
+        tokenFile().ifPresent(file -> hub.token(Tokens.read(Path.of(file))));
+        return hub.connect();
+    }
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {
+                "muster " + requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "unpackaged")
+            };
+        }
+    }
+}

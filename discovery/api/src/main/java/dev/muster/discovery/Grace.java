@@ -1,0 +1,107 @@
+package dev.muster.discovery;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.muster.discovery.internal.Deadline;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides what a {@link View} shows. After the registry may have lost state, an endpoint that is missing may only be
+ * late, so it is kept until it is seen again or the grace runs out. Does no I/O and is not thread-safe.
+ */
+final class Grace {
+    private final Duration length;
+    private final Duration ttl;
+    private final MonotonicClock clock;
+    private final Map<String, Endpoint> kept = new HashMap<>();
+    private @Nullable Update heard;
+    private Update shown = Update.of("", 0, List.of());
+    private Deadline graceEnds;
+    /** While out of touch: when the outage will have outlasted the holders' TTL. */
+    private @Nullable Deadline outageTooLong;
+
+    Grace(Duration length, Duration ttl, MonotonicClock clock) {
+        this.length = length;
+        this.ttl = ttl;
+        this.clock = clock;
+        this.graceEnds = Deadline.after(Duration.ZERO, clock);
+    }
+
+    void heard(Update update) {
+        boolean mayHaveLostState = heard != null
+                && (!heard.generation().equals(update.generation())
+                        || (outageTooLong != null && outageTooLong.hasPassed()));
+        if (mayHaveLostState) {
+            shown.endpoints().forEach(endpoint -> kept.put(endpoint.id(), endpoint));
+            graceEnds = Deadline.after(length, clock);
+        }
+        if (graceEnds.hasPassed()) {
+            kept.clear();
+        } else if (!kept.isEmpty()) {
+            update.endpoints().forEach(endpoint -> kept.remove(endpoint.id()));
+            update.departed().forEach(kept::remove);
+        }
+        outageTooLong = null;
+        show(update);
+        heard = update;
+    }
+
+    void lostTouch() {
+        if (outageTooLong == null) {
+            outageTooLong = Deadline.after(ttl, clock);
+        }
+    }
+
+    /** Ends a grace that has run out. During an outage nobody can be seen again, so the list stands. */
+    void tick() {
+        if (isCountingDown() && graceEnds.hasPassed()) {
+            kept.clear();
+            show(requireNonNull(heard));
+        }
+    }
+
+    /** How long until {@link #tick()} may have work. */
+    Duration nextLook(Duration atMost) {
+        return isCountingDown() ? Deadline.shorter(graceEnds.nextLook(), atMost) : atMost;
+    }
+
+    Update shown() {
+        return shown;
+    }
+
+    Set<String> keptIds() {
+        return kept.keySet();
+    }
+
+    View.Status status() {
+        if (heard == null) {
+            return View.Status.LOADING;
+        }
+        return outageTooLong == null && kept.isEmpty() ? View.Status.CURRENT : View.Status.STALE;
+    }
+
+    private boolean isCountingDown() {
+        return !kept.isEmpty() && outageTooLong == null;
+    }
+
+    private void show(Update update) {
+        Update next = update;
+        if (!kept.isEmpty()) {
+            List<Endpoint> all = new ArrayList<>(update.endpoints());
+            all.addAll(kept.values());
+            next = Update.of(update.generation(), update.revision(), all);
+        }
+        if (heard == null) {
+            shown = next;
+        } else if (!next.generation().equals(shown.generation())
+                || !next.endpoints().equals(shown.endpoints())) {
+            shown = next.withRevision(Math.max(next.revision(), shown.revision() + 1));
+        }
+    }
+}

@@ -1,0 +1,302 @@
+package dev.muster.discovery;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps an endpoint registered until it is closed: renews the lease, rides out a registry that goes away, and registers
+ * again when it is back. Thread-safe.
+ */
+public final class Hold implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Hold.class);
+
+    /** Whether the endpoint is listed, and if not, why. */
+    public enum Status {
+        /** The registry holds the lease. */
+        LISTED,
+        /** The readiness check does not pass. */
+        NOT_READY,
+        /** The lease has lapsed or was never granted, and the Hold is trying to register. */
+        LOST,
+        /** Another registration took this id. The Hold returns only once that one is gone. */
+        SUPERSEDED,
+        /** The Hold has withdrawn, or is withdrawing. */
+        CLOSED
+    }
+
+    private final String service;
+    private final MonotonicClock clock;
+    private final Duration withdrawalTimeout;
+    private final Duration withdrawalDelay;
+    private final Consumer<? super Status> onStatus;
+    private final Consumer<? super Throwable> onError;
+    private final Monitor monitor = new Monitor();
+    private final Tenancy tenancy;
+    private final @Nullable Readiness readiness;
+    private final Thread keeper;
+    private volatile Endpoint endpoint;
+    private volatile Status status = Status.LOST;
+    private boolean nudged;
+    private @Nullable Deadline leaveBy;
+    private @Nullable Withdrawal withdrawal;
+
+    private Hold(Builder builder) {
+        service = builder.service;
+        endpoint = builder.endpoint;
+        clock = builder.clock;
+        withdrawalTimeout = builder.withdrawalTimeout;
+        withdrawalDelay = builder.withdrawalDelay;
+        onStatus = builder.onStatus;
+        onError = builder.onError;
+        tenancy = new Tenancy(builder.registrar, service, builder.ttl, clock, this::setStatus, this::report);
+        readiness = builder.check == null
+                ? null
+                : new Readiness(builder.check, Lease.renewAfter(builder.ttl), clock, this::nudge, this::report);
+        keeper = Thread.ofVirtual().name("muster-hold-" + service).unstarted(this::keep);
+    }
+
+    /**
+     * Registers with the default settings.
+     *
+     * @throws RegistryException if the first registration fails
+     */
+    public static Hold of(Registrar registrar, String service, Endpoint endpoint) {
+        return builder(registrar, service, endpoint).start();
+    }
+
+    public static Builder builder(Registrar registrar, String service, Endpoint endpoint) {
+        return new Builder(registrar, service, endpoint);
+    }
+
+    public String service() {
+        return service;
+    }
+
+    /** The endpoint as last given, which the registry may not have heard yet. */
+    public Endpoint endpoint() {
+        return endpoint;
+    }
+
+    public Status status() {
+        return status;
+    }
+
+    /**
+     * Changes the endpoint, but not its id, in the background. Watchers see one change, and every later registration
+     * carries the new values.
+     */
+    public void update(Endpoint endpoint) {
+        Rules.checkUpdate(this.endpoint, endpoint);
+        monitor.change(() -> {
+            if (leaveBy != null) {
+                throw new IllegalStateException("the Hold is closed");
+            }
+            this.endpoint = endpoint;
+            nudged = true;
+        });
+    }
+
+    /**
+     * Leaves the service and waits until its callers have let go, or where the registry cannot know that, for the
+     * withdrawal delay. Keep serving until this returns. Every call gives the same result.
+     *
+     * <p>An interrupted caller, or one of this Hold's own callbacks, gets {@link Withdrawal.Outcome#UNKNOWN} at once while
+     * the withdrawal goes on.
+     */
+    public Withdrawal withdraw() {
+        Withdrawal unknown = Withdrawal.of(Withdrawal.Outcome.UNKNOWN);
+        try (var held = monitor.enter()) {
+            if (leaveBy == null) {
+                leaveBy = Deadline.after(withdrawalTimeout);
+                monitor.signal();
+            }
+            if (!Thread.currentThread().equals(keeper)) {
+                Deadline answered = Deadline.after(leaveBy.remaining().plus(Tenancy.ANSWER_ALLOWANCE.multipliedBy(2)));
+                if (!monitor.await(answered, () -> withdrawal != null)) {
+                    finish(unknown);
+                    keeper.interrupt();
+                }
+            }
+            return requireNonNullElse(withdrawal, unknown);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return unknown;
+        }
+    }
+
+    /** As {@link #withdraw()}. An outcome that needs attention is logged as a warning. */
+    @Override
+    public void close() {
+        withdraw();
+    }
+
+    private void start(boolean waitForRegistry) {
+        boolean ready = readiness == null || readiness.checkNow();
+        if (!ready) {
+            setStatus(Status.NOT_READY);
+        } else if (!waitForRegistry) {
+            tenancy.registerFirst(endpoint);
+        }
+        keeper.start();
+        if (readiness != null) {
+            readiness.start();
+        }
+    }
+
+    private void keep() {
+        Withdrawal result = Withdrawal.of(Withdrawal.Outcome.UNKNOWN);
+        try {
+            Deadline deadline;
+            while ((deadline = awaitTurn()) == null) {
+                tenancy.step(endpoint, readiness == null || readiness.isReady());
+            }
+            if (readiness != null) {
+                readiness.stop();
+            }
+            setStatus(Status.CLOSED);
+            result = tenancy.leave(deadline, withdrawalDelay);
+        } catch (InterruptedException e) {
+            LOG.debug("Gave up withdrawing from {}", service, e);
+        } finally {
+            finish(result);
+        }
+    }
+
+    /** Waits until there is work. Returns the withdrawal's deadline once it is time to leave. */
+    private @Nullable Deadline awaitTurn() throws InterruptedException {
+        try (var held = monitor.enter()) {
+            monitor.await(tenancy.nextStep(), () -> nudged || leaveBy != null);
+            nudged = false;
+            return leaveBy;
+        }
+    }
+
+    private void finish(Withdrawal result) {
+        monitor.change(() -> {
+            if (withdrawal != null) {
+                return;
+            }
+            withdrawal = result;
+            status = Status.CLOSED;
+            switch (result.outcome()) {
+                case CONFIRMED, UNCONFIRMED -> LOG.info("Withdrew {} from {}, {}", endpoint, service, result);
+                case TIMED_OUT, UNKNOWN -> LOG.warn("Withdrew {} from {}, {}", endpoint, service, result);
+            }
+        });
+    }
+
+    private void nudge() {
+        monitor.change(() -> nudged = true);
+    }
+
+    private void setStatus(Status next) {
+        try (var held = monitor.enter()) {
+            if (status == next || status == Status.CLOSED) {
+                return;
+            }
+            status = next;
+        }
+        Tasks.notify(onStatus, next);
+    }
+
+    private void report(Throwable failure) {
+        Tasks.notify(onError, failure);
+    }
+
+    /** Settings for a {@link Hold}. */
+    public static final class Builder {
+        private final Registrar registrar;
+        private final String service;
+        private final Endpoint endpoint;
+        private Duration ttl = Lease.DEFAULT_TTL;
+        private Duration withdrawalTimeout = Duration.ofSeconds(10);
+        private Duration withdrawalDelay = Duration.ofSeconds(2);
+        private @Nullable Callable<Boolean> check;
+        private boolean waitForRegistry;
+        private MonotonicClock clock = MonotonicClock.system();
+        private Consumer<? super Status> onStatus = status -> {};
+        private Consumer<? super Throwable> onError;
+
+        private Builder(Registrar registrar, String service, Endpoint endpoint) {
+            this.registrar = requireNonNull(registrar);
+            this.service = service;
+            this.endpoint = endpoint;
+            this.onError = failure -> LOG.warn("Holding {} in {}: {}", endpoint, service, Text.describe(failure));
+        }
+
+        /** How long the endpoint stays listed after its process dies; 10 s by default. */
+        public Builder ttl(Duration ttl) {
+            this.ttl = ttl;
+            return this;
+        }
+
+        /**
+         * Lists the endpoint only while {@code check} returns true. It runs three times per renewal period or more, and
+         * fails if it throws or takes over half a period.
+         */
+        public Builder readyWhen(Callable<Boolean> check) {
+            this.check = check;
+            return this;
+        }
+
+        /** Starts even if the registry is down, and registers in the background once it answers. */
+        public Builder waitForRegistry() {
+            this.waitForRegistry = true;
+            return this;
+        }
+
+        /** The longest wait for callers to let go; 10 s by default. */
+        public Builder withdrawalTimeout(Duration timeout) {
+            this.withdrawalTimeout = Rules.checkNotNegative("the withdrawal timeout", timeout);
+            return this;
+        }
+
+        /** How long callers are given when the registry cannot confirm that they let go; 2 s by default. */
+        public Builder withdrawalDelay(Duration delay) {
+            this.withdrawalDelay = Rules.checkNotNegative("the withdrawal delay", delay);
+            return this;
+        }
+
+        /** Hears each change of status, in order. It must not block, since renewals wait for it. */
+        public Builder onStatus(Consumer<? super Status> listener) {
+            this.onStatus = requireNonNull(listener);
+            return this;
+        }
+
+        /** Hears each failure that the Hold rides out, in place of the log. It must not block. */
+        public Builder onError(Consumer<? super Throwable> listener) {
+            this.onError = requireNonNull(listener);
+            return this;
+        }
+
+        /** The clock that schedules renewals, retries and readiness checks. */
+        public Builder clock(MonotonicClock clock) {
+            this.clock = requireNonNull(clock);
+            return this;
+        }
+
+        /**
+         * Registers, unless the endpoint is not ready yet or {@link #waitForRegistry()} was set, and starts renewing.
+         *
+         * @throws RegistryException if that first registration fails
+         */
+        public Hold start() {
+            Rules.checkRegistration(service, endpoint, ttl);
+            Hold hold = new Hold(this);
+            hold.start(waitForRegistry);
+            return hold;
+        }
+    }
+}

@@ -1,0 +1,49 @@
+package dev.muster.discovery;
+
+import dev.muster.discovery.internal.Rules;
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * Where instances announce themselves. Most programs use a {@link Hold} instead of calling this.
+ *
+ * <p>Implementations are thread-safe. Each call blocks for a bounded time, honours interruption, throws {@link
+ * MalformedException} before any I/O if its input breaks a rule, and {@link RegistryException} if the registry fails.
+ */
+public interface Registrar {
+    /** Lists an endpoint until {@code ttl} after its last renewal. An entry with its id is replaced in one change. */
+    Lease register(String service, Endpoint endpoint, Duration ttl);
+
+    /** As {@link #register}, but changes nothing and returns empty if the id is taken. */
+    Optional<Lease> registerIfAbsent(String service, Endpoint endpoint, Duration ttl);
+
+    /**
+     * Starts the lease's TTL again.
+     *
+     * @throws LeaseExpiredException if the registry has let the lease go
+     */
+    void renew(Lease lease);
+
+    /**
+     * Renews a lease and changes its endpoint, which watchers see as one change. The default takes two steps, so a
+     * backend that can write conditionally should override it.
+     *
+     * @param endpoint has the id of the lease's endpoint
+     * @return the lease to use from now on
+     * @throws LeaseExpiredException if the registry has let the lease go
+     */
+    default Lease update(Lease lease, Endpoint endpoint) {
+        Rules.checkUpdate(lease.endpoint(), endpoint);
+        renew(lease);
+        return register(lease.service(), endpoint, lease.ttl());
+    }
+
+    /** Unlists the endpoint at once. Does nothing if the lease has expired, so it never removes a successor. */
+    void deregister(Lease lease);
+
+    /** Deregisters, then waits up to {@code timeout} for callers to let go, if this registry can know that. */
+    default Withdrawal withdraw(Lease lease, Duration timeout) {
+        deregister(lease);
+        return Withdrawal.of(Withdrawal.Outcome.UNCONFIRMED);
+    }
+}

@@ -1,0 +1,17 @@
+package dev.muster.discovery;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A registry could not be reached, or did not do what was asked. Unless a subclass says otherwise, a write that failed
+ * this way may still have applied. An interrupted call throws this and leaves the thread interrupted.
+ */
+public class RegistryException extends RuntimeException {
+    public RegistryException(String message) {
+        super(message);
+    }
+
+    public RegistryException(String message, @Nullable Throwable cause) {
+        super(message, cause);
+    }
+}

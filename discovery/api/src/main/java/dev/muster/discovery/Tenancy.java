@@ -1,0 +1,205 @@
+package dev.muster.discovery;
+
+import dev.muster.discovery.internal.Backoff;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A {@link Hold}'s dealings with its registrar. One thread at a time uses it, so its writes never race each other. */
+final class Tenancy {
+    /** How long past its deadline a withdrawal may take to bring back the registry's answer. */
+    static final Duration ANSWER_ALLOWANCE = Duration.ofSeconds(1);
+
+    private static final Duration MAX_RETRY_DELAY = Duration.ofSeconds(5);
+
+    private final Registrar registrar;
+    private final String service;
+    private final Duration ttl;
+    private final MonotonicClock clock;
+    private final Consumer<Hold.Status> status;
+    private final Consumer<Throwable> report;
+    private final Backoff backoff = new Backoff();
+
+    private @Nullable Lease lease;
+    /** Kept after it expires, because callers may still be using its endpoint. */
+    private @Nullable Lease lastLease;
+
+    private Deadline nextStep;
+    private Deadline lapsesAt;
+    /** Until then, a write that got no answer may have left an entry that no lease can remove. */
+    private Deadline unansweredUntil;
+
+    private @Nullable Long unlistedAtNanos;
+
+    Tenancy(
+            Registrar registrar,
+            String service,
+            Duration ttl,
+            MonotonicClock clock,
+            Consumer<Hold.Status> status,
+            Consumer<Throwable> report) {
+        this.registrar = registrar;
+        this.service = service;
+        this.ttl = ttl;
+        this.clock = clock;
+        this.status = status;
+        this.report = report;
+        nextStep = Deadline.after(Duration.ZERO, clock);
+        lapsesAt = nextStep;
+        unansweredUntil = nextStep;
+    }
+
+    Deadline nextStep() {
+        return nextStep;
+    }
+
+    void registerFirst(Endpoint endpoint) {
+        granted(registrar.register(service, endpoint, ttl));
+    }
+
+    /** Brings the registry one step closer to listing {@code endpoint} if it is ready, and nothing if it is not. */
+    void step(Endpoint endpoint, boolean ready) throws InterruptedException {
+        try {
+            if (ready) {
+                list(endpoint);
+            } else {
+                unlist();
+            }
+        } catch (RuntimeException | Error failure) {
+            nextStep = Deadline.after(backoff.next(Deadline.shorter(period(), MAX_RETRY_DELAY)), clock);
+            if (ready && lapsesAt.hasPassed()) {
+                status.accept(Hold.Status.LOST);
+            }
+            report.accept(failure);
+        }
+    }
+
+    private void list(Endpoint endpoint) throws InterruptedException {
+        Lease held = lease;
+        if (held != null) {
+            try {
+                granted(held.endpoint().equals(endpoint) ? renew(held) : write(() -> registrar.update(held, endpoint)));
+                return;
+            } catch (LeaseExpiredException expired) {
+                lease = null;
+                status.accept(Hold.Status.LOST);
+                report.accept(expired);
+            }
+        }
+        // Only the first registration displaces another, or two Holds of one id would fight for ever.
+        Optional<Lease> fresh = write(() -> lastLease == null
+                ? Optional.of(registrar.register(service, endpoint, ttl))
+                : registrar.registerIfAbsent(service, endpoint, ttl));
+        if (fresh.isPresent()) {
+            granted(fresh.get());
+        } else {
+            settled();
+            status.accept(Hold.Status.SUPERSEDED);
+        }
+    }
+
+    /** Gives up on a silent renewal early enough to try twice more within the lease. */
+    private Lease renew(Lease held) throws InterruptedException {
+        Duration timeout = Deadline.longer(held.ttl().dividedBy(4), Duration.ofMillis(50));
+        return within(timeout, "a renewal", () -> {
+            registrar.renew(held);
+            return held;
+        });
+    }
+
+    private <T> T write(Supplier<T> write) {
+        try {
+            return write.get();
+        } catch (LeaseExpiredException refused) {
+            throw refused;
+        } catch (RuntimeException | Error failure) {
+            unansweredUntil = Deadline.after(ttl, clock);
+            throw failure;
+        }
+    }
+
+    private void unlist() {
+        status.accept(Hold.Status.NOT_READY);
+        if (lease != null) {
+            registrar.deregister(lease);
+            lease = null;
+            unlistedAtNanos = clock.nanos();
+        }
+        settled();
+    }
+
+    private void granted(Lease granted) {
+        if (!granted.equals(lease)) {
+            unansweredUntil = Deadline.after(Duration.ZERO, clock);
+        }
+        lease = granted;
+        lastLease = granted;
+        unlistedAtNanos = null;
+        lapsesAt = Deadline.after(granted.ttl(), clock);
+        settled();
+        status.accept(Hold.Status.LISTED);
+    }
+
+    private void settled() {
+        backoff.reset();
+        nextStep = Deadline.after(period(), clock);
+    }
+
+    private Duration period() {
+        return Lease.renewAfter(lastLease == null ? ttl : lastLease.ttl());
+    }
+
+    Withdrawal leave(Deadline deadline, Duration delay) throws InterruptedException {
+        Withdrawal unknown = Withdrawal.of(Withdrawal.Outcome.UNKNOWN);
+        boolean unanswered = !unansweredUntil.hasPassed();
+        Lease last = lastLease;
+        if (last == null) {
+            return unanswered ? unknown : Withdrawal.of(Withdrawal.Outcome.CONFIRMED);
+        }
+        Withdrawal result = withdraw(last, deadline, delay).orElse(unknown);
+        if (result.outcome() == Withdrawal.Outcome.UNCONFIRMED) {
+            Duration owed = unlistedAtNanos == null ? delay : delay.minusNanos(clock.nanos() - unlistedAtNanos);
+            Thread.sleep(Deadline.shorter(owed, deadline.remaining()));
+        }
+        return unanswered ? unknown : result;
+    }
+
+    /** Retries for as long as the delay, which callers are owed anyway when the registry cannot tell them. */
+    private Optional<Withdrawal> withdraw(Lease last, Deadline deadline, Duration delay) throws InterruptedException {
+        Deadline retryUntil = Deadline.after(Deadline.shorter(delay, deadline.remaining()));
+        backoff.reset();
+        while (true) {
+            Duration timeout = deadline.remaining();
+            try {
+                return Optional.of(within(
+                        timeout.plus(ANSWER_ALLOWANCE), "a withdrawal", () -> registrar.withdraw(last, timeout)));
+            } catch (RuntimeException failure) {
+                if (retryUntil.hasPassed()) {
+                    report.accept(failure);
+                    return Optional.empty();
+                }
+                Thread.sleep(Deadline.shorter(backoff.next(MAX_RETRY_DELAY), retryUntil.remaining()));
+            }
+        }
+    }
+
+    private static <T> T within(Duration timeout, String what, Callable<T> call) throws InterruptedException {
+        try {
+            return Tasks.callWithin(timeout, call);
+        } catch (TimeoutException e) {
+            throw new RegistryException("the registry did not answer " + what + " within " + Text.duration(timeout), e);
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof RuntimeException failure
+                    ? failure
+                    : new RegistryException(what + " failed", e.getCause());
+        }
+    }
+}

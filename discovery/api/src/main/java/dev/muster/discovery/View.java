@@ -1,0 +1,302 @@
+package dev.muster.discovery;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.muster.discovery.internal.Backoff;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The latest word on a service, kept up to date in the background. Reading and picking take no lock and no round trip.
+ * When the registry goes away the View keeps its last list. Thread-safe.
+ */
+public final class View implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(View.class);
+    private static final Duration LONGEST_WAIT = Duration.ofMinutes(1);
+
+    /** How far the list can be trusted. */
+    public enum Status {
+        /** The registry has not answered yet, so the empty list means nothing. */
+        LOADING,
+        /** The list is the registry's. */
+        CURRENT,
+        /** The registry is out of reach, or has lost state and some endpoints have yet to return. */
+        STALE,
+        /** The View no longer follows the service. It keeps its last list, and refuses to pick. */
+        CLOSED
+    }
+
+    private final Discovery discovery;
+    private final String service;
+    private final Duration maxRetryDelay;
+    private final MonotonicClock clock;
+    private final Consumer<? super View> onChange;
+    private final Consumer<? super Throwable> onError;
+    private final Monitor monitor = new Monitor();
+    private final Grace grace;
+    private final Roster roster;
+    private final Selection everything;
+    private volatile Status status = Status.LOADING;
+    private volatile Update shown = Update.of("", 0, List.of());
+    private @Nullable Watcher watcher;
+    private @Nullable Update lastRead;
+    private @Nullable Throwable lastFailure;
+
+    private View(Builder builder) {
+        discovery = builder.discovery;
+        service = builder.service;
+        maxRetryDelay = builder.maxRetryDelay;
+        clock = builder.clock;
+        onChange = builder.onChange;
+        onError = builder.onError;
+        grace = new Grace(builder.grace, builder.ttl, clock);
+        roster = new Roster(builder.sideline, clock, this::release);
+        everything = new Selection(this, roster);
+    }
+
+    /** Follows a service with the default settings. Returns at once, while the View is still loading. */
+    public static View follow(Discovery discovery, String service) {
+        return builder(discovery, service).follow();
+    }
+
+    public static Builder builder(Discovery discovery, String service) {
+        return new Builder(discovery, service);
+    }
+
+    public String service() {
+        return service;
+    }
+
+    public Status status() {
+        return status;
+    }
+
+    /** The endpoints as last heard, sorted by id. The list never changes, so it is safe to keep. */
+    public List<Endpoint> endpoints() {
+        return shown.endpoints();
+    }
+
+    /** Rises with each change of the list and never falls; 0 until the View has loaded. */
+    public long revision() {
+        return shown.revision();
+    }
+
+    /** The list, its revision and its generation, read together. */
+    public Update current() {
+        return shown;
+    }
+
+    /**
+     * Waits for the registry's first answer, which may be that the service is empty.
+     *
+     * @throws RegistryException if it has not come in time, naming what went wrong
+     */
+    public View awaitLoaded(Duration timeout) throws InterruptedException {
+        try (var held = monitor.enter()) {
+            if (!monitor.await(Deadline.after(timeout), () -> status != Status.LOADING)) {
+                String cause = lastFailure == null ? "" : ": " + Text.describe(lastFailure);
+                throw new RegistryException(
+                        service + " did not load within " + Text.duration(timeout) + cause, lastFailure);
+            }
+            if (status == Status.CLOSED) {
+                throw new RegistryException("the View of " + service + " is closed");
+            }
+            return this;
+        }
+    }
+
+    /** As {@link Selection#pick()}, among all endpoints. */
+    public Pick pick() {
+        return everything.pick();
+    }
+
+    /** As {@link Selection#where(String, String)}. */
+    public Selection where(String key, String value) {
+        return everything.where(key, value);
+    }
+
+    /** As {@link Selection#where(Predicate)}. */
+    public Selection where(Predicate<? super Endpoint> condition) {
+        return everything.where(condition);
+    }
+
+    /** As {@link Selection#prefer}. */
+    public Selection prefer(String key, String value) {
+        return everything.prefer(key, value);
+    }
+
+    /** Stops following. Withdrawals no longer wait for this View, so close its picks first. */
+    @Override
+    public void close() {
+        monitor.change(() -> {
+            status = Status.CLOSED;
+            if (watcher != null) {
+                watcher.close();
+            }
+        });
+    }
+
+    private void keepFollowing() {
+        Backoff backoff = new Backoff();
+        try {
+            do {
+                try (Watcher opened = discovery.watch(service)) {
+                    read(opened, backoff);
+                } catch (RuntimeException | Error failure) {
+                    lostTouch(failure);
+                }
+            } while (!monitor.await(Deadline.after(backoff.next(maxRetryDelay), clock), () -> status == Status.CLOSED));
+        } catch (InterruptedException e) {
+            close();
+        }
+    }
+
+    private void read(Watcher opened, Backoff backoff) throws InterruptedException {
+        monitor.change(() -> {
+            watcher = opened;
+            lastRead = null;
+        });
+        boolean stale = false;
+        while (status != Status.CLOSED) {
+            Optional<Update> update = opened.next(grace.nextLook(LONGEST_WAIT));
+            Optional<RegistryException> outage = opened.staleness();
+            if (update.isPresent()) {
+                backoff.reset();
+                change(() -> {
+                    lastRead = update.get();
+                    grace.heard(update.get());
+                });
+            } else if (outage.isEmpty()) {
+                change(grace::tick);
+            }
+            if (outage.isPresent() && (!stale || update.isPresent())) {
+                lostTouch(outage.get());
+            }
+            stale = outage.isPresent();
+        }
+    }
+
+    private void lostTouch(Throwable cause) {
+        if (status != Status.CLOSED) {
+            change(() -> {
+                lastFailure = cause;
+                grace.lostTouch();
+            });
+            Tasks.notify(onError, cause);
+        }
+    }
+
+    /** Applies an event, shows the list that results, and only then tells the registry what was let go. */
+    private void change(Runnable event) {
+        boolean changed;
+        try (var held = monitor.enter()) {
+            if (status == Status.CLOSED) {
+                return;
+            }
+            event.run();
+            Update next = grace.shown();
+            changed = grace.status() != status || next.revision() != shown.revision();
+            if (changed) {
+                roster.replace(next.endpoints());
+                shown = next;
+                status = grace.status();
+                monitor.signal();
+            }
+            release();
+        }
+        if (changed) {
+            Tasks.notify(onChange, this);
+        }
+    }
+
+    private void release() {
+        try (var held = monitor.enter()) {
+            Set<String> stillInUse = roster.retiredInUse();
+            stillInUse.addAll(grace.keptIds());
+            if (watcher != null && lastRead != null && status != Status.CLOSED) {
+                watcher.release(lastRead, stillInUse);
+            }
+        }
+    }
+
+    /** Settings for a {@link View}. */
+    public static final class Builder {
+        private final Discovery discovery;
+        private final String service;
+        private Duration grace = Duration.ofSeconds(30);
+        private Duration ttl = Lease.DEFAULT_TTL;
+        private Duration sideline = Duration.ofSeconds(5);
+        private Duration maxRetryDelay = Duration.ofSeconds(2);
+        private MonotonicClock clock = MonotonicClock.system();
+        private Consumer<? super View> onChange = view -> {};
+        private Consumer<? super Throwable> onError;
+
+        private Builder(Discovery discovery, String service) {
+            this.discovery = requireNonNull(discovery);
+            this.service = Rules.checkService(service);
+            this.onError = failure -> LOG.warn("Following {}: {}", service, Text.describe(failure));
+        }
+
+        /** How long endpoints are kept after the registry may have lost them; 30 s by default. */
+        public Builder grace(Duration grace) {
+            this.grace = Rules.checkNotNegative("the grace", grace);
+            return this;
+        }
+
+        /** The TTL that the service's holders use, since a longer outage starts a grace; 10 s by default. */
+        public Builder ttl(Duration ttl) {
+            this.ttl = Rules.checkTtl(ttl);
+            return this;
+        }
+
+        /** How long picks avoid an endpoint that was reported unreachable; 5 s by default. */
+        public Builder sideline(Duration sideline) {
+            this.sideline = Rules.checkNotNegative("the sideline time", sideline);
+            return this;
+        }
+
+        /** The longest pause before watching again after a watcher fails; 2 s by default. */
+        public Builder maxRetryDelay(Duration delay) {
+            this.maxRetryDelay =
+                    Deadline.longer(Rules.checkNotNegative("the retry delay", delay), Duration.ofMillis(1));
+            return this;
+        }
+
+        /** Hears, in order, each change of list or status but the closing. The View stands still while it runs. */
+        public Builder onChange(Consumer<? super View> listener) {
+            this.onChange = requireNonNull(listener);
+            return this;
+        }
+
+        /** Hears each failure that the View rides out, in place of the log. */
+        public Builder onError(Consumer<? super Throwable> listener) {
+            this.onError = requireNonNull(listener);
+            return this;
+        }
+
+        /** The clock that times the grace, sidelining and retries. */
+        public Builder clock(MonotonicClock clock) {
+            this.clock = requireNonNull(clock);
+            return this;
+        }
+
+        /** Starts following. Returns at once, while the View is still loading. */
+        public View follow() {
+            View view = new View(this);
+            Tasks.start("muster-view-" + service, view::keepFollowing);
+            return view;
+        }
+    }
+}

@@ -1,0 +1,48 @@
+package dev.muster.discovery;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** Draws from a fixed, non-empty list of seats in proportion to their weights, which are all above 0. */
+final class WeightedDraw {
+    private final List<Roster.Seat> seats;
+    private final long[] runningTotals;
+
+    WeightedDraw(List<Roster.Seat> seats) {
+        this.seats = seats;
+        this.runningTotals = new long[seats.size()];
+        long total = 0;
+        for (int i = 0; i < runningTotals.length; i++) {
+            total += seats.get(i).endpoint().weight();
+            runningTotals[i] = total;
+        }
+    }
+
+    Roster.Seat drawAny() {
+        long ticket = 1 + ThreadLocalRandom.current().nextLong(runningTotals[runningTotals.length - 1]);
+        int found = Arrays.binarySearch(runningTotals, ticket);
+        return seats.get(found >= 0 ? found : -found - 1);
+    }
+
+    /** Draws among the seats that are not sidelined; null if there is none. */
+    Roster.@Nullable Seat drawUsable() {
+        Roster.Seat first = drawAny();
+        if (!first.usage().isSidelined()) {
+            return first;
+        }
+        Roster.Seat chosen = null;
+        long total = 0;
+        for (Roster.Seat seat : seats) {
+            if (!seat.usage().isSidelined()) {
+                total += seat.endpoint().weight();
+                if (ThreadLocalRandom.current().nextLong(total)
+                        < seat.endpoint().weight()) {
+                    chosen = seat;
+                }
+            }
+        }
+        return chosen;
+    }
+}

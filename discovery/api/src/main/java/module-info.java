@@ -1,0 +1,20 @@
+/** The discovery contract, with what is written once against it. */
+module dev.muster.discovery {
+    requires transitive org.jspecify;
+    requires org.slf4j;
+    requires tools.jackson.core;
+
+    exports dev.muster.discovery;
+    exports dev.muster.discovery.spi;
+    exports dev.muster.discovery.internal to
+            dev.muster.discovery.testkit,
+            dev.muster.node,
+            dev.muster.hub.protocol,
+            dev.muster.hub.client,
+            dev.muster.hub.server;
+
+    uses dev.muster.discovery.spi.RegistryProvider;
+
+    provides dev.muster.discovery.spi.RegistryProvider with
+            dev.muster.discovery.internal.MemoryProvider;
+}

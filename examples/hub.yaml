@@ -1,0 +1,6 @@
+server:
+  public_port: 1337
+  control_port: 8337
+bundles:
+  capacity:
+    maxSlots: 16

@@ -1,0 +1,270 @@
+package dev.muster.hub.client;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.Lease;
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.Registry;
+import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.Update;
+import dev.muster.discovery.Watcher;
+import dev.muster.discovery.Withdrawal;
+import dev.muster.discovery.internal.DiscoveryJson;
+import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.spi.RegistryUri;
+import dev.muster.hub.client.internal.ExtensionCalls;
+import dev.muster.hub.client.internal.HubRequest;
+import dev.muster.hub.client.internal.HubUri;
+import dev.muster.hub.client.internal.InstanceStream;
+import dev.muster.hub.client.internal.Link;
+import dev.muster.hub.client.internal.PeerRegistration;
+import dev.muster.hub.client.internal.PlainLeases;
+import dev.muster.hub.client.internal.WatchSession;
+import dev.muster.hub.protocol.ErrorCode;
+import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.HubInfo;
+import dev.muster.hub.protocol.HubStatus;
+import dev.muster.hub.protocol.internal.HubInfoBody;
+import dev.muster.hub.protocol.internal.HubStatusBody;
+import dev.muster.hub.protocol.internal.Tokens;
+import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.node.InstanceId;
+import dev.muster.node.PeerInfo;
+import dev.muster.node.WorkerId;
+import dev.muster.node.internal.Peers;
+import java.net.http.HttpClient;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A connection to a hub: the {@code hub://} {@link Registry}, and besides that one peer's registration, which it renews and
+ * recovers by itself. Thread-safe.
+ *
+ * <p>An error that the hub answers is a {@link HubException}; any other failure is a plain {@link RegistryException}.
+ */
+public final class HubClient implements Registry {
+    private final Link link;
+    private final PlainLeases leases;
+    private final WatchSession session;
+    private final PeerRegistration peer;
+
+    private HubClient(Builder builder) {
+        link = new Link(builder.uri, builder.token, builder.http, builder.timeout);
+        leases = new PlainLeases(link);
+        session = new WatchSession(link, builder.name);
+        peer = new PeerRegistration(link);
+    }
+
+    /** A client for {@code hub://HOST[:PORT][,...][?control=PORT&token_file=PATH&name=NAME]}. Sends nothing yet. */
+    public static HubClient connect(String uri) {
+        return builder(uri).connect();
+    }
+
+    public static Builder builder(String uri) {
+        return builder(RegistryUri.parse(uri));
+    }
+
+    public static Builder builder(RegistryUri uri) {
+        return new Builder(uri);
+    }
+
+    @Override
+    public Lease register(String service, Endpoint endpoint, Duration ttl) {
+        return leases.register(service, endpoint, ttl);
+    }
+
+    /** As {@link #register(PeerInfo, Map)}, opting into no extension. */
+    public void register(PeerInfo self) {
+        register(self, Map.of());
+    }
+
+    /**
+     * Registers this process as a peer, or replaces its registration, and keeps it registered from then on. If this fails,
+     * the client goes on keeping the registration it had, if any.
+     *
+     * @param extensions the JSON payload for each extension to opt into, by name
+     * @throws IllegalStateException if the client holds the registration of another instance
+     */
+    public void register(PeerInfo self, Map<String, String> extensions) {
+        peer.register(self, extensions);
+    }
+
+    @Override
+    public Optional<Lease> registerIfAbsent(String service, Endpoint endpoint, Duration ttl) {
+        return leases.registerIfAbsent(service, endpoint, ttl);
+    }
+
+    @Override
+    public void renew(Lease lease) {
+        leases.renew(lease);
+    }
+
+    @Override
+    public Lease update(Lease lease, Endpoint endpoint) {
+        return leases.update(lease, endpoint);
+    }
+
+    @Override
+    public void deregister(Lease lease) {
+        leases.deregister(lease);
+    }
+
+    @Override
+    public Withdrawal withdraw(Lease lease, Duration timeout) {
+        return leases.withdraw(lease, timeout);
+    }
+
+    @Override
+    public Update resolve(String service) {
+        return link.get(Wire.path(Wire.ENDPOINTS, Rules.checkService(service)), DiscoveryJson::readUpdate);
+    }
+
+    /** All of a client's watchers share one stream from the hub. */
+    @Override
+    public Watcher watch(String service) {
+        return session.watch(Rules.checkService(service));
+    }
+
+    @Override
+    public List<String> services() {
+        return link.get(Wire.SERVICES, json -> json.get("services").list(name -> name.parsed(Rules::checkService)));
+    }
+
+    public HubInfo info() {
+        return link.get(Wire.HUB, HubInfoBody::read);
+    }
+
+    public HubStatus status() {
+        return link.get(Wire.STATUS, HubStatusBody::read);
+    }
+
+    /** Empty if the hub knows no such peer. A hub that cannot be asked throws. */
+    public Optional<PeerInfo> findPeer(InstanceId instance) {
+        return findPeer(Wire.path(Wire.PEER_BY_INSTANCE, instance));
+    }
+
+    /** As {@link #findPeer(InstanceId)}. */
+    public Optional<PeerInfo> findPeer(WorkerId worker) {
+        return findPeer(Wire.path(Wire.PEER_BY_WORKER, worker));
+    }
+
+    private Optional<PeerInfo> findPeer(String path) {
+        try {
+            return Optional.of(link.get(path, json -> Peers.read(json.get("peer"))));
+        } catch (HubException e) {
+            if (e.code() == ErrorCode.NOT_FOUND) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
+
+    /** Every registered peer, in no order. Needs the hub's token, if it has one. */
+    public List<PeerInfo> peers() {
+        return link.send(
+                HubRequest.control("GET", Wire.INSTANCES),
+                json -> json.get("instances").list(instance -> Peers.read(instance.get("peer"))));
+    }
+
+    /** The instances that serve a name, sorted. Unlike {@link #resolve}, this works on a Rust hub too. */
+    public List<InstanceId> instances(String service) {
+        return link.get(
+                Wire.path(Wire.SERVICE, Rules.checkService(service)),
+                json -> json.get("instances").list(Peers::readId));
+    }
+
+    /** Follows the instances that serve a name. Unlike {@link #watch}, this works on a Rust hub too. */
+    public InstanceWatcher watchInstances(String service) {
+        return new InstanceStream(link, Rules.checkService(service));
+    }
+
+    /** Whether the client holds a peer registration that the hub has not refused since. */
+    public boolean isRegistered() {
+        return peer.isRegistered();
+    }
+
+    /** Ends the peer registration, if there is one. If this fails the client still holds it, so it can be tried again. */
+    public void unregister() {
+        peer.unregister(link.timeout());
+    }
+
+    /**
+     * Lists the registered peer under a service name until the guard is closed. Every later registration carries the name.
+     * A request that the hub does not answer is repeated in the background.
+     *
+     * @throws IllegalStateException if the name already has a guard
+     * @throws HubException if the hub refuses the client's token
+     */
+    public ServiceGuard serve(String service) {
+        return peer.serve(Rules.checkService(service));
+    }
+
+    /** Sends the changes to the served names that the hub has not confirmed, and throws if it does not confirm them now. */
+    public void syncServices() {
+        peer.syncServices();
+    }
+
+    /** The routes of one of the hub's extensions. */
+    public ExtensionClient extension(String name) {
+        return new ExtensionCalls(link, peer, Wire.checkExtensionName("extension", name));
+    }
+
+    /** Also ends the peer registration, if the hub answers within a few seconds; otherwise its TTL does. */
+    @Override
+    public void close() {
+        peer.close();
+        session.close();
+        link.close();
+    }
+
+    /** Settings for a {@link HubClient}. Each overrides the URI's parameter for it. */
+    public static final class Builder {
+        private final HubUri uri;
+        private @Nullable String token;
+        private String name;
+        private @Nullable HttpClient http;
+        private Duration timeout = Duration.ofSeconds(60);
+
+        private Builder(RegistryUri uri) {
+            this.uri = HubUri.of(uri);
+            this.name = Wire.checkCaller(requireNonNullElse(
+                    this.uri.name(), "pid " + ProcessHandle.current().pid()));
+        }
+
+        /** The hub's bearer token. It is sent to the control listener only. */
+        public Builder token(String token) {
+            this.token = Tokens.check(token);
+            return this;
+        }
+
+        /** What a withdrawal that times out calls this client; its process id by default. */
+        public Builder name(String name) {
+            this.name = Wire.checkCaller(name);
+            return this;
+        }
+
+        /** An HTTP client to share, which stays open when this client closes. */
+        public Builder httpClient(HttpClient http) {
+            this.http = requireNonNull(http);
+            return this;
+        }
+
+        /** The longest wait for one answer; 60 s by default. Lookups and renewals give up sooner. */
+        public Builder timeout(Duration timeout) {
+            if (!timeout.isPositive()) {
+                throw new MalformedException("the timeout must be above zero");
+            }
+            this.timeout = timeout;
+            return this;
+        }
+
+        public HubClient connect() {
+            return new HubClient(this);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+package dev.muster.hub.client.internal;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Text;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** An open event stream from one hub. For one reader; any thread may close it. */
+final class EventSource implements AutoCloseable {
+    private final Endpoint host;
+    private final ResponseBody body;
+    private final EventParser parser = new EventParser(ResponseBody.MAX_BYTES);
+    private Duration silenceLimit;
+    private Deadline silentAt;
+
+    EventSource(Endpoint host, ResponseBody body, Duration silenceLimit) {
+        this.host = host;
+        this.body = body;
+        this.silenceLimit = silenceLimit;
+        this.silentAt = Deadline.after(silenceLimit);
+    }
+
+    Endpoint host() {
+        return host;
+    }
+
+    void limitSilence(Duration limit) {
+        silenceLimit = limit;
+        silentAt = Deadline.after(limit);
+    }
+
+    /**
+     * The events that arrive next, together; none if the timeout passes or only a keep-alive came.
+     *
+     * @throws RegistryException if the stream has ended or been silent too long
+     */
+    List<EventParser.Event> next(Duration timeout) throws InterruptedException {
+        try {
+            byte[] bytes = body.read(Deadline.shorter(timeout, silentAt.remaining()));
+            if (bytes == null) {
+                throw broken("ended", null);
+            }
+            limitSilence(silenceLimit);
+            return parser.feed(bytes);
+        } catch (TimeoutException e) {
+            if (silentAt.hasPassed()) {
+                throw broken("was silent for " + Text.duration(silenceLimit), e);
+            }
+            return List.of();
+        } catch (IOException | MalformedException e) {
+            throw broken("broke: " + Text.describe(e), e);
+        }
+    }
+
+    RegistryException broken(String how, @Nullable Throwable cause) {
+        return new RegistryException("the watch on the hub at " + host.address() + " " + how, cause);
+    }
+
+    @Override
+    public void close() {
+        body.close();
+    }
+}

@@ -1,0 +1,141 @@
+package dev.muster.hub.client.internal;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
+import dev.muster.hub.protocol.ErrorCode;
+import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.internal.ErrorBody;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.URI;
+import java.net.UnknownHostException;
+import java.net.http.HttpClient;
+import java.net.http.HttpConnectTimeoutException;
+import java.net.http.HttpRequest;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** One HTTP exchange with one port of one hub, under one deadline, and what its outcome means. */
+final class Http {
+    static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
+
+    private final HttpClient client;
+    private final boolean owned;
+    private final @Nullable String token;
+    private final Duration timeout;
+
+    Http(@Nullable HttpClient shared, @Nullable String token, Duration timeout) {
+        this.owned = shared == null;
+        this.client = shared != null
+                ? shared
+                : HttpClient.newBuilder()
+                        .connectTimeout(CONNECT_TIMEOUT)
+                        .executor(task -> Tasks.start("muster-http", task))
+                        .build();
+        this.token = token;
+        this.timeout = timeout;
+    }
+
+    /** The answer's JSON; an empty body reads as null. */
+    JsonValue call(Endpoint port, HubRequest request) {
+        try (ResponseBody body = new ResponseBody()) {
+            return exchange(port, request, body, deadline -> {
+                byte[] bytes = body.readAll(deadline);
+                return bytes.length == 0 ? JsonValue.of(null) : Json.parse(bytes);
+            });
+        }
+    }
+
+    /** The request's timeout covers only the opening. */
+    EventSource open(Endpoint port, HubRequest request, Duration silenceLimit) {
+        ResponseBody body = new ResponseBody();
+        try {
+            return exchange(port, request, body, deadline -> new EventSource(port, body, silenceLimit));
+        } catch (RuntimeException e) {
+            body.close();
+            throw e;
+        }
+    }
+
+    private interface OnSuccess<T> {
+        T read(Deadline deadline) throws IOException, TimeoutException, InterruptedException;
+    }
+
+    private <T> T exchange(Endpoint port, HubRequest request, ResponseBody body, OnSuccess<T> onSuccess) {
+        Duration limit = Deadline.shorter(requireNonNullElse(request.timeout(), timeout), timeout);
+        Deadline deadline = Deadline.after(limit);
+        String hub = "the hub at " + port.address();
+        int status = 0;
+        try {
+            // The blocking send, since the asynchronous one completes on the common pool.
+            status = Tasks.callWithin(limit, () -> client.send(build(port, request), head -> body))
+                    .statusCode();
+            if (status / 100 == 2) {
+                return onSuccess.read(deadline);
+            }
+            throw ErrorBody.read(Json.parse(body.readAll(deadline)));
+        } catch (MalformedException e) {
+            throw status == 401
+                    ? new HubException(ErrorCode.UNAUTHORIZED, hub + " answered 401")
+                    : notAHub(port, "HTTP " + status + " to " + request, e);
+        } catch (TimeoutException e) {
+            throw new NoAnswerException(hub + " did not answer within " + Text.duration(limit), true, e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new NoAnswerException("interrupted while waiting for " + hub, true, e);
+        } catch (ExecutionException | IOException e) {
+            Throwable cause = requireNonNullElse(e.getCause(), e);
+            if (cause instanceof ConnectException
+                    || cause instanceof HttpConnectTimeoutException
+                    || cause instanceof UnknownHostException) {
+                throw new NoAnswerException("cannot connect to " + hub, false, cause);
+            }
+            throw new NoAnswerException("the connection to " + hub + " broke: " + Text.describe(cause), true, cause);
+        }
+    }
+
+    static NoAnswerException notAHub(Endpoint port, String answer, Throwable cause) {
+        return new NoAnswerException(
+                port.address() + " answered " + answer
+                        + ", which is no hub's answer: check the port, and any proxy before it",
+                true,
+                cause);
+    }
+
+    private HttpRequest build(Endpoint port, HubRequest request) throws UnknownHostException {
+        // A URI's host cannot have an underscore, though a container's name can.
+        String host =
+                port.host().contains("_") ? InetAddress.getAllByName(port.host())[0].getHostAddress() : port.host();
+        HttpRequest.Builder builder = HttpRequest.newBuilder(
+                        URI.create("http://" + Hosts.address(host, port.port()) + request.path()))
+                .version(HttpClient.Version.HTTP_1_1);
+        request.headers().forEach(builder::header);
+        if (request.control() && token != null) {
+            builder.header("authorization", "Bearer " + token);
+        }
+        if (request.body() == null) {
+            return builder.method(request.method(), HttpRequest.BodyPublishers.noBody())
+                    .build();
+        }
+        return builder.header("content-type", "application/json")
+                .method(request.method(), HttpRequest.BodyPublishers.ofByteArray(Json.bytes(request.body())))
+                .build();
+    }
+
+    void close() {
+        if (owned) {
+            client.shutdownNow();
+        }
+    }
+}

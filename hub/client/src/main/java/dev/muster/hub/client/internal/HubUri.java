@@ -1,0 +1,42 @@
+package dev.muster.hub.client.internal;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.spi.RegistryUri;
+import dev.muster.hub.protocol.internal.Wire;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a {@code hub://} URI says.
+ *
+ * @param controlPort 0 to ask the hub
+ */
+public record HubUri(
+        List<Endpoint> hosts,
+        int controlPort,
+        @Nullable Path tokenFile,
+        @Nullable String name) {
+    public static HubUri of(RegistryUri uri) {
+        List<Endpoint> hosts = uri.hosts(Wire.DEFAULT_PUBLIC_PORT);
+        if (!uri.scheme().equals("hub") || hosts.isEmpty() || !uri.path().isEmpty()) {
+            throw new MalformedException("a hub's URI is hub://HOST or hub://HOST:PORT, with no path");
+        }
+        if (uri.userInfo().isPresent()) {
+            throw new MalformedException("a hub's URI has no user or password: give a token with ?token_file=PATH");
+        }
+        Map<String, String> parameters = uri.parameters("control", "token_file", "name");
+        String control = parameters.get("control");
+        if (control != null && !(control.matches("[1-9][0-9]{0,4}") && Integer.parseInt(control) <= 65_535)) {
+            throw new MalformedException("the parameter control must be a port from 1 to 65535");
+        }
+        String tokenFile = parameters.get("token_file");
+        return new HubUri(
+                hosts,
+                control == null ? 0 : Integer.parseInt(control),
+                tokenFile == null ? null : Path.of(tokenFile),
+                parameters.get("name"));
+    }
+}

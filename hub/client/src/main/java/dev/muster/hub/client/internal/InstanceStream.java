@@ -1,0 +1,65 @@
+package dev.muster.hub.client.internal;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.hub.client.InstanceWatcher;
+import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.node.InstanceId;
+import dev.muster.node.internal.Peers;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
+
+/** The base protocol's watch of one service, turned from events into whole sets. */
+public final class InstanceStream implements InstanceWatcher {
+    private static final Duration SILENCE_LIMIT = Duration.ofSeconds(30);
+
+    private final Link link;
+    private final EventSource source;
+    private final SortedSet<InstanceId> instances = new TreeSet<>();
+
+    public InstanceStream(Link link, String service) {
+        this.link = link;
+        this.source = link.open(
+                HubRequest.open("GET", Wire.path(Wire.SERVICE_WATCH, service)).within(Link.LOOKUP_TIMEOUT),
+                SILENCE_LIMIT);
+    }
+
+    @Override
+    public Optional<SortedSet<InstanceId>> next(Duration timeout) throws InterruptedException {
+        Deadline deadline = Deadline.after(timeout);
+        try {
+            boolean changed = false;
+            do {
+                for (EventParser.Event event : source.next(deadline.remaining())) {
+                    changed |= apply(event);
+                }
+            } while (!changed && !deadline.hasPassed());
+            return changed ? Optional.of(new TreeSet<>(instances)) : Optional.empty();
+        } catch (RegistryException | MalformedException e) {
+            close();
+            throw e instanceof MalformedException ? source.broken("sent an unreadable event", e) : e;
+        }
+    }
+
+    private boolean apply(EventParser.Event event) {
+        return switch (event.name()) {
+            case "initial" -> {
+                instances.clear();
+                instances.addAll(event.json().list(Peers::readId));
+                yield true;
+            }
+            case "added" -> instances.add(Peers.readId(event.json()));
+            case "removed" -> instances.remove(Peers.readId(event.json()));
+            case "disconnected" -> throw source.broken("fell behind", null);
+            default -> false;
+        };
+    }
+
+    @Override
+    public void close() {
+        link.release(source);
+    }
+}

@@ -1,0 +1,188 @@
+package dev.muster.hub.client.internal;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.Text;
+import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.internal.Attempt;
+import dev.muster.hub.protocol.internal.HubInfoBody;
+import dev.muster.hub.protocol.internal.Tokens;
+import dev.muster.hub.protocol.internal.Wire;
+import java.net.http.HttpClient;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way to a hub that may be at any of several hosts. A request goes to the host that last answered, and moves on only
+ * if it is known to have done nothing there.
+ */
+public final class Link {
+    static final Duration LOOKUP_TIMEOUT = Duration.ofSeconds(10);
+
+    private final HubUri uri;
+    private final Http http;
+    private final Duration timeout;
+    private final AtomicLong attempts = new AtomicLong();
+    private final Set<EventSource> streams = ConcurrentHashMap.newKeySet();
+    private volatile int preferred;
+    private volatile @Nullable Control control;
+    private volatile boolean closed;
+
+    /** A host's control port, known to belong to the same hub as its public port. */
+    private record Control(Endpoint host, Endpoint port, HubInfoBody info) {}
+
+    public Link(HubUri uri, @Nullable String token, @Nullable HttpClient shared, Duration timeout) {
+        this.uri = uri;
+        this.timeout = timeout;
+        Path tokenFile = uri.tokenFile();
+        this.http = new Http(shared, token == null && tokenFile != null ? Tokens.read(tokenFile) : token, timeout);
+    }
+
+    public Duration timeout() {
+        return timeout;
+    }
+
+    /** Follows the wall clock where it can, so that it also rises for a lease that another process made. */
+    Attempt nextAttempt(UUID key) {
+        return new Attempt(key, attempts.updateAndGet(last -> Math.max(last + 1, System.currentTimeMillis())));
+    }
+
+    public <T> T get(String path, Function<JsonValue, T> reader) {
+        return send(HubRequest.open("GET", path).within(LOOKUP_TIMEOUT), reader);
+    }
+
+    public <T> T send(HubRequest request, Function<JsonValue, T> reader) {
+        return onAnyHost(host -> read(request.control() ? control(host).port() : host, request, reader));
+    }
+
+    void send(HubRequest request) {
+        send(request, answer -> answer);
+    }
+
+    /** For a request that belongs to a stream from that host. */
+    void sendTo(Endpoint host, HubRequest request) {
+        http.call(host, request);
+    }
+
+    /** How the hub described itself when its control port was last found. */
+    HubInfoBody knownInfo() {
+        return onAnyHost(host -> control(host).info());
+    }
+
+    HubInfoBody freshInfo() {
+        control = null;
+        return knownInfo();
+    }
+
+    /** The stream ends when the link closes, unless it is {@linkplain #release released} first. */
+    EventSource open(HubRequest request, Duration silenceLimit) {
+        EventSource stream = onAnyHost(host -> http.open(host, request, silenceLimit));
+        streams.add(stream);
+        if (closed) {
+            release(stream);
+        }
+        return stream;
+    }
+
+    void release(EventSource stream) {
+        streams.remove(stream);
+        stream.close();
+    }
+
+    private <T> T onAnyHost(Function<Endpoint, T> call) {
+        List<Endpoint> hosts = uri.hosts();
+        int first = preferred;
+        for (int tried = 1; ; tried++) {
+            checkOpen();
+            int index = (first + tried - 1) % hosts.size();
+            try {
+                T result = call.apply(hosts.get(index));
+                preferred = index;
+                return result;
+            } catch (NoAnswerException e) {
+                control = null;
+                preferred = (index + 1) % hosts.size();
+                if (e.mayHaveArrived()
+                        || tried == hosts.size()
+                        || Thread.currentThread().isInterrupted()) {
+                    throw e;
+                }
+            } catch (HubException e) {
+                if (!e.isNotReady() || tried == hosts.size()) {
+                    preferred = index;
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private Control control(Endpoint host) {
+        Control known = control;
+        if (known != null && known.host().equals(host)) {
+            return known;
+        }
+        HubRequest describe = HubRequest.open("GET", Wire.HUB).within(Http.CONNECT_TIMEOUT);
+        try {
+            HubInfoBody info = read(host, describe, HubInfoBody::read);
+            Endpoint port = Endpoint.of(host.host(), uri.controlPort() != 0 ? uri.controlPort() : info.controlPort());
+            checkSameHub(
+                    host,
+                    port,
+                    () -> read(port, describe, HubInfoBody::read).hubId().equals(info.hubId()));
+            known = new Control(host, port, info);
+        } catch (NoAnswerException e) {
+            // Whatever became of this lookup, the request that needed it was never sent.
+            throw new NoAnswerException(Text.describe(e), false, e.getCause());
+        }
+        control = known;
+        return known;
+    }
+
+    private static void checkSameHub(Endpoint host, Endpoint port, BooleanSupplier same) {
+        String fix = ": if the control port is mapped or forwarded, add ?control=PORT to the URI";
+        try {
+            if (same.getAsBoolean()) {
+                return;
+            }
+        } catch (NoAnswerException e) {
+            throw new NoAnswerException(Text.describe(e) + ", the control port of " + host.address() + fix, false, e);
+        }
+        throw new NoAnswerException(
+                host.address() + " and its control port " + port.port() + " are different hubs" + fix, false, null);
+    }
+
+    private <T> T read(Endpoint port, HubRequest request, Function<JsonValue, T> reader) {
+        JsonValue answer = http.call(port, request);
+        try {
+            return reader.apply(answer);
+        } catch (MalformedException e) {
+            throw Http.notAHub(port, "other JSON (" + e.getMessage() + ")", e);
+        }
+    }
+
+    void checkOpen() {
+        if (closed) {
+            throw closedFailure();
+        }
+    }
+
+    static RegistryException closedFailure() {
+        return new RegistryException("the hub client is closed");
+    }
+
+    public void close() {
+        closed = true;
+        streams.forEach(this::release);
+        http.close();
+    }
+}

@@ -1,0 +1,30 @@
+package dev.muster.hub.protocol;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+
+/** How a hub describes itself at {@code GET /v1/hub}. */
+public interface HubInfo {
+    /** New at each start of the hub. */
+    UUID hubId();
+
+    int controlPort();
+
+    /** The extensions in start order, less the built-in one. */
+    List<? extends ExtensionInfo> extensions();
+
+    /** One of the hub's extensions. */
+    interface ExtensionInfo {
+        String name();
+
+        /** The extensions that start before this one. */
+        List<String> requires();
+
+        /** The extensions that a registration must opt into along with this one. */
+        List<String> registrationRequires();
+
+        /** What the extension says about itself, as JSON. */
+        Optional<String> descriptor();
+    }
+}

@@ -1,0 +1,38 @@
+package dev.muster.hub.protocol.internal;
+
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.node.PeerInfo;
+import dev.muster.node.internal.Peers;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The body of {@code POST /v1/instances}.
+ *
+ * @param extensions each payload as JSON text, by extension name
+ */
+public record RegisterBody(
+        PeerInfo peer,
+        Map<String, String> extensions,
+        @Nullable Attempt attempt) {
+    public Object tree() {
+        Map<String, Json.Raw> payloads = new LinkedHashMap<>();
+        extensions.forEach((name, json) -> payloads.put(name, new Json.Raw(json)));
+        Map<String, @Nullable Object> tree = Json.object("peer", Peers.tree(peer), "extensions", payloads);
+        if (attempt != null) {
+            attempt.addTo(tree);
+        }
+        return tree;
+    }
+
+    public static RegisterBody read(JsonValue json) {
+        return new RegisterBody(Peers.read(json.get("peer")), readExtensions(json), Attempt.read(json));
+    }
+
+    static Map<String, String> readExtensions(JsonValue body) {
+        JsonValue extensions = body.get("extensions");
+        return extensions.isPresent() ? extensions.map(JsonValue::toJson) : Map.of();
+    }
+}

@@ -1,0 +1,34 @@
+package dev.muster.hub.protocol.internal;
+
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.node.InstanceId;
+import dev.muster.node.internal.Peers;
+import dev.muster.node.internal.Uuids;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** The answer to a registration. */
+public record Registered(InstanceId instanceId, UUID credential, UUID epoch, UUID hubId) {
+    public Map<String, @Nullable Object> tree() {
+        Map<String, @Nullable Object> tree = Json.object("instance_id", instanceId, "hub_instance_id", null);
+        tree.put("credential", credential);
+        tree.put("epoch", epoch);
+        tree.put("hub_id", hubId);
+        return tree;
+    }
+
+    public static Registered read(JsonValue json) {
+        return new Registered(
+                Peers.readId(json.get("instance_id")),
+                Uuids.read(json.get("credential")),
+                Uuids.read(json.get("epoch")),
+                Uuids.read(json.get("hub_id")));
+    }
+
+    @Override
+    public String toString() {
+        return "Registered[" + instanceId + ", epoch " + epoch + "]";
+    }
+}

@@ -1,0 +1,77 @@
+package dev.muster.hub.protocol.internal;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Text;
+import java.util.Iterator;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** The names that the hub's HTTP API is made of. In a path, braces stand for one segment. */
+public final class Wire {
+    public static final int DEFAULT_PUBLIC_PORT = 1337;
+    public static final int DEFAULT_CONTROL_PORT = 8337;
+
+    public static final String HEALTH = "/v1/health";
+    public static final String READY = "/v1/ready";
+    public static final String HUB = "/v1/hub";
+    public static final String STATUS = "/v1/status";
+    public static final String PEER_BY_INSTANCE = "/v1/peers/instance/{instance_id}";
+    public static final String PEER_BY_WORKER = "/v1/peers/worker/{worker_id}";
+    public static final String INSTANCES = "/v1/instances";
+    public static final String INSTANCE = INSTANCES + "/{instance_id}";
+    public static final String HEARTBEAT = INSTANCE + "/heartbeat";
+    public static final String PROBE = INSTANCE + "/probe";
+    public static final String SERVICES = "/v1/services";
+    public static final String SERVICE = SERVICES + "/{service}";
+    public static final String SERVICE_WATCH = SERVICE + "/watch";
+    public static final String MEMBERSHIP = SERVICE + "/instances/{instance_id}";
+    public static final String WITHDRAW = MEMBERSHIP + "/withdraw";
+    public static final String ENDPOINTS = SERVICE + "/endpoints";
+    public static final String ENDPOINTS_WATCH = ENDPOINTS + "/watch";
+    public static final String SESSION = "/v1/watch";
+    public static final String EXTENSIONS = "/v1/ext/";
+
+    public static final String CREDENTIAL_HEADER = "x-velo-hub-credential";
+    public static final String SESSION_HEADER = "x-muster-session";
+
+    /** The name of the built-in extension, and so the key of its payload. */
+    public static final String SERVICES_EXTENSION = "services";
+
+    public static final String FEATURE_ATTEMPT_KEY = "attempt_key";
+    public static final String FEATURE_ENDPOINTS = "endpoints";
+
+    public static final String REASON_EXPIRED = "expired";
+    public static final String REASON_REPLACED = "replaced";
+    public static final String REASON_TOKEN = "token";
+    public static final String REASON_PRESENT = "present";
+    public static final String REASON_LIMIT = "limit";
+
+    private static final int MAX_CALLER_LENGTH = 128;
+    private static final Pattern PARAMETER = Pattern.compile("\\{[a-z_]+}");
+    private static final Pattern EXTENSION_NAME = Pattern.compile("[a-z0-9_-]{1,64}");
+
+    private Wire() {}
+
+    /** Fills a path's parameters, in order. */
+    public static String path(String template, Object... values) {
+        Iterator<Object> next = List.of(values).iterator();
+        return PARAMETER
+                .matcher(template)
+                .replaceAll(parameter -> Text.percentEncode(next.next().toString()));
+    }
+
+    public static String checkCaller(String name) {
+        if (name.length() > MAX_CALLER_LENGTH) {
+            throw new MalformedException("a caller's name has at most " + MAX_CALLER_LENGTH + " characters");
+        }
+        return name;
+    }
+
+    public static String checkExtensionName(String kind, String name) {
+        if (!EXTENSION_NAME.matcher(name).matches()) {
+            throw new MalformedException(
+                    "the " + kind + " name " + Text.quote(name) + " must be 1 to 64 of a-z 0-9 _ -");
+        }
+        return name;
+    }
+}

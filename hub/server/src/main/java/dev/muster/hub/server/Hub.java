@@ -1,0 +1,145 @@
+package dev.muster.hub.server;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.MonotonicClock;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Hosts;
+import dev.muster.hub.protocol.internal.Tokens;
+import dev.muster.hub.server.internal.Blueprint;
+import dev.muster.hub.server.internal.RunningHub;
+import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.MemoryStore;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** A running hub. Its threads are daemons, so a program that only serves calls {@link #runUntilSignal()}. */
+public final class Hub implements AutoCloseable {
+    private final RunningHub running;
+
+    private Hub(RunningHub running) {
+        this.running = running;
+    }
+
+    public static Builder builder(HubConfig config) {
+        return new Builder(config);
+    }
+
+    /** New at each start. */
+    public UUID id() {
+        return running.id();
+    }
+
+    /** Where the hub answers lookups and watches. */
+    public InetSocketAddress publicAddress() {
+        return running.publicAddress();
+    }
+
+    /** Where the hub also takes registrations. */
+    public InetSocketAddress controlAddress() {
+        return running.controlAddress();
+    }
+
+    /** The URI by which a program on this machine reaches the hub. */
+    public String uri() {
+        InetAddress bound = publicAddress().getAddress();
+        String host = (bound.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : bound).getHostAddress();
+        return "hub://" + Hosts.address(host, publicAddress().getPort());
+    }
+
+    /** Asks the hub to stop, and returns at once. Harmless when repeated. */
+    public void beginShutdown() {
+        running.beginShutdown();
+    }
+
+    /** Waits for the hub to stop, because it was asked to or lost its store. Returns false if the timeout passes first. */
+    public boolean awaitStopped(Duration timeout) throws InterruptedException {
+        return running.awaitStopped(timeout);
+    }
+
+    /** Blocks until the hub stops, and stops it in order when the JVM is asked to exit, as by SIGTERM or Ctrl-C. */
+    public void runUntilSignal() throws InterruptedException {
+        Runtime.getRuntime().addShutdownHook(new Thread(this::close, "muster-hub-signal"));
+        awaitStopped(Deadline.FOREVER);
+    }
+
+    /**
+     * Stops the hub and waits until its ports are free. Each step of the stop has a timeout. An interrupt ends the wait,
+     * but not the stop.
+     */
+    @Override
+    public void close() {
+        beginShutdown();
+        try {
+            awaitStopped(Deadline.FOREVER);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** What a hub is made of. */
+    public static final class Builder {
+        private final HubConfig config;
+        private final List<Bundle> bundles = new ArrayList<>();
+        private final List<Extension<?, ?>> extensions = new ArrayList<>();
+        private @Nullable HubStore store;
+        private @Nullable String token;
+        private MonotonicClock clock = MonotonicClock.system();
+
+        private Builder(HubConfig config) {
+            this.config = requireNonNull(config);
+        }
+
+        /** The store, in place of a new {@link MemoryStore}. The hub closes it on stopping, but not if it fails to start. */
+        public Builder store(HubStore store) {
+            this.store = requireNonNull(store);
+            return this;
+        }
+
+        public Builder bundle(Bundle bundle) {
+            bundles.add(requireNonNull(bundle));
+            return this;
+        }
+
+        public Builder extension(Extension<?, ?> extension) {
+            extensions.add(requireNonNull(extension));
+            return this;
+        }
+
+        /** The bearer token that guards the control routes, in place of the config's {@code token_file}. */
+        public Builder token(String token) {
+            this.token = Tokens.check(token);
+            return this;
+        }
+
+        /** The clock that times TTLs, the warm-up and session graces. A jump of any but the system's is not a pause. */
+        public Builder clock(MonotonicClock clock) {
+            this.clock = requireNonNull(clock);
+            return this;
+        }
+
+        /**
+         * Starts the hub, and returns once it takes registrations. If the caller is interrupted, the start runs to its end
+         * and the hub then stops in order.
+         *
+         * @throws MalformedException if the config or the graph of extensions is wrong; no port was bound
+         * @throws HubStartException if a later step failed
+         */
+        public Hub serve() {
+            Blueprint blueprint = new Blueprint(
+                    config.settings(),
+                    List.copyOf(bundles),
+                    List.copyOf(extensions),
+                    store == null ? new MemoryStore() : store,
+                    token,
+                    clock);
+            return new Hub(RunningHub.start(blueprint));
+        }
+    }
+}

@@ -1,0 +1,32 @@
+package dev.muster.hub.server;
+
+import dev.muster.hub.protocol.HubException;
+import dev.muster.node.InstanceId;
+import dev.muster.node.PeerInfo;
+import java.util.Optional;
+import java.util.UUID;
+
+/** What a hub offers one of its extensions. Thread-safe. */
+public interface HubContext {
+    /** New at each start of the hub. */
+    UUID hubId();
+
+    /**
+     * An extension that this one {@linkplain Extension#requires requires}.
+     *
+     * @throws IllegalArgumentException if none of those has this type
+     */
+    <E> E extension(Class<E> type);
+
+    /**
+     * Checks an owner's credential.
+     *
+     * @throws HubException with the code that a route should answer
+     */
+    Authorization authorize(InstanceId owner, UUID credential);
+
+    Optional<PeerInfo> findPeer(InstanceId instance);
+
+    /** Runs background work on a virtual thread, which is interrupted and awaited when the hub stops. */
+    void spawn(Runnable task);
+}

@@ -1,0 +1,24 @@
+package dev.muster.hub.server;
+
+import dev.muster.node.InstanceId;
+import dev.muster.node.PeerInfo;
+import java.util.Optional;
+
+/**
+ * A registration in progress, as one extension sees it.
+ *
+ * @param <P> the extension's payload
+ */
+public interface Registration<P> {
+    PeerInfo peer();
+
+    default InstanceId owner() {
+        return peer().instanceId();
+    }
+
+    /** Whether the registrant sent this extension's key. */
+    boolean optedIn();
+
+    /** The payload; empty if the registrant did not opt in, or the extension takes no data. */
+    Optional<P> payload();
+}

@@ -1,0 +1,19 @@
+package dev.muster.hub.server;
+
+import java.util.Optional;
+
+/** A request to an extension's route. What cannot be read throws, and is answered as the core routes would answer it. */
+public interface Request {
+    /** A parameter of the route's path, percent-decoded. */
+    String path(String name);
+
+    Optional<String> query(String name);
+
+    Optional<String> header(String name);
+
+    /** The JSON body, bound to {@code type}. Unknown fields are ignored. */
+    <T> T body(Class<T> type);
+
+    /** Checks the request's credential against the path's {@code {instance_id}}. */
+    Authorization authorize();
+}

@@ -1,0 +1,79 @@
+package dev.muster.hub.server.internal;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Monitor;
+import dev.muster.hub.server.internal.config.Setting;
+import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.directory.Sessions;
+import dev.muster.hub.server.spi.Continuity;
+import dev.muster.hub.server.spi.HubStore;
+import java.time.Duration;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The hub's one timer: it moves the {@link ServingClock}, expires entries and sessions, and notices a fenced store. */
+final class Reaper {
+    private static final Logger LOG = LoggerFactory.getLogger(Reaper.class);
+
+    /** Short enough that every registrant goes within a second of its TTL. */
+    private static final Duration LONGEST_INTERVAL = Duration.ofMillis(100);
+
+    private final Thread thread =
+            Thread.ofPlatform().daemon().name("muster-hub-reaper").unstarted(this::run);
+    private final Monitor monitor = new Monitor();
+    private final Duration interval;
+    private final ServingClock clock;
+    private final HubStore store;
+    private final Sessions sessions;
+    private final Runnable onFenced;
+    private boolean stopped;
+    private boolean failing;
+
+    Reaper(Settings settings, ServingClock clock, HubStore store, Sessions sessions, Runnable onFenced) {
+        this.interval = Deadline.shorter(settings.duration(Setting.PRUNE_INTERVAL_MS), LONGEST_INTERVAL);
+        this.clock = clock;
+        this.store = store;
+        this.sessions = sessions;
+        this.onFenced = onFenced;
+    }
+
+    void start() {
+        thread.start();
+    }
+
+    void stop(Duration timeout) throws InterruptedException {
+        monitor.change(() -> stopped = true);
+        if (thread.isAlive() && !thread.join(timeout)) {
+            thread.interrupt();
+        }
+    }
+
+    private void run() {
+        try {
+            while (!monitor.await(Deadline.after(interval), () -> stopped)) {
+                pass();
+            }
+        } catch (InterruptedException stopping) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void pass() {
+        try {
+            Continuity continuity = store.continuity();
+            clock.tick(continuity == Continuity.LIVE);
+            sessions.expire();
+            switch (continuity) {
+                case LIVE -> store.reap();
+                case FENCED -> onFenced.run();
+                case DEGRADED, LOST -> {}
+            }
+            failing = false;
+        } catch (Throwable failure) {
+            if (!failing) {
+                LOG.warn("The store failed to expire entries; it will be tried again", failure);
+            }
+            failing = true;
+        }
+    }
+}

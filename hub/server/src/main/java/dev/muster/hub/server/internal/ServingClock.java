@@ -1,0 +1,40 @@
+package dev.muster.hub.server.internal;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.muster.discovery.MonotonicClock;
+
+/**
+ * The time during which the hub could take heartbeats, which is what TTLs are measured in. It runs only a little way past
+ * the reaper's last tick, so a paused process adds almost nothing, and it stands still while the store is not live.
+ */
+final class ServingClock implements MonotonicClock {
+    private static final long MAX_SYSTEM_STEP_NANOS = MILLISECONDS.toNanos(250);
+
+    private final MonotonicClock source;
+    private final long maxStepNanos;
+    private volatile Tick last;
+
+    private record Tick(long sourceNanos, long servedNanos, long maxStepNanos) {
+        long servedAt(long now) {
+            return servedNanos + Math.min(now - sourceNanos, maxStepNanos);
+        }
+    }
+
+    ServingClock(MonotonicClock source) {
+        this.source = source;
+        this.maxStepNanos = source.equals(MonotonicClock.system()) ? MAX_SYSTEM_STEP_NANOS : Long.MAX_VALUE;
+        this.last = new Tick(source.nanos(), 0, maxStepNanos);
+    }
+
+    @Override
+    public long nanos() {
+        return last.servedAt(source.nanos());
+    }
+
+    /** One thread calls this. */
+    void tick(boolean serving) {
+        long now = source.nanos();
+        last = new Tick(now, last.servedAt(now), serving ? maxStepNanos : 0);
+    }
+}

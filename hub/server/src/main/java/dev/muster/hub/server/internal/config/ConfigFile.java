@@ -1,0 +1,81 @@
+package dev.muster.hub.server.internal.config;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.Text;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.Reader;
+import java.io.StringWriter;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.StreamReadFeature;
+import tools.jackson.core.json.JsonReadFeature;
+import tools.jackson.dataformat.yaml.YAMLAnchorReplayingFactory;
+import tools.jackson.dataformat.yaml.YAMLFactory;
+
+/** Reads {@code {"server": {...}, "bundles": {...}}} from JSON or YAML. */
+public final class ConfigFile {
+    private static final List<String> SECTIONS = List.of("server", "bundles");
+
+    private ConfigFile() {}
+
+    public static Settings read(byte[] file) {
+        String text = decode(file);
+        Optional<String> firstLine = text.lines()
+                .map(String::strip)
+                .filter(line -> !line.isEmpty() && !line.startsWith("#") && !line.equals("---"))
+                .findFirst();
+        if (firstLine.isEmpty()) {
+            return Settings.DEFAULTS;
+        }
+        boolean isJson = "{[/".indexOf(firstLine.get().charAt(0)) >= 0;
+        JsonValue root = Json.read(() -> isJson ? jsonParser(text) : yamlParser(text));
+        for (String key : root.map(value -> value).keySet()) {
+            if (!SECTIONS.contains(key)) {
+                boolean misplaced = Arrays.stream(Setting.values())
+                        .anyMatch(setting -> setting.key().equals(key));
+                throw misplaced
+                        ? new MalformedException("the config key " + Text.quote(key) + " belongs under \"server\"")
+                        : Keys.unknown("", key, SECTIONS);
+            }
+        }
+        Map<String, String> bundles =
+                root.get("bundles").optional(all -> all.map(JsonValue::toJson)).orElse(Map.of());
+        Settings settings = new Settings(Map.of(), bundles);
+        return root.get("server").optional(settings::withServer).orElse(settings);
+    }
+
+    private static String decode(byte[] file) {
+        try (Reader reader = new YamlUnicodeReader(new ByteArrayInputStream(file))) {
+            StringWriter text = new StringWriter();
+            reader.transferTo(text);
+            return text.toString();
+        } catch (IOException e) {
+            throw new MalformedException("the config is not Unicode text: save it as UTF-8", e);
+        }
+    }
+
+    private static JsonParser jsonParser(String text) {
+        return Json.factory(Json.DEFAULT_MAX_DEPTH)
+                .rebuild()
+                .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS, JsonReadFeature.ALLOW_YAML_COMMENTS)
+                .enable(JsonReadFeature.ALLOW_TRAILING_COMMA)
+                .build()
+                .createParser(ObjectReadContext.empty(), text);
+    }
+
+    private static JsonParser yamlParser(String text) {
+        YAMLFactory strict = YAMLFactory.builder()
+                .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+                .build();
+        // The plain factory would read an alias as the text of its name.
+        return new YAMLAnchorReplayingFactory(strict).createParser(ObjectReadContext.empty(), text);
+    }
+}

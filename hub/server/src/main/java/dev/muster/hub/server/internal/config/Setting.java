@@ -1,0 +1,90 @@
+package dev.muster.hub.server.internal.config;
+
+import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.hub.protocol.internal.Wire;
+import java.util.Locale;
+
+/** The keys of the config's {@code server} section, each with its default and its range. */
+public enum Setting {
+    BIND_ADDR("127.0.0.1"),
+    PUBLIC_PORT(Wire.DEFAULT_PUBLIC_PORT, 0, 65_535),
+    CONTROL_PORT(Wire.DEFAULT_CONTROL_PORT, 0, 65_535),
+    TOKEN_FILE(""),
+    INSECURE(false),
+
+    TTL_MS(30_000, 0),
+    PRUNE_INTERVAL_MS(10_000, 1),
+    HEARTBEAT_INTERVAL_MS(10_000, 1),
+    HEARTBEAT_MAX_FAILURES(3, 0),
+
+    LOCK_TIMEOUT_MS(5_000, 1),
+    STEP_TIMEOUT_MS(5_000, 1),
+    SHUTDOWN_TIMEOUT_MS(5_000, 1),
+
+    KEEP_ALIVE_MS(10_000, 1),
+    SESSION_GRACE_MS(5_000, 0),
+    WARM_UP_MS(5_000, 0),
+    MAX_WITHDRAWAL_MS(60_000, 1),
+
+    READ_TIMEOUT_MS(10_000, 1),
+    IDLE_TIMEOUT_MS(120_000, 1),
+    MAX_BODY_BYTES(2 * 1024 * 1024, 1),
+    MAX_JSON_DEPTH(Json.DEFAULT_MAX_DEPTH, 4, 256),
+    MAX_REGISTRATIONS(500_000, 1),
+    MAX_WATCHES(50_000, 1),
+    MAX_SESSION_SERVICES(4_096, 1);
+
+    @SuppressWarnings("ImmutableEnumChecker") // A string, a boolean or an integer.
+    private final Object fallback;
+
+    private final int min;
+    private final int max;
+
+    Setting(Object fallback) {
+        this(fallback, 0, 0);
+    }
+
+    Setting(int fallback, int min) {
+        this(fallback, min, Integer.MAX_VALUE);
+    }
+
+    Setting(Object fallback, int min, int max) {
+        this.fallback = fallback;
+        this.min = min;
+        this.max = max;
+    }
+
+    public String key() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    Object fallback() {
+        return fallback;
+    }
+
+    /** Takes a number or a boolean as text too, which is how flags, the environment and templates give them. */
+    Object read(JsonValue json) {
+        String text = json.tree() instanceof String string ? string.strip() : json.toJson();
+        if (fallback instanceof Integer) {
+            if (!text.matches("[0-9]{1,10}") || Long.parseLong(text) < min || Long.parseLong(text) > max) {
+                throw json.mustBe("a whole number from " + min + " to " + max);
+            }
+            return Integer.valueOf(text);
+        }
+        if (fallback instanceof Boolean) {
+            if (!text.matches("(?i)true|false")) {
+                throw json.mustBe("true or false");
+            }
+            return Boolean.valueOf(text);
+        }
+        if (this == BIND_ADDR && Hosts.literal(text).isEmpty()) {
+            throw json.mustBe("an IP address such as 127.0.0.1, 0.0.0.0 or ::1");
+        }
+        if (json.string().isBlank()) {
+            throw json.mustBe("a file's path");
+        }
+        return text;
+    }
+}

@@ -1,0 +1,80 @@
+package dev.muster.hub.server.internal.config;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.hub.protocol.ErrorCode;
+import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.internal.Wire;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/**
+ * Checked settings.
+ *
+ * @param bundles each bundle's section as JSON text
+ */
+public record Settings(Map<Setting, Object> values, Map<String, String> bundles) {
+    public static final Settings DEFAULTS = new Settings(Map.of(), Map.of());
+
+    private static final Map<String, Setting> BY_KEY =
+            Arrays.stream(Setting.values()).collect(Collectors.toMap(Setting::key, setting -> setting));
+
+    public Settings with(Map<String, Object> server) {
+        return withServer(JsonValue.of(Map.of("server", server)).get("server"));
+    }
+
+    Settings withServer(JsonValue server) {
+        Map<Setting, Object> changed = new HashMap<>(values);
+        server.map(value -> value).forEach((key, value) -> {
+            Setting setting = BY_KEY.get(key);
+            if (setting == null) {
+                throw Keys.unknown("server.", key, BY_KEY.keySet());
+            }
+            changed.put(setting, setting.read(value));
+        });
+        return new Settings(Map.copyOf(changed), bundles);
+    }
+
+    /** Checks what no single key shows. */
+    public void check() {
+        if (number(Setting.PUBLIC_PORT) != 0 && number(Setting.PUBLIC_PORT) == number(Setting.CONTROL_PORT)) {
+            throw new MalformedException(
+                    "public_port and control_port are both " + number(Setting.PUBLIC_PORT) + ": they must differ");
+        }
+    }
+
+    public int number(Setting setting) {
+        return (Integer) get(setting);
+    }
+
+    public Duration duration(Setting setting) {
+        return Duration.ofMillis(number(setting));
+    }
+
+    public String text(Setting setting) {
+        return (String) get(setting);
+    }
+
+    public Optional<Path> tokenFile() {
+        return Optional.ofNullable((String) values.get(Setting.TOKEN_FILE)).map(Path::of);
+    }
+
+    public boolean flag(Setting setting) {
+        return (Boolean) get(setting);
+    }
+
+    /** The refusal for going past a limit, which names the key that sets it. */
+    public HubException limitReached(ErrorCode code, Setting limit, String what) {
+        return new HubException(code, what + ": the hub's " + limit.key() + " is " + number(limit))
+                .withReason(Wire.REASON_LIMIT);
+    }
+
+    private Object get(Setting setting) {
+        return values.getOrDefault(setting, setting.fallback());
+    }
+}

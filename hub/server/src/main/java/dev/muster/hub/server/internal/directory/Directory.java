@@ -1,0 +1,136 @@
+package dev.muster.hub.server.internal.directory;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.internal.Rules;
+import dev.muster.hub.protocol.ErrorCode;
+import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.server.internal.http.EventStream;
+import dev.muster.hub.server.spi.StoreEntry;
+import dev.muster.node.InstanceId;
+import io.vertx.core.buffer.Buffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/**
+ * The services: the hub's built-in extension. It follows the registrations, so a member goes when its registration does,
+ * by no other path. Looking up a service that has not changed takes no lock and encodes nothing.
+ */
+public final class Directory {
+    private final String generation;
+    private final AtomicLong revisions = new AtomicLong();
+    private final ConcurrentHashMap<String, Service> services = new ConcurrentHashMap<>();
+    private final Map<InstanceId, StoreEntry> listed = new ConcurrentHashMap<>();
+
+    public Directory(String generation) {
+        this.generation = generation;
+    }
+
+    /** Makes an instance's memberships those of its entry. The caller holds the owner's lock. */
+    public void set(StoreEntry entry) {
+        InstanceId owner = entry.instanceId();
+        Map<String, Endpoint> now = entry.record().services();
+        StoreEntry before = now.isEmpty() ? listed.remove(owner) : listed.put(owner, entry);
+        now.forEach((name, endpoint) -> {
+            Member member = Member.of(owner, endpoint, entry.record().plainId().isPresent());
+            change(name, service -> service.put(member));
+        });
+        if (before != null) {
+            leaveAllBut(before, now.keySet());
+        }
+    }
+
+    /** Drops an instance, unless it has a later incarnation. The caller holds the owner's lock. */
+    public void remove(InstanceId owner, long incarnation) {
+        StoreEntry before = listed.get(owner);
+        if (before != null && before.incarnation() <= incarnation) {
+            listed.remove(owner);
+            leaveAllBut(before, Set.of());
+        }
+    }
+
+    private void leaveAllBut(StoreEntry entry, Set<String> kept) {
+        for (String name : entry.record().services().keySet()) {
+            if (!kept.contains(name)) {
+                change(name, service -> service.remove(entry.instanceId()));
+            }
+        }
+    }
+
+    public void checkNoPeerHasId(String name, Endpoint endpoint) {
+        if (read(name, service -> service.hasPeerWithId(endpoint.id()))) {
+            throw new HubException(ErrorCode.CONFLICT, "a registered peer has the id " + endpoint.id() + " in " + name);
+        }
+    }
+
+    /** The names that have a member, sorted. */
+    public List<String> names() {
+        return services.entrySet().stream()
+                .filter(entry -> entry.getValue().size > 0)
+                .map(Map.Entry::getKey)
+                .sorted()
+                .toList();
+    }
+
+    public Buffer endpoints(String name) {
+        Service service = services.get(name);
+        Buffer cached = service == null ? null : service.cachedEndpoints;
+        return cached != null ? cached : read(Rules.checkService(name), Service::endpoints);
+    }
+
+    public Buffer instances(String name) {
+        Service service = services.get(name);
+        Buffer cached = service == null ? null : service.cachedInstances;
+        return cached != null ? cached : read(Rules.checkService(name), Service::instances);
+    }
+
+    /** Call on the stream's loop. */
+    public void watchInstances(String name, EventStream stream) {
+        InstanceSubscriber subscriber = new InstanceSubscriber(stream);
+        stream.listen(subscriber::catchUp, () -> unsubscribe(name, subscriber));
+        stream.write(subscribe(name, subscriber));
+    }
+
+    /** Call on the stream's loop. */
+    public void watchEndpoints(String name, EventStream stream) {
+        EndpointSubscriber subscriber = new EndpointSubscriber(stream, null);
+        stream.listen(subscriber::catchUp, () -> unsubscribe(name, subscriber));
+        stream.write(subscribe(name, subscriber));
+    }
+
+    /** Subscribes and takes the opening frame in one step, so that no change is missed or seen twice. */
+    Buffer subscribe(String name, Subscriber subscriber) {
+        return read(name, service -> {
+            service.subscribe(subscriber);
+            return subscriber.opening(service);
+        });
+    }
+
+    void unsubscribe(String name, Subscriber subscriber) {
+        change(name, service -> service.unsubscribe(subscriber));
+    }
+
+    boolean hasUnacknowledgingWatcher(String name) {
+        return read(name, Service::hasUnacknowledgingWatcher);
+    }
+
+    private <T> T read(String name, Function<Service, T> reader) {
+        List<T> result = new ArrayList<>(1);
+        change(name, service -> result.add(reader.apply(service)));
+        return result.getFirst();
+    }
+
+    /** The map's own lock on the name guards the service, and its creation and disposal with it. */
+    private void change(String name, Consumer<Service> change) {
+        services.compute(name, (unused, existing) -> {
+            Service service = existing != null ? existing : new Service(name, generation, revisions);
+            change.accept(service);
+            return service.isUnused() ? null : service;
+        });
+    }
+}

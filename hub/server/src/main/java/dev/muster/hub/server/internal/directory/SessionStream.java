@@ -1,0 +1,100 @@
+package dev.muster.hub.server.internal.directory;
+
+import dev.muster.discovery.internal.Json;
+import dev.muster.hub.server.internal.http.EventStream;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * One connection of a watch session. Any thread may call it; the work is done on the stream's loop, in order, behind the
+ * changes already handed to that loop. So a caller is asked about an endpoint only after it was told of its removal.
+ */
+final class SessionStream {
+    private final EventStream stream;
+    private final Directory directory;
+    private final Map<String, EndpointSubscriber> subscribers = new HashMap<>();
+    private final Set<String> toSubscribe = new LinkedHashSet<>();
+    private final List<PendingWithdrawal> toAsk = new ArrayList<>();
+
+    SessionStream(EventStream stream, Directory directory) {
+        this.stream = stream;
+        this.directory = directory;
+    }
+
+    /** Call on the stream's loop. */
+    void open(Object greeting, Runnable onClose) {
+        stream.listen(this::catchUp, () -> {
+            List.copyOf(subscribers.keySet()).forEach(this::unsubscribe);
+            onClose.run();
+        });
+        stream.write(Bodies.frame("session", greeting));
+    }
+
+    /** Sends a fresh snapshot even of a service that is followed already. */
+    void follow(String service) {
+        later(() -> toSubscribe.add(service));
+    }
+
+    void unfollow(String service) {
+        later(() -> {
+            toSubscribe.remove(service);
+            unsubscribe(service);
+        });
+    }
+
+    void ask(PendingWithdrawal withdrawal) {
+        later(() -> {
+            toAsk.removeIf(earlier -> earlier.isOver() || earlier.ticket == withdrawal.ticket);
+            toAsk.add(withdrawal);
+        });
+    }
+
+    void end() {
+        stream.loop().execute(stream::end);
+    }
+
+    private void later(Runnable change) {
+        stream.loop().execute(() -> {
+            change.run();
+            sendWhatFits();
+        });
+    }
+
+    private void catchUp() {
+        List.copyOf(subscribers.values()).forEach(EndpointSubscriber::catchUp);
+        sendWhatFits();
+    }
+
+    private void sendWhatFits() {
+        while (!stream.isStalled() && !toSubscribe.isEmpty()) {
+            String service = toSubscribe.iterator().next();
+            toSubscribe.remove(service);
+            unsubscribe(service);
+            EndpointSubscriber subscriber = new EndpointSubscriber(stream, service);
+            subscribers.put(service, subscriber);
+            stream.write(directory.subscribe(service, subscriber));
+        }
+        while (!stream.isStalled() && toSubscribe.isEmpty() && !toAsk.isEmpty()) {
+            PendingWithdrawal withdrawal = toAsk.removeLast();
+            EndpointSubscriber subscriber = subscribers.get(withdrawal.service);
+            // Without one the caller has reconnected, and is asked when it follows the service again.
+            if (subscriber != null) {
+                subscriber.catchUp();
+                stream.write(Bodies.frame(
+                        "withdrawal",
+                        Json.object("service", withdrawal.service, "id", withdrawal.id, "ticket", withdrawal.ticket)));
+            }
+        }
+    }
+
+    private void unsubscribe(String service) {
+        EndpointSubscriber subscriber = subscribers.remove(service);
+        if (subscriber != null) {
+            directory.unsubscribe(service, subscriber);
+        }
+    }
+}

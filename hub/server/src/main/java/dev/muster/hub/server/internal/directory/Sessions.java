@@ -1,0 +1,216 @@
+package dev.muster.hub.server.internal.directory;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.muster.discovery.MonotonicClock;
+import dev.muster.discovery.Withdrawal;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Json;
+import dev.muster.hub.protocol.ErrorCode;
+import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.internal.SessionBody;
+import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.server.internal.config.Setting;
+import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.http.EventStream;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+
+/** The watch sessions, and the withdrawals that wait for them. Nothing blocks or writes to a socket under its lock. */
+public final class Sessions {
+    private final Directory directory;
+    private final Settings settings;
+    private final MonotonicClock clock;
+    private final Object greeting;
+    private final Map<UUID, Session> bySecret = new HashMap<>();
+    private final Map<String, Set<Session>> followers = new HashMap<>();
+    private final Map<UUID, Deadline> disconnected = new LinkedHashMap<>();
+    private Deadline warmUpEnds;
+    private long lastTicket;
+    private boolean closed;
+
+    public Sessions(UUID hubId, Directory directory, Settings settings, MonotonicClock clock) {
+        this.directory = directory;
+        this.settings = settings;
+        this.clock = clock;
+        this.greeting = Json.object(
+                "hub_id",
+                hubId,
+                "keep_alive_ms",
+                settings.number(Setting.KEEP_ALIVE_MS),
+                "max_services",
+                settings.number(Setting.MAX_SESSION_SERVICES));
+        this.warmUpEnds = Deadline.after(Deadline.FOREVER, clock);
+    }
+
+    /** Callers of the hub before this one need a while to come back, and until then nothing can be confirmed. */
+    public synchronized void startWarmUp() {
+        warmUpEnds = Deadline.after(settings.duration(Setting.WARM_UP_MS), clock);
+    }
+
+    /** Opens or resumes a session on a stream. Call on the stream's loop. */
+    public void connect(UUID secret, String caller, EventStream events) {
+        SessionStream stream = new SessionStream(events, directory);
+        synchronized (this) {
+            Session session = bySecret.computeIfAbsent(secret, unused -> new Session());
+            if (session.stream != null) {
+                session.stream.end();
+            }
+            session.stream = stream;
+            session.caller = caller;
+            disconnected.remove(secret);
+        }
+        stream.open(greeting, () -> disconnect(secret, stream));
+    }
+
+    private synchronized void disconnect(UUID secret, SessionStream stream) {
+        Session session = bySecret.get(secret);
+        if (session != null && stream.equals(session.stream)) {
+            session.stream = null;
+            disconnected.put(secret, Deadline.after(settings.duration(Setting.SESSION_GRACE_MS), clock));
+            if (disconnected.size() > settings.number(Setting.MAX_WATCHES)) {
+                end(disconnected.keySet().iterator().next());
+            }
+        }
+    }
+
+    public synchronized void apply(UUID secret, SessionBody message) {
+        Session session = bySecret.get(secret);
+        SessionStream stream = session == null ? null : session.stream;
+        if (session == null || stream == null) {
+            throw new HubException(
+                    ErrorCode.NOT_FOUND, "this session has no stream: open one with GET " + Wire.SESSION);
+        }
+        if (message.seq() <= session.lastSeq) {
+            throw new HubException(ErrorCode.CONFLICT, "seq must rise, and the last was " + session.lastSeq);
+        }
+        checkRoom(session, message);
+        session.lastSeq = message.seq();
+        message.released().forEach(ticket -> answered(session, ticket, true));
+        message.untracked().forEach(ticket -> answered(session, ticket, false));
+        for (String service : Set.copyOf(message.unfollow())) {
+            unfollow(session, service);
+        }
+        Set<String> followed = new LinkedHashSet<>(message.follow());
+        for (String service : followed) {
+            session.follows.add(service);
+            followers.computeIfAbsent(service, unused -> new HashSet<>()).add(session);
+            stream.follow(service);
+        }
+        session.asked.values().stream()
+                .filter(asked -> followed.contains(asked.service))
+                .forEach(stream::ask);
+    }
+
+    private void checkRoom(Session session, SessionBody message) {
+        if (!message.follow().isEmpty()) {
+            Set<String> after = new HashSet<>(session.follows);
+            message.unfollow().forEach(after::remove);
+            after.addAll(message.follow());
+            if (after.size() > settings.number(Setting.MAX_SESSION_SERVICES)) {
+                throw settings.limitReached(
+                        ErrorCode.UNAVAILABLE, Setting.MAX_SESSION_SERVICES, "one session follows too many services");
+            }
+        }
+    }
+
+    private static void answered(Session session, long ticket, boolean vouches) {
+        PendingWithdrawal withdrawal = session.asked.get(ticket);
+        if (withdrawal != null) {
+            withdrawal.confirmable &= vouches;
+            withdrawal.stopWaitingFor(session);
+        }
+    }
+
+    private void unfollow(Session session, String service) {
+        if (!session.follows.remove(service)) {
+            return;
+        }
+        followers.computeIfPresent(
+                service, (name, sessions) -> sessions.remove(session) && sessions.isEmpty() ? null : sessions);
+        for (PendingWithdrawal withdrawal : List.copyOf(session.asked.values())) {
+            if (withdrawal.service.equals(service)) {
+                withdrawal.stopWaitingFor(session);
+            }
+        }
+        if (session.stream != null) {
+            session.stream.unfollow(service);
+        }
+    }
+
+    /** Ends a session at once, with no grace. */
+    public synchronized void end(UUID secret) {
+        disconnected.remove(secret);
+        Session session = bySecret.remove(secret);
+        if (session != null) {
+            List.copyOf(session.follows).forEach(service -> unfollow(session, service));
+            if (session.stream != null) {
+                session.stream.end();
+            }
+        }
+    }
+
+    /** Ends the sessions whose grace has run out. They are in the order in which that happens. */
+    public synchronized void expire() {
+        disconnected.entrySet().stream()
+                .takeWhile(entry -> entry.getValue().hasPassed())
+                .map(Map.Entry::getKey)
+                .toList()
+                .forEach(this::end);
+    }
+
+    /** Waits for every caller to let go of an endpoint that the directory has already dropped. */
+    public Withdrawal awaitLetGo(String service, String id, Duration timeout) throws InterruptedException {
+        PendingWithdrawal withdrawal = begin(service, id, !directory.hasUnacknowledgingWatcher(service));
+        try {
+            return conclude(withdrawal, withdrawal.over.await(timeout.toNanos(), NANOSECONDS));
+        } finally {
+            abandon(withdrawal);
+        }
+    }
+
+    private synchronized PendingWithdrawal begin(String service, String id, boolean allAcknowledge) {
+        PendingWithdrawal withdrawal = new PendingWithdrawal(++lastTicket, service, id);
+        withdrawal.confirmable = allAcknowledge && warmUpEnds.hasPassed() && !closed;
+        for (Session session : closed ? Set.<Session>of() : followers.getOrDefault(service, Set.of())) {
+            withdrawal.waitingFor.add(session);
+            session.asked.put(withdrawal.ticket, withdrawal);
+            if (session.stream != null) {
+                session.stream.ask(withdrawal);
+            }
+        }
+        if (withdrawal.waitingFor.isEmpty()) {
+            withdrawal.over.countDown();
+        }
+        return withdrawal;
+    }
+
+    private synchronized Withdrawal conclude(PendingWithdrawal withdrawal, boolean inTime) {
+        if (!inTime && !withdrawal.isOver()) {
+            return Withdrawal.timedOut(withdrawal.waitingFor.stream()
+                    .map(session -> session.caller)
+                    .sorted()
+                    .toList());
+        }
+        return Withdrawal.of(withdrawal.confirmable ? Withdrawal.Outcome.CONFIRMED : Withdrawal.Outcome.UNCONFIRMED);
+    }
+
+    private synchronized void abandon(PendingWithdrawal withdrawal) {
+        List.copyOf(withdrawal.waitingFor).forEach(withdrawal::stopWaitingFor);
+    }
+
+    /** The hub is stopping and will hear no more acknowledgements, so every withdrawal ends unconfirmed. */
+    public synchronized void close() {
+        closed = true;
+        for (Session session : bySecret.values()) {
+            List.copyOf(session.asked.keySet()).forEach(ticket -> answered(session, ticket, false));
+        }
+    }
+}

@@ -1,0 +1,17 @@
+package dev.muster.hub.server.internal.directory;
+
+import io.vertx.core.buffer.Buffer;
+import java.util.concurrent.Executor;
+
+/** One watch of one service. It is used only on its event loop. */
+interface Subscriber {
+    Executor loop();
+
+    /** Whether the watcher says when it has let an endpoint go. */
+    boolean acknowledges();
+
+    /** The first frame, from the service as it stands. */
+    Buffer opening(Service service);
+
+    void deliver(Batch batch);
+}

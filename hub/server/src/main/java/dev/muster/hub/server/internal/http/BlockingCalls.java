@@ -1,0 +1,54 @@
+package dev.muster.hub.server.internal.http;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Monitor;
+import dev.muster.hub.protocol.ErrorCode;
+import dev.muster.hub.protocol.HubException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+
+/** The requests that are being answered on virtual threads, so that a shutdown can wait for them and then cut them off. */
+final class BlockingCalls {
+    private final Map<Thread, Consumer<Reply>> running = new ConcurrentHashMap<>();
+    private final Monitor finished = new Monitor();
+    private volatile boolean draining;
+
+    /** {@code respond} is called exactly once. The handler runs to its end even if the client has gone. */
+    void start(Route.Handler handler, Call call, Consumer<Reply> respond) {
+        Thread thread = Thread.ofVirtual().name("muster-hub-request").unstarted(() -> {
+            Reply reply;
+            try {
+                reply = handler.handle(call);
+            } catch (Throwable failure) {
+                reply = Reply.error(failure);
+            }
+            answer(Thread.currentThread(), reply);
+        });
+        running.put(thread, respond);
+        thread.start();
+    }
+
+    private void answer(Thread thread, Reply reply) {
+        Consumer<Reply> respond = running.remove(thread);
+        if (respond != null) {
+            respond.accept(reply);
+        }
+        if (draining) {
+            finished.signal();
+        }
+    }
+
+    /** Waits for the calls in flight, then answers the rest with 503 and interrupts them. */
+    void drain(Duration timeout) throws InterruptedException {
+        draining = true;
+        finished.await(Deadline.after(timeout), running::isEmpty);
+        for (Thread thread : running.keySet()) {
+            answer(
+                    thread,
+                    Reply.error(new HubException(ErrorCode.UNAVAILABLE, "the hub stopped before it could answer")));
+            thread.interrupt();
+        }
+    }
+}

@@ -1,0 +1,89 @@
+package dev.muster.hub.server.internal.http;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.Text;
+import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.node.InstanceId;
+import dev.muster.node.internal.Uuids;
+import io.netty.handler.codec.http.QueryStringDecoder;
+import io.vertx.core.MultiMap;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.net.SocketAddress;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.json.JsonFactory;
+
+/** A request that has found its route. Any thread may read it. What is unreadable throws {@link MalformedException}. */
+public final class Call {
+    private static final Pattern JSON_TYPE = Pattern.compile("(?i)\\s*application/([^;]*\\+)?json\\s*(;.*)?");
+
+    private final Route route;
+    private final String[] segments;
+    private final String uri;
+    private final MultiMap headers;
+    private final SocketAddress remote;
+    private final JsonFactory parsers;
+    private final byte[] body;
+
+    Call(Route route, String[] segments, HttpServerRequest request, JsonFactory parsers, byte[] body) {
+        this.route = route;
+        this.segments = segments;
+        this.uri = request.uri();
+        this.headers = request.headers();
+        this.remote = request.remoteAddress();
+        this.parsers = parsers;
+        this.body = body;
+    }
+
+    public String path(String parameter) {
+        return Text.percentDecode(segments[route.indexOf(parameter)]);
+    }
+
+    public InstanceId instanceId() {
+        return InstanceId.parse(path("instance_id"));
+    }
+
+    public Optional<String> query(String name) {
+        try {
+            return new QueryStringDecoder(uri)
+                    .parameters().getOrDefault(name, List.of()).stream().findFirst();
+        } catch (IllegalArgumentException e) {
+            throw new MalformedException("in a query, each % is followed by two hex digits", e);
+        }
+    }
+
+    public Optional<String> header(String name) {
+        return Optional.ofNullable(headers.get(name));
+    }
+
+    /** Null if there is none. A malformed one is an error, and never counts as none. */
+    public @Nullable UUID credential() {
+        return secret(Wire.CREDENTIAL_HEADER).orElse(null);
+    }
+
+    public Optional<UUID> secret(String header) {
+        return header(header).map(text -> Uuids.parse("the " + header + " header", text));
+    }
+
+    public String remoteHost() {
+        return remote == null ? "an unknown address" : remote.hostAddress();
+    }
+
+    public JsonValue json() {
+        if (header("content-type").filter(JSON_TYPE.asMatchPredicate()).isEmpty()) {
+            throw new MalformedException(
+                    "the body must be sent as JSON: add the header 'Content-Type: application/json'");
+        }
+        try {
+            return Json.read(() -> parsers.createParser(ObjectReadContext.empty(), body));
+        } catch (MalformedException e) {
+            throw new MalformedException("the body is not valid JSON: " + e.getMessage(), e);
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package dev.muster.hub.server.internal.http;
+
+import dev.muster.hub.protocol.ErrorCode;
+import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.server.internal.config.Setting;
+import dev.muster.hub.server.internal.config.Settings;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+
+/** The open event streams of both listeners: their number, their keep-alives and their end. */
+public final class EventStreams {
+    private final Vertx vertx;
+    private final Settings settings;
+    private final Map<EventStream, Long> keepAliveTimers = new ConcurrentHashMap<>();
+    private volatile boolean ending;
+
+    EventStreams(Vertx vertx, Settings settings) {
+        this.vertx = vertx;
+        this.settings = settings;
+    }
+
+    public int count() {
+        return keepAliveTimers.size();
+    }
+
+    void open(HttpServerRequest request, Executor loop, Consumer<EventStream> serve) {
+        if (ending) {
+            throw HubException.notReady("the hub is stopping");
+        }
+        if (count() >= settings.number(Setting.MAX_WATCHES)) {
+            throw settings.limitReached(ErrorCode.UNAVAILABLE, Setting.MAX_WATCHES, "too many open watches");
+        }
+        HttpServerResponse response = request.response()
+                .putHeader("content-type", "text/event-stream")
+                .putHeader("cache-control", "no-cache");
+        if (request.method().equals(HttpMethod.HEAD) || response.closed()) {
+            response.end();
+            return;
+        }
+        EventStream stream = new EventStream(response.setChunked(true), loop, this::release);
+        keepAliveTimers.put(
+                stream, vertx.setPeriodic(settings.number(Setting.KEEP_ALIVE_MS), timer -> stream.keepAlive()));
+        serve.accept(stream);
+        if (ending) {
+            stream.endNow();
+        }
+    }
+
+    private void release(EventStream stream) {
+        Long timer = keepAliveTimers.remove(stream);
+        if (timer != null) {
+            vertx.cancelTimer(timer);
+        }
+    }
+
+    /** Ends every stream with no event, and refuses new ones, so that no watch holds up the listeners' drain. */
+    public void endAll() {
+        ending = true;
+        keepAliveTimers.keySet().forEach(stream -> stream.loop().execute(stream::endNow));
+    }
+}

@@ -1,0 +1,181 @@
+package dev.muster.hub.server.internal.http;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.Text;
+import dev.muster.hub.server.HubStartException;
+import dev.muster.hub.server.internal.config.Setting;
+import dev.muster.hub.server.internal.config.Settings;
+import io.vertx.core.Context;
+import io.vertx.core.Deployable;
+import io.vertx.core.DeploymentOptions;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.file.FileSystemOptions;
+import io.vertx.core.http.HttpServer;
+import io.vertx.core.http.HttpServerOptions;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The public and the control listener, each served by every event loop. They answer 503 until they are given routes. */
+public final class Listeners {
+    private static final Logger LOG = LoggerFactory.getLogger(Listeners.class);
+    private static final Duration BIND_TIMEOUT = Duration.ofSeconds(30);
+    private static final int ACCEPT_BACKLOG = 4096;
+
+    private final Settings settings;
+    private final int loops = Runtime.getRuntime().availableProcessors();
+    private final Vertx vertx;
+    private final EventStreams streams;
+    private final BlockingCalls blocking = new BlockingCalls();
+    private final List<HttpServer> servers = new CopyOnWriteArrayList<>();
+    private final Listener open = new Listener(Setting.PUBLIC_PORT, -1);
+    private final Listener control = new Listener(Setting.CONTROL_PORT, -2);
+
+    private static final class Listener {
+        private final Setting setting;
+        /** To Vert.x, servers with one negative port share one free port. */
+        private final int freePortKey;
+
+        private volatile int port;
+        private volatile @Nullable Router router;
+
+        Listener(Setting setting, int freePortKey) {
+            this.setting = setting;
+            this.freePortKey = freePortKey;
+        }
+    }
+
+    public Listeners(Settings settings) {
+        this.settings = settings;
+        vertx = Vertx.vertx(new VertxOptions()
+                .setEventLoopPoolSize(loops)
+                .setPreferNativeTransport(true)
+                .setUseDaemonThread(true)
+                // A paused process is no fault of a handler's, and none blocks.
+                .setBlockedThreadCheckInterval(Duration.ofDays(1).toMillis())
+                .setFileSystemOptions(new FileSystemOptions()
+                        .setClassPathResolvingEnabled(false)
+                        .setFileCachingEnabled(false)));
+        streams = new EventStreams(vertx, settings);
+    }
+
+    public void bind() throws InterruptedException {
+        try {
+            Supplier<Deployable> perLoop = () -> this::listenOn;
+            await(vertx.deployVerticle(perLoop, new DeploymentOptions().setInstances(loops)), BIND_TIMEOUT);
+        } catch (ExecutionException | TimeoutException e) {
+            throw e.getCause() instanceof HubStartException named
+                    ? named
+                    : new HubStartException("cannot listen: " + Text.describe(e), e);
+        }
+    }
+
+    private Future<?> listenOn(Context context) {
+        Executor loop = task -> {
+            try {
+                context.runOnContext(unused -> task.run());
+            } catch (RejectedExecutionException stopped) {
+                LOG.debug("The listeners have stopped", stopped);
+            }
+        };
+        Dispatcher dispatcher = new Dispatcher(settings, loop, streams, blocking);
+        SlowClients slow = new SlowClients(settings);
+        vertx.setPeriodic(slow.sweepInterval().toMillis(), timer -> slow.sweep());
+        return listen(open, dispatcher, slow).compose(bound -> listen(control, dispatcher, slow));
+    }
+
+    private Future<HttpServer> listen(Listener listener, Dispatcher dispatcher, SlowClients slow) {
+        HttpServerOptions options = new HttpServerOptions()
+                .setHttp2ClearTextEnabled(false)
+                .setHandle100ContinueAutomatically(true)
+                .setPerFrameWebSocketCompressionSupported(false)
+                .setPerMessageWebSocketCompressionSupported(false)
+                .setTcpKeepAlive(true)
+                .setAcceptBacklog(ACCEPT_BACKLOG);
+        int port = settings.number(listener.setting);
+        return vertx.createHttpServer(options)
+                .connectionHandler(slow::connected)
+                .exceptionHandler(failure -> LOG.debug("A connection failed", failure))
+                .invalidRequestHandler(Dispatcher::refuseUnreadable)
+                .requestHandler(request -> {
+                    slow.requested(request);
+                    dispatcher.dispatch(request, listener.router);
+                })
+                .listen(port == 0 ? listener.freePortKey : port, settings.text(Setting.BIND_ADDR))
+                .onSuccess(server -> {
+                    servers.add(server);
+                    listener.port = server.actualPort();
+                })
+                .recover(failure -> Future.failedFuture(cannotBind(listener.setting, failure)));
+    }
+
+    private HubStartException cannotBind(Setting port, Throwable failure) {
+        String address = Hosts.address(settings.text(Setting.BIND_ADDR), settings.number(port));
+        String option = "--" + port.key().replace('_', '-') + " (" + port.key() + ")";
+        String cause = Text.describe(failure);
+        String advice = cause.contains("in use")
+                ? address + " is already in use: stop what listens there, or choose another port with " + option
+                : "cannot listen on " + address + " (" + cause + "): check --bind (bind_addr) and " + option;
+        return new HubStartException(advice, failure);
+    }
+
+    public InetSocketAddress publicAddress() {
+        return address(open);
+    }
+
+    public InetSocketAddress controlAddress() {
+        return address(control);
+    }
+
+    private InetSocketAddress address(Listener listener) {
+        return new InetSocketAddress(
+                Hosts.literal(settings.text(Setting.BIND_ADDR)).orElseThrow(), listener.port);
+    }
+
+    public EventStreams streams() {
+        return streams;
+    }
+
+    public void serve(List<Route> publicRoutes, List<Route> controlRoutes, @Nullable String token) {
+        control.router = new Router(controlRoutes, publicRoutes, "the public port, " + open.port, token);
+        open.router = new Router(publicRoutes, controlRoutes, "the control port, " + control.port, token);
+    }
+
+    /** Stops accepting, gives requests one timeout to finish and connections another to close, then frees the ports. */
+    public void close(Duration timeout) throws InterruptedException {
+        List<Future<Void>> closing = servers.stream()
+                .map(server -> server.shutdown(timeout.multipliedBy(2)))
+                .toList();
+        Deadline connectionsClosed = Deadline.after(timeout.multipliedBy(2));
+        blocking.drain(timeout);
+        awaitQuietly(Future.join(closing), Deadline.shorter(timeout, connectionsClosed.remaining()));
+        awaitQuietly(vertx.close(), Deadline.longer(timeout, Duration.ofSeconds(1)));
+    }
+
+    private static void awaitQuietly(Future<?> future, Duration timeout) throws InterruptedException {
+        try {
+            await(future, timeout);
+        } catch (ExecutionException | TimeoutException e) {
+            LOG.warn("The listeners did not close in time: {}", Text.describe(e));
+        }
+    }
+
+    private static void await(Future<?> future, Duration timeout)
+            throws InterruptedException, ExecutionException, TimeoutException {
+        future.toCompletionStage().toCompletableFuture().get(timeout.toNanos(), NANOSECONDS);
+    }
+}

@@ -1,0 +1,86 @@
+package dev.muster.hub.server.internal.http;
+
+import java.util.function.Consumer;
+
+/** A method and a path, and what answers them. */
+public final class Route {
+    /** Answers a request, or throws what to answer. */
+    public interface Handler {
+        Reply handle(Call call) throws Exception;
+    }
+
+    /** Checks a request, and returns what to do with the event stream that answers it. Both run on the event loop. */
+    public interface StreamHandler {
+        Consumer<EventStream> accept(Call call);
+    }
+
+    /** Where and how a route runs. */
+    sealed interface Action {
+        record Inline(Handler handler) implements Action {}
+
+        record Blocking(Handler handler) implements Action {}
+
+        record Streaming(StreamHandler handler) implements Action {}
+    }
+
+    final String method;
+    final String path;
+    final Action action;
+    final boolean needsToken;
+    private final String[] segments;
+
+    private Route(String method, String path, Action action, boolean needsToken) {
+        this.method = method;
+        this.path = path;
+        this.action = action;
+        this.needsToken = needsToken;
+        this.segments = split(path);
+    }
+
+    /** A GET that is answered on the event loop, so it must be quick. */
+    public static Route lookup(String path, Handler handler) {
+        return new Route("GET", path, new Action.Inline(handler), false);
+    }
+
+    /** A route that is given the request's body and a virtual thread. */
+    public static Route blocking(String method, String path, Handler handler) {
+        return new Route(method, path, new Action.Blocking(handler), false);
+    }
+
+    public static Route stream(String path, StreamHandler handler) {
+        return new Route("GET", path, new Action.Streaming(handler), false);
+    }
+
+    /** This route, behind the hub's token if it has one. */
+    public Route guarded() {
+        return new Route(method, path, action, true);
+    }
+
+    static String[] split(String path) {
+        return path.split("/", -1);
+    }
+
+    /** Segments are compared as they were sent: no dots are resolved, and a trailing slash is another path. */
+    boolean matches(String[] requested) {
+        if (requested.length != segments.length) {
+            return false;
+        }
+        for (int i = segments.length - 1; i >= 0; i--) {
+            if (segments[i].startsWith("{") ? requested[i].isEmpty() : !segments[i].equals(requested[i])) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    int indexOf(String parameter) {
+        for (int i = 0; i < segments.length; i++) {
+            if (segments[i].length() == parameter.length() + 2
+                    && segments[i].startsWith("{")
+                    && segments[i].startsWith(parameter, 1)) {
+                return i;
+            }
+        }
+        throw new IllegalStateException("the route " + path + " has no parameter {" + parameter + "}");
+    }
+}

@@ -1,0 +1,116 @@
+package dev.muster.hub.server.internal.registration;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.Rules;
+import dev.muster.hub.protocol.internal.Attempt;
+import dev.muster.hub.protocol.internal.EndpointBody;
+import dev.muster.hub.protocol.internal.RegisterBody;
+import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.server.spi.StoreEntry;
+import dev.muster.hub.server.spi.StoreRecord;
+import dev.muster.node.InstanceId;
+import dev.muster.node.PeerInfo;
+import dev.muster.node.WorkerAddress;
+import dev.muster.node.internal.Peers;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request to register, from either route.
+ *
+ * @param payloads as JSON text, by extension name
+ * @param services the services to be in; null to stay in those of the registration being replaced
+ */
+public record Application(
+        Kind kind,
+        PeerInfo peer,
+        Duration ttl,
+        Map<String, String> payloads,
+        @Nullable Map<String, Endpoint> services,
+        @Nullable UUID credential,
+        @Nullable Attempt attempt) {
+    public enum Kind {
+        PEER,
+        PLAIN,
+        PLAIN_IF_ABSENT
+    }
+
+    public static Application ofPeer(RegisterBody body, Duration ttl, @Nullable UUID credential) {
+        String payload = body.extensions().get(Wire.SERVICES_EXTENSION);
+        Map<String, Endpoint> services = null;
+        if (payload != null) {
+            JsonValue names = JsonValue.of(
+                    Json.object("extensions.services", Json.parse(payload).tree()));
+            services = memberships(
+                    body.peer(), names.get("extensions.services").list(name -> name.parsed(Rules::checkService)));
+        }
+        return new Application(Kind.PEER, body.peer(), ttl, body.extensions(), services, credential, body.attempt());
+    }
+
+    public static Application ofEndpoint(String service, EndpointBody body, @Nullable UUID credential) {
+        Rules.checkRegistration(service, body.endpoint(), body.ttl());
+        if (body.extensions().containsKey(Wire.SERVICES_EXTENSION)) {
+            throw new MalformedException(
+                    "an endpoint is in the one service of its path, so it takes no services payload");
+        }
+        return new Application(
+                body.ifAbsent() ? Kind.PLAIN_IF_ABSENT : Kind.PLAIN,
+                PeerInfo.of(PlainIds.of(service, body.endpoint().id()), WorkerAddress.EMPTY),
+                body.ttl(),
+                body.extensions(),
+                Map.of(service, body.endpoint()),
+                credential,
+                body.attempt());
+    }
+
+    private static Map<String, Endpoint> memberships(PeerInfo peer, Collection<String> names) {
+        if (names.isEmpty()) {
+            return Map.of();
+        }
+        Endpoint endpoint = Peers.endpoint(peer);
+        return names.stream().distinct().collect(Collectors.toMap(name -> name, name -> endpoint));
+    }
+
+    InstanceId owner() {
+        return peer.instanceId();
+    }
+
+    boolean isPlain() {
+        return kind != Kind.PEER;
+    }
+
+    /** The record to write in place of {@code prior}. */
+    StoreRecord toRecord(@Nullable StoreEntry prior, UUID epoch, UUID newCredential) {
+        Set<String> kept = prior == null ? Set.of() : prior.record().services().keySet();
+        return StoreRecord.builder(peer, UUID.randomUUID(), ttl)
+                .epoch(epoch)
+                .digests(credential == null ? null : Secrets.digest(credential), Secrets.digest(newCredential))
+                .attempt(attempt == null ? null : Secrets.digest(attempt.key()), attempt == null ? 0 : attempt.number())
+                .extensions(payloads)
+                .services(services != null ? services : memberships(peer, kept))
+                .plainId(
+                        isPlain()
+                                ? requireNonNull(services)
+                                        .values()
+                                        .iterator()
+                                        .next()
+                                        .id()
+                                : null)
+                .build();
+    }
+
+    @Override
+    public String toString() {
+        return "Application[" + owner() + "]";
+    }
+}

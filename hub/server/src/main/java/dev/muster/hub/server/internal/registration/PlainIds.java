@@ -1,0 +1,20 @@
+package dev.muster.hub.server.internal.registration;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.muster.node.InstanceId;
+import java.nio.ByteBuffer;
+import java.util.UUID;
+
+/** The instance id of a plain endpoint. It follows from the service and id, so a replacement is the same owner's write. */
+public final class PlainIds {
+    private PlainIds() {}
+
+    /** A version 8 UUID from the first 16 bytes of SHA-256 over {@code service/id}. Stored entries depend on this. */
+    public static InstanceId of(String service, String id) {
+        ByteBuffer hash = ByteBuffer.wrap(Secrets.sha256((service + "/" + id).getBytes(UTF_8)));
+        long high = (hash.getLong() & ~0xF000L) | 0x8000L;
+        long low = (hash.getLong() & (-1L >>> 2)) | Long.MIN_VALUE;
+        return InstanceId.of(new UUID(high, low));
+    }
+}

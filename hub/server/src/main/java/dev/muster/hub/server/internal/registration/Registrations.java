@@ -1,0 +1,172 @@
+package dev.muster.hub.server.internal.registration;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.hub.protocol.ErrorCode;
+import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.internal.Registered;
+import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.server.Authorization;
+import dev.muster.hub.server.internal.config.Setting;
+import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.directory.Directory;
+import dev.muster.hub.server.internal.extension.Extensions;
+import dev.muster.hub.server.internal.extension.Participant;
+import dev.muster.hub.server.spi.StoreEntry;
+import dev.muster.hub.server.spi.StoreRecord;
+import dev.muster.hub.server.spi.WriteResult;
+import dev.muster.node.InstanceId;
+import dev.muster.node.internal.Peers;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every change that a registrant can ask for. Each blocks for a bounded time, on a thread of the hub's that a client's
+ * disconnect does not disturb, and fails with the {@link HubException} to answer.
+ */
+public final class Registrations {
+    private final Parts hub;
+    private final Settings settings;
+    private final Duration lockTimeout;
+
+    /** What a change works on. */
+    public record Parts(
+            UUID id,
+            BoundedStore store,
+            Authority authority,
+            ChangeLocks locks,
+            Extensions extensions,
+            Directory directory,
+            Removals removals) {}
+
+    public Registrations(Parts hub, Settings settings) {
+        this.hub = hub;
+        this.settings = settings;
+        this.lockTimeout = settings.duration(Setting.LOCK_TIMEOUT_MS);
+    }
+
+    public Registered register(Application application) {
+        InstanceId owner = application.owner();
+        hub.locks().checkOpen();
+        List<Participant<?, ?>> participants = hub.extensions().admit(application.peer(), application.payloads());
+        return hub.locks().withRegistrationLock(owner, lockTimeout, () -> {
+            if (application.isPlain()) {
+                // A plain registrant's protocol has no step for "busy".
+                hub.removals().deliverPending(owner);
+                requireNonNull(application.services()).forEach(hub.directory()::checkNoPeerHasId);
+            }
+            StoreEntry prior = hub.authority().beginRegistration(application);
+            try {
+                if (prior == null && hub.store().size() >= settings.number(Setting.MAX_REGISTRATIONS)) {
+                    throw settings.limitReached(
+                            ErrorCode.UNAVAILABLE, Setting.MAX_REGISTRATIONS, "too many registrations");
+                }
+                return new Transaction(hub, application, participants, prior).run();
+            } finally {
+                hub.authority().endChange(owner);
+            }
+        });
+    }
+
+    /** When this returns, every extension has dropped the owner. */
+    public void unregister(InstanceId owner, @Nullable UUID credential) {
+        hub.locks().withRegistrationLock(owner, lockTimeout, () -> {
+            StoreEntry entry = hub.authority().beginUnregistration(owner, credential);
+            try {
+                remove(entry);
+                return true;
+            } finally {
+                hub.removals().deliverPending(owner);
+                hub.authority().endChange(owner);
+            }
+        });
+    }
+
+    private void remove(StoreEntry entry) {
+        WriteResult result = hub.store().remove(entry.instanceId(), entry.incarnation());
+        if (result instanceof WriteResult.Indeterminate) {
+            if (hub.store().readBack(entry.record()) != BoundedStore.ReadBack.NOT_CURRENT) {
+                throw unconfirmed();
+            }
+        } else if (!(result instanceof WriteResult.Applied)) {
+            throw Authority.unknown(entry.instanceId());
+        }
+    }
+
+    public void heartbeat(InstanceId owner, @Nullable UUID credential) {
+        checkApplied(owner, hub.store().touch(hub.authority().authorize(owner, credential)));
+    }
+
+    /** Makes the owner a member of a service, or ends that. */
+    public void setMembership(Authorization authorization, String service, boolean member) {
+        InstanceId owner = authorization.owner();
+        hub.locks().withOwnerLock(owner, lockTimeout, () -> {
+            StoreEntry entry = hub.store().get(owner);
+            if (entry == null || entry.incarnation() != authorization.incarnation()) {
+                throw replaced();
+            }
+            Map<String, Endpoint> services = new HashMap<>(entry.record().services());
+            if (!member) {
+                services.remove(service);
+            } else if (!services.containsKey(service)) {
+                services.put(service, endpointOfName(entry.record()));
+            }
+            // Written even if it looks unchanged: an earlier, unconfirmed change may have reached the store alone.
+            checkApplied(owner, hub.store().setServices(entry, services));
+            hub.directory()
+                    .set(new StoreEntry(
+                            entry.record().toBuilder().services(services).build(), entry.incarnation()));
+            return true;
+        });
+    }
+
+    /** The id under which services list the owner, or did until it left them. */
+    public String endpointId(Authorization owner) {
+        return Optional.ofNullable(hub.store().get(owner.owner()))
+                .flatMap(entry -> entry.record().plainId())
+                .orElse(owner.owner().toString());
+    }
+
+    /** Lists an entry that the store held before this hub started, unless it has gone since. */
+    public void restore(StoreEntry entry) {
+        hub.locks().withOwnerLock(entry.instanceId(), Deadline.FOREVER, () -> {
+            if (hub.store().get(entry.instanceId()) != null) {
+                hub.directory().set(entry);
+            }
+            return true;
+        });
+    }
+
+    private static Endpoint endpointOfName(StoreRecord record) {
+        if (record.plainId().isPresent()) {
+            throw new HubException(ErrorCode.CONFLICT, "a plain endpoint joins a service by POST " + Wire.ENDPOINTS);
+        }
+        return Peers.endpoint(record.peer());
+    }
+
+    private static void checkApplied(InstanceId owner, WriteResult result) {
+        switch (result) {
+            case WriteResult.Applied applied -> {}
+            case WriteResult.NotFound notFound -> throw Authority.unknown(owner);
+            case WriteResult.Stale stale -> throw replaced();
+            case WriteResult.Conflict conflict -> throw replaced();
+            case WriteResult.Indeterminate unknown -> throw unconfirmed();
+        }
+    }
+
+    private static HubException replaced() {
+        return new HubException(ErrorCode.CONFLICT, "the registration ended or was replaced meanwhile")
+                .withReason(Wire.REASON_REPLACED);
+    }
+
+    private static HubException unconfirmed() {
+        return new HubException(ErrorCode.UNAVAILABLE, "the hub's store did not confirm the change: try again");
+    }
+}

@@ -1,0 +1,98 @@
+package dev.muster.hub.server.internal.routes;
+
+import dev.muster.discovery.Lease;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Json;
+import dev.muster.hub.protocol.ErrorCode;
+import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.HubStatus;
+import dev.muster.hub.protocol.internal.HubInfoBody;
+import dev.muster.hub.protocol.internal.HubStatusBody;
+import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.server.internal.config.Setting;
+import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.http.Listeners;
+import dev.muster.hub.server.internal.http.Reply;
+import dev.muster.hub.server.internal.http.Route;
+import dev.muster.hub.server.internal.registration.Registrations;
+import dev.muster.hub.server.spi.Continuity;
+import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.StoreEntry;
+import dev.muster.node.WorkerId;
+import dev.muster.node.internal.Peers;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** The routes that describe the hub and look up peers. All are on both listeners. */
+public final class HubRoutes {
+    private static final List<String> FEATURES = List.of(Wire.FEATURE_ATTEMPT_KEY, Wire.FEATURE_ENDPOINTS);
+
+    private final Registrations.Parts hub;
+    private final HubStore store;
+    private final Settings settings;
+    private final Listeners listeners;
+    private final long startedAtNanos = System.nanoTime();
+
+    public HubRoutes(Registrations.Parts hub, HubStore store, Settings settings, Listeners listeners) {
+        this.hub = hub;
+        this.store = store;
+        this.settings = settings;
+        this.listeners = listeners;
+    }
+
+    public List<Route> onBoth() {
+        return List.of(
+                Route.lookup(Wire.PEER_BY_INSTANCE, call -> peer(store.get(call.instanceId()), "instance")),
+                Route.lookup(
+                        Wire.PEER_BY_WORKER, call -> peer(store.get(WorkerId.parse(call.path("worker_id"))), "worker")),
+                Route.lookup(Wire.HEALTH, call -> Reply.OK),
+                Route.lookup(Wire.READY, call -> ready()),
+                Route.blocking("GET", Wire.HUB, call -> Reply.json(info().tree())),
+                Route.blocking("GET", Wire.STATUS, call -> Reply.json(new Json.Raw(status().toJson()))));
+    }
+
+    private static Reply peer(@Nullable StoreEntry entry, String kind) {
+        if (entry == null) {
+            throw new HubException(ErrorCode.NOT_FOUND, "no peer is registered with this " + kind + " id");
+        }
+        return Reply.json(Json.object("peer", Peers.tree(entry.record().peer())));
+    }
+
+    private boolean isReady() {
+        return !hub.locks().isClosed() && store.continuity() == Continuity.LIVE;
+    }
+
+    private Reply ready() {
+        if (!isReady()) {
+            throw HubException.notReady(
+                    hub.locks().isClosed() ? "the hub is stopping" : "the hub's store is " + continuity());
+        }
+        return Reply.OK;
+    }
+
+    private String continuity() {
+        return store.continuity().name().toLowerCase(Locale.ROOT);
+    }
+
+    private HubInfoBody info() {
+        Duration renewAfter = Deadline.shorter(
+                Lease.renewAfter(settings.duration(Setting.TTL_MS)), settings.duration(Setting.HEARTBEAT_INTERVAL_MS));
+        return new HubInfoBody(
+                hub.id(), listeners.controlAddress().getPort(), hub.extensions().describe(), FEATURES, renewAfter);
+    }
+
+    private HubStatus status() {
+        return new HubStatusBody(
+                hub.id(),
+                isReady(),
+                Duration.ofNanos(System.nanoTime() - startedAtNanos),
+                store.kind(),
+                continuity(),
+                hub.locks().isPerOwner() ? "per_owner" : "hub_wide",
+                store.size(),
+                hub.directory().names().size(),
+                listeners.streams().count());
+    }
+}

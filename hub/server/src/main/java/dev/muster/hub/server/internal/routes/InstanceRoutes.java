@@ -1,0 +1,98 @@
+package dev.muster.hub.server.internal.routes;
+
+import dev.muster.discovery.Lease;
+import dev.muster.discovery.internal.Json;
+import dev.muster.hub.protocol.ErrorCode;
+import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.internal.EndpointBody;
+import dev.muster.hub.protocol.internal.RegisterBody;
+import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.server.internal.config.Setting;
+import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.http.Call;
+import dev.muster.hub.server.internal.http.Reply;
+import dev.muster.hub.server.internal.http.Route;
+import dev.muster.hub.server.internal.registration.Application;
+import dev.muster.hub.server.internal.registration.Registrations;
+import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.StoreEntry;
+import dev.muster.node.internal.Peers;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** The routes that make, keep and end registrations. All are on the control listener. */
+public final class InstanceRoutes {
+    private static final Reply ACKNOWLEDGED = Reply.json(Json.object("acknowledged", true));
+
+    private final Registrations registrations;
+    private final HubStore store;
+    private final Duration peerTtl;
+
+    public InstanceRoutes(Registrations registrations, HubStore store, Settings settings) {
+        this.registrations = registrations;
+        this.store = store;
+        this.peerTtl = settings.duration(Setting.TTL_MS);
+    }
+
+    public List<Route> onControl() {
+        return List.of(
+                Route.blocking("POST", Wire.HEARTBEAT, this::heartbeat),
+                Route.blocking("POST", Wire.ENDPOINTS, this::registerEndpoint).guarded(),
+                Route.blocking("POST", Wire.INSTANCES, this::registerPeer).guarded(),
+                Route.blocking("DELETE", Wire.INSTANCE, this::unregister),
+                Route.blocking("GET", Wire.INSTANCES, call -> list()).guarded(),
+                Route.blocking("POST", Wire.PROBE, this::probe).guarded());
+    }
+
+    private Reply registerPeer(Call call) {
+        UUID credential = call.credential();
+        Application application = Application.ofPeer(RegisterBody.read(call.json()), peerTtl, credential);
+        return Reply.json(registrations.register(application).tree());
+    }
+
+    private Reply registerEndpoint(Call call) {
+        UUID credential = call.credential();
+        EndpointBody body = EndpointBody.read(call.json());
+        Application application = Application.ofEndpoint(call.path("service"), body, credential);
+        Map<String, @Nullable Object> answer =
+                registrations.register(application).tree();
+        answer.put("id", body.endpoint().id());
+        answer.put("ttl_ms", body.ttl().toMillis());
+        answer.put("renew_after_ms", Lease.renewAfter(body.ttl()).toMillis());
+        return Reply.json(answer);
+    }
+
+    private Reply heartbeat(Call call) {
+        registrations.heartbeat(call.instanceId(), call.credential());
+        return ACKNOWLEDGED;
+    }
+
+    private Reply unregister(Call call) {
+        registrations.unregister(call.instanceId(), call.credential());
+        return Reply.NO_CONTENT;
+    }
+
+    private Reply list() {
+        List<Json.Raw> instances = store.list().stream()
+                .map(StoreEntry::record)
+                .map(record -> Json.object(
+                        "peer", Peers.tree(record.peer()),
+                        "extensions", new TreeSet<>(record.extensions().keySet()),
+                        "pinned", record.isPinned()))
+                .map(tree -> new Json.Raw(Json.text(tree)))
+                .toList();
+        return Reply.json(Json.object("instances", instances));
+    }
+
+    /** The base protocol's answers for a hub that has no messaging node to probe with. */
+    private Reply probe(Call call) {
+        if (store.get(call.instanceId()) == null) {
+            throw new HubException(ErrorCode.NOT_FOUND, "instance " + call.instanceId() + " is not registered");
+        }
+        throw new HubException(ErrorCode.INTERNAL, "this hub runs no messaging node, so it cannot probe");
+    }
+}

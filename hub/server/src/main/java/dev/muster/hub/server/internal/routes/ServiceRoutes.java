@@ -1,0 +1,119 @@
+package dev.muster.hub.server.internal.routes;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.Rules;
+import dev.muster.hub.protocol.internal.SessionBody;
+import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.protocol.internal.WithdrawalBody;
+import dev.muster.hub.server.Authorization;
+import dev.muster.hub.server.internal.config.Setting;
+import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.directory.Directory;
+import dev.muster.hub.server.internal.directory.Sessions;
+import dev.muster.hub.server.internal.http.Call;
+import dev.muster.hub.server.internal.http.EventStream;
+import dev.muster.hub.server.internal.http.Reply;
+import dev.muster.hub.server.internal.http.Route;
+import dev.muster.hub.server.internal.registration.Authority;
+import dev.muster.hub.server.internal.registration.Registrations;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+
+/** The routes that read, watch, join and leave services. */
+public final class ServiceRoutes {
+    private static final Duration DEFAULT_WITHDRAWAL = Duration.ofSeconds(10);
+
+    private final Directory directory;
+    private final Sessions sessions;
+    private final Authority authority;
+    private final Registrations registrations;
+    private final Duration maxWithdrawal;
+
+    public ServiceRoutes(Registrations.Parts hub, Registrations registrations, Sessions sessions, Settings settings) {
+        this.directory = hub.directory();
+        this.authority = hub.authority();
+        this.registrations = registrations;
+        this.sessions = sessions;
+        this.maxWithdrawal = settings.duration(Setting.MAX_WITHDRAWAL_MS);
+    }
+
+    public List<Route> onBoth() {
+        return List.of(
+                Route.lookup(Wire.ENDPOINTS, call -> Reply.encoded(directory.endpoints(call.path("service")))),
+                Route.lookup(Wire.SERVICE, call -> Reply.encoded(directory.instances(call.path("service")))),
+                Route.blocking("GET", Wire.SERVICES, call -> Reply.json(Json.object("services", directory.names()))),
+                Route.stream(Wire.SERVICE_WATCH, call -> watch(call, directory::watchInstances)),
+                Route.stream(Wire.ENDPOINTS_WATCH, call -> watch(call, directory::watchEndpoints)),
+                Route.stream(Wire.SESSION, this::openSession),
+                Route.blocking("POST", Wire.SESSION, this::tellSession),
+                Route.blocking("DELETE", Wire.SESSION, this::endSession));
+    }
+
+    public List<Route> onControl() {
+        return List.of(
+                Route.blocking("PUT", Wire.MEMBERSHIP, call -> setMembership(call, true))
+                        .guarded(),
+                Route.blocking("DELETE", Wire.MEMBERSHIP, call -> setMembership(call, false)),
+                Route.blocking("POST", Wire.WITHDRAW, this::withdraw));
+    }
+
+    private static String service(Call call) {
+        return Rules.checkService(call.path("service"));
+    }
+
+    private static Consumer<EventStream> watch(Call call, BiConsumer<String, EventStream> view) {
+        String service = service(call);
+        return stream -> view.accept(service, stream);
+    }
+
+    private static UUID secret(Call call) {
+        return call.secret(Wire.SESSION_HEADER)
+                .orElseThrow(() -> new MalformedException(
+                        "name the session with a random UUID in the " + Wire.SESSION_HEADER + " header"));
+    }
+
+    private Consumer<EventStream> openSession(Call call) {
+        UUID secret = secret(call);
+        String name = Wire.checkCaller(call.query("caller").orElse("a caller"));
+        return stream -> sessions.connect(secret, name + " at " + call.remoteHost(), stream);
+    }
+
+    private Reply tellSession(Call call) {
+        sessions.apply(secret(call), SessionBody.read(call.json()));
+        return Reply.NO_CONTENT;
+    }
+
+    private Reply endSession(Call call) {
+        sessions.end(secret(call));
+        return Reply.NO_CONTENT;
+    }
+
+    private Reply setMembership(Call call, boolean member) {
+        Authorization owner = authority.authorize(call.instanceId(), call.credential());
+        registrations.setMembership(owner, service(call), member);
+        return Reply.NO_CONTENT;
+    }
+
+    private Reply withdraw(Call call) throws InterruptedException {
+        Authorization owner = authority.authorize(call.instanceId(), call.credential());
+        String service = service(call);
+        Deadline deadline = Deadline.after(Deadline.shorter(timeout(call), maxWithdrawal));
+        String id = registrations.endpointId(owner);
+        registrations.setMembership(owner, service, false);
+        return Reply.json(WithdrawalBody.tree(sessions.awaitLetGo(service, id, deadline.remaining())));
+    }
+
+    private static Duration timeout(Call call) {
+        Optional<String> millis = call.query("timeout_ms");
+        if (millis.isPresent() && !millis.get().matches("[0-9]{1,15}")) {
+            throw new MalformedException("timeout_ms must be a whole number of milliseconds");
+        }
+        return millis.map(text -> Duration.ofMillis(Long.parseLong(text))).orElse(DEFAULT_WITHDRAWAL);
+    }
+}

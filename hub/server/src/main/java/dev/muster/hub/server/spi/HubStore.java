@@ -1,0 +1,86 @@
+package dev.muster.hub.server.spi;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.MonotonicClock;
+import dev.muster.node.InstanceId;
+import dev.muster.node.WorkerId;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a hub's registrations. One store serves one hub. Implementations are thread-safe.
+ *
+ * <p>Each write of an instance gets an <em>incarnation</em>, above 0 and above every earlier one of that instance. Every
+ * change names the incarnation it expects, so late work cannot touch a later registration.
+ *
+ * <p>Reads answer from a local copy and never block, whatever the {@link #continuity()}. Changes may block: the hub
+ * bounds its wait and interrupts the call. A change that returns {@link WriteResult.Applied} is visible to reads. One that
+ * throws {@link StoreException} did not apply; any other exception counts as {@link WriteResult.Indeterminate}.
+ */
+public interface HubStore extends AutoCloseable {
+    /** The incarnation of an instance that has no entry. */
+    long ABSENT = 0;
+
+    /** A word for this kind of store, such as {@code memory}. */
+    String kind();
+
+    /** Names the store's contents. It changes only when entries may have been lost, and never under one hub. */
+    String generation();
+
+    Continuity continuity();
+
+    /**
+     * Gives the store to a hub. Every entry's TTL starts afresh on {@code clock}, which stands still while the hub cannot
+     * take heartbeats. Nothing expires before this call.
+     *
+     * @param hook hears each later removal once, in order, after reads have stopped showing the entry, and before any call
+     *     that caused or raced the removal returns. It may read the store, and does not block. A replacement is no removal.
+     * @return every entry present at the moment the hook takes effect
+     * @throws IllegalStateException if the store already has a hub
+     */
+    List<StoreEntry> attach(Consumer<StoreEntry> hook, MonotonicClock clock);
+
+    /**
+     * Writes a record, with its services, if its instance is at incarnation {@code expected}, and starts its TTL. Answers
+     * Applied, Stale, Conflict or Indeterminate. Two instances never hold one worker id, even when written at once.
+     */
+    WriteResult put(StoreRecord record, long expected);
+
+    /**
+     * Settles a put whose answer was lost. The result is final: if it is empty, that put never applies later.
+     *
+     * @return the instance's incarnation, if its current record is the one written with {@code op}
+     */
+    OptionalLong resolve(InstanceId instance, UUID op);
+
+    /** Replaces an entry's services and keeps its incarnation. Answers Applied, Stale, NotFound or Indeterminate. */
+    WriteResult setServices(InstanceId instance, long incarnation, Map<String, Endpoint> services);
+
+    /** Starts an entry's TTL again. Answers Applied, Stale or NotFound. */
+    WriteResult touch(InstanceId instance, long incarnation);
+
+    /** Removes an entry with its services. Answers Applied, Stale, NotFound or Indeterminate. */
+    WriteResult remove(InstanceId instance, long incarnation);
+
+    /** Removes the entries whose TTL has run out, except pinned ones. The hub calls this ten times a second. */
+    void reap();
+
+    @Nullable
+    StoreEntry get(InstanceId instance);
+
+    @Nullable
+    StoreEntry get(WorkerId worker);
+
+    /** Every entry, in no order. */
+    List<StoreEntry> list();
+
+    int size();
+
+    /** Frees the store's resources and keeps its entries, if it is durable. Harmless when repeated. */
+    @Override
+    void close();
+}

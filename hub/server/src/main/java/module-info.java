@@ -1,0 +1,15 @@
+/** The hub. */
+module dev.muster.hub.server {
+    requires transitive dev.muster.hub.protocol;
+    requires io.netty.codec;
+    requires io.netty.codec.http;
+    requires io.netty.common;
+    requires io.vertx.core;
+    requires org.slf4j;
+    requires org.snakeyaml.engine;
+    requires tools.jackson.databind;
+    requires tools.jackson.dataformat.yaml;
+
+    exports dev.muster.hub.server;
+    exports dev.muster.hub.server.spi;
+}

@@ -1,0 +1,11 @@
+package dev.muster.node.internal;
+
+import org.jspecify.annotations.Nullable;
+
+/** One network interface that a transport listens on. The name may be empty. */
+public record ListenAddress(
+        String interfaceName,
+        String ip,
+        int port,
+        int prefixLength,
+        @Nullable Integer numaNode) {}

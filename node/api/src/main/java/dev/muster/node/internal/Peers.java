@@ -1,0 +1,76 @@
+package dev.muster.node.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.Rules;
+import dev.muster.node.InstanceId;
+import dev.muster.node.PeerInfo;
+import dev.muster.node.WorkerAddress;
+import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A peer as JSON, and as an endpoint of a service. */
+public final class Peers {
+    private static final List<String> IP_TRANSPORTS = List.of("tcp", "grpc");
+
+    /** In base64 this leaves a quarter of the metadata limit free. A longer address is found by peer lookup. */
+    private static final int MAX_LISTED_ADDRESS_BYTES = 4608;
+
+    private Peers() {}
+
+    public static Map<String, @Nullable Object> tree(PeerInfo peer) {
+        List<Integer> bytes = new ArrayList<>();
+        for (byte b : peer.address().toBytes()) {
+            bytes.add(Byte.toUnsignedInt(b));
+        }
+        return Json.object("instance_id", peer.instanceId(), "worker_address", bytes);
+    }
+
+    public static PeerInfo read(JsonValue json) {
+        InstanceId id = readId(json.get("instance_id"));
+        ByteArrayOutputStream address = new ByteArrayOutputStream();
+        json.get("worker_address").list(b -> (int) b.longValue(0, 255)).forEach(address::write);
+        return PeerInfo.of(id, WorkerAddress.fromBytes(address.toByteArray()));
+    }
+
+    public static InstanceId readId(JsonValue json) {
+        return InstanceId.of(Uuids.read(json));
+    }
+
+    /** The endpoint of a peer that gave only a service name. Its port is 0 if the address names no IP port. */
+    public static Endpoint endpoint(PeerInfo peer) {
+        Endpoint endpoint = dialable(peer.address())
+                .orElseGet(() -> Endpoint.of("localhost", 0))
+                .withId(peer.instanceId().toString());
+        byte[] address = peer.address().toBytes();
+        return address.length > MAX_LISTED_ADDRESS_BYTES
+                ? endpoint
+                : endpoint.withMetadata(Rules.PEER_KEY, Base64.getEncoder().encodeToString(address));
+    }
+
+    /** The first address that another machine could dial, or else the first loopback one. */
+    private static Optional<Endpoint> dialable(WorkerAddress address) {
+        try {
+            Map<String, byte[]> entries = address.entries();
+            return IP_TRANSPORTS.stream()
+                    .filter(entries::containsKey)
+                    .flatMap(name -> AddressCodec.decodeListenAddresses(requireNonNull(entries.get(name))).stream())
+                    .filter(listen -> listen.port() != 0 && !Hosts.isWildcard(listen.ip()))
+                    .min(Comparator.comparing(listen -> Hosts.isLoopback(listen.ip())))
+                    .map(listen -> Endpoint.of(listen.ip(), listen.port()));
+        } catch (MalformedException unreadable) {
+            return Optional.empty();
+        }
+    }
+}

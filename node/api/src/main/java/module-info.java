@@ -1,0 +1,12 @@
+/** How a peer is named and reached. */
+module dev.muster.node {
+    requires transitive dev.muster.discovery;
+    requires com.dynatrace.hash4j;
+    requires msgpack.core;
+
+    exports dev.muster.node;
+    exports dev.muster.node.internal to
+            dev.muster.hub.protocol,
+            dev.muster.hub.client,
+            dev.muster.hub.server;
+}
