@@ -107,7 +107,7 @@ final class ServeCommand extends Subcommand {
         String open = "http://" + Hosts.address(host, hub.publicAddress().getPort());
         String control = "http://" + Hosts.address(host, hub.controlAddress().getPort());
         String token = tokenFile
-                .map(file -> " -H \"Authorization: Bearer $(cat '"
+                .map(file -> " -H \"Authorization: Bearer $(tr -cd '!-~' < '"
                         + file.toAbsolutePath().toString().replace("'", "'\\''") + "')\"")
                 .orElse("");
         boolean everywhere = hub.publicAddress().getAddress().isAnyLocalAddress();
@@ -116,7 +116,7 @@ final class ServeCommand extends Subcommand {
         out().println("  public    " + open);
         out().println("  control   " + control);
         out().println("Register an endpoint for 10 s:");
-        out().println("  curl "
+        out().println("  curl -sS "
                 + (host.contains(":")
                         ? "-g '" + control + "/v1/services/greeter/endpoints'"
                         : control + "/v1/services/greeter/endpoints")

@@ -20,6 +20,8 @@ final class Tenancy {
 
     private static final Duration MAX_RETRY_DELAY = Duration.ofSeconds(5);
 
+    private static final Duration MAX_WITHDRAWAL_RETRY_DELAY = Duration.ofMillis(500);
+
     private final Registrar registrar;
     private final String service;
     private final Duration ttl;
@@ -164,7 +166,7 @@ final class Tenancy {
         if (last == null) {
             return unanswered ? unknown : Withdrawal.of(Withdrawal.Outcome.CONFIRMED);
         }
-        Withdrawal result = withdraw(last, deadline, delay).orElse(unknown);
+        Withdrawal result = withdraw(last, deadline).orElse(unknown);
         if (result.outcome() == Withdrawal.Outcome.UNCONFIRMED) {
             Duration owed = unlistedAtNanos == null ? delay : delay.minusNanos(clock.nanos() - unlistedAtNanos);
             Thread.sleep(Deadline.shorter(owed, deadline.remaining()));
@@ -172,9 +174,8 @@ final class Tenancy {
         return unanswered ? unknown : result;
     }
 
-    /** Retries for as long as the delay, which callers are owed anyway when the registry cannot tell them. */
-    private Optional<Withdrawal> withdraw(Lease last, Deadline deadline, Duration delay) throws InterruptedException {
-        Deadline retryUntil = Deadline.after(Deadline.shorter(delay, deadline.remaining()));
+    /** Retries until the deadline: a registry that is restarting will have callers who still use this endpoint. */
+    private Optional<Withdrawal> withdraw(Lease last, Deadline deadline) throws InterruptedException {
         backoff.reset();
         while (true) {
             Duration timeout = deadline.remaining();
@@ -182,11 +183,11 @@ final class Tenancy {
                 return Optional.of(within(
                         timeout.plus(ANSWER_ALLOWANCE), "a withdrawal", () -> registrar.withdraw(last, timeout)));
             } catch (RuntimeException failure) {
-                if (retryUntil.hasPassed()) {
+                if (deadline.hasPassed()) {
                     report.accept(failure);
                     return Optional.empty();
                 }
-                Thread.sleep(Deadline.shorter(backoff.next(MAX_RETRY_DELAY), retryUntil.remaining()));
+                Thread.sleep(Deadline.shorter(backoff.next(MAX_WITHDRAWAL_RETRY_DELAY), deadline.remaining()));
             }
         }
     }

@@ -71,7 +71,7 @@ public final class Json {
     /** Jackson's message in one line, less its remarks on Jackson's own settings. */
     public static String explain(JacksonException failure) {
         return Text.escape(String.valueOf(failure.getOriginalMessage())
-                .replaceAll("(?s) \\((start marker|for \\w+ starting) at .*|, from `[^`]*`", "")
+                .replaceAll("(?s) \\((start marker|for \\w+ starting) at .*|, from `[^`]*`|: enable `.*", "")
                 .replaceAll("\\s+", " ")
                 .strip());
     }

@@ -52,6 +52,11 @@ final class FollowedService {
         unpublished = true;
     }
 
+    /** Goes out with the snapshot that follows. */
+    void departed(JsonValue json) {
+        departed.addAll(json.get("ids").list(JsonValue::string));
+    }
+
     /** Makes one update of all the events since the last call. */
     void publish() {
         if (unpublished && generation != null) {

@@ -33,7 +33,9 @@ import org.slf4j.LoggerFactory;
  */
 public final class WatchSession {
     private static final Logger LOG = LoggerFactory.getLogger(WatchSession.class);
-    private static final Duration MAX_RECONNECT_DELAY = Duration.ofSeconds(2);
+    /** Below the withdrawal delay, so that a caller is back before a provider that left meanwhile has stopped. */
+    private static final Duration MAX_RECONNECT_DELAY = Duration.ofSeconds(1);
+
     private static final Duration GOODBYE_TIMEOUT = Duration.ofSeconds(1);
     private static final int MAX_QUESTIONS = 10_000;
 
@@ -150,7 +152,7 @@ public final class WatchSession {
             greeted(event.json(), source);
             return;
         }
-        if (!List.of("snapshot", "change", "withdrawal").contains(event.name())) {
+        if (!List.of("snapshot", "change", "departed", "withdrawal").contains(event.name())) {
             return;
         }
         JsonValue json = event.json();
@@ -165,6 +167,7 @@ public final class WatchSession {
                 service.snapshot(json);
             }
             case "change" -> service.change(json);
+            case "departed" -> service.departed(json);
             default -> asked(service, json);
         }
     }

@@ -140,7 +140,6 @@ public final class RunningHub {
                     .forEach(route -> control.add(route.guarded()));
             // Attaching cannot be undone, so it comes after all that can fail: the store may then go to another hub.
             store.attach(parts.removals()::heard, clock).forEach(registrations::restore);
-            sessions.startWarmUp();
             reaper.start();
             listeners.serve(open, control, token);
         } catch (RuntimeException | Error | InterruptedException failure) {

@@ -4,10 +4,9 @@ import dev.muster.discovery.internal.Json;
 import dev.muster.hub.server.internal.http.EventStream;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /**
  * One connection of a watch session. Any thread may call it; the work is done on the stream's loop, in order, behind the
@@ -17,7 +16,7 @@ final class SessionStream {
     private final EventStream stream;
     private final Directory directory;
     private final Map<String, EndpointSubscriber> subscribers = new HashMap<>();
-    private final Set<String> toSubscribe = new LinkedHashSet<>();
+    private final LinkedHashMap<String, List<String>> toSubscribe = new LinkedHashMap<>();
     private final List<PendingWithdrawal> toAsk = new ArrayList<>();
 
     SessionStream(EventStream stream, Directory directory) {
@@ -34,9 +33,9 @@ final class SessionStream {
         stream.write(Bodies.frame("session", greeting));
     }
 
-    /** Sends a fresh snapshot even of a service that is followed already. */
-    void follow(String service) {
-        later(() -> toSubscribe.add(service));
+    /** Sends a fresh snapshot even of a service that is followed already, and before it the ids that {@code departed}. */
+    void follow(String service, List<String> departed) {
+        later(() -> toSubscribe.put(service, departed));
     }
 
     void unfollow(String service) {
@@ -71,9 +70,12 @@ final class SessionStream {
 
     private void sendWhatFits() {
         while (!stream.isStalled() && !toSubscribe.isEmpty()) {
-            String service = toSubscribe.iterator().next();
-            toSubscribe.remove(service);
+            Map.Entry<String, List<String>> next = toSubscribe.pollFirstEntry();
+            String service = next.getKey();
             unsubscribe(service);
+            if (!next.getValue().isEmpty()) {
+                stream.write(Bodies.frame("departed", Json.object("service", service, "ids", next.getValue())));
+            }
             EndpointSubscriber subscriber = new EndpointSubscriber(stream, service);
             subscribers.put(service, subscriber);
             stream.write(directory.subscribe(service, subscriber));

@@ -1,5 +1,6 @@
 package dev.muster.hub.server.internal.directory;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.MonotonicClock;
@@ -32,7 +33,8 @@ public final class Sessions {
     private final Map<UUID, Session> bySecret = new HashMap<>();
     private final Map<String, Set<Session>> followers = new HashMap<>();
     private final Map<UUID, Deadline> disconnected = new LinkedHashMap<>();
-    private Deadline warmUpEnds;
+    private final EarlyDepartures earlyDepartures;
+    private final Deadline warmUpEnds;
     private long lastTicket;
     private boolean closed;
 
@@ -47,12 +49,9 @@ public final class Sessions {
                 settings.number(Setting.KEEP_ALIVE_MS),
                 "max_services",
                 settings.number(Setting.MAX_SESSION_SERVICES));
-        this.warmUpEnds = Deadline.after(Deadline.FOREVER, clock);
-    }
-
-    /** Callers of the hub before this one need a while to come back, and until then nothing can be confirmed. */
-    public synchronized void startWarmUp() {
-        warmUpEnds = Deadline.after(settings.duration(Setting.WARM_UP_MS), clock);
+        this.earlyDepartures = new EarlyDepartures(clock);
+        // Callers of the hub before this one need a while to come back, and until then nothing can be confirmed.
+        this.warmUpEnds = Deadline.after(settings.duration(Setting.WARM_UP_MS), clock);
     }
 
     /** Opens or resumes a session on a stream. Call on the stream's loop. */
@@ -76,7 +75,7 @@ public final class Sessions {
             session.stream = null;
             disconnected.put(secret, Deadline.after(settings.duration(Setting.SESSION_GRACE_MS), clock));
             if (disconnected.size() > settings.number(Setting.MAX_WATCHES)) {
-                end(disconnected.keySet().iterator().next());
+                lapse(disconnected.keySet().iterator().next());
             }
         }
     }
@@ -102,7 +101,7 @@ public final class Sessions {
         for (String service : followed) {
             session.follows.add(service);
             followers.computeIfAbsent(service, unused -> new HashSet<>()).add(session);
-            stream.follow(service);
+            stream.follow(service, earlyDepartures.of(service));
         }
         session.asked.values().stream()
                 .filter(asked -> followed.contains(asked.service))
@@ -163,7 +162,17 @@ public final class Sessions {
                 .takeWhile(entry -> entry.getValue().hasPassed())
                 .map(Map.Entry::getKey)
                 .toList()
-                .forEach(this::end);
+                .forEach(this::lapse);
+    }
+
+    private void lapse(UUID secret) {
+        giveUpOn(requireNonNull(bySecret.get(secret)));
+        end(secret);
+    }
+
+    /** It never answered, so what waited for it cannot be confirmed. */
+    private static void giveUpOn(Session session) {
+        List.copyOf(session.asked.keySet()).forEach(ticket -> answered(session, ticket, false));
     }
 
     /** Waits for every caller to let go of an endpoint that the directory has already dropped. */
@@ -178,6 +187,7 @@ public final class Sessions {
 
     private synchronized PendingWithdrawal begin(String service, String id, boolean allAcknowledge) {
         PendingWithdrawal withdrawal = new PendingWithdrawal(++lastTicket, service, id);
+        earlyDepartures.add(service, id);
         withdrawal.confirmable = allAcknowledge && warmUpEnds.hasPassed() && !closed;
         for (Session session : closed ? Set.<Session>of() : followers.getOrDefault(service, Set.of())) {
             withdrawal.waitingFor.add(session);
@@ -209,8 +219,6 @@ public final class Sessions {
     /** The hub is stopping and will hear no more acknowledgements, so every withdrawal ends unconfirmed. */
     public synchronized void close() {
         closed = true;
-        for (Session session : bySecret.values()) {
-            List.copyOf(session.asked.keySet()).forEach(ticket -> answered(session, ticket, false));
-        }
+        bySecret.values().forEach(Sessions::giveUpOn);
     }
 }

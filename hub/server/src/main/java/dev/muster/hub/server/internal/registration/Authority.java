@@ -31,6 +31,8 @@ public final class Authority {
     private final HubStore store;
     private final Map<InstanceId, Standing> owners = new ConcurrentHashMap<>();
 
+    private final SpentAttempts spentAttempts = new SpentAttempts();
+
     private record Key(UUID credential, Grant grant) {}
 
     /** @param undelivered the latest incarnation whose removal the extensions have yet to hear of, or 0 */
@@ -52,8 +54,11 @@ public final class Authority {
         if (key != null) {
             return check(key, credential);
         }
-        throw store.get(owner) == null
-                ? unknown(owner)
+        if (store.get(owner) == null) {
+            throw unknown(owner);
+        }
+        throw credential == null
+                ? refused(null)
                 : new HubException(ErrorCode.RECOVERED, "the entry is reserved: register again, with the credential");
     }
 
@@ -62,6 +67,9 @@ public final class Authority {
     StoreEntry beginRegistration(Application application) {
         Standing standing = settled(application.owner());
         StoreEntry prior = store.get(application.owner());
+        if (application.attempt() != null) {
+            spentAttempts.check(application.attempt(), prior);
+        }
         if (prior != null) {
             checkClaim(application, standing.key(), prior.record());
         } else if (application.credential() != null) {
@@ -78,10 +86,9 @@ public final class Authority {
         }
         Attempt attempt = application.attempt();
         if (attempt != null && Secrets.matches(prior.attemptDigest(), attempt.key())) {
-            if (attempt.number() <= prior.attempt()) {
-                throw new HubException(ErrorCode.CONFLICT, "attempt " + prior.attempt() + " has already been made");
-            }
-        } else if (!application.isPlain() || application.credential() != null) {
+            return;
+        }
+        if (!application.isPlain() || application.credential() != null) {
             checkOwnership(key, prior, application.credential());
         } else if (application.kind() == Application.Kind.PLAIN_IF_ABSENT) {
             throw new HubException(ErrorCode.CONFLICT, "the service has an endpoint with this id")
@@ -163,13 +170,19 @@ public final class Authority {
         update(owner, now -> new Standing(null, true, now.undelivered()));
     }
 
+    void replaced(StoreEntry prior) {
+        spentAttempts.remember(prior.record());
+    }
+
     void endChange(InstanceId owner) {
         update(owner, now -> new Standing(now.key(), false, now.undelivered()));
     }
 
     /** Notes that an incarnation left the store. Its credential stops working at once. Never blocks. */
-    void removed(InstanceId owner, long incarnation) {
-        update(owner, now -> {
+    void removed(StoreEntry entry) {
+        long incarnation = entry.incarnation();
+        spentAttempts.remember(entry.record());
+        update(entry.instanceId(), now -> {
             Key survivor = now.key() != null && now.key().grant().incarnation() > incarnation ? now.key() : null;
             return new Standing(survivor, now.changing(), Math.max(now.undelivered(), incarnation));
         });

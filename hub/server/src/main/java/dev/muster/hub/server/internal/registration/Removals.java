@@ -29,7 +29,7 @@ public final class Removals {
     /** The store's hook. It revokes at once and leaves the delivery to a thread that can wait for the lock. */
     public void heard(StoreEntry removed) {
         InstanceId owner = removed.instanceId();
-        authority.removed(owner, removed.incarnation());
+        authority.removed(removed);
         Tasks.start("muster-hub-removal", () -> {
             try {
                 locks.withRegistrationLock(owner, Deadline.FOREVER, () -> deliverPending(owner));

@@ -49,7 +49,8 @@ final class Transaction {
             commit(new StoreEntry(record, incarnation), new Grant(owner, incarnation, epoch), credential);
             return new Registered(owner, credential, epoch, hub.id());
         } catch (HubException failure) {
-            throw failure.code() == ErrorCode.INTERNAL && isPriorGone() ? lost(Text.describe(failure)) : failure;
+            boolean ownsNothing = application.credential() != null && isPriorGone();
+            throw failure.code() == ErrorCode.INTERNAL && ownsNothing ? lost(Text.describe(failure)) : failure;
         } finally {
             // Removal comes before the undos, or they would bring back state that they had hidden.
             hub.removals().deliverPending(owner);
@@ -99,6 +100,9 @@ final class Transaction {
 
     private void commit(StoreEntry entry, Grant grant, UUID credential) {
         hub.authority().revoke(owner);
+        if (prior != null) {
+            hub.authority().replaced(prior);
+        }
         try {
             participants.forEach(participant -> participant.commit(grant));
             hub.directory().set(entry);
@@ -108,7 +112,7 @@ final class Transaction {
             participants.forEach(participant -> participant.onRegistered(grant));
         } catch (HubException failure) {
             rollBack(entry.incarnation());
-            throw prior == null ? failure : lost(Text.describe(failure));
+            throw application.credential() == null ? failure : lost(Text.describe(failure));
         }
     }
 
