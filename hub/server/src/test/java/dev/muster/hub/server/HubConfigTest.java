@@ -1,0 +1,104 @@
+package dev.muster.hub.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.hub.server.internal.config.Setting;
+import dev.muster.hub.server.internal.config.Settings;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class HubConfigTest {
+    private static final String JSON = """
+            // A hub.
+            {"server": {"public_port": 1, /* quoted */ "ttl_ms": "2", "insecure": true},
+             "bundles": {"b": {"list": [1, "é"]}}}
+            """;
+    private static final String YAML = """
+            # A hub.
+            server:
+              public_port: &one 1
+              ttl_ms: "2"
+              insecure: True
+            bundles:
+              b: {list: [*one, é]}
+            """;
+
+    @Test
+    void theDefaultsAreThoseOfTheBaseProtocolOnLoopback() {
+        Settings settings = HubConfig.parse("{}".getBytes(UTF_8)).settings();
+        assertThat(settings.text(Setting.BIND_ADDR)).isEqualTo("127.0.0.1");
+        assertThat(Stream.of(
+                                "public_port",
+                                "control_port",
+                                "ttl_ms",
+                                "prune_interval_ms",
+                                "heartbeat_interval_ms",
+                                "heartbeat_max_failures",
+                                "lock_timeout_ms",
+                                "step_timeout_ms",
+                                "shutdown_timeout_ms")
+                        .map(key -> settings.number(Setting.valueOf(key.toUpperCase(Locale.ROOT)))))
+                .containsExactly(1337, 8337, 30_000, 10_000, 10_000, 3, 5000, 5000, 5000);
+        assertThat(HubConfig.parse("# nothing\n".getBytes(UTF_8)).settings()).isEqualTo(settings);
+    }
+
+    @Test
+    void readsJsonAndYamlHoweverTheyWereSaved() {
+        Settings expected = new Settings(
+                Map.of(Setting.PUBLIC_PORT, 1, Setting.TTL_MS, 2, Setting.INSECURE, true),
+                Map.of("b", "{\"list\":[1,\"é\"]}"));
+        for (String text : List.of(JSON, YAML)) {
+            for (byte[] file : List.of(
+                    text.getBytes(UTF_8),
+                    ("\uFEFF" + text.replace("\n", "\r\n")).getBytes(UTF_8),
+                    ("\uFEFF" + text).getBytes(StandardCharsets.UTF_16LE))) {
+                assertThat(HubConfig.parse(file).settings()).isEqualTo(expected);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            {"server": {"pubic_port": 1}}                 | "server.pubic_port": did you mean "public_port"?
+            {"Server": {}}                                | "Server": did you mean "server"?
+            {"ttl_ms": 1}                                 | "ttl_ms" belongs under "server"
+            {"server": {"ttl_ms": 1, "ttl_ms": 2}}        | "ttl_ms"
+            server: {ttl_ms: 1, ttl_ms: 2}                | "ttl_ms"
+            server: {ttl_ms: 10s}                         | "server.ttl_ms" must be a whole number
+            server: {ttl_ms: -1}                          | "server.ttl_ms"
+            server: {ttl_ms: }                            | "server.ttl_ms"
+            server: {public_port: 65536}                  | "server.public_port"
+            server: {bind_addr: localhost}                | "server.bind_addr" must be an IP address
+            server: {insecure: maybe}                     | "server.insecure"
+            server: [1]                                   | "server" must be an object
+            {"server": {                                  | line 1
+            """)
+    void namesTheKeyThatIsWrong(String file, String complaint) {
+        assertThatThrownBy(() -> HubConfig.parse(file.getBytes(UTF_8)))
+                .isInstanceOf(MalformedException.class)
+                .hasMessageContaining(complaint);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "prune_interval_ms",
+                "heartbeat_interval_ms",
+                "lock_timeout_ms",
+                "step_timeout_ms",
+                "shutdown_timeout_ms"
+            })
+    void refusesAZeroIntervalOrTimeout(String key) {
+        assertThatThrownBy(() -> HubConfig.defaults().with(key, 0)).hasMessageContaining(key);
+    }
+}

@@ -1,0 +1,63 @@
+package dev.muster.tests;
+
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaMember;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Which module may know which, and what the public API may show. */
+class ArchitectureTest {
+    private static final JavaClasses MUSTER = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages("dev.muster");
+    private static final String LIGHT =
+            "java.. org.jspecify.. org.slf4j.. tools.jackson.core.. dev.muster.discovery dev.muster.discovery.spi dev.muster.discovery.internal";
+    private static final String NODE_API = " dev.muster.node dev.muster.node.spi dev.muster.node.internal";
+
+    @ParameterizedTest
+    @CsvSource({
+        "dev.muster.discovery.., ''",
+        NODE_API + ", org.msgpack.. com.dynatrace.hash4j..",
+        "dev.muster.hub.protocol.., " + NODE_API,
+        "dev.muster.hub.client.., dev.muster.hub.protocol.." + NODE_API,
+        "dev.muster.hub.server.., dev.muster.hub.protocol.. dev.muster.node.. io.vertx.. io.netty.. tools.jackson.. org.snakeyaml.."
+    })
+    void arrowsRunOneWayAndTheLightModulesStayLight(String module, String others) {
+        classes()
+                .that(resideInAnyPackage(module.split(" ")))
+                .should()
+                .onlyDependOnClassesThat(resideInAnyPackage(
+                                String.join(" ", LIGHT, module, others).strip().split(" +"))
+                        .or(resideInAPackage("")))
+                .check(MUSTER);
+    }
+
+    @Test
+    void noPublicSignatureShowsAnInternalOrThirdPartyType() {
+        List<JavaMember> api = MUSTER.stream()
+                .filter(type -> type.getModifiers().contains(JavaModifier.PUBLIC))
+                .filter(type -> !type.getPackageName().matches(".*\\.(internal|cli|examples|tests)\\b.*"))
+                .flatMap(type -> type.getMembers().stream())
+                .filter(member -> member.getModifiers().contains(JavaModifier.PUBLIC)
+                        || member.getModifiers().contains(JavaModifier.PROTECTED))
+                .toList();
+        assertThat(api)
+                .hasSizeGreaterThan(200)
+                .allSatisfy(member -> assertThat(member.getAllInvolvedRawTypes())
+                        .as(member.getFullName())
+                        .filteredOn(type -> !type.isPrimitive())
+                        .extracting(JavaClass::getName)
+                        .allMatch(name -> name.matches("java\\..*|dev\\.muster\\.(?!.*internal).*")));
+    }
+}

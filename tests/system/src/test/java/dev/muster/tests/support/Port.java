@@ -1,0 +1,70 @@
+package dev.muster.tests.support;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** One listener of a hub, spoken to in plain HTTP. In a body, single quotes stand for double. */
+public record Port(int number) {
+    public static final HttpClient HTTP =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+    public Answer get(String path, String... headers) {
+        return send("GET", path, null, headers);
+    }
+
+    public Answer post(String path, String json, String... headers) {
+        return send(
+                "POST",
+                path,
+                json,
+                Stream.concat(Stream.of("content-type", "application/json"), Stream.of(headers))
+                        .toArray(String[]::new));
+    }
+
+    public Answer send(String method, String path, String body, String... headers) {
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + number + path))
+                .timeout(Duration.ofSeconds(60))
+                .method(
+                        method,
+                        body == null
+                                ? HttpRequest.BodyPublishers.noBody()
+                                : HttpRequest.BodyPublishers.ofString(body.replace('\'', '"')));
+        for (int i = 0; i < headers.length; i += 2) {
+            if (headers[i + 1] != null) {
+                request.header(headers[i], headers[i + 1]);
+            }
+        }
+        try {
+            HttpResponse<String> response = HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
+            return new Answer(response.statusCode(), response.headers(), response.body());
+        } catch (IOException | InterruptedException e) {
+            throw new AssertionError(method + " " + path, e);
+        }
+    }
+
+    /** Connects and sends these bytes. The socket's small buffer makes a reader that stops felt soon. */
+    public Socket open(String request) throws IOException {
+        Socket socket = new Socket();
+        socket.setReceiveBufferSize(4096);
+        socket.setSoTimeout(60_000);
+        socket.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), number));
+        socket.getOutputStream().write(request.getBytes(UTF_8));
+        return socket;
+    }
+
+    public Events events(String path, String... headerLines) throws IOException {
+        String headers = Stream.of(headerLines).map(line -> line + "\r\n").collect(Collectors.joining());
+        return new Events(open("GET " + path + " HTTP/1.1\r\nHost: hub\r\n" + headers + "\r\n"));
+    }
+}
