@@ -18,11 +18,13 @@
 
   <modules>
     <module>discovery/api</module>
-    <module>node/api</module>
-    <module>hub/protocol</module>
-    <module>hub/server</module>
-    <module>hub/client</module>
     <module>discovery/testkit</module>
+    <module>node/api</module>
+    <module>node/runtime</module>
+    <module>node/testkit</module>
+    <module>hub/protocol</module>
+    <module>hub/client</module>
+    <module>hub/server</module>
     <module>hub/testkit</module>
     <module>cli</module>
     <module>examples</module>
@@ -54,6 +56,16 @@
       <dependency>
         <groupId>dev.muster</groupId>
         <artifactId>muster-node-api</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.muster</groupId>
+        <artifactId>muster-node-runtime</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.muster</groupId>
+        <artifactId>muster-node-testkit</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -154,6 +166,11 @@
         <groupId>net.jqwik</groupId>
         <artifactId>jqwik</artifactId>
         <version>1.9.3</version>
+      </dependency>
+      <dependency>
+        <groupId>org.jetbrains.lincheck</groupId>
+        <artifactId>lincheck</artifactId>
+        <version>3.7</version>
       </dependency>
       <dependency>
         <groupId>com.tngtech.archunit</groupId>
@@ -321,7 +338,13 @@
         <jdk>(,21)</jdk>
       </activation>
       <build>
+        <directory>${project.basedir}/target/older-jdk</directory>
         <plugins>
+          <!-- Later versions run that JDK's jar tool, which cannot read a newer module descriptor. -->
+          <plugin>
+            <artifactId>maven-jar-plugin</artifactId>
+            <version>3.0.2</version>
+          </plugin>
           <plugin>
             <artifactId>maven-toolchains-plugin</artifactId>
             <version>3.2.0</version>

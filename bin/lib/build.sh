@@ -13,7 +13,7 @@ is_built() {
 
 build() {
   local output=$root/cli/target/unchecked log=$local_dir/build.log
-  echo "muster: building, which takes a minute the first time" >&2
+  echo "muster: building; the first time, Maven also downloads the libraries" >&2
   rm -rf "$output/lib" "$local_dir/lib.new"
   mkdir "$local_dir/lib.new"
   # Stamped first, so that a source edited during the build counts as newer.

@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>muster-node-api</artifactId>
-  <description>Instance and worker ids, peer information and the address codec.</description>
+  <description>Ids and addresses, the Messenger, codecs, and the Transport and Membership SPIs.</description>
 
   <dependencies>
     <dependency>
@@ -23,6 +23,11 @@
     <dependency>
       <groupId>com.dynatrace.hash4j</groupId>
       <artifactId>hash4j</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.jetbrains.lincheck</groupId>
+      <artifactId>lincheck</artifactId>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

@@ -9,6 +9,8 @@ module dev.muster.discovery {
     exports dev.muster.discovery.internal to
             dev.muster.discovery.testkit,
             dev.muster.node,
+            dev.muster.node.runtime,
+            dev.muster.node.testkit,
             dev.muster.hub.protocol,
             dev.muster.hub.client,
             dev.muster.hub.server;

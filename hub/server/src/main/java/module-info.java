@@ -1,6 +1,7 @@
 /** The hub. */
 module dev.muster.hub.server {
     requires transitive dev.muster.hub.protocol;
+    requires dev.muster.node.runtime;
     requires io.netty.codec;
     requires io.netty.codec.http;
     requires io.netty.common;

@@ -1,12 +1,16 @@
-/** How a peer is named and reached. */
+/** How a peer is named, reached and called. */
 module dev.muster.node {
     requires transitive dev.muster.discovery;
     requires com.dynatrace.hash4j;
     requires msgpack.core;
 
     exports dev.muster.node;
+    exports dev.muster.node.spi;
     exports dev.muster.node.internal to
+            dev.muster.node.runtime,
             dev.muster.hub.protocol,
             dev.muster.hub.client,
             dev.muster.hub.server;
+
+    uses dev.muster.node.internal.JsonCodecs;
 }

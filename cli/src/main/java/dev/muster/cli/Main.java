@@ -40,10 +40,14 @@ import picocli.CommandLine.ScopeType;
             WatchCommand.class,
             ServicesCommand.class,
             StatusCommand.class,
-            CheckCommand.class
+            CheckCommand.class,
+            EchoCommand.class,
+            CallCommand.class,
+            DemoCommand.class
         },
         footerHeading = "%nExamples:%n",
         footer = {
+            "  muster demo                                   a rolling restart with no failed call",
             "  muster serve                                  run a hub",
             "  muster register greeter 127.0.0.1:12000       list an endpoint until stopped",
             "  muster watch greeter                          see endpoints come and go",
@@ -114,8 +118,12 @@ public final class Main {
         return flagOrEnvironment(tokenFile, "MUSTER_TOKEN_FILE");
     }
 
+    String registryUri() {
+        return flagOrEnvironment(registry, "MUSTER_REGISTRY").orElse(DEFAULT_REGISTRY);
+    }
+
     Registry openRegistry() {
-        String uri = flagOrEnvironment(registry, "MUSTER_REGISTRY").orElse(DEFAULT_REGISTRY);
+        String uri = registryUri();
         RegistryUri parsed = RegistryUri.parse(uri);
         if (!parsed.scheme().equals("hub")) {
             return Registry.open(uri);

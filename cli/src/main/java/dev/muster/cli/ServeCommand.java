@@ -7,6 +7,7 @@ import dev.muster.discovery.internal.Text;
 import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.hub.server.Hub;
 import dev.muster.hub.server.HubConfig;
+import dev.muster.node.internal.Peers;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -51,6 +52,20 @@ final class ServeCommand extends Subcommand {
     @Nullable
     String controlPort;
 
+    @Option(
+            names = "--node-port",
+            paramLabel = "N|off",
+            description = "For the node that probes registered nodes (MUSTER_NODE_PORT; default 0, a free one).")
+    @Nullable
+    String nodePort;
+
+    @Option(
+            names = "--advertise",
+            paramLabel = "HOST",
+            description = "The address at which nodes reach that node (MUSTER_ADVERTISE).")
+    @Nullable
+    String advertise;
+
     @Option(names = "--insecure", description = "Allows listening beyond loopback with no token (MUSTER_INSECURE).")
     @Nullable
     Boolean insecure;
@@ -67,6 +82,8 @@ final class ServeCommand extends Subcommand {
         config = override(config, "bind_addr", "--bind", bind);
         config = override(config, "public_port", "--public-port", publicPort);
         config = override(config, "control_port", "--control-port", controlPort);
+        config = override(config, "node_port", "--node-port", nodePort);
+        config = override(config, "advertise", "--advertise", advertise);
         config = override(config, "token_file", "--token-file", shared.tokenFile);
         config = override(config, "insecure", "--insecure", insecure);
 
@@ -115,6 +132,9 @@ final class ServeCommand extends Subcommand {
         out().println("  registry  " + hub.uri());
         out().println("  public    " + open);
         out().println("  control   " + control);
+        hub.node()
+                .ifPresent(node ->
+                        out().println("  node      " + Peers.endpoint(node).address()));
         out().println("Register an endpoint for 10 s:");
         out().println("  curl -sS "
                 + (host.contains(":")

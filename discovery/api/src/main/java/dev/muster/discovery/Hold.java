@@ -116,10 +116,15 @@ public final class Hold implements AutoCloseable {
      * the withdrawal goes on.
      */
     public Withdrawal withdraw() {
+        return withdraw(withdrawalTimeout);
+    }
+
+    /** As {@link #withdraw()}, with this timeout unless the withdrawal has already begun. */
+    public Withdrawal withdraw(Duration timeout) {
         Withdrawal unknown = Withdrawal.of(Withdrawal.Outcome.UNKNOWN);
         try (var held = monitor.enter()) {
             if (leaveBy == null) {
-                leaveBy = Deadline.after(withdrawalTimeout);
+                leaveBy = Deadline.after(timeout);
                 monitor.signal();
             }
             if (!Thread.currentThread().equals(keeper)) {

@@ -1,4 +1,4 @@
-/** How a peer is named and reached, in the encodings of velo's wire protocol. */
+/** How a peer is named, reached and called. */
 @NullMarked
 package dev.muster.node;
 

@@ -124,7 +124,11 @@ public final class Rules {
         if (endpoint.port() == 0 && !endpoint.metadata().containsKey(PEER_KEY)) {
             throw new MalformedException("port 0 cannot be dialled: register the port that was bound");
         }
-        for (String key : endpoint.metadata().keySet()) {
+        checkNotReserved(endpoint.metadata());
+    }
+
+    public static void checkNotReserved(Map<String, String> metadata) {
+        for (String key : metadata.keySet()) {
             if (key.startsWith("muster.") && !key.equals(PEER_KEY)) {
                 throw new MalformedException("metadata key " + Text.quote(key) + " is reserved, as is all of muster.*");
             }

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Lease;
 import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.Registrar;
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Update;
@@ -19,6 +20,7 @@ import dev.muster.hub.client.internal.HubRequest;
 import dev.muster.hub.client.internal.HubUri;
 import dev.muster.hub.client.internal.InstanceStream;
 import dev.muster.hub.client.internal.Link;
+import dev.muster.hub.client.internal.PeerListings;
 import dev.muster.hub.client.internal.PeerRegistration;
 import dev.muster.hub.client.internal.PlainLeases;
 import dev.muster.hub.client.internal.WatchSession;
@@ -28,12 +30,15 @@ import dev.muster.hub.protocol.HubInfo;
 import dev.muster.hub.protocol.HubStatus;
 import dev.muster.hub.protocol.internal.HubInfoBody;
 import dev.muster.hub.protocol.internal.HubStatusBody;
+import dev.muster.hub.protocol.internal.Listing;
 import dev.muster.hub.protocol.internal.Tokens;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.node.InstanceId;
+import dev.muster.node.Messenger;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.Peers;
+import dev.muster.node.spi.Membership;
 import java.net.http.HttpClient;
 import java.time.Duration;
 import java.util.List;
@@ -47,17 +52,19 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An error that the hub answers is a {@link HubException}; any other failure is a plain {@link RegistryException}.
  */
-public final class HubClient implements Registry {
+public final class HubClient implements Registry, Membership {
     private final Link link;
     private final PlainLeases leases;
     private final WatchSession session;
     private final PeerRegistration peer;
+    private final PeerListings listings;
 
     private HubClient(Builder builder) {
         link = new Link(builder.uri, builder.token, builder.http, builder.timeout);
         leases = new PlainLeases(link);
         session = new WatchSession(link, builder.name);
         peer = new PeerRegistration(link);
+        listings = new PeerListings(link, peer);
     }
 
     /** A client for {@code hub://HOST[:PORT][,...][?control=PORT&token_file=PATH&name=NAME]}. Sends nothing yet. */
@@ -143,12 +150,29 @@ public final class HubClient implements Registry {
         return link.get(Wire.STATUS, HubStatusBody::read);
     }
 
+    /** Registers a node as this client's peer, with the handler that answers the hub's probes. A node calls this itself. */
+    @Override
+    public void join(Messenger node) {
+        peer.join(node);
+    }
+
+    @Override
+    public Registrar memberships() {
+        return listings;
+    }
+
+    @Override
+    public void leave() {
+        peer.leave();
+    }
+
     /** Empty if the hub knows no such peer. A hub that cannot be asked throws. */
     public Optional<PeerInfo> findPeer(InstanceId instance) {
         return findPeer(Wire.path(Wire.PEER_BY_INSTANCE, instance));
     }
 
     /** As {@link #findPeer(InstanceId)}. */
+    @Override
     public Optional<PeerInfo> findPeer(WorkerId worker) {
         return findPeer(Wire.path(Wire.PEER_BY_WORKER, worker));
     }
@@ -201,7 +225,7 @@ public final class HubClient implements Registry {
      * @throws HubException if the hub refuses the client's token
      */
     public ServiceGuard serve(String service) {
-        return peer.serve(Rules.checkService(service));
+        return peer.serve(Rules.checkService(service), Listing.DEFAULT);
     }
 
     /** Sends the changes to the served names that the hub has not confirmed, and throws if it does not confirm them now. */

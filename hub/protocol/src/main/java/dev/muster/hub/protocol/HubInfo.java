@@ -1,5 +1,6 @@
 package dev.muster.hub.protocol;
 
+import dev.muster.node.InstanceId;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -8,6 +9,9 @@ import java.util.UUID;
 public interface HubInfo {
     /** New at each start of the hub. */
     UUID hubId();
+
+    /** The hub's own node, which serves its extensions' handlers; empty if it runs none. */
+    Optional<InstanceId> nodeId();
 
     int controlPort();
 

@@ -11,11 +11,13 @@ import dev.muster.hub.server.internal.Blueprint;
 import dev.muster.hub.server.internal.RunningHub;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.hub.server.spi.MemoryStore;
+import dev.muster.node.PeerInfo;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +46,11 @@ public final class Hub implements AutoCloseable {
     /** Where the hub also takes registrations. */
     public InetSocketAddress controlAddress() {
         return running.controlAddress();
+    }
+
+    /** The hub's own node; empty if it runs none. */
+    public Optional<PeerInfo> node() {
+        return running.node();
     }
 
     /** The URI by which a program on this machine reaches the hub. */

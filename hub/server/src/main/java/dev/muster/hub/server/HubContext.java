@@ -2,6 +2,7 @@ package dev.muster.hub.server;
 
 import dev.muster.hub.protocol.HubException;
 import dev.muster.node.InstanceId;
+import dev.muster.node.Messenger;
 import dev.muster.node.PeerInfo;
 import java.util.Optional;
 import java.util.UUID;
@@ -24,6 +25,9 @@ public interface HubContext {
      * @throws HubException with the code that a route should answer
      */
     Authorization authorize(InstanceId owner, UUID credential);
+
+    /** The hub's node, on which an extension serves handlers and calls registrants; empty if the hub runs none. */
+    Optional<Messenger> messenger();
 
     Optional<PeerInfo> findPeer(InstanceId instance);
 

@@ -2,22 +2,15 @@ package dev.muster.node.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.MalformedException;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.msgpack.core.MessageBufferPacker;
-import org.msgpack.core.MessagePack;
-import org.msgpack.core.MessagePackException;
-import org.msgpack.core.MessagePacker;
 import org.msgpack.core.MessageUnpacker;
 import org.msgpack.value.ValueType;
 
@@ -33,18 +26,10 @@ public final class AddressCodec {
     private static final int LISTEN_FIELDS = 5;
     private static final Pattern TEXT_FORM = Pattern.compile("(?:(?:tcp|grpc)://)?([!-~]+)");
 
-    private interface Writer {
-        void write(MessagePacker out) throws IOException;
-    }
-
-    private interface Reader<T> {
-        T read(MessageUnpacker in) throws IOException;
-    }
-
     private AddressCodec() {}
 
     public static byte[] encodeEntries(Map<String, byte[]> entries) {
-        return encode(out -> {
+        return Packing.encode(out -> {
             out.packMapHeader(entries.size());
             for (Map.Entry<String, byte[]> entry : entries.entrySet()) {
                 out.packString(entry.getKey()).packArrayHeader(entry.getValue().length);
@@ -56,7 +41,7 @@ public final class AddressCodec {
     }
 
     public static Map<String, byte[]> decodeEntries(byte[] bytes) {
-        return decode("a worker address", bytes, in -> {
+        return Packing.decode("a worker address", bytes, in -> {
             Map<String, byte[]> entries = new LinkedHashMap<>();
             for (int left = in.unpackMapHeader(); left > 0; left--) {
                 entries.put(in.unpackString(), readBytes(in, bytes.length));
@@ -77,7 +62,7 @@ public final class AddressCodec {
     }
 
     public static byte[] encodeListenAddresses(List<ListenAddress> addresses) {
-        return encode(out -> {
+        return Packing.encode(out -> {
             out.packArrayHeader(addresses.size());
             for (ListenAddress address : addresses) {
                 out.packArrayHeader(LISTEN_FIELDS)
@@ -101,7 +86,7 @@ public final class AddressCodec {
             return List.of(new ListenAddress(
                     "", parsed.host(), parsed.port(), parsed.host().contains(":") ? 128 : 32, null));
         }
-        return decode("a list of listen addresses", entry, in -> {
+        return Packing.decode("a list of listen addresses", entry, in -> {
             List<ListenAddress> addresses = new ArrayList<>();
             for (int left = in.unpackArrayHeader(); left > 0; left--) {
                 if (in.unpackArrayHeader() != LISTEN_FIELDS) {
@@ -123,23 +108,5 @@ public final class AddressCodec {
             throw new IOException(value + " is out of range");
         }
         return value;
-    }
-
-    private static byte[] encode(Writer writer) {
-        try (MessageBufferPacker out = MessagePack.newDefaultBufferPacker()) {
-            writer.write(out);
-            return out.toByteArray();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    private static <T> T decode(String what, byte[] bytes, Reader<T> reader) {
-        var config = new MessagePack.UnpackerConfig().withStringSizeLimit(bytes.length);
-        try (MessageUnpacker in = config.newUnpacker(bytes)) {
-            return reader.read(in);
-        } catch (IOException | MessagePackException e) {
-            throw new MalformedException("not " + what + ": " + requireNonNullElse(e.getMessage(), "it ends early"), e);
-        }
     }
 }

@@ -15,6 +15,7 @@ import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -57,6 +58,26 @@ public final class Peers {
         return address.length > MAX_LISTED_ADDRESS_BYTES
                 ? endpoint
                 : endpoint.withMetadata(Rules.PEER_KEY, Base64.getEncoder().encodeToString(address));
+    }
+
+    /** The peer behind an endpoint; empty if the endpoint does not carry one. */
+    public static Optional<PeerInfo> of(Endpoint endpoint) {
+        try {
+            return Optional.ofNullable(endpoint.metadata().get(Rules.PEER_KEY))
+                    .map(address -> WorkerAddress.fromBytes(Base64.getDecoder().decode(address)))
+                    .map(address -> PeerInfo.of(InstanceId.parse(endpoint.id()), address));
+        } catch (IllegalArgumentException unreadable) {
+            return Optional.empty();
+        }
+    }
+
+    /** The peer's endpoint with a weight and metadata of its choosing. */
+    public static Endpoint endpoint(PeerInfo peer, int weight, Map<String, String> metadata) {
+        Endpoint bare = endpoint(peer);
+        Map<String, String> all = new HashMap<>(metadata);
+        all.remove(Rules.PEER_KEY);
+        all.putAll(bare.metadata());
+        return bare.withWeight(weight).withMetadata(all);
     }
 
     /** The first address that another machine could dial, or else the first loopback one. */

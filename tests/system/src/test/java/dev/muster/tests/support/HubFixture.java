@@ -35,8 +35,10 @@ public abstract class HubFixture {
     protected final Port open = new Port(Ports.free());
     protected final Port control = new Port(Ports.free());
     protected final AtomicLong nanos = new AtomicLong();
-    protected HubConfig config =
-            HubConfig.defaults().withPorts(open.number(), control.number()).with("warm_up_ms", 0);
+    protected HubConfig config = HubConfig.defaults()
+            .withPorts(open.number(), control.number())
+            .with("warm_up_ms", 0)
+            .with("node_port", "off");
     protected FaultStore store = new FaultStore();
     protected Hub hub;
 

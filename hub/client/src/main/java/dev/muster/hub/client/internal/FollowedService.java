@@ -52,9 +52,10 @@ final class FollowedService {
         unpublished = true;
     }
 
-    /** Goes out with the snapshot that follows. */
+    /** Before a snapshot, this goes out with it. */
     void departed(JsonValue json) {
         departed.addAll(json.get("ids").list(JsonValue::string));
+        unpublished = true;
     }
 
     /** Makes one update of all the events since the last call. */

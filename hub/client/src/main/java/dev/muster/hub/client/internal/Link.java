@@ -3,6 +3,7 @@ package dev.muster.hub.client.internal;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.HubException;
@@ -10,6 +11,7 @@ import dev.muster.hub.protocol.internal.Attempt;
 import dev.muster.hub.protocol.internal.HubInfoBody;
 import dev.muster.hub.protocol.internal.Tokens;
 import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.node.InstanceId;
 import java.net.http.HttpClient;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -28,6 +30,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Link {
     static final Duration LOOKUP_TIMEOUT = Duration.ofSeconds(10);
+
+    static final Duration ANSWER_ALLOWANCE = Duration.ofMillis(750);
 
     private final HubUri uri;
     private final Http http;
@@ -55,6 +59,15 @@ public final class Link {
     /** Follows the wall clock where it can, so that it also rises for a lease that another process made. */
     Attempt nextAttempt(UUID key) {
         return new Attempt(key, attempts.updateAndGet(last -> Math.max(last + 1, System.currentTimeMillis())));
+    }
+
+    /** The hub is asked to wait a little less than the client will, so that its answer arrives. */
+    HubRequest withdrawal(String service, InstanceId instance, Deadline deadline) {
+        Duration wait =
+                Deadline.shorter(deadline.remaining(), Deadline.longer(Duration.ZERO, timeout.minus(ANSWER_ALLOWANCE)));
+        return HubRequest.control(
+                        "POST", Wire.path(Wire.WITHDRAW, service, instance) + "?timeout_ms=" + wait.toMillis())
+                .within(wait.plus(ANSWER_ALLOWANCE));
     }
 
     public <T> T get(String path, Function<JsonValue, T> reader) {

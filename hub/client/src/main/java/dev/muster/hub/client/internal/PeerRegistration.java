@@ -15,10 +15,16 @@ import dev.muster.hub.client.ServiceGuard;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.HubInfoBody;
+import dev.muster.hub.protocol.internal.Listing;
 import dev.muster.hub.protocol.internal.RegisterBody;
 import dev.muster.hub.protocol.internal.Registered;
 import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.node.Dispatch;
+import dev.muster.node.InstanceId;
+import dev.muster.node.Messenger;
+import dev.muster.node.Operation;
 import dev.muster.node.PeerInfo;
+import dev.muster.node.internal.Uuids;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -26,6 +32,7 @@ import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -45,6 +52,9 @@ public final class PeerRegistration {
     private final Monitor monitor = new Monitor();
     private volatile @Nullable Wish wish;
     private volatile Duration renewAfter = Lease.DEFAULT_TTL;
+    private volatile @Nullable UUID hubId;
+    private volatile boolean registering;
+    private volatile boolean lockedOut;
     private volatile boolean closed;
     private boolean nudged;
 
@@ -78,7 +88,41 @@ public final class PeerRegistration {
         nudge();
     }
 
+    /** The handler goes in first, so that it answers as soon as the hub has the registration. */
+    public void join(Messenger node) {
+        node.handle(
+                Operation.bytes(Wire.HEARTBEAT_HANDLER),
+                Dispatch.inline().duringDrain(),
+                probe -> answerProbe(Json.parse(probe.body())));
+        register(node.peerInfo(), Map.of());
+    }
+
+    /**
+     * Says ok only for a registration that this client holds or is getting. One that the hub holds and the client never got
+     * must be evicted, or the client could never register again.
+     */
+    private byte[] answerProbe(JsonValue probe) {
+        if (!probe.get("hub_id")
+                        .optional(Uuids::read)
+                        .map(id -> id.equals(hubId))
+                        .orElse(true)
+                && isRegistered()) {
+            nudge();
+        }
+        return Json.bytes(
+                Json.object("seq", probe.get("seq").tree(), "ok", isRegistered() || (registering && !lockedOut)));
+    }
+
     private void post(Wish next) {
+        registering = true;
+        try {
+            postWithRetries(next);
+        } finally {
+            registering = false;
+        }
+    }
+
+    private void postWithRetries(Wish next) {
         HubInfoBody info = link.freshInfo();
         boolean hasKey = info.features().contains(Wire.FEATURE_ATTEMPT_KEY);
         AtomicBoolean presented = new AtomicBoolean();
@@ -97,18 +141,29 @@ public final class PeerRegistration {
     private Registered postOnce(Wish next, @Nullable UUID current, boolean hasKey) {
         ServedNames.All carried = names.all();
         Map<String, String> payloads = new HashMap<>(next.payloads());
-        payloads.put(Wire.SERVICES_EXTENSION, Json.text(carried.names()));
-        RegisterBody body = new RegisterBody(next.peer(), payloads, hasKey ? link.nextAttempt(attemptKey) : null);
+        payloads.put(Wire.SERVICES_EXTENSION, Json.text(carried.listings().keySet()));
+        Map<String, Listing> listings = new HashMap<>(carried.listings());
+        listings.values().removeIf(Listing.DEFAULT::equals);
+        RegisterBody body =
+                new RegisterBody(next.peer(), payloads, listings, hasKey ? link.nextAttempt(attemptKey) : null);
         try {
             Registered answer = link.send(
                     HubRequest.control("POST", Wire.INSTANCES)
                             .withCredential(current)
                             .withBody(body.tree()),
                     Registered::read);
+            hubId = answer.hubId();
+            lockedOut = false;
             credential.set(answer.credential());
             names.settled(carried);
             return answer;
         } catch (RegistryException e) {
+            if (current == null
+                    && e instanceof HubException error
+                    && error.code() == ErrorCode.UNAUTHORIZED
+                    && Refusals.endsCredential(error)) {
+                lockedOut = true;
+            }
             // With no key to get back in, a lost answer fails closed: the hub may have changed the credential.
             if (e instanceof HubException error ? Refusals.endsCredential(error) : !hasKey && Retries.isLostAnswer(e)) {
                 credential.set(null);
@@ -131,8 +186,8 @@ public final class PeerRegistration {
         });
     }
 
-    public ServiceGuard serve(String service) {
-        names.add(service);
+    public ServiceGuard serve(String service, Listing listing) {
+        names.add(service, listing);
         ServiceGuard guard = new Guard(service);
         try {
             syncServices();
@@ -145,6 +200,26 @@ public final class PeerRegistration {
             nudge();
         }
         return guard;
+    }
+
+    void relist(String service, Listing listing) {
+        names.relist(service, listing);
+        syncServices();
+    }
+
+    /** Sends a request with the credential, after registering again if the hub has restarted. */
+    <T> T sendWhenCurrent(Function<InstanceId, HubRequest> request, Function<JsonValue, T> reader) {
+        write(link.timeout(), () -> {
+            Wish held = wish;
+            if (held != null) {
+                heartbeat(held);
+            }
+        });
+        Wish held = wish;
+        if (held == null) {
+            throw new RegistryException("the client holds no peer registration");
+        }
+        return link.send(request.apply(held.peer().instanceId()).withCredential(credential.get()), reader);
     }
 
     private final class Guard implements ServiceGuard {
@@ -179,10 +254,14 @@ public final class PeerRegistration {
             for (ServedNames.Change change : names.unsettled()) {
                 String path =
                         Wire.path(Wire.MEMBERSHIP, change.name(), held.peer().instanceId());
+                Listing listing = change.listing();
+                HubRequest request = HubRequest.control(listing == null ? "DELETE" : "PUT", path)
+                        .within(Link.LOOKUP_TIMEOUT);
                 if (!sendOrRegisterAgain(
                         held,
-                        HubRequest.control(change.served() ? "PUT" : "DELETE", path)
-                                .within(Link.LOOKUP_TIMEOUT))) {
+                        listing == null || listing.equals(Listing.DEFAULT)
+                                ? request
+                                : request.withBody(listing.tree()))) {
                     return;
                 }
                 names.settled(change);
@@ -242,16 +321,19 @@ public final class PeerRegistration {
     private void keep() {
         Backoff backoff = new Backoff();
         Duration delay = renewAfter;
+        boolean failing = false;
         try {
             while (awaitTurn(delay)) {
                 try {
                     write(link.timeout(), this::renew);
                     backoff.reset();
+                    failing = false;
                     delay = renewAfter;
                 } catch (RegistryException e) {
-                    if (!closed) {
-                        LOG.warn("Keeping the peer registered: {}", Text.describe(e));
+                    if (!closed && !failing) {
+                        LOG.warn("Keeping the peer registered, and will go on trying: {}", Text.describe(e));
                     }
+                    failing = true;
                     delay = backoff.next(Deadline.shorter(renewAfter, MAX_RETRY_DELAY));
                 }
             }
@@ -271,15 +353,17 @@ public final class PeerRegistration {
     private void renew() {
         Wish held = wish;
         if (held != null) {
-            Duration timeout = Deadline.longer(renewAfter.multipliedBy(3).dividedBy(4), Duration.ofMillis(50));
-            sendOrRegisterAgain(
-                    held,
-                    HubRequest.control(
-                                    "POST",
-                                    Wire.path(Wire.HEARTBEAT, held.peer().instanceId()))
-                            .within(timeout));
+            heartbeat(held);
         }
         syncServices();
+    }
+
+    private void heartbeat(Wish held) {
+        Duration timeout = Deadline.longer(renewAfter.multipliedBy(3).dividedBy(4), Duration.ofMillis(50));
+        sendOrRegisterAgain(
+                held,
+                HubRequest.control("POST", Wire.path(Wire.HEARTBEAT, held.peer().instanceId()))
+                        .within(timeout));
     }
 
     private void nudge() {
@@ -304,6 +388,12 @@ public final class PeerRegistration {
 
     public void close() {
         monitor.change(() -> closed = true);
+        leave();
+        keeper.interrupt();
+    }
+
+    /** Ends the registration if the hub answers soon, and in any case stops keeping it. */
+    public void leave() {
         try {
             if (wish != null) {
                 unregister(GOODBYE_TIMEOUT);
@@ -313,7 +403,6 @@ public final class PeerRegistration {
         } finally {
             credential.set(null);
             wish = null;
-            keeper.interrupt();
         }
     }
 }

@@ -36,7 +36,6 @@ import org.slf4j.LoggerFactory;
 public final class PlainLeases implements Registrar {
     private static final Logger LOG = LoggerFactory.getLogger(PlainLeases.class);
     private static final Duration FIRST_WRITE_TIMEOUT = Duration.ofSeconds(2);
-    private static final Duration ANSWER_ALLOWANCE = Duration.ofMillis(750);
     private static final int MAX_REMEMBERED = 65_536;
 
     private final Link link;
@@ -162,27 +161,18 @@ public final class PlainLeases implements Registrar {
     }
 
     private Withdrawal leave(String service, Handle handle, Deadline deadline) {
-        String path = Wire.path(Wire.WITHDRAW, service, handle.instance()) + "?timeout_ms=";
         Withdrawal result = Retries.call(
                 () -> link.send(
-                        handle.request("POST", path + waitFor(deadline).toMillis())
-                                .within(waitFor(deadline).plus(ANSWER_ALLOWANCE)),
+                        link.withdrawal(service, handle.instance(), deadline).withCredential(handle.credential()),
                         WithdrawalBody::read),
                 failure -> false);
         try {
             link.send(handle.request("DELETE", Wire.path(Wire.INSTANCE, handle.instance()))
-                    .within(ANSWER_ALLOWANCE));
+                    .within(Link.ANSWER_ALLOWANCE));
         } catch (RegistryException e) {
             LOG.debug("The endpoint is unlisted, and its registration is left to lapse", e);
         }
         return result;
-    }
-
-    /** The hub must answer before the client's own timeout does. */
-    private Duration waitFor(Deadline deadline) {
-        return Deadline.shorter(
-                deadline.remaining(),
-                Deadline.longer(Duration.ZERO, link.timeout().minus(ANSWER_ALLOWANCE)));
     }
 
     private void delete(Handle handle) {

@@ -1,29 +1,38 @@
 package dev.muster.hub.client.internal;
 
+import dev.muster.hub.protocol.internal.Listing;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedSet;
-import java.util.TreeSet;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** The names that a peer serves, and those of them that the hub may have wrong. Thread-safe. */
 final class ServedNames {
-    private final SortedSet<String> served = new TreeSet<>();
+    private final SortedMap<String, Listing> served = new TreeMap<>();
 
     /** Each with the number of its latest change, so that an answer settles only the change it was about. */
     private final Map<String, Long> unsettled = new LinkedHashMap<>();
 
     private long changes;
 
-    record Change(String name, boolean served, long number) {}
+    /** A null listing is a name that is no longer served. */
+    record Change(String name, @Nullable Listing listing, long number) {}
 
-    record All(List<String> names, long number) {}
+    record All(SortedMap<String, Listing> listings, long number) {}
 
-    synchronized void add(String name) {
-        if (!served.add(name)) {
+    synchronized void add(String name, Listing listing) {
+        if (served.putIfAbsent(name, listing) != null) {
             throw new IllegalStateException("this client already serves " + name);
         }
         unsettled.put(name, ++changes);
+    }
+
+    synchronized void relist(String name, Listing listing) {
+        if (served.replace(name, listing) != null) {
+            unsettled.put(name, ++changes);
+        }
     }
 
     synchronized void remove(String name) {
@@ -33,7 +42,7 @@ final class ServedNames {
 
     synchronized List<Change> unsettled() {
         return unsettled.entrySet().stream()
-                .map(entry -> new Change(entry.getKey(), served.contains(entry.getKey()), entry.getValue()))
+                .map(entry -> new Change(entry.getKey(), served.get(entry.getKey()), entry.getValue()))
                 .toList();
     }
 
@@ -43,7 +52,7 @@ final class ServedNames {
 
     /** What a registration carries. */
     synchronized All all() {
-        return new All(List.copyOf(served), changes);
+        return new All(new TreeMap<>(served), changes);
     }
 
     synchronized void settled(All carried) {

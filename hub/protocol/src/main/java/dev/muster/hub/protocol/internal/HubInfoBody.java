@@ -3,6 +3,8 @@ package dev.muster.hub.protocol.internal;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.hub.protocol.HubInfo;
+import dev.muster.node.InstanceId;
+import dev.muster.node.internal.Peers;
 import dev.muster.node.internal.Uuids;
 import java.time.Duration;
 import java.util.List;
@@ -17,7 +19,12 @@ import org.jspecify.annotations.Nullable;
  * @param renewAfter how often a registered peer should send its heartbeat
  */
 public record HubInfoBody(
-        UUID hubId, int controlPort, List<Extension> extensions, List<String> features, Duration renewAfter)
+        UUID hubId,
+        Optional<InstanceId> nodeId,
+        int controlPort,
+        List<Extension> extensions,
+        List<String> features,
+        Duration renewAfter)
         implements HubInfo {
     private static final Duration BASE_RENEW_AFTER = Duration.ofSeconds(10);
 
@@ -41,7 +48,7 @@ public record HubInfoBody(
     }
 
     public Object tree() {
-        Map<String, @Nullable Object> tree = Json.object("hub_id", hubId, "velo_instance_id", null);
+        Map<String, @Nullable Object> tree = Json.object("hub_id", hubId, "velo_instance_id", nodeId.orElse(null));
         tree.put("extensions", extensions.stream().map(Extension::tree).toList());
         tree.put("control_port", controlPort);
         tree.put("features", features);
@@ -52,6 +59,7 @@ public record HubInfoBody(
     public static HubInfoBody read(JsonValue json) {
         return new HubInfoBody(
                 Uuids.read(json.get("hub_id")),
+                json.get("velo_instance_id").optional(Peers::readId),
                 json.get("control_port")
                         .optional(port -> (int) port.longValue(1, 65_535))
                         .orElse(Wire.DEFAULT_CONTROL_PORT),

@@ -6,13 +6,15 @@ import dev.muster.node.InstanceId;
 import dev.muster.node.internal.Peers;
 import dev.muster.node.internal.Uuids;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The answer to a registration. */
-public record Registered(InstanceId instanceId, UUID credential, UUID epoch, UUID hubId) {
+public record Registered(InstanceId instanceId, UUID credential, UUID epoch, UUID hubId, Optional<InstanceId> nodeId) {
     public Map<String, @Nullable Object> tree() {
-        Map<String, @Nullable Object> tree = Json.object("instance_id", instanceId, "hub_instance_id", null);
+        Map<String, @Nullable Object> tree =
+                Json.object("instance_id", instanceId, "hub_instance_id", nodeId.orElse(null));
         tree.put("credential", credential);
         tree.put("epoch", epoch);
         tree.put("hub_id", hubId);
@@ -24,7 +26,8 @@ public record Registered(InstanceId instanceId, UUID credential, UUID epoch, UUI
                 Peers.readId(json.get("instance_id")),
                 Uuids.read(json.get("credential")),
                 Uuids.read(json.get("epoch")),
-                Uuids.read(json.get("hub_id")));
+                Uuids.read(json.get("hub_id")),
+                json.get("hub_instance_id").optional(Peers::readId));
     }
 
     @Override

@@ -37,6 +37,9 @@ public final class Wire {
     /** The name of the built-in extension, and so the key of its payload. */
     public static final String SERVICES_EXTENSION = "services";
 
+    /** The handler on which a registered node answers the hub's probes. */
+    public static final String HEARTBEAT_HANDLER = "velo_hub_heartbeat";
+
     public static final String FEATURE_ATTEMPT_KEY = "attempt_key";
     public static final String FEATURE_ENDPOINTS = "endpoints";
 

@@ -7,6 +7,7 @@ import dev.muster.hub.server.internal.extension.BackgroundWork;
 import dev.muster.hub.server.internal.registration.Registrations;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.node.InstanceId;
+import dev.muster.node.Messenger;
 import dev.muster.node.PeerInfo;
 import java.util.Optional;
 import java.util.UUID;
@@ -32,6 +33,11 @@ record ExtensionContext(Extension<?, ?> self, Registrations.Parts hub, HubStore 
     @Override
     public Authorization authorize(InstanceId owner, UUID credential) {
         return hub.authority().authorize(owner, credential);
+    }
+
+    @Override
+    public Optional<Messenger> messenger() {
+        return hub.node().messenger();
     }
 
     @Override

@@ -18,6 +18,8 @@ import dev.muster.hub.server.internal.extension.Extensions;
 import dev.muster.hub.server.internal.extension.Steps;
 import dev.muster.hub.server.internal.http.Listeners;
 import dev.muster.hub.server.internal.http.Route;
+import dev.muster.hub.server.internal.node.HubNode;
+import dev.muster.hub.server.internal.node.Prober;
 import dev.muster.hub.server.internal.registration.Authority;
 import dev.muster.hub.server.internal.registration.BoundedStore;
 import dev.muster.hub.server.internal.registration.ChangeLocks;
@@ -28,10 +30,13 @@ import dev.muster.hub.server.internal.routes.HubRoutes;
 import dev.muster.hub.server.internal.routes.InstanceRoutes;
 import dev.muster.hub.server.internal.routes.ServiceRoutes;
 import dev.muster.hub.server.spi.HubStore;
+import dev.muster.node.Messenger;
+import dev.muster.node.PeerInfo;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -55,6 +60,7 @@ public final class RunningHub {
     private final ServingClock clock;
     private final Sessions sessions;
     private final Reaper reaper;
+    private final Prober prober;
     private final BackgroundWork work = new BackgroundWork();
     private final Listeners listeners;
     private final Duration shutdownTimeout;
@@ -79,18 +85,15 @@ public final class RunningHub {
         Authority authority = new Authority(store);
         ChangeLocks locks = new ChangeLocks(extensions.areAllPerOwner());
         Directory directory = new Directory(store.generation());
-        Removals removals = new Removals(authority, locks, extensions, directory);
-        parts = new Registrations.Parts(
-                UUID.randomUUID(),
-                new BoundedStore(store, stepTimeout),
-                authority,
-                locks,
-                extensions,
-                directory,
-                removals);
+        UUID id = UUID.randomUUID();
+        BoundedStore bounded = new BoundedStore(store, stepTimeout);
+        HubNode node = new HubNode(id, settings, store, bounded);
+        Removals removals = new Removals(authority, locks, extensions, directory, node);
+        parts = new Registrations.Parts(id, bounded, authority, locks, extensions, directory, removals, node);
         clock = new ServingClock(blueprint.clock());
         sessions = new Sessions(parts.id(), directory, settings, clock);
         reaper = new Reaper(settings, clock, store, sessions, this::fenced);
+        prober = new Prober(parts, store, settings, clock);
         listeners = new Listeners(settings);
     }
 
@@ -127,12 +130,14 @@ public final class RunningHub {
     private void startOrUndo() throws InterruptedException {
         try {
             listeners.bind();
+            parts.node().start();
             parts.extensions().start(extension -> new ExtensionContext(extension, parts, store, work));
             Registrations registrations = new Registrations(parts, settings);
             ServiceRoutes services = new ServiceRoutes(parts, registrations, sessions, settings);
             List<Route> open = new ArrayList<>(services.onBoth());
             open.addAll(new HubRoutes(parts, store, settings, listeners).onBoth());
-            List<Route> control = new ArrayList<>(new InstanceRoutes(registrations, store, settings).onControl());
+            List<Route> control =
+                    new ArrayList<>(new InstanceRoutes(registrations, store, parts.node(), settings).onControl());
             control.addAll(open);
             control.addAll(services.onControl());
             open.addAll(ExtensionRoutes.collect(parts.extensions(), parts.authority(), Extension::publicRoutes));
@@ -141,11 +146,14 @@ public final class RunningHub {
             // Attaching cannot be undone, so it comes after all that can fail: the store may then go to another hub.
             store.attach(parts.removals()::heard, clock).forEach(registrations::restore);
             reaper.start();
+            prober.start();
             listeners.serve(open, control, token);
         } catch (RuntimeException | Error | InterruptedException failure) {
             stopEach(
                     () -> work.stop(shutdownTimeout),
                     () -> parts.extensions().shutdown(shutdownTimeout),
+                    parts.node()::unpin,
+                    () -> parts.node().stop(shutdownTimeout),
                     () -> listeners.close(shutdownTimeout));
             throw failure;
         }
@@ -161,6 +169,10 @@ public final class RunningHub {
 
     public InetSocketAddress controlAddress() {
         return listeners.controlAddress();
+    }
+
+    public Optional<PeerInfo> node() {
+        return parts.node().messenger().map(Messenger::peerInfo);
     }
 
     private void fenced() {
@@ -186,13 +198,16 @@ public final class RunningHub {
         stopEach(
                 () -> exclusive.set(parts.locks().awaitIdle(Deadline.longer(longestChange(), shutdownTimeout))),
                 () -> work.stop(shutdownTimeout),
+                prober::stop,
                 () -> reaper.stop(shutdownTimeout),
                 () -> deliverRemovals(exclusive.get()),
                 () -> parts.extensions().shutdown(shutdownTimeout),
                 sessions::close,
                 listeners.streams()::endAll,
                 () -> listeners.close(shutdownTimeout),
-                () -> Steps.call(shutdownTimeout, Executors.callable(store::close)));
+                parts.node()::unpin,
+                () -> Steps.call(shutdownTimeout, Executors.callable(store::close)),
+                () -> parts.node().stop(shutdownTimeout));
         stopped.countDown();
     }
 

@@ -4,6 +4,7 @@ import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.node.runtime.TcpTransport;
 import java.util.Locale;
 
 /** The keys of the config's {@code server} section, each with its default and its range. */
@@ -11,6 +12,8 @@ public enum Setting {
     BIND_ADDR("127.0.0.1"),
     PUBLIC_PORT(Wire.DEFAULT_PUBLIC_PORT, 0, 65_535),
     CONTROL_PORT(Wire.DEFAULT_CONTROL_PORT, 0, 65_535),
+    NODE_PORT(0, 0, 65_535),
+    ADVERTISE(""),
     TOKEN_FILE(""),
     INSECURE(false),
 
@@ -56,6 +59,9 @@ public enum Setting {
         this.max = max;
     }
 
+    /** The value of {@link #NODE_PORT} for a hub that runs no node. */
+    public static final int OFF = -1;
+
     public String key() {
         return name().toLowerCase(Locale.ROOT);
     }
@@ -67,9 +73,12 @@ public enum Setting {
     /** Takes a number or a boolean as text too, which is how flags, the environment and templates give them. */
     Object read(JsonValue json) {
         String text = json.tree() instanceof String string ? string.strip() : json.toJson();
+        if (this == NODE_PORT && text.matches("(?i)off|false")) {
+            return OFF;
+        }
         if (fallback instanceof Integer) {
             if (!text.matches("[0-9]{1,10}") || Long.parseLong(text) < min || Long.parseLong(text) > max) {
-                throw json.mustBe("a whole number from " + min + " to " + max);
+                throw json.mustBe("a whole number from " + min + " to " + max + (this == NODE_PORT ? ", or off" : ""));
             }
             return Integer.valueOf(text);
         }
@@ -83,7 +92,10 @@ public enum Setting {
             throw json.mustBe("an IP address such as 127.0.0.1, 0.0.0.0 or ::1");
         }
         if (json.string().isBlank()) {
-            throw json.mustBe("a file's path");
+            throw json.mustBe(this == ADVERTISE ? "a host" : "a file's path");
+        }
+        if (this == ADVERTISE) {
+            json.parsed(unused -> TcpTransport.builder().advertise(text));
         }
         return text;
     }

@@ -1,14 +1,18 @@
 package dev.muster.hub.server.internal.config;
 
 import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.server.HubStartException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -42,10 +46,25 @@ public record Settings(Map<Setting, Object> values, Map<String, String> bundles)
 
     /** Checks what no single key shows. */
     public void check() {
-        if (number(Setting.PUBLIC_PORT) != 0 && number(Setting.PUBLIC_PORT) == number(Setting.CONTROL_PORT)) {
-            throw new MalformedException(
-                    "public_port and control_port are both " + number(Setting.PUBLIC_PORT) + ": they must differ");
+        Map<Integer, Setting> taken = new HashMap<>();
+        for (Setting port : List.of(Setting.PUBLIC_PORT, Setting.CONTROL_PORT, Setting.NODE_PORT)) {
+            Setting other = number(port) > 0 ? taken.put(number(port), port) : null;
+            if (other != null) {
+                throw new MalformedException(
+                        other.key() + " and " + port.key() + " are both " + number(port) + ": they must differ");
+            }
         }
+    }
+
+    /** The failure to bind the port of this setting, with what to do about it. */
+    public HubStartException cannotBind(Setting port, Throwable failure) {
+        String address = Hosts.address(text(Setting.BIND_ADDR), number(port));
+        String option = "--" + port.key().replace('_', '-') + " (" + port.key() + ")";
+        String cause = Text.describe(failure);
+        String advice = cause.contains("in use")
+                ? address + " is already in use: stop what listens there, or choose another port with " + option
+                : "cannot listen on " + address + " (" + cause + "): check --bind (bind_addr) and " + option;
+        return new HubStartException(advice, failure);
     }
 
     public int number(Setting setting) {

@@ -9,11 +9,16 @@ final class PendingWithdrawal {
     final long ticket;
     final String service;
     final String id;
+
+    /** If it was not, no change tells a caller that still keeps it from an earlier hub. */
+    final boolean wasListed;
+
     final Set<Session> waitingFor = new HashSet<>();
     final CountDownLatch over = new CountDownLatch(1);
     boolean confirmable = true;
 
-    PendingWithdrawal(long ticket, String service, String id) {
+    PendingWithdrawal(long ticket, String service, String id, boolean wasListed) {
+        this.wasListed = wasListed;
         this.ticket = ticket;
         this.service = service;
         this.id = id;

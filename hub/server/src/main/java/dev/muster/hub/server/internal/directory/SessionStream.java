@@ -74,7 +74,7 @@ final class SessionStream {
             String service = next.getKey();
             unsubscribe(service);
             if (!next.getValue().isEmpty()) {
-                stream.write(Bodies.frame("departed", Json.object("service", service, "ids", next.getValue())));
+                writeDeparted(service, next.getValue());
             }
             EndpointSubscriber subscriber = new EndpointSubscriber(stream, service);
             subscribers.put(service, subscriber);
@@ -86,11 +86,18 @@ final class SessionStream {
             // Without one the caller has reconnected, and is asked when it follows the service again.
             if (subscriber != null) {
                 subscriber.catchUp();
+                if (!withdrawal.wasListed) {
+                    writeDeparted(withdrawal.service, List.of(withdrawal.id));
+                }
                 stream.write(Bodies.frame(
                         "withdrawal",
                         Json.object("service", withdrawal.service, "id", withdrawal.id, "ticket", withdrawal.ticket)));
             }
         }
+    }
+
+    private void writeDeparted(String service, List<String> ids) {
+        stream.write(Bodies.frame("departed", Json.object("service", service, "ids", ids)));
     }
 
     private void unsubscribe(String service) {

@@ -176,8 +176,9 @@ public final class Sessions {
     }
 
     /** Waits for every caller to let go of an endpoint that the directory has already dropped. */
-    public Withdrawal awaitLetGo(String service, String id, Duration timeout) throws InterruptedException {
-        PendingWithdrawal withdrawal = begin(service, id, !directory.hasUnacknowledgingWatcher(service));
+    public Withdrawal awaitLetGo(String service, String id, boolean wasListed, Duration timeout)
+            throws InterruptedException {
+        PendingWithdrawal withdrawal = begin(service, id, wasListed, !directory.hasUnacknowledgingWatcher(service));
         try {
             return conclude(withdrawal, withdrawal.over.await(timeout.toNanos(), NANOSECONDS));
         } finally {
@@ -185,8 +186,8 @@ public final class Sessions {
         }
     }
 
-    private synchronized PendingWithdrawal begin(String service, String id, boolean allAcknowledge) {
-        PendingWithdrawal withdrawal = new PendingWithdrawal(++lastTicket, service, id);
+    private synchronized PendingWithdrawal begin(String service, String id, boolean wasListed, boolean allAcknowledge) {
+        PendingWithdrawal withdrawal = new PendingWithdrawal(++lastTicket, service, id, wasListed);
         earlyDepartures.add(service, id);
         withdrawal.confirmable = allAcknowledge && warmUpEnds.hasPassed() && !closed;
         for (Session session : closed ? Set.<Session>of() : followers.getOrDefault(service, Set.of())) {

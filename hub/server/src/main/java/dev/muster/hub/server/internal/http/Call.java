@@ -75,6 +75,10 @@ public final class Call {
         return remote == null ? "an unknown address" : remote.hostAddress();
     }
 
+    public boolean hasBody() {
+        return body.length > 0;
+    }
+
     public JsonValue json() {
         if (header("content-type").filter(JSON_TYPE.asMatchPredicate()).isEmpty()) {
             throw new MalformedException(

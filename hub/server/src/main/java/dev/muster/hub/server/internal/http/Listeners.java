@@ -120,17 +120,7 @@ public final class Listeners {
                     servers.add(server);
                     listener.port = server.actualPort();
                 })
-                .recover(failure -> Future.failedFuture(cannotBind(listener.setting, failure)));
-    }
-
-    private HubStartException cannotBind(Setting port, Throwable failure) {
-        String address = Hosts.address(settings.text(Setting.BIND_ADDR), settings.number(port));
-        String option = "--" + port.key().replace('_', '-') + " (" + port.key() + ")";
-        String cause = Text.describe(failure);
-        String advice = cause.contains("in use")
-                ? address + " is already in use: stop what listens there, or choose another port with " + option
-                : "cannot listen on " + address + " (" + cause + "): check --bind (bind_addr) and " + option;
-        return new HubStartException(advice, failure);
+                .recover(failure -> Future.failedFuture(settings.cannotBind(listener.setting, failure)));
     }
 
     public InetSocketAddress publicAddress() {

@@ -9,6 +9,7 @@ import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Rules;
 import dev.muster.hub.protocol.internal.Attempt;
 import dev.muster.hub.protocol.internal.EndpointBody;
+import dev.muster.hub.protocol.internal.Listing;
 import dev.muster.hub.protocol.internal.RegisterBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.spi.StoreEntry;
@@ -16,11 +17,10 @@ import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.node.InstanceId;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerAddress;
-import dev.muster.node.internal.Peers;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +52,9 @@ public record Application(
             JsonValue names = JsonValue.of(
                     Json.object("extensions.services", Json.parse(payload).tree()));
             services = memberships(
-                    body.peer(), names.get("extensions.services").list(name -> name.parsed(Rules::checkService)));
+                    body.peer(),
+                    body.listings(),
+                    names.get("extensions.services").list(name -> name.parsed(Rules::checkService)));
         }
         return new Application(Kind.PEER, body.peer(), ttl, body.extensions(), services, credential, body.attempt());
     }
@@ -73,12 +75,13 @@ public record Application(
                 body.attempt());
     }
 
-    private static Map<String, Endpoint> memberships(PeerInfo peer, Collection<String> names) {
-        if (names.isEmpty()) {
-            return Map.of();
-        }
-        Endpoint endpoint = Peers.endpoint(peer);
-        return names.stream().distinct().collect(Collectors.toMap(name -> name, name -> endpoint));
+    private static Map<String, Endpoint> memberships(
+            PeerInfo peer, Map<String, Listing> listings, Collection<String> names) {
+        return names.stream()
+                .distinct()
+                .collect(Collectors.toMap(
+                        name -> name,
+                        name -> listings.getOrDefault(name, Listing.DEFAULT).endpointOf(peer)));
     }
 
     InstanceId owner() {
@@ -91,13 +94,16 @@ public record Application(
 
     /** The record to write in place of {@code prior}. */
     StoreRecord toRecord(@Nullable StoreEntry prior, UUID epoch, UUID newCredential) {
-        Set<String> kept = prior == null ? Set.of() : prior.record().services().keySet();
+        Map<String, Listing> kept = new HashMap<>();
+        if (prior != null && services == null) {
+            prior.record().services().forEach((name, endpoint) -> kept.put(name, Listing.of(endpoint)));
+        }
         return StoreRecord.builder(peer, UUID.randomUUID(), ttl)
                 .epoch(epoch)
                 .digests(credential == null ? null : Secrets.digest(credential), Secrets.digest(newCredential))
                 .attempt(attempt == null ? null : Secrets.digest(attempt.key()), attempt == null ? 0 : attempt.number())
                 .extensions(payloads)
-                .services(services != null ? services : memberships(peer, kept))
+                .services(services != null ? services : memberships(peer, kept, kept.keySet()))
                 .plainId(
                         isPlain()
                                 ? requireNonNull(services)

@@ -4,7 +4,6 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
-import dev.muster.hub.server.Authorization;
 import dev.muster.hub.server.internal.extension.Steps;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.hub.server.spi.MemoryStore;
@@ -50,7 +49,7 @@ public final class BoundedStore {
         return store.size();
     }
 
-    WriteResult put(StoreRecord record, long expected) {
+    public WriteResult put(StoreRecord record, long expected) {
         return change("write", () -> store.put(record, expected));
     }
 
@@ -58,11 +57,11 @@ public final class BoundedStore {
         return change("change services", () -> store.setServices(entry.instanceId(), entry.incarnation(), services));
     }
 
-    WriteResult touch(Authorization owner) {
-        return change("renew", () -> store.touch(owner.owner(), owner.incarnation()));
+    public WriteResult touch(InstanceId instance, long incarnation) {
+        return change("renew", () -> store.touch(instance, incarnation));
     }
 
-    WriteResult remove(InstanceId instance, long incarnation) {
+    public WriteResult remove(InstanceId instance, long incarnation) {
         return change("remove", () -> store.remove(instance, incarnation));
     }
 

@@ -44,6 +44,11 @@ public final class ChangeLocks {
         return closed;
     }
 
+    /** Whether a change of this owner is running or queued. */
+    public boolean isInUse(InstanceId owner) {
+        return owners.containsKey(owner);
+    }
+
     void checkOpen() {
         if (closed) {
             throw HubException.notReady("the hub is stopping");

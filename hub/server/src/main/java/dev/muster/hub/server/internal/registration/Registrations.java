@@ -6,6 +6,7 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.internal.Listing;
 import dev.muster.hub.protocol.internal.Registered;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Authorization;
@@ -14,11 +15,10 @@ import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.directory.Directory;
 import dev.muster.hub.server.internal.extension.Extensions;
 import dev.muster.hub.server.internal.extension.Participant;
+import dev.muster.hub.server.internal.node.HubNode;
 import dev.muster.hub.server.spi.StoreEntry;
-import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.hub.server.spi.WriteResult;
 import dev.muster.node.InstanceId;
-import dev.muster.node.internal.Peers;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -44,7 +44,13 @@ public final class Registrations {
             ChangeLocks locks,
             Extensions extensions,
             Directory directory,
-            Removals removals) {}
+            Removals removals,
+            HubNode node) {
+        /** The store's entries, less the hub's own. */
+        public int registrations() {
+            return store.size() - (node.id().isPresent() ? 1 : 0);
+        }
+    }
 
     public Registrations(Parts hub, Settings settings) {
         this.hub = hub;
@@ -55,6 +61,7 @@ public final class Registrations {
     public Registered register(Application application) {
         InstanceId owner = application.owner();
         hub.locks().checkOpen();
+        hub.node().checkAddress(application.peer());
         List<Participant<?, ?>> participants = hub.extensions().admit(application.peer(), application.payloads());
         return hub.locks().withRegistrationLock(owner, lockTimeout, () -> {
             if (application.isPlain()) {
@@ -64,7 +71,7 @@ public final class Registrations {
             }
             StoreEntry prior = hub.authority().beginRegistration(application);
             try {
-                if (prior == null && hub.store().size() >= settings.number(Setting.MAX_REGISTRATIONS)) {
+                if (prior == null && hub.registrations() >= settings.number(Setting.MAX_REGISTRATIONS)) {
                     throw settings.limitReached(
                             ErrorCode.UNAVAILABLE, Setting.MAX_REGISTRATIONS, "too many registrations");
                 }
@@ -101,11 +108,16 @@ public final class Registrations {
     }
 
     public void heartbeat(InstanceId owner, @Nullable UUID credential) {
-        checkApplied(owner, hub.store().touch(hub.authority().authorize(owner, credential)));
+        checkApplied(
+                owner,
+                hub.store()
+                        .touch(
+                                owner,
+                                hub.authority().authorize(owner, credential).incarnation()));
     }
 
-    /** Makes the owner a member of a service, or ends that. */
-    public void setMembership(Authorization authorization, String service, boolean member) {
+    /** Lists the owner in a service, or with null takes it out. */
+    public void setMembership(Authorization authorization, String service, @Nullable Listing listing) {
         InstanceId owner = authorization.owner();
         hub.locks().withOwnerLock(owner, lockTimeout, () -> {
             StoreEntry entry = hub.store().get(owner);
@@ -113,10 +125,13 @@ public final class Registrations {
                 throw replaced();
             }
             Map<String, Endpoint> services = new HashMap<>(entry.record().services());
-            if (!member) {
+            if (listing == null) {
                 services.remove(service);
+            } else if (entry.record().plainId().isEmpty()) {
+                services.put(service, listing.endpointOf(entry.record().peer()));
             } else if (!services.containsKey(service)) {
-                services.put(service, endpointOfName(entry.record()));
+                throw new HubException(
+                        ErrorCode.CONFLICT, "a plain endpoint joins a service by POST " + Wire.ENDPOINTS);
             }
             // Written even if it looks unchanged: an earlier, unconfirmed change may have reached the store alone.
             checkApplied(owner, hub.store().setServices(entry, services));
@@ -134,6 +149,11 @@ public final class Registrations {
                 .orElse(owner.owner().toString());
     }
 
+    public boolean isMember(Authorization owner, String service) {
+        StoreEntry entry = hub.store().get(owner.owner());
+        return entry != null && entry.record().services().containsKey(service);
+    }
+
     /** Lists an entry that the store held before this hub started, unless it has gone since. */
     public void restore(StoreEntry entry) {
         hub.locks().withOwnerLock(entry.instanceId(), Deadline.FOREVER, () -> {
@@ -142,13 +162,6 @@ public final class Registrations {
             }
             return true;
         });
-    }
-
-    private static Endpoint endpointOfName(StoreRecord record) {
-        if (record.plainId().isPresent()) {
-            throw new HubException(ErrorCode.CONFLICT, "a plain endpoint joins a service by POST " + Wire.ENDPOINTS);
-        }
-        return Peers.endpoint(record.peer());
     }
 
     private static void checkApplied(InstanceId owner, WriteResult result) {

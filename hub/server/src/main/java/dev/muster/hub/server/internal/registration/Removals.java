@@ -5,12 +5,13 @@ import dev.muster.discovery.internal.Tasks;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.internal.directory.Directory;
 import dev.muster.hub.server.internal.extension.Extensions;
+import dev.muster.hub.server.internal.node.HubNode;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.node.InstanceId;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Carries each removal from the store to the extensions and the directory. */
+/** Carries each removal from the store to the extensions, the directory and the node. */
 public final class Removals {
     private static final Logger LOG = LoggerFactory.getLogger(Removals.class);
 
@@ -18,8 +19,10 @@ public final class Removals {
     private final ChangeLocks locks;
     private final Extensions extensions;
     private final Directory directory;
+    private final HubNode node;
 
-    public Removals(Authority authority, ChangeLocks locks, Extensions extensions, Directory directory) {
+    public Removals(Authority authority, ChangeLocks locks, Extensions extensions, Directory directory, HubNode node) {
+        this.node = node;
         this.authority = authority;
         this.locks = locks;
         this.extensions = extensions;
@@ -52,6 +55,7 @@ public final class Removals {
     void deliver(InstanceId owner, long incarnation) {
         extensions.onRemoved(owner, incarnation);
         directory.remove(owner, incarnation);
+        node.removed(owner, incarnation);
         authority.delivered(owner, incarnation);
         LOG.debug("Removed {} at incarnation {}", owner, incarnation);
     }

@@ -47,7 +47,7 @@ final class Transaction {
             StoreRecord record = application.toRecord(prior, epoch, credential);
             long incarnation = write(record);
             commit(new StoreEntry(record, incarnation), new Grant(owner, incarnation, epoch), credential);
-            return new Registered(owner, credential, epoch, hub.id());
+            return new Registered(owner, credential, epoch, hub.id(), hub.node().id());
         } catch (HubException failure) {
             boolean ownsNothing = application.credential() != null && isPriorGone();
             throw failure.code() == ErrorCode.INTERNAL && ownsNothing ? lost(Text.describe(failure)) : failure;
@@ -106,6 +106,7 @@ final class Transaction {
         try {
             participants.forEach(participant -> participant.commit(grant));
             hub.directory().set(entry);
+            hub.node().registered(entry.record().peer());
             if (!hub.authority().grant(grant, credential)) {
                 throw new HubException(ErrorCode.REGISTER_AGAIN, "the registration expired before it was complete");
             }

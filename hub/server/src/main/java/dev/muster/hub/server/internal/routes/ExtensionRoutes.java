@@ -13,6 +13,7 @@ import dev.muster.hub.server.internal.http.Call;
 import dev.muster.hub.server.internal.http.Reply;
 import dev.muster.hub.server.internal.http.Route;
 import dev.muster.hub.server.internal.registration.Authority;
+import dev.muster.node.Handler;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

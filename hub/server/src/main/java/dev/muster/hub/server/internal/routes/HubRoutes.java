@@ -80,7 +80,12 @@ public final class HubRoutes {
         Duration renewAfter = Deadline.shorter(
                 Lease.renewAfter(settings.duration(Setting.TTL_MS)), settings.duration(Setting.HEARTBEAT_INTERVAL_MS));
         return new HubInfoBody(
-                hub.id(), listeners.controlAddress().getPort(), hub.extensions().describe(), FEATURES, renewAfter);
+                hub.id(),
+                hub.node().id(),
+                listeners.controlAddress().getPort(),
+                hub.extensions().describe(),
+                FEATURES,
+                renewAfter);
     }
 
     private HubStatus status() {
@@ -91,7 +96,7 @@ public final class HubRoutes {
                 store.kind(),
                 continuity(),
                 hub.locks().isPerOwner() ? "per_owner" : "hub_wide",
-                store.size(),
+                hub.registrations(),
                 hub.directory().names().size(),
                 listeners.streams().count());
     }

@@ -12,6 +12,7 @@ import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.http.Call;
 import dev.muster.hub.server.internal.http.Reply;
 import dev.muster.hub.server.internal.http.Route;
+import dev.muster.hub.server.internal.node.HubNode;
 import dev.muster.hub.server.internal.registration.Application;
 import dev.muster.hub.server.internal.registration.Registrations;
 import dev.muster.hub.server.spi.HubStore;
@@ -30,9 +31,11 @@ public final class InstanceRoutes {
 
     private final Registrations registrations;
     private final HubStore store;
+    private final HubNode node;
     private final Duration peerTtl;
 
-    public InstanceRoutes(Registrations registrations, HubStore store, Settings settings) {
+    public InstanceRoutes(Registrations registrations, HubStore store, HubNode node, Settings settings) {
+        this.node = node;
         this.registrations = registrations;
         this.store = store;
         this.peerTtl = settings.duration(Setting.TTL_MS);
@@ -88,11 +91,11 @@ public final class InstanceRoutes {
         return Reply.json(Json.object("instances", instances));
     }
 
-    /** The base protocol's answers for a hub that has no messaging node to probe with. */
     private Reply probe(Call call) {
-        if (store.get(call.instanceId()) == null) {
+        StoreEntry entry = store.get(call.instanceId());
+        if (entry == null) {
             throw new HubException(ErrorCode.NOT_FOUND, "instance " + call.instanceId() + " is not registered");
         }
-        throw new HubException(ErrorCode.INTERNAL, "this hub runs no messaging node, so it cannot probe");
+        return Reply.json(Json.object("seq", 0, "ok", node.probe(entry.record().peer(), 0)));
     }
 }

@@ -4,6 +4,7 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.Rules;
+import dev.muster.hub.protocol.internal.Listing;
 import dev.muster.hub.protocol.internal.SessionBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.protocol.internal.WithdrawalBody;
@@ -57,9 +58,8 @@ public final class ServiceRoutes {
 
     public List<Route> onControl() {
         return List.of(
-                Route.blocking("PUT", Wire.MEMBERSHIP, call -> setMembership(call, true))
-                        .guarded(),
-                Route.blocking("DELETE", Wire.MEMBERSHIP, call -> setMembership(call, false)),
+                Route.blocking("PUT", Wire.MEMBERSHIP, this::join).guarded(),
+                Route.blocking("DELETE", Wire.MEMBERSHIP, this::leave),
                 Route.blocking("POST", Wire.WITHDRAW, this::withdraw));
     }
 
@@ -94,19 +94,29 @@ public final class ServiceRoutes {
         return Reply.NO_CONTENT;
     }
 
-    private Reply setMembership(Call call, boolean member) {
-        Authorization owner = authority.authorize(call.instanceId(), call.credential());
-        registrations.setMembership(owner, service(call), member);
+    private Authorization authorize(Call call) {
+        return authority.authorize(call.instanceId(), call.credential());
+    }
+
+    private Reply join(Call call) {
+        registrations.setMembership(
+                authorize(call), service(call), call.hasBody() ? Listing.read(call.json()) : Listing.DEFAULT);
+        return Reply.NO_CONTENT;
+    }
+
+    private Reply leave(Call call) {
+        registrations.setMembership(authorize(call), service(call), null);
         return Reply.NO_CONTENT;
     }
 
     private Reply withdraw(Call call) throws InterruptedException {
-        Authorization owner = authority.authorize(call.instanceId(), call.credential());
+        Authorization owner = authorize(call);
         String service = service(call);
         Deadline deadline = Deadline.after(Deadline.shorter(timeout(call), maxWithdrawal));
         String id = registrations.endpointId(owner);
-        registrations.setMembership(owner, service, false);
-        return Reply.json(WithdrawalBody.tree(sessions.awaitLetGo(service, id, deadline.remaining())));
+        boolean wasListed = registrations.isMember(owner, service);
+        registrations.setMembership(owner, service, null);
+        return Reply.json(WithdrawalBody.tree(sessions.awaitLetGo(service, id, wasListed, deadline.remaining())));
     }
 
     private static Duration timeout(Call call) {

@@ -1,0 +1,90 @@
+package dev.muster.hub.client.internal;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.Lease;
+import dev.muster.discovery.LeaseExpiredException;
+import dev.muster.discovery.Registrar;
+import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.Withdrawal;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Rules;
+import dev.muster.hub.client.ServiceGuard;
+import dev.muster.hub.protocol.internal.Listing;
+import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.protocol.internal.WithdrawalBody;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * The registered peer's services, as the {@link Registrar} that its Holds use. A lease here is a served name: it lasts as
+ * long as the peer's registration, which the client keeps alive, so renewing it sends nothing.
+ */
+public final class PeerListings implements Registrar {
+    private final Link link;
+    private final PeerRegistration peer;
+    private final Map<String, ServiceGuard> guards = new ConcurrentHashMap<>();
+
+    public PeerListings(Link link, PeerRegistration peer) {
+        this.link = link;
+        this.peer = peer;
+    }
+
+    @Override
+    public Lease register(String service, Endpoint endpoint, Duration ttl) {
+        Rules.checkRegistration(service, endpoint, ttl);
+        Lease lease = Lease.of(service, endpoint, ttl, UUID.randomUUID().toString());
+        guards.put(lease.token(), peer.serve(service, Listing.of(endpoint)));
+        return lease;
+    }
+
+    /** Nobody else can have this peer's id. */
+    @Override
+    public Optional<Lease> registerIfAbsent(String service, Endpoint endpoint, Duration ttl) {
+        return Optional.of(register(service, endpoint, ttl));
+    }
+
+    @Override
+    public void renew(Lease lease) {
+        if (!guards.containsKey(lease.token())) {
+            throw new LeaseExpiredException(lease);
+        }
+        if (!peer.isRegistered()) {
+            throw new RegistryException("the node is not registered with the hub just now");
+        }
+    }
+
+    @Override
+    public Lease update(Lease lease, Endpoint endpoint) {
+        Rules.checkUpdate(lease.endpoint(), endpoint);
+        renew(lease);
+        peer.relist(lease.service(), Listing.of(endpoint));
+        return Lease.of(lease.service(), endpoint, lease.ttl(), lease.token());
+    }
+
+    @Override
+    public void deregister(Lease lease) {
+        stopServing(lease);
+        peer.syncServices();
+    }
+
+    /** The name goes from the client's set first, so that no later registration brings it back. */
+    @Override
+    public Withdrawal withdraw(Lease lease, Duration timeout) {
+        Deadline deadline = Deadline.after(timeout);
+        stopServing(lease);
+        if (!link.knownInfo().features().contains(Wire.FEATURE_ENDPOINTS)) {
+            return Registrar.super.withdraw(lease, timeout);
+        }
+        return peer.sendWhenCurrent(self -> link.withdrawal(lease.service(), self, deadline), WithdrawalBody::read);
+    }
+
+    private void stopServing(Lease lease) {
+        ServiceGuard guard = guards.remove(lease.token());
+        if (guard != null) {
+            guard.close();
+        }
+    }
+}

@@ -1,0 +1,38 @@
+package dev.muster.hub.protocol.internal;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.Rules;
+import dev.muster.node.PeerInfo;
+import dev.muster.node.internal.Peers;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** What a peer chooses about its endpoint in one service: {@code {weight?, metadata?}}. The rest follows from its address. */
+public record Listing(int weight, Map<String, String> metadata) {
+    public static final Listing DEFAULT = new Listing(Endpoint.DEFAULT_WEIGHT, Map.of());
+
+    public static Listing of(Endpoint endpoint) {
+        Map<String, String> own = new TreeMap<>(endpoint.metadata());
+        own.remove(Rules.PEER_KEY);
+        return new Listing(endpoint.weight(), own);
+    }
+
+    public Endpoint endpointOf(PeerInfo peer) {
+        Rules.checkNotReserved(metadata);
+        return Peers.endpoint(peer, weight, metadata);
+    }
+
+    public Object tree() {
+        return Json.object("weight", weight, "metadata", metadata);
+    }
+
+    public static Listing read(JsonValue json) {
+        return new Listing(
+                json.get("weight").optional(JsonValue::intValue).orElse(Endpoint.DEFAULT_WEIGHT),
+                json.get("metadata")
+                        .optional(pairs -> pairs.map(JsonValue::string))
+                        .orElse(Map.of()));
+    }
+}

@@ -1,0 +1,133 @@
+package dev.muster.hub.server.internal.node;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
+import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.server.internal.ServingClock;
+import dev.muster.hub.server.internal.config.Setting;
+import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.registration.Registrations;
+import dev.muster.hub.server.spi.Continuity;
+import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.StoreEntry;
+import dev.muster.node.InstanceId;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Probes each registered node once an interval, and evicts one that fails too often in a row. The probes of a round are
+ * spread over the interval and run in parallel, so a stopped peer delays no other.
+ */
+public final class Prober {
+    private static final Logger LOG = LoggerFactory.getLogger(Prober.class);
+
+    private final Registrations.Parts hub;
+    private final HubStore store;
+    private final ServingClock clock;
+    private final Duration interval;
+    private final int maxFailures;
+    private final Map<Probed, Integer> failures = new ConcurrentHashMap<>();
+    private final Thread thread = Thread.ofVirtual().name("muster-hub-prober").unstarted(this::run);
+    private volatile boolean stopped;
+
+    private record Probed(InstanceId instance, long incarnation) {}
+
+    public Prober(Registrations.Parts hub, HubStore store, Settings settings, ServingClock clock) {
+        this.hub = hub;
+        this.store = store;
+        this.clock = clock;
+        this.interval = settings.duration(Setting.HEARTBEAT_INTERVAL_MS);
+        this.maxFailures = Math.max(1, settings.number(Setting.HEARTBEAT_MAX_FAILURES));
+    }
+
+    public void start() {
+        if (hub.node().id().isPresent()) {
+            thread.start();
+        }
+    }
+
+    public void stop() {
+        stopped = true;
+        thread.interrupt();
+    }
+
+    private void run() {
+        try {
+            Deadline nextRound = Deadline.after(interval);
+            for (long seq = 1; ; seq++) {
+                Thread.sleep(nextRound.remaining());
+                nextRound = Deadline.after(interval);
+                round(seq, nextRound);
+            }
+        } catch (InterruptedException stopping) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** In a fixed order, so that each peer's probes come about one interval apart. */
+    private void round(long seq, Deadline ends) throws InterruptedException {
+        failures.keySet().removeIf(probed -> !isCurrent(probed));
+        List<StoreEntry> targets = store.list().stream()
+                .filter(entry -> !entry.record().isPinned()
+                        && hub.node().canReach(entry.record().peer()))
+                .sorted(Comparator.comparing(StoreEntry::instanceId))
+                .toList();
+        for (int i = 0; i < targets.size(); i++) {
+            Thread.sleep(
+                    ends.remaining().minus(interval.dividedBy(targets.size()).multipliedBy(targets.size() - i)));
+            StoreEntry target = targets.get(i);
+            Tasks.start("muster-hub-probe", () -> probe(target, seq));
+        }
+    }
+
+    private void probe(StoreEntry entry, long seq) {
+        Probed probed = new Probed(entry.instanceId(), entry.incarnation());
+        if (!isProbeable(probed)) {
+            return;
+        }
+        long absentBefore = clock.absentNanos();
+        String problem;
+        try {
+            problem = hub.node().probe(entry.record().peer(), seq) ? null : "it says that it is not registered";
+        } catch (HubException e) {
+            problem = Text.describe(e);
+        }
+        try {
+            if (problem == null) {
+                failures.remove(probed);
+                hub.store().touch(probed.instance(), probed.incarnation());
+            } else if (isProbeable(probed)
+                    && !wasAbsentSince(absentBefore)
+                    && failures.merge(probed, 1, Integer::sum) >= maxFailures) {
+                LOG.warn("Evicting {} after {} failed probes: {}", probed.instance(), maxFailures, problem);
+                hub.store().remove(probed.instance(), probed.incarnation());
+            }
+        } catch (HubException storeFailed) {
+            LOG.debug("The next probe of {} will try again", probed.instance(), storeFailed);
+        }
+    }
+
+    /** A registrant that has yet to get its answer cannot tell this registration from one that it lost. */
+    private boolean isProbeable(Probed probed) {
+        return !stopped
+                && isCurrent(probed)
+                && !hub.locks().isInUse(probed.instance())
+                && store.continuity() == Continuity.LIVE;
+    }
+
+    private boolean isCurrent(Probed probed) {
+        StoreEntry entry = store.get(probed.instance());
+        return entry != null && entry.incarnation() == probed.incarnation();
+    }
+
+    /** A probe that the hub itself slept through says nothing about the peer. */
+    private boolean wasAbsentSince(long absentBefore) {
+        return clock.absentNanos() - absentBefore > interval.toNanos() / 10;
+    }
+}

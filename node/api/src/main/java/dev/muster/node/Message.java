@@ -1,0 +1,13 @@
+package dev.muster.node;
+
+import java.util.Map;
+
+/** A request, as its handler sees it. */
+public interface Message<I> {
+    I body();
+
+    Map<String, String> headers();
+
+    /** Who the message says it is from. Nothing proves that. */
+    WorkerId sender();
+}

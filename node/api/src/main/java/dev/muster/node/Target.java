@@ -1,0 +1,35 @@
+package dev.muster.node;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * A peer or a service to call. Immutable and thread-safe. Calls fail with {@link CallException}, and with {@link
+ * MalformedException} at once for a request that no frame can hold.
+ *
+ * <p>When the queue to a peer is full, a blocking call waits for room until its deadline, and an asynchronous one fails as
+ * not run. Futures complete on a transport's thread, so what depends on them must not block. Cancelling one does not recall
+ * its request.
+ */
+public interface Target {
+    /** Runs the handler and returns its reply. */
+    <I, O> O call(Operation<I, O> operation, I request);
+
+    <I, O> CompletableFuture<O> callAsync(Operation<I, O> operation, I request);
+
+    /** Runs the handler and waits for it, but takes no reply. */
+    <I> void sendAcknowledged(Operation<I, ?> operation, I request);
+
+    <I> CompletableFuture<Void> sendAcknowledgedAsync(Operation<I, ?> operation, I request);
+
+    /** Fire and forget: returns once the message is written. If the peer refuses it or dies, nobody is told. */
+    <I> void send(Operation<I, ?> operation, I request);
+
+    <I> CompletableFuture<Void> sendAsync(Operation<I, ?> operation, I request);
+
+    /** A copy whose calls have this long, retries included; 30 s by default. */
+    Target withTimeout(Duration timeout);
+
+    /** A copy whose calls carry a header. A value has up to 1,024 bytes, and all headers 16 KiB. */
+    Target withHeader(String name, String value);
+}

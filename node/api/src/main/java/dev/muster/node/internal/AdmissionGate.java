@@ -1,0 +1,75 @@
+package dev.muster.node.internal;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The only way in for a request, and so the owner of the in-flight count. The count and the phase share one word, so no
+ * request can pass the check and be counted only after a drain has looked. Every method is atomic.
+ */
+public final class AdmissionGate {
+    private static final int DRAINING = 1 << 29;
+    private static final int CLOSED = 1 << 30;
+    private static final int COUNT = DRAINING - 1;
+
+    private final AtomicInteger state = new AtomicInteger();
+    private final AtomicReference<@Nullable CompletableFuture<Boolean>> waiter = new AtomicReference<>();
+
+    /** Counts a request in, unless the gate refuses it. An {@code exempt} one passes a drain, but not the close. */
+    public boolean tryEnter(boolean exempt) {
+        int refusing = exempt ? CLOSED : CLOSED | DRAINING;
+        return (state.getAndUpdate(now -> (now & refusing) == 0 ? now + 1 : now) & refusing) == 0;
+    }
+
+    public void exit() {
+        if ((state.decrementAndGet() & COUNT) == 0) {
+            wake();
+        }
+    }
+
+    /** Returns the requests in flight at that moment. */
+    public int beginDrain() {
+        return state.getAndUpdate(now -> now | DRAINING) & COUNT;
+    }
+
+    /** Returns the requests in flight at that moment. */
+    public int close() {
+        return state.getAndUpdate(now -> now | DRAINING | CLOSED) & COUNT;
+    }
+
+    public int inFlight() {
+        return state.get() & COUNT;
+    }
+
+    /** For reports, never for deciding on a request. */
+    public boolean isDraining() {
+        return (state.get() & DRAINING) != 0;
+    }
+
+    public boolean isClosed() {
+        return (state.get() & CLOSED) != 0;
+    }
+
+    /**
+     * Completes at the first moment with nothing in flight, even if an exempt request comes in right after. For one waiter,
+     * once the drain has begun.
+     */
+    public CompletableFuture<Boolean> whenIdle() {
+        CompletableFuture<Boolean> idle = new CompletableFuture<>();
+        waiter.set(idle);
+        if (inFlight() == 0) {
+            idle.complete(true);
+        }
+        return idle;
+    }
+
+    private void wake() {
+        CompletableFuture<Boolean> idle = waiter.get();
+        // The exit that got here may be from before the drain began, with others admitted since.
+        if (idle != null && inFlight() == 0) {
+            idle.complete(true);
+        }
+    }
+}

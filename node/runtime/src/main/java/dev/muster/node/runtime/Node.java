@@ -1,0 +1,258 @@
+package dev.muster.node.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.Hold;
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.MonotonicClock;
+import dev.muster.discovery.Registry;
+import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.Selection;
+import dev.muster.node.Dispatch;
+import dev.muster.node.Handler;
+import dev.muster.node.InstanceId;
+import dev.muster.node.Messenger;
+import dev.muster.node.Operation;
+import dev.muster.node.PeerInfo;
+import dev.muster.node.Target;
+import dev.muster.node.WorkerId;
+import dev.muster.node.runtime.internal.Caller;
+import dev.muster.node.runtime.internal.Departure;
+import dev.muster.node.runtime.internal.Destination;
+import dev.muster.node.runtime.internal.Limits;
+import dev.muster.node.runtime.internal.NodeCore;
+import dev.muster.node.runtime.internal.ServiceDestination;
+import dev.muster.node.runtime.internal.Services;
+import dev.muster.node.runtime.internal.Transports;
+import dev.muster.node.spi.Membership;
+import dev.muster.node.spi.Transport;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A messaging node: it serves handlers, calls peers and services, and leaves without dropping a request. Thread-safe. Its
+ * threads are daemons, and it hooks no signal.
+ */
+public final class Node implements Messenger, AutoCloseable {
+    private final NodeCore core;
+    private final Services services;
+    private final Departure departure;
+
+    private Node(NodeCore core, @Nullable Registry registry) {
+        this.core = core;
+        this.services = new Services(core, registry);
+        this.departure = new Departure(core, services);
+    }
+
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    @Override
+    public PeerInfo peerInfo() {
+        return core.self();
+    }
+
+    @Override
+    public <I, O> void handle(Operation<I, O> operation, Dispatch dispatch, Handler<I, O> handler) {
+        core.inbound().serve(operation, dispatch, handler);
+    }
+
+    @Override
+    public Target peer(PeerInfo peer) {
+        core.peers().learn(peer);
+        return new Caller(core, Destination.peer(core, peer.workerId(), peer));
+    }
+
+    @Override
+    public Target peer(WorkerId worker) {
+        return new Caller(core, Destination.peer(core, worker, null));
+    }
+
+    /** Whether this node has a transport that the peer advertises. Dials nothing. */
+    public boolean canReach(PeerInfo peer) {
+        return core.transports().route(peer).isPresent();
+    }
+
+    /** Closes the connection to a peer and drops its address. Calls to it that are under way fail. */
+    public void forget(InstanceId peer) {
+        core.peers().forget(peer.workerId());
+    }
+
+    /** As {@link #serve(String, int, Map)}, with the default weight and no metadata. */
+    public Hold serve(String service) {
+        return serve(service, Endpoint.DEFAULT_WEIGHT, Map.of());
+    }
+
+    /**
+     * Lists this node in a service of the registry it joined, until the Hold or the node is closed. Add the handlers first.
+     *
+     * @throws IllegalStateException if the node joined no registry, is shutting down, or already serves this name
+     */
+    public Hold serve(String service, int weight, Map<String, String> metadata) {
+        return services.serve(service, weight, metadata);
+    }
+
+    /** The nodes that serve a name. A call goes to one of them, and on to another only if it was not run. */
+    public Target service(String service) {
+        return service(service, everything -> everything);
+    }
+
+    /** As {@link #service(String)}, among the endpoints that {@code narrow} selects. Keep the result, to filter only once. */
+    public Target service(String service, UnaryOperator<Selection> narrow) {
+        return new Caller(core, new ServiceDestination(core, services.view(service), narrow));
+    }
+
+    /** Refuses new requests from now on, as not run, and returns at once. Accepted work and outbound calls go on. */
+    public void beginDrain() {
+        core.inbound().beginDrain();
+    }
+
+    /** The requests that have been admitted and whose reply has yet to be written. */
+    public int inFlight() {
+        return core.inbound().gate().inFlight();
+    }
+
+    /**
+     * Withdraws from every service, drains, says goodbye, closes the transports and unregisters. When this returns the
+     * ports are free. A concurrent or later call waits for the first, and gives its result. An interrupt ends the wait, but
+     * not the shutdown. A handler that calls this waits for itself until the deadline.
+     *
+     * @throws IllegalStateException if a transport failed to shut down; the others were shut down all the same
+     */
+    public ShutdownReport shutdown(ShutdownPolicy policy) throws InterruptedException {
+        return departure.run(policy.budget());
+    }
+
+    /** Shuts down by the standard policy. An interrupt ends the wait, but not the shutdown. */
+    @Override
+    public void close() {
+        try {
+            shutdown(ShutdownPolicy.standard());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Settings for a {@link Node}. Transports rank in the order added: a peer is sent all over the first that it has too. */
+    public static final class Builder {
+        private final List<Transport> transports = new ArrayList<>();
+        private @Nullable Registry registry;
+        private boolean registers;
+        private @Nullable Function<WorkerId, Optional<PeerInfo>> lookup;
+        private int maxInFlight = 65_536;
+        private long maxInFlightBytes = 256L << 20;
+        private long maxQueuedBytes = 32L << 20;
+        private int maxStagedBytes = 1 << 30;
+        private MonotonicClock clock = MonotonicClock.system();
+
+        private Builder() {}
+
+        /** TCP on a free port of every interface. */
+        public Builder tcp() {
+            return transport(TcpTransport.builder().build());
+        }
+
+        /** TCP on one IP address; port 0 picks a free one. */
+        public Builder tcp(String bindAddress, int port) {
+            return transport(TcpTransport.builder().bind(bindAddress, port).build());
+        }
+
+        /** A Unix domain socket, for peers on this machine. */
+        public Builder uds(Path socket) {
+            return transport(UdsTransport.builder(socket).build());
+        }
+
+        public Builder transport(Transport transport) {
+            transports.add(requireNonNull(transport));
+            return this;
+        }
+
+        /** The registry of the node's services. If it is a {@link Membership}, the node registers with it as a peer too. */
+        public Builder join(Registry registry) {
+            this.registry = requireNonNull(registry);
+            this.registers = true;
+            return this;
+        }
+
+        /** As {@link #join}, for a node that only calls: it is not registered, so it needs no token. */
+        public Builder discover(Registry registry) {
+            join(registry).registers = false;
+            return this;
+        }
+
+        /** Finds peers that have not been in touch, in place of a {@link Membership}. It may block. */
+        public Builder peerLookup(Function<WorkerId, Optional<PeerInfo>> lookup) {
+            this.lookup = requireNonNull(lookup);
+            return this;
+        }
+
+        /** The requests being served at once, and their bytes; 65,536 and 256 MiB by default. More are refused as not run. */
+        public Builder maxInFlight(int requests, long bytes) {
+            this.maxInFlight = (int) positive("maxInFlight", requests);
+            this.maxInFlightBytes = positive("maxInFlight", bytes);
+            return this;
+        }
+
+        /** The bytes of requests waiting to be written to one peer; 32 MiB by default. */
+        public Builder maxQueuedBytes(long bytes) {
+            this.maxQueuedBytes = positive("maxQueuedBytes", bytes);
+            return this;
+        }
+
+        /** The largest request to pull from a peer that staged it; 1 GiB by default. */
+        public Builder maxStagedBytes(int bytes) {
+            this.maxStagedBytes = (int) positive("maxStagedBytes", bytes);
+            return this;
+        }
+
+        /** The clock of calls' deadlines. */
+        public Builder clock(MonotonicClock clock) {
+            this.clock = requireNonNull(clock);
+            return this;
+        }
+
+        private static long positive(String name, long value) {
+            if (value < 1) {
+                throw new MalformedException(name + " must be above zero");
+            }
+            return value;
+        }
+
+        /**
+         * Listens, and joins the registry. If either fails, what was started is stopped.
+         *
+         * @throws UncheckedIOException if a transport cannot listen
+         * @throws RegistryException if the registry does not take the node
+         */
+        public Node start() {
+            Membership membership = registry instanceof Membership knowsPeers ? knowsPeers : null;
+            Node node = new Node(
+                    new NodeCore(
+                            new Transports(transports),
+                            lookup == null && membership != null ? membership::findPeer : lookup,
+                            new Limits(maxInFlight, maxInFlightBytes, maxQueuedBytes, maxStagedBytes),
+                            clock),
+                    registry);
+            try {
+                node.core.start();
+                if (registers) {
+                    node.services.join(node);
+                }
+            } catch (RuntimeException | Error failure) {
+                try (node) {
+                    throw failure;
+                }
+            }
+            return node;
+        }
+    }
+}

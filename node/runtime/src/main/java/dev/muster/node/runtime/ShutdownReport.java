@@ -1,0 +1,24 @@
+package dev.muster.node.runtime;
+
+import dev.muster.discovery.Withdrawal;
+import dev.muster.node.WorkerId;
+import java.util.List;
+import java.util.Map;
+
+/** What a node's shutdown came to. */
+public interface ShutdownReport {
+    /** How leaving each service ended, by name. */
+    Map<String, Withdrawal> withdrawals();
+
+    /** The requests that were in flight when the drain began, and finished. */
+    long finished();
+
+    /** The requests that were turned away during the shutdown. None of them ran, and their callers were told so. */
+    long refused();
+
+    /** By handler name, the requests still running, or with their reply unwritten, at the deadline. */
+    Map<String, Integer> abandoned();
+
+    /** The Muster peers that did not answer the goodbye, and so may have calls of unknown outcome. */
+    List<WorkerId> silentPeers();
+}

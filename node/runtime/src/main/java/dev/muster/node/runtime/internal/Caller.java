@@ -1,0 +1,161 @@
+package dev.muster.node.runtime.internal;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.Text;
+import dev.muster.node.CallException;
+import dev.muster.node.CallException.Outcome;
+import dev.muster.node.Operation;
+import dev.muster.node.Target;
+import dev.muster.node.internal.HeaderMap;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.function.Function;
+
+/** The kinds of call, written once for peers and services. */
+public final class Caller implements Target {
+    private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(30);
+
+    private final NodeCore node;
+    private final Destination destination;
+    private final Duration timeout;
+    private final Map<String, String> headers;
+    private final byte[] encodedHeaders;
+
+    public Caller(NodeCore node, Destination destination) {
+        this(node, destination, DEFAULT_TIMEOUT, Map.of());
+    }
+
+    private Caller(NodeCore node, Destination destination, Duration timeout, Map<String, String> headers) {
+        this.node = node;
+        this.destination = destination;
+        this.timeout = timeout;
+        this.headers = headers;
+        this.encodedHeaders = headers.isEmpty() ? Headers.EMPTY : HeaderMap.encode(headers);
+    }
+
+    @Override
+    public Target withTimeout(Duration timeout) {
+        return new Caller(
+                node,
+                destination,
+                Deadline.shorter(Rules.checkNotNegative("the timeout", timeout), Deadline.FOREVER),
+                headers);
+    }
+
+    @Override
+    public Target withHeader(String name, String value) {
+        Map<String, String> extended = new LinkedHashMap<>(headers);
+        extended.put(name, value);
+        return new Caller(node, destination, timeout, extended);
+    }
+
+    @Override
+    public <I, O> O call(Operation<I, O> operation, I request) {
+        return decode(operation, await(envelope(Headers.Mode.UNARY, operation, request)));
+    }
+
+    @Override
+    public <I, O> CompletableFuture<O> callAsync(Operation<I, O> operation, I request) {
+        return start(envelope(Headers.Mode.UNARY, operation, request), false, reply -> decode(operation, reply));
+    }
+
+    @Override
+    public <I> void sendAcknowledged(Operation<I, ?> operation, I request) {
+        await(envelope(Headers.Mode.ACKNOWLEDGED, operation, request));
+    }
+
+    @Override
+    public <I> CompletableFuture<Void> sendAcknowledgedAsync(Operation<I, ?> operation, I request) {
+        return startWithoutReply(envelope(Headers.Mode.ACKNOWLEDGED, operation, request));
+    }
+
+    @Override
+    public <I> void send(Operation<I, ?> operation, I request) {
+        await(envelope(Headers.Mode.FIRE, operation, request));
+    }
+
+    @Override
+    public <I> CompletableFuture<Void> sendAsync(Operation<I, ?> operation, I request) {
+        return startWithoutReply(envelope(Headers.Mode.FIRE, operation, request));
+    }
+
+    @SuppressWarnings("NullAway") // Null is the one value of Void.
+    private CompletableFuture<Void> startWithoutReply(Envelope envelope) {
+        return start(envelope, false, reply -> null);
+    }
+
+    private <I> Envelope envelope(Headers.Mode mode, Operation<I, ?> operation, I request) {
+        return new Envelope(
+                mode,
+                operation.name(),
+                encodedHeaders,
+                operation.requestCodec().encode(request),
+                timeout,
+                node.clock());
+    }
+
+    private static <O> O decode(Operation<?, O> operation, byte[] reply) {
+        try {
+            return operation.replyCodec().decode(reply);
+        } catch (RuntimeException e) {
+            throw new CallException(
+                    Outcome.FAILED,
+                    "the reply of " + Text.quote(operation.name()) + " is unreadable: " + Text.describe(e),
+                    e);
+        }
+    }
+
+    /** The future fails with the {@link CallException} itself, not one wrapped by a stage. */
+    private <T> CompletableFuture<T> start(Envelope envelope, boolean mayWait, Function<byte[], T> decoder) {
+        if (!node.outbound().tryEnter(false)) {
+            return CompletableFuture.failedFuture(
+                    envelope.failure(Outcome.NOT_RUN, "anyone", "this node is shutting down", null));
+        }
+        CompletableFuture<byte[]> sent;
+        try {
+            sent = destination.send(envelope, mayWait);
+        } catch (RuntimeException e) {
+            sent = CompletableFuture.failedFuture(e);
+        }
+        CompletableFuture<T> result = new CompletableFuture<>();
+        var unused = sent.whenComplete((reply, failure) -> {
+            node.outbound().exit();
+            try {
+                if (failure == null) {
+                    result.complete(decoder.apply(reply));
+                } else {
+                    result.completeExceptionally(failure);
+                }
+            } catch (Throwable unreadable) {
+                result.completeExceptionally(unreadable);
+            }
+        });
+        return result;
+    }
+
+    /** The envelope's deadline bounds the wait. */
+    private byte[] await(Envelope envelope) {
+        if (Thread.currentThread() instanceof IoThread) {
+            throw new IllegalStateException(
+                    "an inline handler or a future's callback must not make a blocking call: use its async form");
+        }
+        try {
+            return start(envelope, true, reply -> reply).get();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw envelope.failure(Outcome.UNKNOWN, "its peer", "the caller was interrupted", e);
+        } catch (ExecutionException e) {
+            // Made again, so that the stack trace is the caller's.
+            Throwable cause = requireNonNullElse(e.getCause(), e);
+            throw cause instanceof CallException failure
+                    ? new CallException(failure.outcome(), Text.describe(failure), failure.getCause())
+                    : new IllegalStateException(cause);
+        }
+    }
+}

@@ -1,0 +1,142 @@
+package dev.muster.node.runtime.internal;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.muster.discovery.Withdrawal;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Text;
+import dev.muster.node.WorkerId;
+import dev.muster.node.runtime.ShutdownReport;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A node's shutdown. It runs once, on a thread of its own, and every caller waits for that one run. */
+public final class Departure {
+    private static final Logger LOG = LoggerFactory.getLogger(Departure.class);
+    private static final Duration LONGEST_WITHDRAWAL = Duration.ofSeconds(10);
+
+    /** A live peer answers in a round trip, so only a frozen one takes this long. */
+    private static final Duration LONGEST_GOODBYE = Duration.ofSeconds(5);
+
+    private final NodeCore node;
+    private final Services services;
+    private final AtomicBoolean begun = new AtomicBoolean();
+    private final CompletableFuture<ShutdownReport> report = new CompletableFuture<>();
+
+    private record Report(
+            Map<String, Withdrawal> withdrawals,
+            long finished,
+            long refused,
+            Map<String, Integer> abandoned,
+            List<WorkerId> silentPeers)
+            implements ShutdownReport {
+        @Override
+        public String toString() {
+            return "finished " + finished + ", refused " + refused + ", abandoned "
+                    + (abandoned.isEmpty() ? "0" : abandoned)
+                    + (silentPeers.isEmpty() ? "" : ", no goodbye from " + silentPeers)
+                    + withdrawals.entrySet().stream()
+                            .map(left -> "; left " + left.getKey() + ", " + left.getValue())
+                            .collect(Collectors.joining());
+        }
+    }
+
+    public Departure(NodeCore node, Services services) {
+        this.node = node;
+        this.services = services;
+    }
+
+    public ShutdownReport run(Duration budget) throws InterruptedException {
+        if (begun.compareAndSet(false, true)) {
+            Thread.ofPlatform().daemon().name("muster-shutdown").start(() -> {
+                try {
+                    report.complete(depart(budget));
+                } catch (Throwable failure) {
+                    report.completeExceptionally(failure);
+                }
+            });
+        }
+        if (Thread.currentThread() instanceof IoThread && !report.isDone()) {
+            throw new IllegalStateException(
+                    "the shutdown has begun, but an inline handler or a future's callback cannot wait for it");
+        }
+        try {
+            return report.get();
+        } catch (ExecutionException e) {
+            Throwable cause = requireNonNullElse(e.getCause(), e);
+            throw new IllegalStateException(Text.describe(cause), cause);
+        }
+    }
+
+    private ShutdownReport depart(Duration budget) throws InterruptedException {
+        Deadline deadline = Deadline.after(budget);
+        Inbound inbound = node.inbound();
+        try {
+            Map<String, Withdrawal> withdrawals = services.withdraw(
+                    Deadline.shorter(LONGEST_WITHDRAWAL, budget.multipliedBy(2).dividedBy(5)));
+            inbound.beginDrain();
+            await(inbound.gate().whenIdle(), deadline);
+            node.outbound().beginDrain();
+            await(node.outbound().whenIdle(), deadline);
+            List<WorkerId> silent = sayGoodbye(Deadline.after(Deadline.shorter(LONGEST_GOODBYE, deadline.remaining())));
+            // Exempt requests kept coming meanwhile.
+            await(inbound.gate().whenIdle(), deadline);
+            Map<String, Integer> abandoned = inbound.close();
+            long finished = inbound.finishedInDrain();
+            node.tearDown();
+            ShutdownReport result = new Report(withdrawals, finished, inbound.refusedInDrain(), abandoned, silent);
+            if (!abandoned.isEmpty()) {
+                LOG.warn("The node shut down at its deadline: {}", result);
+            }
+            return result;
+        } finally {
+            services.leave();
+        }
+    }
+
+    /** Each peer stops sending, and answers once its calls here have settled. So none is cut off by the teardown. */
+    private List<WorkerId> sayGoodbye(Deadline deadline) throws InterruptedException {
+        Map<WorkerId, CompletableFuture<?>> answers = new LinkedHashMap<>();
+        for (Peer peer : node.peers().all()) {
+            try {
+                if (peer.expectsGoodbye() && !peer.worker.equals(node.self().workerId())) {
+                    answers.put(
+                            peer.worker,
+                            peer.sendSystem(
+                                    Headers.Mode.UNARY, Greetings.GOODBYE, Map.of(), LONGEST_GOODBYE.multipliedBy(2)));
+                }
+            } catch (IOException gone) {
+                LOG.debug("No goodbye to {}", peer, gone);
+            }
+        }
+        List<WorkerId> silent = new ArrayList<>();
+        for (Map.Entry<WorkerId, CompletableFuture<?>> answer : answers.entrySet()) {
+            if (!await(answer.getValue(), deadline)) {
+                silent.add(answer.getKey());
+            }
+        }
+        return silent;
+    }
+
+    /** Returns whether it ended in time, one way or the other. */
+    private static boolean await(CompletableFuture<?> future, Deadline deadline) throws InterruptedException {
+        try {
+            future.get(deadline.remaining().toNanos(), NANOSECONDS);
+            return true;
+        } catch (ExecutionException | TimeoutException e) {
+            return future.isDone();
+        }
+    }
+}

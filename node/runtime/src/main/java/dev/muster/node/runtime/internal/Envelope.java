@@ -1,0 +1,53 @@
+package dev.muster.node.runtime.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.MonotonicClock;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Text;
+import dev.muster.node.CallException;
+import dev.muster.node.spi.Frame;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** A request that is ready to send, to whichever peer. */
+public final class Envelope {
+    final Headers.Mode mode;
+    final String name;
+    final byte[] payload;
+    final Duration timeout;
+    final Deadline deadline;
+    private final byte[] nameBytes;
+    private final byte[] map;
+
+    Envelope(Headers.Mode mode, String name, byte[] map, byte[] payload, Duration timeout, MonotonicClock clock) {
+        this.mode = mode;
+        this.name = name;
+        this.nameBytes = name.getBytes(UTF_8);
+        this.map = map;
+        this.payload = payload;
+        this.timeout = timeout;
+        this.deadline = Deadline.after(timeout, clock);
+        if (size() > Frame.MAX_BYTES) {
+            throw new MalformedException("the request to " + name + " has " + size() + " bytes; a frame holds 16 MiB");
+        }
+    }
+
+    long size() {
+        return (long) Headers.requestSize(nameBytes, map) + payload.length;
+    }
+
+    Frame toFrame(long sender, long number) {
+        return new Frame(Frame.Type.MESSAGE, Headers.request(mode, sender, number, nameBytes, map), payload);
+    }
+
+    CallException failure(CallException.Outcome outcome, Object target, String why, @Nullable Throwable cause) {
+        String what = switch (outcome) {
+            case NOT_RUN -> " was not run by ";
+            case FAILED -> " failed in ";
+            case UNKNOWN -> " may or may not have run in ";
+        };
+        return new CallException(outcome, Text.quote(name) + what + target + ": " + why, cause);
+    }
+}

@@ -1,0 +1,178 @@
+package dev.muster.node.runtime.internal;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
+import dev.muster.node.Dispatch;
+import dev.muster.node.Handler;
+import dev.muster.node.Message;
+import dev.muster.node.Operation;
+import dev.muster.node.WorkerId;
+import dev.muster.node.internal.AdmissionGate;
+import dev.muster.node.spi.Frame;
+import dev.muster.node.spi.Transport;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
+/** Admits the requests that arrive, and hands each to its handler. Runs on the transports' threads, and never blocks. */
+public final class Inbound {
+    static final int MAX_ERROR_CHARS = 4096;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Inbound.class);
+
+    /** Room beyond the limit for exempt handlers, so that a busy node still answers its heartbeat. */
+    private static final int EXEMPT_RESERVE = 1024;
+
+    private final NodeCore node;
+    private final AdmissionGate gate = new AdmissionGate();
+    private final Map<String, Served> handlers = new ConcurrentHashMap<>();
+    private final AtomicLong bytesInFlight = new AtomicLong();
+    private final LongAdder refusedInDrain = new LongAdder();
+    private final LongAdder finishedInDrain = new LongAdder();
+    private final AtomicBoolean warnedOfGarbage = new AtomicBoolean();
+
+    /** A handler over bytes, with how it is run. */
+    record Served(Dispatch dispatch, Handler<byte[], byte[]> handler, Lanes lanes, AtomicInteger inFlight) {
+        Served(Dispatch dispatch, Handler<byte[], byte[]> handler) {
+            this(dispatch, handler, new Lanes(), new AtomicInteger());
+        }
+    }
+
+    /** Stands in for a missing handler, so that its nack is counted work like any reply. */
+    static final Served MISSING = new Served(Dispatch.inline(), request -> null);
+
+    Inbound(NodeCore node) {
+        this.node = node;
+    }
+
+    public AdmissionGate gate() {
+        return gate;
+    }
+
+    public void beginDrain() {
+        gate.beginDrain();
+    }
+
+    public <I, O> void serve(Operation<I, O> operation, Dispatch dispatch, Handler<I, O> handler) {
+        serveSystem(operation.name(), dispatch, request -> {
+            O reply = handler.handle(new Received<>(
+                    operation.requestCodec().decode(request.body()), request.headers(), request.sender()));
+            return reply == null ? null : operation.replyCodec().encode(reply);
+        });
+    }
+
+    void serveSystem(String name, Dispatch dispatch, Handler<byte[], byte[]> handler) {
+        if (handlers.putIfAbsent(name, new Served(dispatch, handler)) != null) {
+            throw new IllegalStateException("the node already has a handler for " + Text.quote(name));
+        }
+    }
+
+    record Received<I>(I body, Map<String, String> headers, WorkerId sender) implements Message<I> {}
+
+    Set<String> names() {
+        return new TreeSet<>(handlers.keySet());
+    }
+
+    void received(Frame frame, Transport.Source source) {
+        Headers.Request header;
+        try {
+            header = Headers.readRequest(frame.header());
+        } catch (MalformedException e) {
+            LOG.atLevel(warnedOfGarbage.getAndSet(true) ? Level.DEBUG : Level.WARN)
+                    .log("Dropped a request from {}: {}", source, Text.describe(e));
+            return;
+        }
+        Served served = handlers.getOrDefault(header.name(), MISSING);
+        boolean exempt = served.dispatch().runsDuringDrain();
+        if (!gate.tryEnter(exempt)) {
+            refuseForDrain(frame, source);
+            return;
+        }
+        Work work = new Work(node, served, header, frame, source);
+        long bytes = bytesInFlight.addAndGet(frame.size());
+        served.inFlight().incrementAndGet();
+        Limits limits = node.limits();
+        boolean full = exempt
+                ? gate.inFlight() - EXEMPT_RESERVE > limits.inFlight() || bytes / 2 > limits.inFlightBytes()
+                : gate.inFlight() > limits.inFlight() || (bytes > limits.inFlightBytes() && bytes > frame.size());
+        if (full && !work.holdBack("it is serving as much as its maxInFlight allows")) {
+            return;
+        }
+        if (work.wantsReply()
+                && !(header.name().equals(Greetings.HELLO)
+                        ? node.peers().hasRoom()
+                        : node.peers().canAnswer(work.sender()))) {
+            work.refuse("it does not know this node");
+            return;
+        }
+        dispatch(served, work);
+    }
+
+    private static void dispatch(Served served, Work work) {
+        switch (served.dispatch().mode()) {
+            case VIRTUAL_THREAD -> Tasks.start("muster-handler", work);
+            case INLINE -> {
+                if (work.isStaged()) {
+                    Tasks.start("muster-handler", work);
+                } else {
+                    work.run();
+                }
+            }
+            case ORDERED_BY_SENDER ->
+                served.lanes().add(work.sender().bits(), work, served.dispatch().laneCapacity());
+            case ORDERED_GLOBALLY ->
+                served.lanes().add(0, work, served.dispatch().laneCapacity());
+        }
+    }
+
+    private void refuseForDrain(Frame frame, Transport.Source source) {
+        refusedInDrain.increment();
+        source.refuse(new Frame(Frame.Type.SHUTTING_DOWN, frame.header(), Headers.EMPTY));
+    }
+
+    /** A reply's bytes count too, or a caller that does not read could fill the heap with them. */
+    void addBytes(long bytes) {
+        bytesInFlight.addAndGet(bytes);
+    }
+
+    void done(Served served, long bytes, boolean ran) {
+        bytesInFlight.addAndGet(-bytes);
+        served.inFlight().decrementAndGet();
+        if (gate.isDraining() && !served.dispatch().runsDuringDrain()) {
+            (ran ? finishedInDrain : refusedInDrain).increment();
+        }
+        gate.exit();
+    }
+
+    /** Admits nothing more, refuses what waits in a lane, and returns what is left, by handler. */
+    Map<String, Integer> close() {
+        gate.close();
+        Map<String, Integer> abandoned = new TreeMap<>();
+        handlers.forEach((name, served) -> {
+            served.lanes().refuseWaiting();
+            int left = served.inFlight().get();
+            if (left > 0 && !name.startsWith("_")) {
+                abandoned.put(name, left);
+            }
+        });
+        return abandoned;
+    }
+
+    long finishedInDrain() {
+        return finishedInDrain.sum();
+    }
+
+    long refusedInDrain() {
+        return refusedInDrain.sum();
+    }
+}

@@ -1,0 +1,49 @@
+package dev.muster.node.runtime.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.muster.discovery.internal.Tasks;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One ordered handler's queues. A lane has a thread only while it has work, and is then forgotten. */
+final class Lanes {
+    /** Each lane's work that has not started. A lane is present while its thread runs. */
+    private final Map<Long, Deque<Work>> lanes = new HashMap<>();
+
+    synchronized void add(long key, Work work, int capacity) {
+        Deque<Work> lane = lanes.get(key);
+        if (lane == null) {
+            lanes.put(key, new ArrayDeque<>());
+            Tasks.start("muster-lane", () -> runFrom(work, key));
+        } else if (lane.size() < capacity || work.holdBack("the handler's lane is full")) {
+            lane.add(work);
+        }
+    }
+
+    private void runFrom(Work first, long key) {
+        for (Work work = first; work != null; work = next(key)) {
+            work.run();
+            // An interrupt that one message left behind is not the next one's.
+            Thread.interrupted();
+        }
+    }
+
+    private synchronized @Nullable Work next(long key) {
+        Work work = requireNonNull(lanes.get(key)).poll();
+        if (work == null) {
+            lanes.remove(key);
+        }
+        return work;
+    }
+
+    synchronized void refuseWaiting() {
+        for (Deque<Work> lane : lanes.values()) {
+            lane.forEach(work -> work.refuse(""));
+            lane.clear();
+        }
+    }
+}

@@ -1,0 +1,270 @@
+package dev.muster.node.runtime.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.node.PeerInfo;
+import dev.muster.node.WorkerId;
+import dev.muster.node.spi.Transport;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Another node: its address, the one connection to it, and the calls that wait for it to be greeted. It is greeted again on
+ * each new connection, since it answers only those it knows. Nothing is sent or completed under the lock.
+ */
+final class Peer {
+    private static final Duration GREETING_TIMEOUT = Duration.ofSeconds(10);
+    private static final Duration IDLE_LIMIT = Duration.ofMinutes(10);
+
+    final WorkerId worker;
+    final ByteBudget budget;
+
+    private final NodeCore node;
+    private final AtomicInteger unsettled = new AtomicInteger();
+    private final CompletableFuture<Boolean> settledAfterGoodbye = new CompletableFuture<>();
+    private final List<Call> awaitingGreeting = new ArrayList<>();
+    private volatile @Nullable PeerInfo info;
+    private volatile @Nullable Line line;
+    private volatile @Nullable Line greeted;
+    private volatile Transport.@Nullable Source replySource;
+    private volatile boolean saysGoodbye;
+    private volatile boolean leaving;
+    private volatile Deadline idleAt;
+    private boolean greeting;
+
+    /** One connection, and when to stop hoping for the replies to what was sent on it. */
+    final class Line {
+        /** For a reply that is on its way by a connection that has not been accepted yet. */
+        private static final Duration SHORTEST_WAIT = Duration.ofMillis(50);
+
+        private static final Duration LONGEST_WAIT = Duration.ofSeconds(2);
+
+        private final Transport.Connection connection;
+        private volatile @Nullable Loss loss;
+
+        private record Loss(IOException cause, Deadline earliest, Deadline latest) {}
+
+        private Line(Transports.Route route) {
+            connection = route.transport().connect(route.entry().array(), this::lost);
+        }
+
+        Transport.Connection connection() {
+            return connection;
+        }
+
+        private void lost(IOException cause) {
+            idleAt = Deadline.after(IDLE_LIMIT, node.clock());
+            loss = new Loss(cause, Deadline.after(SHORTEST_WAIT), Deadline.after(LONGEST_WAIT));
+        }
+
+        boolean isOpen() {
+            return loss == null;
+        }
+
+        /** Why the line was lost, once the peer's own connection has been read to its end too; until then null. */
+        @Nullable
+        IOException finalLoss() {
+            Loss known = loss;
+            Transport.Source replies = replySource;
+            boolean mayYetReply = replies != null && replies.isOpen();
+            return known != null && (mayYetReply ? known.latest() : known.earliest()).hasPassed()
+                    ? known.cause()
+                    : null;
+        }
+    }
+
+    Peer(NodeCore node, WorkerId worker) {
+        this.node = node;
+        this.worker = worker;
+        this.budget = new ByteBudget(node.limits().queuedBytes());
+        this.idleAt = Deadline.after(IDLE_LIMIT, node.clock());
+    }
+
+    boolean hasAddress() {
+        return info != null;
+    }
+
+    void learn(PeerInfo latest) {
+        PeerInfo before = info;
+        if (!latest.equals(before)) {
+            info = latest;
+            if (before != null) {
+                disconnect();
+            }
+        }
+    }
+
+    void disconnect() {
+        Line open;
+        synchronized (this) {
+            open = line;
+            line = null;
+            greeted = null;
+        }
+        if (open != null) {
+            open.connection().close();
+        }
+    }
+
+    /** Sends an application's call, in order, once the peer has been greeted. Its bytes are already in the budget. */
+    void submit(Call call) {
+        if (leaving) {
+            call.failed(new IOException("it has left"));
+            return;
+        }
+        Line ready = greeted;
+        if (ready == null || !ready.isOpen()) {
+            synchronized (this) {
+                ready = greeted;
+                if (ready == null || !ready.isOpen()) {
+                    awaitingGreeting.add(call);
+                    if (!greeting) {
+                        greeting = true;
+                        Tasks.start("muster-greeting", this::greet);
+                    }
+                    return;
+                }
+            }
+        }
+        call.sendOn(ready);
+    }
+
+    /** Sends one of the protocol's own requests, which need no greeting. The address must be known. */
+    CompletableFuture<byte[]> sendSystem(Headers.Mode mode, String name, Object body, Duration timeout)
+            throws IOException {
+        return sendSystem(line(), mode, name, body, timeout);
+    }
+
+    private CompletableFuture<byte[]> sendSystem(
+            Line on, Headers.Mode mode, String name, Object body, Duration timeout) {
+        Call call = node.calls()
+                .open(this, new Envelope(mode, name, Headers.EMPTY, Json.bytes(body), timeout, node.clock()));
+        budget.overdraw(call.frame().size());
+        call.sendOn(on);
+        return call.result;
+    }
+
+    private void greet() {
+        Line fresh = null;
+        IOException failure = null;
+        try {
+            PeerInfo expected = resolve();
+            fresh = line();
+            byte[] answer = sendSystem(
+                            fresh, Headers.Mode.UNARY, Greetings.HELLO, Greetings.hello(node.self()), GREETING_TIMEOUT)
+                    .join();
+            saysGoodbye = Greetings.readWelcome(answer, expected);
+        } catch (IOException | RuntimeException e) {
+            failure = Greetings.explain(e, node.self());
+        }
+        // Calls that come while these are sent still queue, so none overtakes an earlier one.
+        for (List<Call> batch = takeWaiting(failure == null ? fresh : null);
+                !batch.isEmpty();
+                batch = takeWaiting(failure == null ? fresh : null)) {
+            for (Call call : batch) {
+                if (failure != null) {
+                    call.failed(failure);
+                } else {
+                    call.sendOn(requireNonNull(fresh));
+                }
+            }
+        }
+    }
+
+    private synchronized List<Call> takeWaiting(@Nullable Line ready) {
+        List<Call> batch = List.copyOf(awaitingGreeting);
+        awaitingGreeting.clear();
+        if (batch.isEmpty()) {
+            greeting = false;
+            greeted = ready;
+        }
+        return batch;
+    }
+
+    /** May block on the membership. */
+    PeerInfo resolve() throws IOException {
+        PeerInfo known = info;
+        if (known == null) {
+            known = node.peers().lookUp(worker);
+            learn(known);
+        }
+        return known;
+    }
+
+    /** The open connection, or a new one. The address must be known. */
+    Line line() throws IOException {
+        Line open = line;
+        if (open != null && open.isOpen()) {
+            return open;
+        }
+        synchronized (this) {
+            open = line;
+            if (open == null || !open.isOpen()) {
+                PeerInfo known = requireNonNull(info);
+                open = new Line(node.transports()
+                        .route(known)
+                        .orElseThrow(() -> new IOException("it has no transport that this node can use")));
+                line = open;
+            }
+            return open;
+        }
+    }
+
+    void repliesOn(Transport.Source source) {
+        if (!source.equals(replySource)) {
+            replySource = source;
+        }
+    }
+
+    /** The peer may have refused because it no longer knows this node, so the next call greets it. */
+    void refused() {
+        greeted = null;
+    }
+
+    void greetedUs(boolean saysGoodbye) {
+        this.saysGoodbye = saysGoodbye;
+    }
+
+    boolean expectsGoodbye() {
+        Line open = line;
+        return saysGoodbye && !leaving && open != null && open.isOpen();
+    }
+
+    /** A call counts itself and then checks for the goodbye; this does the reverse, so neither misses the other. */
+    CompletableFuture<Boolean> saidGoodbye() {
+        leaving = true;
+        if (unsettled.get() == 0) {
+            settledAfterGoodbye.complete(true);
+        }
+        return settledAfterGoodbye;
+    }
+
+    void callOpened() {
+        unsettled.incrementAndGet();
+    }
+
+    void callSettled() {
+        if (unsettled.decrementAndGet() == 0 && leaving && unsettled.get() == 0) {
+            settledAfterGoodbye.complete(true);
+        }
+    }
+
+    boolean isIdle() {
+        Line open = line;
+        return (open == null || !open.isOpen()) && unsettled.get() == 0 && idleAt.hasPassed();
+    }
+
+    @Override
+    public String toString() {
+        PeerInfo known = info;
+        return known == null ? "worker " + worker : known.instanceId().toString();
+    }
+}

@@ -1,0 +1,101 @@
+package dev.muster.node.runtime.internal;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.node.PeerInfo;
+import dev.muster.node.WorkerAddress;
+import dev.muster.node.spi.Transport;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeoutException;
+
+/** A node's transports, in order of priority. */
+public final class Transports {
+    /** For a transport whose shutdown blocks against its contract. */
+    private static final Duration LONGEST_SHUTDOWN = Duration.ofMinutes(1);
+
+    private final List<Transport> ranked;
+
+    public record Route(Transport transport, ByteBuffer entry) {}
+
+    public Transports(List<Transport> ranked) {
+        if (ranked.isEmpty() || ranked.stream().map(Transport::key).distinct().count() < ranked.size()) {
+            throw new MalformedException("a node needs a transport, such as tcp(), and at most one of each kind");
+        }
+        this.ranked = List.copyOf(ranked);
+    }
+
+    WorkerAddress start(Transport.Receiver receiver) {
+        Map<String, byte[]> entries = new HashMap<>();
+        for (Transport transport : ranked) {
+            try {
+                entries.put(transport.key(), transport.start(receiver));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e.getMessage(), e);
+            }
+        }
+        return WorkerAddress.of(entries);
+    }
+
+    public Optional<Route> route(PeerInfo peer) {
+        Map<String, byte[]> entries;
+        try {
+            entries = peer.address().entries();
+        } catch (MalformedException unreadable) {
+            return Optional.empty();
+        }
+        for (Transport transport : ranked) {
+            byte[] entry = entries.get(transport.key());
+            if (entry != null && transport.canReach(entry)) {
+                return Optional.of(new Route(transport, ByteBuffer.wrap(entry)));
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Shuts each down on a thread of its own, so that one which blocks or throws holds back no other. */
+    void shutdown() throws InterruptedException {
+        Map<String, FutureTask<Boolean>> hooks = new LinkedHashMap<>();
+        for (Transport transport : ranked) {
+            FutureTask<Boolean> hook = new FutureTask<>(() -> {
+                transport.shutdown();
+                return true;
+            });
+            hooks.put(transport.key(), hook);
+            Thread.ofPlatform()
+                    .daemon()
+                    .name("muster-teardown-" + transport.key())
+                    .start(hook);
+        }
+        Deadline deadline = Deadline.after(LONGEST_SHUTDOWN);
+        IllegalStateException first = null;
+        for (Map.Entry<String, FutureTask<Boolean>> hook : hooks.entrySet()) {
+            try {
+                hook.getValue().get(deadline.remaining().toNanos(), NANOSECONDS);
+            } catch (ExecutionException | TimeoutException e) {
+                IllegalStateException failure = new IllegalStateException(
+                        "the transport " + hook.getKey() + " failed to shut down", requireNonNullElse(e.getCause(), e));
+                if (first == null) {
+                    first = failure;
+                } else {
+                    first.addSuppressed(failure);
+                }
+            }
+        }
+        if (first != null) {
+            throw first;
+        }
+    }
+}

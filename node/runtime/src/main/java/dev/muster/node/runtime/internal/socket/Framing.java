@@ -1,0 +1,54 @@
+package dev.muster.node.runtime.internal.socket;
+
+import dev.muster.node.spi.Frame;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Frames on a byte stream. Integers are big-endian.
+ *
+ * <pre>
+ * version=1 u16 | type u8 | header length u32 | payload length u32 | header | payload
+ * </pre>
+ */
+final class Framing {
+    static final int PREAMBLE_BYTES = 11;
+
+    private static final int VERSION = 1;
+
+    private Framing() {}
+
+    /** Writes all but the payload. */
+    static ByteBuf writeHead(ByteBuf out, Frame frame) {
+        return out.writeShort(VERSION)
+                .writeByte(frame.type().code())
+                .writeInt(frame.header().length)
+                .writeInt(frame.payload().length)
+                .writeBytes(frame.header());
+    }
+
+    /** Null until a whole frame has come. Nothing is allocated before that. */
+    static @Nullable Frame read(ByteBuf in) throws IOException {
+        if (in.readableBytes() < PREAMBLE_BYTES) {
+            return null;
+        }
+        int at = in.readerIndex();
+        Frame.Type type = Frame.Type.of(in.getUnsignedByte(at + 2));
+        if (in.getUnsignedShort(at) != VERSION || type == null) {
+            throw new IOException("what it sent is no frame; is one side using TLS, or another protocol?");
+        }
+        long headerLength = in.getUnsignedInt(at + 3);
+        long size = headerLength + in.getUnsignedInt(at + 7);
+        if (size > Frame.MAX_BYTES) {
+            throw new IOException("it announced a frame of " + size + " bytes; the limit is 16 MiB");
+        }
+        if (in.readableBytes() < PREAMBLE_BYTES + size) {
+            return null;
+        }
+        byte[] header = new byte[(int) headerLength];
+        byte[] payload = new byte[(int) (size - headerLength)];
+        in.skipBytes(PREAMBLE_BYTES).readBytes(header).readBytes(payload);
+        return new Frame(type, header, payload);
+    }
+}

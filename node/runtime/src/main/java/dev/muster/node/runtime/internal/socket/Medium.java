@@ -1,0 +1,35 @@
+package dev.muster.node.runtime.internal.socket;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ServerChannel;
+import io.netty.handler.ssl.SslHandler;
+import java.io.IOException;
+import java.net.SocketAddress;
+import org.jspecify.annotations.Nullable;
+
+/** What tells one kind of stream socket from another. {@code epoll} says whether the native transport is in use. */
+public interface Medium {
+    String key();
+
+    ServerChannel newListener(boolean epoll);
+
+    Channel newSocket(boolean epoll);
+
+    SocketAddress bindAddress(boolean epoll) throws IOException;
+
+    /** The entry to advertise, once bound. */
+    byte[] entry(SocketAddress bound) throws IOException;
+
+    boolean canReach(byte[] entry);
+
+    /** May block on DNS. */
+    SocketAddress remote(byte[] entry, boolean epoll) throws IOException;
+
+    /** Null for plain text. {@code remote} is null for a connection that was accepted. */
+    default @Nullable SslHandler secure(@Nullable SocketAddress remote) {
+        return null;
+    }
+
+    /** Tidies up after a listener that was bound. */
+    default void closed() throws IOException {}
+}

@@ -1,0 +1,273 @@
+package dev.muster.node.runtime.internal.socket;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
+import dev.muster.node.runtime.internal.IoThread;
+import dev.muster.node.spi.Transport;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFactory;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.WriteBufferWaterMark;
+import io.netty.channel.epoll.Epoll;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.DuplexChannel;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.util.concurrent.ImmediateEventExecutor;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A transport over any kind of stream socket: listening, dialling, and a teardown that loses nothing queued. */
+public final class SocketTransport implements Transport {
+    public static final Duration DEFAULT_GRACE = Duration.ofSeconds(1);
+
+    private static final Logger LOG = LoggerFactory.getLogger(SocketTransport.class);
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
+    private static final Duration CLOSE_TIMEOUT = Duration.ofMillis(500);
+    private static final int MAX_ACCEPTED = 500_000;
+    private static final WriteBufferWaterMark WATER_MARK = new WriteBufferWaterMark(128 * 1024, 256 * 1024);
+
+    private final Medium medium;
+    private final Duration grace;
+    private final boolean epoll = Epoll.isAvailable();
+    private final Set<FrameWriter> writers = ConcurrentHashMap.newKeySet();
+    private final ChannelGroup accepted = new DefaultChannelGroup(ImmediateEventExecutor.INSTANCE, true);
+    private volatile @Nullable Running running;
+    private volatile @Nullable Channel listener;
+    private volatile boolean stopping;
+
+    private record Running(EventLoopGroup loops, Receiver receiver) {}
+
+    public SocketTransport(Medium medium, Duration grace) {
+        this.medium = medium;
+        this.grace = grace;
+    }
+
+    @Override
+    public String key() {
+        return medium.key();
+    }
+
+    @Override
+    public byte[] start(Receiver receiver) throws IOException {
+        if (running != null) {
+            throw new IllegalStateException("a transport serves one node");
+        }
+        ThreadFactory threads = task -> new IoThread(task, "muster-" + key());
+        // Half the cores, since handlers run on the other threads.
+        int count = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+        EventLoopGroup loops = new MultiThreadIoEventLoopGroup(
+                count, threads, epoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+        running = new Running(loops, receiver);
+        SocketAddress address = medium.bindAddress(epoll);
+        ChannelFactory<ServerChannel> factory = () -> medium.newListener(epoll);
+        ChannelFuture bound = new ServerBootstrap()
+                .group(loops)
+                .channelFactory(factory)
+                .childHandler(new ChannelInitializer<>() {
+                    @Override
+                    protected void initChannel(Channel channel) {
+                        accept(channel, receiver);
+                    }
+                })
+                .bind(address)
+                .awaitUninterruptibly();
+        if (!bound.isSuccess()) {
+            throw new IOException(
+                    "cannot listen on " + describe(address) + ": " + Text.describe(bound.cause()), bound.cause());
+        }
+        listener = bound.channel();
+        return medium.entry(bound.channel().localAddress());
+    }
+
+    private void accept(Channel channel, Receiver receiver) {
+        if (accepted.size() >= MAX_ACCEPTED) {
+            var unused = channel.close();
+            return;
+        }
+        prepare(channel, medium.secure(null), new FrameReader(channel, receiver, true));
+        accepted.add(channel);
+    }
+
+    private static void prepare(Channel channel, @Nullable SslHandler tls, FrameReader reader) {
+        channel.config().setWriteBufferWaterMark(WATER_MARK);
+        if (tls != null) {
+            tls.setCloseNotifyFlushTimeoutMillis(CLOSE_TIMEOUT.toMillis() / 2);
+            channel.pipeline().addLast(tls);
+        }
+        channel.pipeline().addLast(reader);
+    }
+
+    @Override
+    public boolean canReach(byte[] entry) {
+        return medium.canReach(entry);
+    }
+
+    @Override
+    public Connection connect(byte[] entry, Consumer<IOException> onClosed) {
+        Running now = requireNonNull(running);
+        EventLoop loop = now.loops().next();
+        FrameWriter writer = new FrameWriter(loop, onClosed);
+        writers.add(writer);
+        var unused = writer.ended.thenRun(() -> writers.remove(writer));
+        if (stopping) {
+            writer.close();
+            return writer;
+        }
+        Tasks.start("muster-dial", () -> {
+            try {
+                SocketAddress remote = medium.remote(entry, epoll);
+                writer.later(() -> dial(writer, loop, remote, now.receiver()));
+            } catch (IOException | RuntimeException e) {
+                writer.later(() -> writer.end(new IOException("cannot connect: " + Text.describe(e), e)));
+            }
+        });
+        return writer;
+    }
+
+    private void dial(FrameWriter writer, EventLoop loop, SocketAddress remote, Receiver receiver) {
+        Consumer<Throwable> failed = cause -> writer.end(
+                new IOException("cannot connect to " + describe(remote) + ": " + Text.describe(cause), cause));
+        Channel socket;
+        try {
+            socket = medium.newSocket(epoll);
+        } catch (RuntimeException outOfSockets) {
+            failed.accept(outOfSockets);
+            return;
+        }
+        SslHandler tls = medium.secure(remote);
+        FrameReader reader = new FrameReader(socket, receiver, false);
+        prepare(socket, tls, reader);
+        socket.pipeline().addLast(writer);
+        socket.config().setConnectTimeoutMillis((int) CONNECT_TIMEOUT.toMillis());
+        loop.register(socket).addListener(registered -> {
+            if (!writer.dialling(socket)) {
+                var unused = socket.close();
+                return;
+            }
+            socket.connect(remote).addListener(connected -> {
+                if (!connected.isSuccess()) {
+                    failed.accept(connected.cause());
+                } else if (tls == null) {
+                    opened(writer, socket, reader);
+                } else {
+                    tls.handshakeFuture().addListener(handshake -> {
+                        if (handshake.isSuccess()) {
+                            opened(writer, socket, reader);
+                        } else {
+                            failed.accept(handshake.cause());
+                        }
+                    });
+                }
+            });
+        });
+    }
+
+    private static void opened(FrameWriter writer, Channel socket, FrameReader reader) {
+        socket.closeFuture().addListener(closed -> {
+            Throwable cause = reader.failure();
+            writer.end(new IOException(
+                    "the connection to it was lost" + (cause == null ? "" : ": " + Text.describe(cause)), cause));
+        });
+        writer.connected();
+    }
+
+    /**
+     * Replies go out before the accepted connections end, since a peer takes that end as the loss of this node. Each socket
+     * is half-closed and read to its end: closing one with unread bytes would reset it, and discard what it had yet to send.
+     */
+    @Override
+    public void shutdown() throws InterruptedException {
+        stopping = true;
+        Running now = running;
+        if (now == null) {
+            return;
+        }
+        Deadline deadline = Deadline.after(grace);
+        Channel bound = listener;
+        if (bound != null) {
+            bound.close().await(CLOSE_TIMEOUT.toMillis());
+        }
+        writers.forEach(FrameWriter::finish);
+        awaitWriters(deadline.remaining());
+        accepted.forEach(channel -> onLoop(channel, () -> halfClose(channel)));
+        accepted.newCloseFuture().await(deadline.remaining().toMillis());
+
+        writers.forEach(FrameWriter::close);
+        var unused = accepted.close();
+        awaitWriters(CLOSE_TIMEOUT);
+        now.loops()
+                .shutdownGracefully(0, CLOSE_TIMEOUT.toMillis(), MILLISECONDS)
+                .await(CLOSE_TIMEOUT.toMillis());
+        try {
+            if (bound != null) {
+                medium.closed();
+            }
+        } catch (IOException e) {
+            LOG.warn("Could not tidy up after the {} listener: {}", key(), Text.describe(e));
+        }
+    }
+
+    private void awaitWriters(Duration timeout) throws InterruptedException {
+        try {
+            CompletableFuture.allOf(writers.stream().map(writer -> writer.ended).toArray(CompletableFuture<?>[]::new))
+                    .get(timeout.toNanos(), NANOSECONDS);
+        } catch (ExecutionException | TimeoutException e) {
+            LOG.debug("{} connections are still open", writers.size(), e);
+        }
+    }
+
+    /** Once all that was written has left. */
+    static void halfClose(Channel channel) {
+        channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(flushed -> {
+            var unused = ((DuplexChannel) channel).shutdownOutput();
+        });
+    }
+
+    /** Runs at once if this is the channel's loop, and not at all if that has stopped. */
+    static void onLoop(Channel channel, Runnable task) {
+        try {
+            if (channel.eventLoop().inEventLoop()) {
+                task.run();
+            } else {
+                channel.eventLoop().execute(task);
+            }
+        } catch (RejectedExecutionException stopped) {
+            LOG.debug("The transport has stopped", stopped);
+        }
+    }
+
+    private static String describe(SocketAddress address) {
+        return address instanceof InetSocketAddress inet
+                ? Hosts.address(inet.getHostString(), inet.getPort())
+                : address.toString();
+    }
+}

@@ -1,0 +1,119 @@
+package dev.muster.node.runtime.internal.socket;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Hosts;
+import dev.muster.node.internal.AddressCodec;
+import dev.muster.node.internal.ListenAddress;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
+import io.netty.handler.ssl.SslHandler;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.UnknownHostException;
+import java.util.List;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLParameters;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** TCP, in plain text or TLS. */
+public record TcpMedium(
+        InetSocketAddress bind,
+        Advertising advertising,
+        @Nullable SSLContext tls,
+        boolean mutual) implements Medium {
+    private static final Logger LOG = LoggerFactory.getLogger(TcpMedium.class);
+
+    @Override
+    public String key() {
+        return "tcp";
+    }
+
+    @Override
+    public ServerChannel newListener(boolean epoll) {
+        return epoll ? new EpollServerSocketChannel() : new NioServerSocketChannel();
+    }
+
+    @Override
+    public Channel newSocket(boolean epoll) {
+        Channel socket = epoll ? new EpollSocketChannel() : new NioSocketChannel();
+        socket.config().setOption(ChannelOption.SO_KEEPALIVE, true);
+        return socket;
+    }
+
+    @Override
+    public SocketAddress bindAddress(boolean epoll) {
+        return bind;
+    }
+
+    @Override
+    public byte[] entry(SocketAddress bound) throws IOException {
+        Advertising.Choice choice =
+                advertising.choose(bind.getAddress(), ((InetSocketAddress) bound).getPort(), Nic::ofThisMachine);
+        LOG.info("Advertising {}: {}", choice.endpoint().address(), choice.reason());
+        Endpoint chosen = choice.endpoint();
+        // A list's addresses are IP literals; Rust takes a name only in the text form.
+        return Hosts.literal(chosen.host()).isEmpty()
+                ? ("tcp://" + chosen.address()).getBytes(UTF_8)
+                : AddressCodec.encodeListenAddresses(List.of(new ListenAddress(
+                        "", chosen.host(), chosen.port(), chosen.host().contains(":") ? 128 : 32, null)));
+    }
+
+    @Override
+    public boolean canReach(byte[] entry) {
+        return !dialable(entry).isEmpty();
+    }
+
+    private static List<ListenAddress> dialable(byte[] entry) {
+        try {
+            return AddressCodec.decodeListenAddresses(entry).stream()
+                    .filter(listen ->
+                            listen.port() != 0 && Hosts.isValid(listen.ip()) && !Hosts.isWildcard(listen.ip()))
+                    .toList();
+        } catch (MalformedException unreadable) {
+            return List.of();
+        }
+    }
+
+    @Override
+    public SocketAddress remote(byte[] entry, boolean epoll) throws IOException {
+        List<ListenAddress> offered = dialable(entry);
+        ListenAddress chosen = offered.size() == 1 ? offered.getFirst() : Nic.nearest(offered, Nic.ofThisMachine());
+        InetSocketAddress address = new InetSocketAddress(chosen.ip(), chosen.port());
+        if (address.isUnresolved()) {
+            throw new UnknownHostException("unknown host " + chosen.ip());
+        }
+        return address;
+    }
+
+    @Override
+    public @Nullable SslHandler secure(@Nullable SocketAddress remote) {
+        if (tls == null) {
+            return null;
+        }
+        SSLEngine engine;
+        if (remote instanceof InetSocketAddress peer) {
+            engine = tls.createSSLEngine(peer.getHostString(), peer.getPort());
+            engine.setUseClientMode(true);
+            SSLParameters parameters = engine.getSSLParameters();
+            parameters.setEndpointIdentificationAlgorithm("HTTPS");
+            engine.setSSLParameters(parameters);
+        } else {
+            engine = tls.createSSLEngine();
+            engine.setUseClientMode(false);
+            engine.setNeedClientAuth(mutual);
+        }
+        return new SslHandler(engine);
+    }
+}

@@ -1,0 +1,5 @@
+/** Frames over stream sockets, on Netty. */
+@NullMarked
+package dev.muster.node.runtime.internal.socket;
+
+import org.jspecify.annotations.NullMarked;
