@@ -30,6 +30,7 @@
     <module>examples</module>
     <module>tests/servers</module>
     <module>tests/system</module>
+    <module>bench</module>
   </modules>
 
   <properties>
@@ -244,6 +245,19 @@
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.11.0</version>
+          <!-- For the modules that bin/ runs: with a module's own jar, these make its class path. -->
+          <executions>
+            <execution>
+              <phase>package</phase>
+              <goals>
+                <goal>copy-dependencies</goal>
+              </goals>
+              <configuration>
+                <includeScope>runtime</includeScope>
+                <outputDirectory>${project.build.directory}/lib</outputDirectory>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>

@@ -23,4 +23,8 @@ jobs:
           distribution: temurin
           java-version: ${{ matrix.java }}
           cache: maven
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/muster
+          key: rust-${{ hashFiles('tests/rust-peer/Cargo.toml') }}
       - run: bash .ci/run

@@ -1,10 +1,11 @@
 # shellcheck shell=bash
-# Keeps the jars in .local/lib as new as the sources. The caller sets $root.
+# Keeps the jars of one module, $built_module or else cli, as new as the sources. The caller sets $root.
 
 # shellcheck source=bin/lib/toolchain.sh
 source "${root:?}/bin/lib/toolchain.sh"
 
-lib_dir=$local_dir/lib
+module=${built_module:-cli}
+lib_dir=$local_dir/$module
 
 is_built() {
   [[ -f $lib_dir/built ]] && [[ -z $(cd "$root" && find . -name target -prune -o -name '.?*' -prune -o \
@@ -12,20 +13,20 @@ is_built() {
 }
 
 build() {
-  local output=$root/cli/target/unchecked log=$local_dir/build.log
+  local output=$root/$module/target/unchecked log=$local_dir/build.log
   echo "muster: building; the first time, Maven also downloads the libraries" >&2
-  rm -rf "$output/lib" "$local_dir/lib.new"
-  mkdir "$local_dir/lib.new"
+  rm -rf "$output/lib" "$lib_dir.new"
+  mkdir "$lib_dir.new"
   # Stamped first, so that a source edited during the build counts as newer.
-  touch "$local_dir/lib.new/built"
+  touch "$lib_dir.new/built"
   command -v mvn >/dev/null || fail "install Maven 3.8 or newer"
-  if ! maven -q -Dunchecked -Dmaven.test.skip -pl cli -am package >"$log" 2>&1 </dev/null; then
+  if ! maven -q -Dunchecked -Dmaven.test.skip -pl "$module" -am package >"$log" 2>&1 </dev/null; then
     tail -n 20 "$log" >&2
     fail "the build failed; its log is $log"
   fi
-  cp "$output"/lib/*.jar "$output"/muster-cli-*.jar "$local_dir/lib.new"
+  cp "$output"/lib/*.jar "$output"/muster-"$module"-*.jar "$lib_dir.new"
   rm -rf "$lib_dir"
-  mv "$local_dir/lib.new" "$lib_dir"
+  mv "$lib_dir.new" "$lib_dir"
 }
 
 ensure_built() {

@@ -55,6 +55,7 @@ fn add_handlers(node: &Velo) -> Result<()> {
     let handlers = [
         Handler::unary_handler("echo", |call: Context| Ok(Some(call.payload))).build(),
         Handler::unary_handler("fail", |_: Context| Err(anyhow!("failed on purpose"))).build(),
+        Handler::unary_handler("panic", |_: Context| panic!("on purpose")).ordered().build(),
         Handler::unary_handler("headers", |call: Context| Ok(Some(serde_json::to_vec(&call.headers)?.into()))).build(),
         Handler::typed_unary("add", |call: TypedContext<Add>| Ok(Sum { sum: call.input.a + call.input.b })).build(),
         Handler::am_handler("note", move |call: Context| {

@@ -29,6 +29,7 @@ class ArchitectureTest {
     @CsvSource({
         "dev.muster.discovery.., ''",
         NODE_API + ", org.msgpack.. com.dynatrace.hash4j..",
+        "dev.muster.node.runtime.., io.netty.. tools.jackson.. javax.net.ssl.." + NODE_API,
         "dev.muster.hub.protocol.., " + NODE_API,
         "dev.muster.hub.client.., dev.muster.hub.protocol.." + NODE_API,
         "dev.muster.hub.server.., dev.muster.hub.protocol.. dev.muster.node.. io.vertx.. io.netty.. tools.jackson.. org.snakeyaml.."
@@ -58,6 +59,6 @@ class ArchitectureTest {
                         .as(member.getFullName())
                         .filteredOn(type -> !type.isPrimitive())
                         .extracting(JavaClass::getName)
-                        .allMatch(name -> name.matches("java\\..*|dev\\.muster\\.(?!.*internal).*")));
+                        .allMatch(name -> name.matches("javax?\\..*|dev\\.muster\\.(?!.*internal).*")));
     }
 }

@@ -96,6 +96,16 @@ public final class Child implements AutoCloseable {
         }
     }
 
+    /** Writes a line to standard input. */
+    public void send(String line) {
+        try {
+            process.getOutputStream().write((line + "\n").getBytes(UTF_8));
+            process.getOutputStream().flush();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     public synchronized List<String> out() {
         return List.copyOf(out);
     }

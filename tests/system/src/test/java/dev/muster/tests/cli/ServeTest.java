@@ -38,9 +38,11 @@ class ServeTest extends CliFixture {
         Path config = file(
                 "hub.yaml", "\uFEFF# Ports.\r\nserver:\r\n  public_port: 1\r\n  control_port: 2\r\n  ttl_ms: 3000\r\n");
         environment.putAll(Map.of("MUSTER_PUBLIC_PORT", "3", "MUSTER_CONTROL_PORT", "" + control.number()));
-        muster("serve", "--config", config, "--public-port", open.number()).awaitLine("curl");
+        muster("serve", "--config", config, "--public-port", open.number(), "--node-port", "off")
+                .awaitLine("curl");
         assertThat(open.get("/v1/hub").text())
-                .contains("\"control_port\":" + control.number(), "\"renew_after_ms\":1000");
+                .contains(
+                        "\"control_port\":" + control.number(), "\"renew_after_ms\":1000", "\"velo_instance_id\":null");
     }
 
     @Test

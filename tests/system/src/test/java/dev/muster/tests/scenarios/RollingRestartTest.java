@@ -7,6 +7,7 @@ import dev.muster.cli.Main;
 import dev.muster.discovery.Pick;
 import dev.muster.discovery.View;
 import dev.muster.tests.servers.Child;
+import dev.muster.tests.support.Callers;
 import dev.muster.tests.support.HubFixture;
 import dev.muster.tests.support.Port;
 import java.time.Duration;
@@ -14,21 +15,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Providers in real processes are replaced under load, with no retry and no sleep configured. */
 class RollingRestartTest extends HubFixture {
-    private static final int MAX_CALLS_PER_CALLER = 20_000;
-
-    private final Set<String> answered = ConcurrentHashMap.newKeySet();
-    private final List<String> failed = new CopyOnWriteArrayList<>();
-    private volatile boolean done;
-
     @Test
     void noCallFailsOrRunsTwice() throws Exception {
         roll(3, 10);
@@ -53,14 +46,13 @@ class RollingRestartTest extends HubFixture {
             providers.add(provider("PT10S"));
         }
         Proxies slowPath = proxies();
-        List<Future<Boolean>> callers = new ArrayList<>();
-        closing(() -> done = true);
+        List<Consumer<String>> calls = new ArrayList<>();
         for (int i = 0; i < callerCount; i++) {
             View view = closing(View.follow(i == 0 ? client(slowPath) : client(), "orders"))
                     .awaitLoaded(PATIENCE);
-            String name = "c" + i;
-            callers.add(async(() -> call(view, name)));
+            calls.add(id -> call(view, id));
         }
+        Callers callers = closing(new Callers(calls));
         slowPath.open().delayAnswers(Duration.ofSeconds(3));
 
         for (Child old : List.copyOf(providers)) {
@@ -68,32 +60,24 @@ class RollingRestartTest extends HubFixture {
             assertThat(old.signal("TERM").awaitLine("left")).contains(" confirmed");
             old.awaitExit();
         }
-        done = true;
-        for (Future<Boolean> caller : callers) {
-            assertThat(caller.get()).as("the caller called to the end").isTrue();
-        }
+        callers.finish();
 
-        assertThat(failed).isEmpty();
+        assertThat(callers.failures()).isEmpty();
+        Set<String> answered = callers.answered();
         Supplier<List<String>> ran = () -> providers.stream()
                 .flatMap(provider -> provider.out().stream())
                 .filter(line -> line.startsWith("ran "))
+                .map(line -> line.substring("ran ".length()))
                 .toList();
         await().until(() -> ran.get().size() >= answered.size());
         assertThat(ran.get()).hasSameSizeAs(answered);
         assertThat(Set.copyOf(ran.get())).isEqualTo(answered).hasSizeGreaterThan(100);
     }
 
-    private boolean call(View view, String caller) {
-        for (int i = 0; i < MAX_CALLS_PER_CALLER && !done; i++) {
-            String id = caller + "-" + i;
-            try (Pick pick = view.pick()) {
-                new Port(pick.endpoint().port()).send("POST", "/?" + id, null).is(204);
-                answered.add("ran " + id);
-            } catch (RuntimeException | AssertionError e) {
-                failed.add(id + ": " + e);
-            }
+    private static void call(View view, String id) {
+        try (Pick pick = view.pick()) {
+            new Port(pick.endpoint().port()).send("POST", "/?" + id, null).is(204);
         }
-        return done;
     }
 
     @Test

@@ -26,7 +26,7 @@ final class Call implements Transport.Outgoing {
     private final Calls calls;
     private final Frame frame;
     private final AtomicInteger state = new AtomicInteger();
-    private volatile Peer.@Nullable Line line;
+    private volatile @Nullable Line line;
 
     /** Whether the failure says that the peer, and not only this call, is in trouble. */
     volatile boolean peerAtFault;
@@ -39,7 +39,7 @@ final class Call implements Transport.Outgoing {
         this.frame = envelope.toFrame(sender, number);
     }
 
-    void sendOn(Peer.Line line) {
+    void sendOn(Line line) {
         this.line = line;
         line.connection().send(this);
     }
@@ -82,10 +82,9 @@ final class Call implements Transport.Outgoing {
             succeed(reply.payload());
             return;
         }
-        // A handler's failure reaches a unary call as a response, so a nack means that none was started.
+        // Rust also nacks a handler that panicked, so only this one text shows that none was started.
         String why = text(reply);
-        boolean notRun = reply.type() == Frame.Type.ACK
-                && (envelope.mode == Headers.Mode.UNARY || why.equals(Headers.notFound(envelope.name)));
+        boolean notRun = reply.type() == Frame.Type.ACK && why.equals(Text.escape(Headers.notFound(envelope.name)));
         fail(notRun ? Outcome.NOT_RUN : Outcome.FAILED, why, false, null);
     }
 
@@ -95,8 +94,8 @@ final class Call implements Transport.Outgoing {
     }
 
     void giveUpIfOverdue() {
-        Peer.Line sentOn = line;
-        IOException loss = sentOn == null ? null : sentOn.finalLoss();
+        Line sentOn = line;
+        IOException loss = sentOn == null ? null : sentOn.finalLoss(peer.replySource());
         if (loss != null) {
             giveUp(Text.describe(loss), true, loss);
         } else if (envelope.deadline.hasPassed()) {

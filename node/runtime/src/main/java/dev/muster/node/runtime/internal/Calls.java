@@ -19,7 +19,9 @@ final class Calls {
 
     Call open(Peer peer, Envelope envelope) {
         Call call = new Call(this, peer, envelope, self, numbers.incrementAndGet());
-        peer.callOpened();
+        if (delaysGoodbye(call)) {
+            peer.callOpened();
+        }
         pending.put(call.number, call);
         return call;
     }
@@ -27,10 +29,15 @@ final class Calls {
     /** True for exactly one caller, who then completes the call. */
     boolean settle(Call call) {
         boolean first = pending.remove(call.number) != null;
-        if (first) {
+        if (first && delaysGoodbye(call)) {
             call.peer.callSettled();
         }
         return first;
+    }
+
+    /** A goodbye does not, or two nodes that leave together would each wait for the other's answer. */
+    private static boolean delaysGoodbye(Call call) {
+        return !call.envelope.name.equals(Greetings.GOODBYE);
     }
 
     void received(Frame frame, Transport.Source source) {

@@ -30,8 +30,7 @@ public final class Inbound {
 
     private static final Logger LOG = LoggerFactory.getLogger(Inbound.class);
 
-    /** Room beyond the limit for exempt handlers, so that a busy node still answers its heartbeat. */
-    private static final int EXEMPT_RESERVE = 1024;
+    private static final int SMALL_BYTES = 4096;
 
     private final NodeCore node;
     private final AdmissionGate gate = new AdmissionGate();
@@ -101,28 +100,30 @@ public final class Inbound {
         Work work = new Work(node, served, header, frame, source);
         long bytes = bytesInFlight.addAndGet(frame.size());
         served.inFlight().incrementAndGet();
-        Limits limits = node.limits();
-        boolean full = exempt
-                ? gate.inFlight() - EXEMPT_RESERVE > limits.inFlight() || bytes / 2 > limits.inFlightBytes()
-                : gate.inFlight() > limits.inFlight() || (bytes > limits.inFlightBytes() && bytes > frame.size());
-        if (full && !work.holdBack("it is serving as much as its maxInFlight allows")) {
+        if (isOverLimit(served, frame, bytes) && !work.holdBack("it is serving as much as its maxInFlight allows")) {
             return;
         }
-        if (work.wantsReply()
-                && !(header.name().equals(Greetings.HELLO)
-                        ? node.peers().hasRoom()
-                        : node.peers().canAnswer(work.sender()))) {
-            work.refuse("it does not know this node");
+        if (header.name().equals(Greetings.HELLO) && !node.peers().hasRoom()) {
+            work.refuse("it knows too many peers");
             return;
         }
         dispatch(served, work);
+    }
+
+    /** Other handlers' load never shuts out a small exempt request, so a busy node still answers its heartbeat. */
+    private boolean isOverLimit(Served served, Frame frame, long bytes) {
+        Limits limits = node.limits();
+        boolean tooManyBytes = bytes > limits.inFlightBytes() && bytes > frame.size();
+        return served.dispatch().runsDuringDrain()
+                ? served.inFlight().get() > limits.inFlight() || (tooManyBytes && frame.size() > SMALL_BYTES)
+                : gate.inFlight() > limits.inFlight() || tooManyBytes;
     }
 
     private static void dispatch(Served served, Work work) {
         switch (served.dispatch().mode()) {
             case VIRTUAL_THREAD -> Tasks.start("muster-handler", work);
             case INLINE -> {
-                if (work.isStaged()) {
+                if (work.mustFetch()) {
                     Tasks.start("muster-handler", work);
                 } else {
                     work.run();

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** The parts of a node that know nothing of registries. */
 public final class NodeCore {
     private static final Duration SWEEP_INTERVAL = Duration.ofMillis(20);
-    private static final int SWEEPS_PER_PEER_CHECK = 3000;
+    private static final int SWEEPS_PER_PEER_CHECK = 50;
 
     private final InstanceId id = InstanceId.random();
     private final Transports transports;
@@ -92,7 +92,7 @@ public final class NodeCore {
                 Thread.sleep(SWEEP_INTERVAL);
                 calls.sweep();
                 if (sweeps % SWEEPS_PER_PEER_CHECK == 0) {
-                    peers.dropIdle();
+                    peers.tidy();
                 }
             }
         } catch (InterruptedException stopped) {

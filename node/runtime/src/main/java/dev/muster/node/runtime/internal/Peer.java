@@ -17,7 +17,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Another node: its address, the one connection to it, and the calls that wait for it to be greeted. It is greeted again on
+ * Another node: its address, the connections to it, and the calls that wait for it to be greeted. It is greeted again on
  * each new connection, since it answers only those it knows. Nothing is sent or completed under the lock.
  */
 final class Peer {
@@ -26,6 +26,7 @@ final class Peer {
 
     final WorkerId worker;
     final ByteBudget budget;
+    final ReplyLine replies = new ReplyLine();
 
     private final NodeCore node;
     private final AtomicInteger unsettled = new AtomicInteger();
@@ -37,49 +38,8 @@ final class Peer {
     private volatile Transport.@Nullable Source replySource;
     private volatile boolean saysGoodbye;
     private volatile boolean leaving;
-    private volatile Deadline idleAt;
+    private Deadline idleAt;
     private boolean greeting;
-
-    /** One connection, and when to stop hoping for the replies to what was sent on it. */
-    final class Line {
-        /** For a reply that is on its way by a connection that has not been accepted yet. */
-        private static final Duration SHORTEST_WAIT = Duration.ofMillis(50);
-
-        private static final Duration LONGEST_WAIT = Duration.ofSeconds(2);
-
-        private final Transport.Connection connection;
-        private volatile @Nullable Loss loss;
-
-        private record Loss(IOException cause, Deadline earliest, Deadline latest) {}
-
-        private Line(Transports.Route route) {
-            connection = route.transport().connect(route.entry().array(), this::lost);
-        }
-
-        Transport.Connection connection() {
-            return connection;
-        }
-
-        private void lost(IOException cause) {
-            idleAt = Deadline.after(IDLE_LIMIT, node.clock());
-            loss = new Loss(cause, Deadline.after(SHORTEST_WAIT), Deadline.after(LONGEST_WAIT));
-        }
-
-        boolean isOpen() {
-            return loss == null;
-        }
-
-        /** Why the line was lost, once the peer's own connection has been read to its end too; until then null. */
-        @Nullable
-        IOException finalLoss() {
-            Loss known = loss;
-            Transport.Source replies = replySource;
-            boolean mayYetReply = replies != null && replies.isOpen();
-            return known != null && (mayYetReply ? known.latest() : known.earliest()).hasPassed()
-                    ? known.cause()
-                    : null;
-        }
-    }
 
     Peer(NodeCore node, WorkerId worker) {
         this.node = node;
@@ -112,6 +72,7 @@ final class Peer {
         if (open != null) {
             open.connection().close();
         }
+        replies.close();
     }
 
     /** Sends an application's call, in order, once the peer has been greeted. Its bytes are already in the budget. */
@@ -121,10 +82,10 @@ final class Peer {
             return;
         }
         Line ready = greeted;
-        if (ready == null || !ready.isOpen()) {
+        if (ready == null || !Line.isOpen(ready)) {
             synchronized (this) {
                 ready = greeted;
-                if (ready == null || !ready.isOpen()) {
+                if (ready == null || !Line.isOpen(ready)) {
                     awaitingGreeting.add(call);
                     if (!greeting) {
                         greeting = true;
@@ -200,22 +161,29 @@ final class Peer {
     }
 
     /** The open connection, or a new one. The address must be known. */
-    Line line() throws IOException {
+    private Line line() throws IOException {
         Line open = line;
-        if (open != null && open.isOpen()) {
+        if (open != null && Line.isOpen(open)) {
             return open;
         }
         synchronized (this) {
             open = line;
-            if (open == null || !open.isOpen()) {
-                PeerInfo known = requireNonNull(info);
-                open = new Line(node.transports()
-                        .route(known)
-                        .orElseThrow(() -> new IOException("it has no transport that this node can use")));
+            if (open == null || !Line.isOpen(open)) {
+                open = dial();
                 line = open;
             }
             return open;
         }
+    }
+
+    Line dial() throws IOException {
+        return new Line(node.transports()
+                .route(requireNonNull(info))
+                .orElseThrow(() -> new IOException("it has no transport that this node can use")));
+    }
+
+    Transport.@Nullable Source replySource() {
+        return replySource;
     }
 
     void repliesOn(Transport.Source source) {
@@ -234,8 +202,11 @@ final class Peer {
     }
 
     boolean expectsGoodbye() {
-        Line open = line;
-        return saysGoodbye && !leaving && open != null && open.isOpen();
+        return saysGoodbye && !leaving && isConnected();
+    }
+
+    private boolean isConnected() {
+        return Line.isOpen(line) || replies.isOpen();
     }
 
     /** A call counts itself and then checks for the goodbye; this does the reverse, so neither misses the other. */
@@ -257,9 +228,13 @@ final class Peer {
         }
     }
 
-    boolean isIdle() {
-        Line open = line;
-        return (open == null || !open.isOpen()) && unsettled.get() == 0 && idleAt.hasPassed();
+    /** For the sweeping thread. Returns whether the peer has been out of touch for long enough to forget. */
+    boolean tidy() {
+        replies.closeIfStalled(node.clock());
+        if (isConnected() || unsettled.get() > 0) {
+            idleAt = Deadline.after(IDLE_LIMIT, node.clock());
+        }
+        return idleAt.hasPassed();
     }
 
     @Override

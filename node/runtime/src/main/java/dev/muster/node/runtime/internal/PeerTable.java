@@ -28,10 +28,19 @@ public final class PeerTable {
         return peer != null ? peer : peers.computeIfAbsent(worker, id -> new Peer(node, id));
     }
 
-    /** Whether a reply to this sender could find its way. */
-    boolean canAnswer(WorkerId sender) {
-        Peer peer = peers.get(sender);
-        return (peer != null && peer.hasAddress()) || (lookup != null && hasRoom());
+    boolean knows(WorkerId worker) {
+        Peer peer = peers.get(worker);
+        return peer != null && peer.hasAddress();
+    }
+
+    /** Asks the membership for a peer's address, which may block. Returns whether it is known now. */
+    boolean find(WorkerId worker) {
+        try {
+            learn(lookUp(worker));
+            return true;
+        } catch (IOException | RuntimeException e) {
+            return false;
+        }
     }
 
     boolean hasRoom() {
@@ -60,7 +69,7 @@ public final class PeerTable {
         return peers.values();
     }
 
-    void dropIdle() {
-        peers.values().removeIf(Peer::isIdle);
+    void tidy() {
+        peers.values().removeIf(Peer::tidy);
     }
 }

@@ -1,10 +1,7 @@
 package dev.muster.node.runtime.internal;
 
 import dev.muster.discovery.Pick;
-import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Selection;
-import dev.muster.discovery.View;
-import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
 import dev.muster.node.CallException;
 import dev.muster.node.CallException.Outcome;
@@ -34,15 +31,13 @@ public final class ServiceDestination implements Destination {
     @Override
     public CompletableFuture<byte[]> send(Envelope envelope, boolean mayWait) {
         Delivery delivery = new Delivery(envelope);
-        if (service.view().status() != View.Status.LOADING) {
+        if (!service.firstCalls().offer(delivery)) {
             delivery.attempt(selection, mayWait);
-        } else {
-            Tasks.start("muster-call", delivery::attemptOnceLoaded);
         }
         return delivery.result;
     }
 
-    private final class Delivery {
+    private final class Delivery implements LoadingQueue.Waiting {
         private final CompletableFuture<byte[]> result = new CompletableFuture<>();
         private final Envelope envelope;
         private int tries;
@@ -52,13 +47,14 @@ public final class ServiceDestination implements Destination {
             this.envelope = envelope;
         }
 
-        void attemptOnceLoaded() {
-            try {
-                service.view().awaitLoaded(envelope.deadline.remaining());
-                attempt(selection, true);
-            } catch (RegistryException | InterruptedException e) {
-                notRun(e);
-            }
+        @Override
+        public Envelope envelope() {
+            return envelope;
+        }
+
+        @Override
+        public void start() {
+            attempt(selection, false);
         }
 
         void attempt(Selection candidates, boolean mayWait) {
@@ -104,7 +100,8 @@ public final class ServiceDestination implements Destination {
         }
 
         /** With nobody left to try, the last refusal says more than that does. */
-        private void notRun(Exception cause) {
+        @Override
+        public void notRun(Exception cause) {
             result.completeExceptionally(
                     lastFailure != null
                             ? lastFailure

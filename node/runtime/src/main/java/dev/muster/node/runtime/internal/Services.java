@@ -38,11 +38,17 @@ public final class Services {
     public static final class Followed {
         private final Map<Endpoint, Optional<PeerInfo>> peers = new ConcurrentHashMap<>();
         private final View view;
+        private final LoadingQueue firstCalls;
 
-        private Followed(Discovery discovery, String service) {
+        private Followed(Discovery discovery, String service, long maxQueuedBytes) {
             view = View.builder(discovery, service)
                     .onChange(changed -> peers.keySet().retainAll(Set.copyOf(changed.endpoints())))
                     .follow();
+            firstCalls = new LoadingQueue(view, maxQueuedBytes);
+        }
+
+        LoadingQueue firstCalls() {
+            return firstCalls;
         }
 
         View view() {
@@ -89,7 +95,9 @@ public final class Services {
     public Followed view(String service) {
         Followed known = followed.get(service);
         if (known == null) {
-            known = followed.computeIfAbsent(service, name -> new Followed(registry(), name));
+            known = followed.computeIfAbsent(
+                    service,
+                    name -> new Followed(registry(), name, node.limits().queuedBytes()));
             if (closed) {
                 known.view.close();
             }

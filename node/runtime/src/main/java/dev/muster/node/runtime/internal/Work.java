@@ -29,6 +29,7 @@ final class Work implements Runnable, Transport.Outgoing {
     private final Frame request;
     private final Transport.Source source;
     private @Nullable Frame reply;
+    private @Nullable ReplyLine replyLine;
     private long bytes;
     private boolean pausedSource;
     private boolean claimed;
@@ -51,12 +52,23 @@ final class Work implements Runnable, Transport.Outgoing {
         return header.mode() != Headers.Mode.FIRE;
     }
 
-    boolean isStaged() {
+    /** Whether something must be fetched before the handler can run, which an event loop cannot wait for. */
+    boolean mustFetch() {
+        return isStaged() || isFromStranger();
+    }
+
+    private boolean isFromStranger() {
+        return wantsReply()
+                && !header.name().equals(Greetings.HELLO)
+                && !node.peers().knows(sender());
+    }
+
+    private boolean isStaged() {
         return header.map().containsKey(HeaderMap.STAGED);
     }
 
     /**
-     * For a request that is over a limit. A call is refused, since not reading would hold up replies on its connection too.
+     * For a request that is over a limit. A call is refused, so that its caller can go elsewhere.
      * A fire-and-forget message would be lost, so it is kept and its connection pauses. Returns whether it is to be run.
      */
     boolean holdBack(String why) {
@@ -83,6 +95,11 @@ final class Work implements Runnable, Transport.Outgoing {
             refuse("");
             return;
         }
+        if (isFromStranger() && !node.peers().find(sender())) {
+            // It could not be answered, so it is not run. A Muster caller greets again after this.
+            refuse("it does not know this node");
+            return;
+        }
         Frame answer = answer();
         if (!wantsReply()) {
             finish(true);
@@ -103,7 +120,7 @@ final class Work implements Runnable, Transport.Outgoing {
         if (isStaged()) {
             try {
                 body = StagedBodies.pull(node, sender(), map, this::grew);
-            } catch (IOException | RuntimeException e) {
+            } catch (Throwable e) {
                 LOG.warn("Could not pull a staged request to {}: {}", header.name(), Text.describe(e));
                 return Headers.ack(header, true, errorText(e));
             }
@@ -152,15 +169,13 @@ final class Work implements Runnable, Transport.Outgoing {
     }
 
     private void sendTo(Peer peer) {
-        Peer.Line line;
+        replyLine = peer.replies;
         try {
             peer.resolve();
-            line = peer.line();
+            peer.replies.send(peer, this);
         } catch (IOException | RuntimeException e) {
             undeliverable(e);
-            return;
         }
-        line.connection().send(this);
     }
 
     @Override
@@ -176,12 +191,14 @@ final class Work implements Runnable, Transport.Outgoing {
 
     @Override
     public void written() {
+        requireNonNull(replyLine).replyEnded();
         finish(true);
     }
 
     /** A connection may have died unnoticed since the last reply, so one that never left gets a second try. */
     @Override
     public void failed(IOException cause) {
+        requireNonNull(replyLine).replyEnded();
         if (!claimed && !redialled) {
             redialled = true;
             sendReply();

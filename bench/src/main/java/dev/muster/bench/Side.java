@@ -1,0 +1,105 @@
+package dev.muster.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+
+/**
+ * One process of one contender: {@code NAME} serves, and {@code NAME SERVER} is its client, which answers each {@code
+ * throughput} or {@code latency} on standard input with one figure. Both end with their input.
+ */
+public final class Side {
+    static final int IN_FLIGHT = 256;
+
+    private static final Duration RUN = Duration.ofSeconds(2);
+    private static final int MAX_SAMPLES = 1_000_000;
+
+    private Side() {}
+
+    public static void main(String[] args) throws Exception {
+        Contender contender = requireNonNull(Contender.all().get(args[0]));
+        Contender.Client client = args.length > 1 ? contender.connect(args[1]) : null;
+        if (client == null) {
+            System.out.println(contender.serve());
+        }
+        BufferedReader in = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+        for (String line = in.readLine(); line != null && client != null; line = in.readLine()) {
+            System.out.println(line.equals("throughput") ? callsPerSecond(client) : medianMicros(client));
+        }
+        System.exit(0);
+    }
+
+    private static byte[] payload(int seed) {
+        byte[] bytes = new byte[64];
+        new Random(seed).nextBytes(bytes);
+        return bytes;
+    }
+
+    private static double callsPerSecond(Contender.Client client) throws Exception {
+        long start = System.nanoTime();
+        List<Chain> chains = IntStream.range(0, IN_FLIGHT)
+                .mapToObj(i -> new Chain(client, payload(i), start + RUN.toNanos()))
+                .toList();
+        chains.forEach(Chain::next);
+        long calls = 0;
+        for (Chain chain : chains) {
+            calls += chain.answered.get(1, TimeUnit.MINUTES);
+        }
+        return calls * 1e9 / (System.nanoTime() - start);
+    }
+
+    /** Keeps one call in flight until its time is up, and checks each reply. */
+    private static final class Chain {
+        private final CompletableFuture<Long> answered = new CompletableFuture<>();
+        private final Contender.Client client;
+        private final byte[] request;
+        private final long endNanos;
+        private long count;
+
+        Chain(Contender.Client client, byte[] request, long endNanos) {
+            this.client = client;
+            this.request = request;
+            this.endNanos = endNanos;
+        }
+
+        void next() {
+            client.callAsync(request, this::replied, answered::completeExceptionally);
+        }
+
+        private void replied(byte[] reply) {
+            count++;
+            if (!Arrays.equals(reply, request)) {
+                answered.completeExceptionally(new IllegalStateException("a wrong reply"));
+            } else if (System.nanoTime() - endNanos < 0) {
+                next();
+            } else {
+                answered.complete(count);
+            }
+        }
+    }
+
+    private static double medianMicros(Contender.Client client) {
+        byte[] request = payload(0);
+        long[] samples = new long[MAX_SAMPLES];
+        long end = System.nanoTime() + RUN.toNanos();
+        int count = 0;
+        for (long start = System.nanoTime(); start - end < 0 && count < MAX_SAMPLES; start = System.nanoTime()) {
+            byte[] reply = client.call(request);
+            samples[count++] = System.nanoTime() - start;
+            if (!Arrays.equals(reply, request)) {
+                throw new IllegalStateException("a wrong reply");
+            }
+        }
+        Arrays.sort(samples, 0, count);
+        return samples[count / 2] / 1e3;
+    }
+}

@@ -1,0 +1,47 @@
+package dev.muster.node.runtime.internal;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.node.spi.Transport;
+import java.io.IOException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** One connection to a peer, and whether it has been lost. */
+final class Line {
+    /** For a reply that is on its way by a connection that has not been accepted yet. */
+    private static final Duration SHORTEST_WAIT = Duration.ofMillis(50);
+
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(2);
+
+    private final Transport.Connection connection;
+    private volatile @Nullable Loss loss;
+
+    private record Loss(IOException cause, Deadline earliest, Deadline latest) {}
+
+    Line(Transports.Route route) {
+        connection = route.transport().connect(route.entry().array(), this::lost);
+    }
+
+    static boolean isOpen(@Nullable Line line) {
+        return line != null && line.loss == null;
+    }
+
+    Transport.Connection connection() {
+        return connection;
+    }
+
+    private void lost(IOException cause) {
+        loss = new Loss(cause, Deadline.after(SHORTEST_WAIT), Deadline.after(LONGEST_WAIT));
+    }
+
+    /** Why the line was lost, once the connection that {@code replies} come by has ended too; until then null. */
+    @Nullable
+    IOException finalLoss(Transport.@Nullable Source replies) {
+        Loss known = loss;
+        if (known == null) {
+            return null;
+        }
+        boolean mayYetReply = replies != null && replies.isOpen();
+        return (mayYetReply ? known.latest() : known.earliest()).hasPassed() ? known.cause() : null;
+    }
+}

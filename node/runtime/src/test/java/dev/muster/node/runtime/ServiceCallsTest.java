@@ -1,0 +1,110 @@
+package dev.muster.node.runtime;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.Lease;
+import dev.muster.discovery.MemoryRegistry;
+import dev.muster.discovery.Registry;
+import dev.muster.discovery.Withdrawal;
+import dev.muster.node.CallException.Outcome;
+import dev.muster.node.Dispatch;
+import dev.muster.node.Handler;
+import dev.muster.node.Operation;
+import dev.muster.node.Target;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** Services over a registry that is no hub. */
+class ServiceCallsTest extends NodeFixture {
+    private final Registry registry = MemoryRegistry.withoutExpiry();
+    private final Node caller = start(loopback().join(registry));
+    private final Target service = caller.service("s");
+
+    private Node provider(String name, Handler<String, String> handler) {
+        Node node = start(loopback().join(registry));
+        if (handler != null) {
+            node.handle(WORK, handler);
+        }
+        node.serve("s", 100, Map.of("name", name));
+        await().ignoreExceptions().until(() -> {
+            Throwable failure = caller.service("s", all -> all.where("name", name))
+                    .callAsync(Operation.text("absent"), "")
+                    .handle((reply, thrown) -> thrown)
+                    .get();
+            return failure.getMessage().contains("not found");
+        });
+        return node;
+    }
+
+    private Set<String> replies(Target target) {
+        return Stream.generate(() -> target.call(WORK, "")).limit(100).collect(Collectors.toSet());
+    }
+
+    @Test
+    void callsSpreadOverTheNodesAndSkipEndpointsThatAreNone() {
+        registry.register("s", Endpoint.parse("192.0.2.1:80"), Lease.DEFAULT_TTL);
+        assertThat(failure(Outcome.NOT_RUN, service.callAsync(WORK, ""))).hasMessageContaining("no endpoint of s");
+        provider("a", request -> "a");
+        provider("b", request -> "b");
+        assertThat(replies(service)).containsOnly("a", "b");
+        assertThat(replies(caller.service("s", all -> all.prefer("name", "b")))).containsOnly("b");
+    }
+
+    @Test
+    void theFirstCallsToAServiceKeepTheirOrder() {
+        Node provider = start(loopback().join(registry));
+        provider.handle(WORK, Dispatch.orderedBySender(), request -> String.valueOf(started.getAndIncrement()));
+        provider.serve("fresh");
+        Target fresh = caller.service("fresh");
+        List<CompletableFuture<String>> calls =
+                IntStream.range(0, 500).mapToObj(i -> fresh.callAsync(WORK, "")).toList();
+        assertThat(calls.stream().map(CompletableFuture::join).map(Integer::valueOf))
+                .isSorted();
+    }
+
+    @Test
+    void onlyWhatWasNotRunGoesOnToAnotherNode() {
+        provider("draining", request -> "draining").beginDrain();
+        provider("older version", null);
+        provider("sound", request -> {
+            started.incrementAndGet();
+            return Optional.of(request.body())
+                    .filter(String::isEmpty)
+                    .map(empty -> "sound")
+                    .orElseThrow();
+        });
+        assertThat(replies(service)).containsOnly("sound");
+
+        provider("second", request -> {
+            throw new IllegalStateException("ran " + started.incrementAndGet());
+        });
+        failure(Outcome.FAILED, service.callAsync(WORK, "throw"));
+        assertThat(started).hasValue(101);
+    }
+
+    @Test
+    void aNodeGoesOnServingUntilItsCallersHaveLetGo() throws Exception {
+        Node leaving = provider("leaving", this::blocked);
+        Future<String> call = service.callAsync(WORK, "finished");
+        await().until(() -> started.get() == 1);
+        Future<ShutdownReport> shutdown = async(() -> leaving.shutdown(ShutdownPolicy.standard()));
+        await().until(() -> registry.services().isEmpty());
+        assertThatThrownBy(() -> leaving.serve("again")).hasMessageContaining("shutting down");
+        Future<String> notGatedYet = caller.peer(leaving.peerInfo()).callAsync(WORK, "direct");
+        await().until(() -> started.get() == 2);
+        release.countDown();
+        assertThat(List.of(call.get(), notGatedYet.get())).containsExactly("finished", "direct");
+        assertThat(shutdown.get().withdrawals()).isEqualTo(Map.of("s", Withdrawal.of(Withdrawal.Outcome.CONFIRMED)));
+    }
+}

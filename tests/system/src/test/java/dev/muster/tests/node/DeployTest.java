@@ -1,0 +1,250 @@
+package dev.muster.tests.node;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.muster.cli.Main;
+import dev.muster.hub.testkit.Gate;
+import dev.muster.node.CallException;
+import dev.muster.node.CallException.Outcome;
+import dev.muster.node.Operation;
+import dev.muster.node.PeerInfo;
+import dev.muster.node.Target;
+import dev.muster.node.runtime.Node;
+import dev.muster.tests.servers.Child;
+import dev.muster.tests.support.Callers;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Deploys and crashes, with the providers in real processes. */
+class DeployTest extends NodeFixture {
+    private static final Operation<String, String> WAIT = Operation.text("wait");
+    private static final Operation<String, String> RELEASE = Operation.text("release");
+
+    private record Provider(Child process, PeerInfo peer) {}
+
+    private final List<Provider> providers = new ArrayList<>();
+
+    @BeforeEach
+    void startHub() {
+        startEmpty();
+    }
+
+    private Provider provider(String service, String budget) throws InterruptedException {
+        Child process = closing(Child.start(Child.java(NodeProvider.class, uri(), service, budget), Map.of()));
+        providers.add(new Provider(
+                process, PeerInfo.fromJson(process.awaitLine("peer ").substring("peer ".length()))));
+        return providers.getLast();
+    }
+
+    private List<String> ran() {
+        return providers.stream()
+                .flatMap(provider -> provider.process().out().stream())
+                .filter(line -> line.startsWith("ran "))
+                .map(line -> line.substring(4))
+                .toList();
+    }
+
+    private Callers call(List<Target> targets) {
+        return closing(new Callers(targets.stream()
+                .<Consumer<String>>map(target -> id -> target.call(WORK, id))
+                .toList()));
+    }
+
+    private static void awaitGate(Target target) {
+        await().until(() -> target.callAsync(WORK, "probe")
+                .handle((reply, failure) -> failure != null)
+                .get());
+    }
+
+    @Test
+    void aRollingRestartFailsAndRepeatsNoCallThoughOneWatchIsSlow() throws Exception {
+        roll(3, 10);
+    }
+
+    @Test
+    @Tag("long")
+    void alsoAtFullSize() throws Exception {
+        roll(10, 50);
+    }
+
+    private void roll(int providerCount, int callerCount) throws Exception {
+        for (int i = 0; i < providerCount; i++) {
+            provider("s", "PT25S");
+        }
+        Proxies slowPath = proxies();
+        List<Target> targets = IntStream.range(0, callerCount)
+                .mapToObj(i -> closing(loopback()
+                                .discover(i == 0 ? client(slowPath) : client())
+                                .start())
+                        .service("s"))
+                .toList();
+        targets.getFirst().call(WORK, "first");
+        slowPath.open().delayAnswers(Duration.ofSeconds(3));
+        Callers callers = call(targets);
+
+        for (Provider old : List.copyOf(providers)) {
+            provider("s", "PT25S");
+            // With nothing refused, no call needed even the retry of what was not run.
+            assertThat(old.process().signal("TERM").awaitLine("report"))
+                    .contains("refused 0, abandoned 0; left s, confirmed");
+        }
+        callers.finish();
+
+        assertThat(callers.failures()).isEmpty();
+        await().until(() -> ran().size() > callers.answered().size());
+        assertThat(ran())
+                .hasSize(callers.answered().size() + 1)
+                .doesNotHaveDuplicates()
+                .hasSizeGreaterThan(100);
+    }
+
+    @Test
+    void aFrozenCallerIsNamedAndTheProviderLeavesAtItsDeadline() throws Exception {
+        Provider provider = provider("s", "PT3S");
+        Provider frozen = provider("caller", "PT25S");
+        try (Node driver = loopback().start()) {
+            driver.peer(frozen.peer()).call(Operation.text("call"), "s");
+        }
+        frozen.process().signal("STOP");
+        assertThat(provider.process().signal("TERM").awaitLine("report"))
+                .contains(
+                        "no goodbye from [" + frozen.peer().workerId() + "]",
+                        "timed out waiting for \"pid " + frozen.process().pid());
+        provider.process().awaitExit();
+    }
+
+    @Test
+    void allAcceptedWorkCompletesAndNewWorkIsNotRun() throws Exception {
+        Provider provider = provider("s", "PT60S");
+        Target target = joined(client()).peer(provider.peer()).withTimeout(Duration.ofMinutes(2));
+        List<CompletableFuture<String>> slow = IntStream.range(0, 100)
+                .mapToObj(i -> target.callAsync(WAIT, "n" + i))
+                .toList();
+        await().until(() -> provider.process().out().stream()
+                        .filter(line -> line.startsWith("waiting"))
+                        .count()
+                == 100);
+        provider.process().signal("TERM");
+        awaitGate(target);
+        failure(Outcome.NOT_RUN, target.callAsync(WORK, "refused"));
+
+        target.send(RELEASE, "");
+        assertThat(slow)
+                .extracting(CompletableFuture::join)
+                .containsExactlyElementsOf(
+                        IntStream.range(0, 100).mapToObj(i -> "n" + i).toList());
+        assertThat(provider.process().awaitLine("report")).containsPattern("finished 10[01], refused 2, abandoned 0");
+        assertThat(ran()).doesNotContain("refused");
+    }
+
+    @Test
+    void aHandlerThatNeverReturnsIsAbandonedAtTheDeadlineAndReported() throws Exception {
+        Provider provider = provider("s", "PT2S");
+        Future<String> stuck =
+                joined(client()).service("s").withTimeout(Duration.ofHours(1)).callAsync(WAIT, "");
+        provider.process().awaitLine("waiting");
+        assertThat(provider.process().signal("TERM").awaitLine("report")).contains("abandoned {wait=1}");
+        provider.process().awaitExit();
+        failure(Outcome.UNKNOWN, stuck);
+    }
+
+    @Test
+    void aDrainingHandlerCanStillCallAnotherService() throws Exception {
+        Provider first = provider("s", "PT60S");
+        provider("other", "PT25S");
+        Target target = joined(client()).peer(first.peer());
+        Future<String> call = target.callAsync(WAIT, "then call");
+        first.process().awaitLine("waiting");
+        first.process().signal("TERM");
+        awaitGate(target);
+        target.send(RELEASE, "");
+        assertThat(call.get()).isEqualTo("called");
+    }
+
+    @Test
+    void afterAKillUnsentCallsGoElsewhereAndThoseOfUnknownOutcomeFailAndAreNotReplayed() throws Exception {
+        for (int i = 0; i < 3; i++) {
+            provider("s", "PT25S");
+        }
+        Provider victim = providers.getFirst();
+        Node node = joined(client());
+        Target service = node.service("s").withTimeout(Duration.ofHours(1));
+        Future<String> caught = node.service(
+                        "s",
+                        all -> all.where(endpoint ->
+                                endpoint.id().equals(victim.peer().instanceId().toString())))
+                .withTimeout(Duration.ofHours(1))
+                .callAsync(WAIT, "");
+        victim.process().awaitLine("waiting");
+        Callers callers = call(Collections.nCopies(20, service));
+        victim.process().awaitLine("ran");
+
+        victim.process().signal("KILL").awaitExit();
+
+        failure(Outcome.UNKNOWN, caught);
+        int before = callers.answered().size();
+        await().until(() -> callers.answered().size() > before + 500);
+        callers.finish();
+        assertThat(listedIds("s")).as("the hub has yet to notice").hasSize(3);
+        assertThat(callers.failures())
+                .hasSizeLessThanOrEqualTo(20)
+                .allMatch(failure -> ((CallException) failure).outcome() == Outcome.UNKNOWN);
+        assertThat(ran()).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void aPauseOfTheHubEvictsNoNode() throws Exception {
+        hub.close();
+        Path config = Files.createTempFile("hub", ".yaml");
+        closing(() -> Files.delete(config));
+        Files.writeString(config, "server: {heartbeat_interval_ms: 1000, heartbeat_max_failures: 1}");
+        Child hubProcess = closing(Child.start(
+                Child.java(
+                        Main.class,
+                        "serve",
+                        "--config",
+                        config,
+                        "--public-port",
+                        open.number(),
+                        "--control-port",
+                        control.number()),
+                Map.of()));
+        hubProcess.awaitLine("curl");
+        Node node = closing(loopback().start());
+        Gate firstProbe = closing(new Gate());
+        Gate firstAnswer = closing(new Gate());
+        AtomicInteger probes = new AtomicInteger();
+        node.handle(Operation.text("velo_hub_heartbeat"), request -> {
+            if (probes.incrementAndGet() == 1) {
+                firstProbe.pass();
+                firstAnswer.pass();
+            }
+            return "{\"seq\":0,\"ok\":true}";
+        });
+        control.post("/v1/instances", "{'peer':" + node.peerInfo().toJson() + "}")
+                .is(200);
+
+        firstProbe.awaitReached();
+        hubProcess.signal("STOP");
+        firstProbe.open();
+        stays(Duration.ofSeconds(2), () -> probes.get() == 1);
+        hubProcess.signal("CONT");
+
+        await().until(() -> probes.get() >= 3);
+        assertThat(hubProcess.err()).noneMatch(line -> line.contains("Evicting"));
+    }
+}
