@@ -43,4 +43,9 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <properties>
+    <!-- With fewer threads the JDK bypasses its common pool, and saturating that would show nothing. -->
+    <argLine>-Djava.util.concurrent.ForkJoinPool.common.parallelism=2</argLine>
+  </properties>
 </project>

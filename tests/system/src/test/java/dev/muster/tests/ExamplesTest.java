@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.muster.examples.HoldAndFollow;
 import dev.muster.examples.HubWithBundles;
+import dev.muster.examples.ServeAndCall;
 import dev.muster.tests.servers.Child;
 import dev.muster.tests.support.HubFixture;
 import java.nio.file.Path;
@@ -28,6 +29,15 @@ class ExamplesTest extends HubFixture {
         for (String registry : List.of(uri(), "memory:")) {
             assertThat(output(Child.java(HoldAndFollow.class, registry)))
                     .containsExactly("picked 127.0.0.1:12000", "withdrawn, confirmed: every caller has let go");
+        }
+    }
+
+    @Test
+    void serveAndCall() throws Exception {
+        set("node_port", 0);
+        startEmpty();
+        for (String registry : List.of(uri(), "memory:")) {
+            assertThat(output(Child.java(ServeAndCall.class, registry))).containsExactly("Sum[value=7]");
         }
     }
 

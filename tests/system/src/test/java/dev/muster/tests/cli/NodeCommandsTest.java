@@ -25,8 +25,9 @@ class NodeCommandsTest extends CliFixture {
     @Test
     void echoServesWhatCallAsks() throws Exception {
         serve("--node-port", Ports.free());
-        Child echo = muster("echo", "greeter");
+        Child echo = muster("echo", "greeter", "--advertise", "localhost");
         echo.awaitLine("serving greeter");
+        await().until(() -> echo.err().toString().matches(".*Advertising localhost:\\d+: it was set.*"));
         assertThat(run("call", "greeter", "echo", "hello there")).containsExactly("hello there");
         assertThat(run("call", "greeter", "sleep", "1")).containsExactly("1");
         assertThat(fail(1, "call", "greeter", "sleep", "soon")).contains("NumberFormatException");

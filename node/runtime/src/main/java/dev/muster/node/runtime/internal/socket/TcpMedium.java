@@ -26,6 +26,7 @@ import javax.net.ssl.SSLParameters;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 
 /** TCP, in plain text or TLS. */
 public record TcpMedium(
@@ -61,8 +62,10 @@ public record TcpMedium(
     public byte[] entry(SocketAddress bound) throws IOException {
         Advertising.Choice choice =
                 advertising.choose(bind.getAddress(), ((InetSocketAddress) bound).getPort(), Nic::ofThisMachine);
-        LOG.info("Advertising {}: {}", choice.endpoint().address(), choice.reason());
         Endpoint chosen = choice.endpoint();
+        // The bind address itself is no choice, and not worth a line.
+        LOG.atLevel(chosen.host().equals(bind.getAddress().getHostAddress()) ? Level.DEBUG : Level.INFO)
+                .log("Advertising {}: {}", chosen.address(), choice.reason());
         // A list's addresses are IP literals; Rust takes a name only in the text form.
         return Hosts.literal(chosen.host()).isEmpty()
                 ? ("tcp://" + chosen.address()).getBytes(UTF_8)
