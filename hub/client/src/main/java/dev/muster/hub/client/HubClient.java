@@ -13,6 +13,7 @@ import dev.muster.discovery.Update;
 import dev.muster.discovery.Watcher;
 import dev.muster.discovery.Withdrawal;
 import dev.muster.discovery.internal.DiscoveryJson;
+import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.Rules;
 import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.hub.client.internal.ExtensionCalls;
@@ -41,6 +42,7 @@ import dev.muster.node.internal.Peers;
 import dev.muster.node.spi.Membership;
 import java.net.http.HttpClient;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -58,6 +60,7 @@ public final class HubClient implements Registry, Membership {
     private final WatchSession session;
     private final PeerRegistration peer;
     private final PeerListings listings;
+    private final Map<String, String> nodeExtensions;
 
     private HubClient(Builder builder) {
         link = new Link(builder.uri, builder.token, builder.http, builder.timeout);
@@ -65,6 +68,7 @@ public final class HubClient implements Registry, Membership {
         session = new WatchSession(link, builder.name);
         peer = new PeerRegistration(link);
         listings = new PeerListings(link, peer);
+        nodeExtensions = Map.copyOf(builder.nodeExtensions);
     }
 
     /** A client for {@code hub://HOST[:PORT][,...][?control=PORT&token_file=PATH&name=NAME]}. Sends nothing yet. */
@@ -153,7 +157,7 @@ public final class HubClient implements Registry, Membership {
     /** Registers a node as this client's peer, with the handler that answers the hub's probes. A node calls this itself. */
     @Override
     public void join(Messenger node) {
-        peer.join(node);
+        peer.join(node, nodeExtensions);
     }
 
     @Override
@@ -249,6 +253,7 @@ public final class HubClient implements Registry, Membership {
     /** Settings for a {@link HubClient}. Each overrides the URI's parameter for it. */
     public static final class Builder {
         private final HubUri uri;
+        private final Map<String, String> nodeExtensions = new HashMap<>();
         private @Nullable String token;
         private String name;
         private @Nullable HttpClient http;
@@ -269,6 +274,14 @@ public final class HubClient implements Registry, Membership {
         /** What a withdrawal that times out calls this client; its process id by default. */
         public Builder name(String name) {
             this.name = Wire.checkCaller(name);
+            return this;
+        }
+
+        /** Has the node that joins this client opt into an extension, with this JSON as its payload. */
+        public Builder optInto(String extension, String json) {
+            nodeExtensions.put(
+                    Wire.checkExtensionName("extension", extension),
+                    Json.parse(json).toJson());
             return this;
         }
 

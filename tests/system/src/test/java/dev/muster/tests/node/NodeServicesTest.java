@@ -14,6 +14,7 @@ import dev.muster.node.Target;
 import dev.muster.node.runtime.Node;
 import dev.muster.node.runtime.ShutdownPolicy;
 import dev.muster.tests.servers.Ports;
+import dev.muster.tests.support.Ledger;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -78,6 +79,15 @@ class NodeServicesTest extends NodeFixture {
                 closing(loopback().discover(client()).start()).service("s").withTimeout(Duration.ofSeconds(1));
         assertThat(failure(CallException.Outcome.NOT_RUN, service.callAsync(WORK, "")))
                 .hasMessageContaining("cannot connect to the hub");
+    }
+
+    @Test
+    void aNodeOptsIntoTheExtensionsOfItsClient() {
+        Ledger ledger = new Ledger(true);
+        start(ledger);
+        Node node = joined(closing(
+                HubClient.builder(uri()).optInto("ledger", "{\"amount\":5}").connect()));
+        assertThat(ledger.state.get(node.peerInfo().instanceId())).hasValue(new Ledger.Entry(5));
     }
 
     @Test
