@@ -59,7 +59,7 @@ class FollowingTest extends HubFixture {
         await().until(() ->
                 views.stream().noneMatch(view -> view.current().generation().equals(before.generation())));
         holdersTime.addAndGet(Lease.renewAfter(TTL).toNanos());
-        await().until(() -> listedIds("s").size() == 199);
+        withinASecondOf(holdersTime, () -> listedIds("s").size() == 199);
         // A change that follows the last return shows that each View has caught up.
         holders.register("s", A.withId("new"), TTL);
         await().until(() -> views.stream().allMatch(view -> view.endpoints().size() == 201));

@@ -94,7 +94,7 @@ class HoldingTest extends HubFixture {
             assertThat(listedIds("s")).isEmpty();
             pass(Lease.renewAfter(ttl));
             int changes = 1 + 2 * restart;
-            await().until(() -> statuses.size() == changes && hold.status() == Hold.Status.LISTED);
+            withinASecondOf(nanos, () -> statuses.size() == changes && hold.status() == Hold.Status.LISTED);
             assertThat(listedIds("s")).containsExactly("a");
         }
     }

@@ -15,10 +15,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** Providers in real processes are replaced under load, with no retry and no sleep configured. */
 class RollingRestartTest extends HubFixture {
@@ -29,6 +31,7 @@ class RollingRestartTest extends HubFixture {
 
     @Test
     @Tag("long")
+    @Timeout(value = 15, unit = TimeUnit.MINUTES)
     void alsoAtFullSize() throws Exception {
         roll(10, 50);
     }

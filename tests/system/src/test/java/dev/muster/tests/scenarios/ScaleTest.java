@@ -11,10 +11,12 @@ import dev.muster.tests.support.Owner;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** A large service rolled under many watchers, and one process that follows many services. */
 class ScaleTest extends HubFixture {
@@ -25,6 +27,7 @@ class ScaleTest extends HubFixture {
 
     @Test
     @Tag("long")
+    @Timeout(value = 15, unit = TimeUnit.MINUTES)
     void alsoAtFullSize() throws Exception {
         roll(2000, 500, 1000);
     }

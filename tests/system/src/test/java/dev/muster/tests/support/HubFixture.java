@@ -1,5 +1,7 @@
 package dev.muster.tests.support;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.awaitility.Awaitility.await;
 
 import dev.muster.hub.client.HubClient;
@@ -76,6 +78,15 @@ public abstract class HubFixture {
 
     protected void pass(Duration time) {
         nanos.addAndGet(time.toNanos());
+    }
+
+    /** Waits while a second at most creeps by on the clock, for whatever must retry a request that met a dead connection. */
+    protected static void withinASecondOf(AtomicLong clock, Callable<Boolean> condition) {
+        long limit = clock.get() + SECONDS.toNanos(1);
+        await().until(() -> {
+            clock.updateAndGet(now -> Math.min(limit, now + MILLISECONDS.toNanos(2)));
+            return condition.call();
+        });
     }
 
     protected Owner newOwner() {
