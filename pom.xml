@@ -8,7 +8,7 @@
   <packaging>pom</packaging>
 
   <name>Muster</name>
-  <description>Service discovery for Java that lets any member leave without dropping a request.</description>
+  <description>Service discovery and messaging for Java that make a deploy invisible to callers.</description>
   <licenses>
     <license>
       <name>Apache-2.0</name>

@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>muster-examples</artifactId>
-  <description>Short programs that the docs quote and the tests run.</description>
+  <description>Runnable examples.</description>
 
   <dependencies>
     <dependency>

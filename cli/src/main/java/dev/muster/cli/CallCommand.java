@@ -12,7 +12,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "call",
         description = "Calls a handler on one node of a service, and prints the reply.",
-        footer = {"  muster call greeter echo hello", "  muster call math add '{\"a\":3,\"b\":4}'"})
+        footer = {"  muster call greeter echo hello", "  muster call lobby greet '{\"name\":\"world\"}'"})
 final class CallCommand extends Subcommand {
     @Parameters(index = "0", paramLabel = "SERVICE", description = "The service to call.")
     String service = "";

@@ -27,7 +27,7 @@ import picocli.CommandLine.ScopeType;
 /** The entry point, and the options that every command shares. */
 @Command(
         name = "muster",
-        description = "Tells a fleet who is alive and how to reach them.",
+        description = "Service discovery and messaging that make a deploy invisible to callers.",
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
         scope = ScopeType.INHERIT,

@@ -6,11 +6,11 @@ import dev.muster.node.runtime.Node;
 
 /** Serves an operation, calls it by its service's name, and leaves. Takes a registry's URI, by default the local hub's. */
 public final class ServeAndCall {
-    private static final Operation<Add, Sum> ADD = Operation.json("add", Add.class, Sum.class);
+    private static final Operation<Visitor, Greeting> GREET = Operation.json("greet", Visitor.class, Greeting.class);
 
-    public record Add(int a, int b) {}
+    public record Visitor(String name) {}
 
-    public record Sum(int value) {}
+    public record Greeting(String text) {}
 
     private ServeAndCall() {}
 
@@ -18,9 +18,10 @@ public final class ServeAndCall {
         try (Registry registry = Registry.open(args.length > 0 ? args[0] : "hub://localhost");
                 Node node = Node.builder().tcp("127.0.0.1", 0).join(registry).start()) {
             node.handle(
-                    ADD, request -> new Sum(request.body().a() + request.body().b()));
-            node.serve("math");
-            System.out.println(node.service("math").call(ADD, new Add(3, 4)));
+                    GREET, request -> new Greeting("Hello, " + request.body().name()));
+            node.serve("lobby");
+            System.out.println(
+                    node.service("lobby").call(GREET, new Visitor("world")).text());
         }
     }
 }

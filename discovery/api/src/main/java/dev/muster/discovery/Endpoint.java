@@ -83,7 +83,7 @@ public final class Endpoint {
         return metadata;
     }
 
-    /** The socket address: {@code host:port}, with an IPv6 host in brackets. */
+    /** What to dial, such as {@code 10.0.0.1:80} or {@code [::1]:80}. */
     public String address() {
         return Hosts.address(host, port);
     }

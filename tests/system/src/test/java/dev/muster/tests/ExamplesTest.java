@@ -37,7 +37,7 @@ class ExamplesTest extends HubFixture {
         set("node_port", 0);
         startEmpty();
         for (String registry : List.of(uri(), "memory:")) {
-            assertThat(output(Child.java(ServeAndCall.class, registry))).containsExactly("Sum[value=7]");
+            assertThat(output(Child.java(ServeAndCall.class, registry))).containsExactly("Hello, world");
         }
     }
 

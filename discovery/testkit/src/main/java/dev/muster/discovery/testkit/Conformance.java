@@ -44,7 +44,7 @@ public final class Conformance {
         return this;
     }
 
-    /** For a backend whose leases do not end by themselves. */
+    /** Leaves out the behaviours that need leases to lapse. */
     public Conformance withoutExpiry() {
         this.expiry = false;
         return this;

@@ -25,7 +25,7 @@ final class PeerCredential {
     private volatile @Nullable UUID hubId;
     private volatile boolean registering;
 
-    /** The hub holds a registration of this instance that the client never got. */
+    /** Registering was refused for want of a credential that never arrived here. */
     private volatile boolean lockedOut;
 
     PeerCredential(Link link) {
