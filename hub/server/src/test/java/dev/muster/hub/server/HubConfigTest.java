@@ -7,10 +7,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.muster.discovery.MalformedException;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -50,6 +56,17 @@ class HubConfigTest {
                         .map(key -> settings.number(Setting.valueOf(key.toUpperCase(Locale.ROOT)))))
                 .containsExactly(1337, 8337, 30_000, 10_000, 10_000, 3, 5000, 5000, 5000);
         assertThat(HubConfig.parse("# nothing\n".getBytes(UTF_8)).settings()).isEqualTo(settings);
+    }
+
+    @Test
+    void theFirstFormatStillOpensWhole() throws IOException {
+        Settings settings = HubConfig.parse(Files.readAllBytes(Path.of("src/test/resources/config-v1.yaml")))
+                .settings();
+        List<Object> expected =
+                new ArrayList<>(List.of("::1", 1001, 1002, Setting.OFF, "hub.example:1003", "token.txt", true));
+        IntStream.rangeClosed(11, 28).forEach(expected::add);
+        assertThat(new TreeMap<>(settings.values()).values()).containsExactlyElementsOf(expected);
+        assertThat(settings.bundles()).isEqualTo(Map.of("capacity", "{\"maxSlots\":16}"));
     }
 
     @Test
