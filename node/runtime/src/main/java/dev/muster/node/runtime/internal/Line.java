@@ -22,8 +22,12 @@ final class Line {
         connection = route.transport().connect(route.entry().array(), this::lost);
     }
 
-    static boolean isOpen(@Nullable Line line) {
-        return line != null && line.loss == null;
+    boolean isOpen() {
+        return loss == null;
+    }
+
+    void close() {
+        connection.close();
     }
 
     Transport.Connection connection() {

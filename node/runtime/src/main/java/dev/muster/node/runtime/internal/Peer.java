@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -29,11 +30,11 @@ final class Peer {
     final ReplyLine replies = new ReplyLine();
 
     private final NodeCore node;
+    private final LineSlot requests = new LineSlot();
     private final AtomicInteger unsettled = new AtomicInteger();
     private final CompletableFuture<Boolean> settledAfterGoodbye = new CompletableFuture<>();
     private final List<Call> awaitingGreeting = new ArrayList<>();
     private volatile @Nullable PeerInfo info;
-    private volatile @Nullable Line line;
     private volatile @Nullable Line greeted;
     private volatile Transport.@Nullable Source replySource;
     private volatile boolean saysGoodbye;
@@ -63,15 +64,12 @@ final class Peer {
     }
 
     void disconnect() {
-        Line open;
+        Optional<Line> open;
         synchronized (this) {
-            open = line;
-            line = null;
+            open = requests.take();
             greeted = null;
         }
-        if (open != null) {
-            open.connection().close();
-        }
+        open.ifPresent(Line::close);
         replies.close();
     }
 
@@ -82,10 +80,10 @@ final class Peer {
             return;
         }
         Line ready = greeted;
-        if (ready == null || !Line.isOpen(ready)) {
+        if (ready == null || !ready.isOpen()) {
             synchronized (this) {
                 ready = greeted;
-                if (ready == null || !Line.isOpen(ready)) {
+                if (ready == null || !ready.isOpen()) {
                     awaitingGreeting.add(call);
                     if (!greeting) {
                         greeting = true;
@@ -101,7 +99,7 @@ final class Peer {
     /** Sends one of the protocol's own requests, which need no greeting. The address must be known. */
     CompletableFuture<byte[]> sendSystem(Headers.Mode mode, String name, Object body, Duration timeout)
             throws IOException {
-        return sendSystem(line(), mode, name, body, timeout);
+        return sendSystem(requests.openTo(this), mode, name, body, timeout);
     }
 
     private CompletableFuture<byte[]> sendSystem(
@@ -118,7 +116,7 @@ final class Peer {
         IOException failure = null;
         try {
             PeerInfo expected = resolve();
-            fresh = line();
+            fresh = requests.openTo(this);
             byte[] answer = sendSystem(
                             fresh, Headers.Mode.UNARY, Greetings.HELLO, Greetings.hello(node.self()), GREETING_TIMEOUT)
                     .join();
@@ -160,22 +158,6 @@ final class Peer {
         return known;
     }
 
-    /** The open connection, or a new one. The address must be known. */
-    private Line line() throws IOException {
-        Line open = line;
-        if (open != null && Line.isOpen(open)) {
-            return open;
-        }
-        synchronized (this) {
-            open = line;
-            if (open == null || !Line.isOpen(open)) {
-                open = dial();
-                line = open;
-            }
-            return open;
-        }
-    }
-
     Line dial() throws IOException {
         return new Line(node.transports()
                 .route(requireNonNull(info))
@@ -206,7 +188,7 @@ final class Peer {
     }
 
     private boolean isConnected() {
-        return Line.isOpen(line) || replies.isOpen();
+        return requests.isOpen() || replies.isOpen();
     }
 
     /** A call counts itself and then checks for the goodbye; this does the reverse, so neither misses the other. */

@@ -18,27 +18,15 @@ final class ReplyLine {
 
     private final AtomicLong queued = new AtomicLong();
     private final AtomicLong ended = new AtomicLong();
-    private volatile @Nullable Line line;
+    private final LineSlot slot = new LineSlot();
     private long endedAtLastLook;
     private @Nullable Deadline stalledTooLong;
 
     /** The reply calls {@link #replyEnded()} once it is written or has failed. */
     void send(Peer peer, Transport.Outgoing reply) throws IOException {
-        Line open = line;
-        if (open == null || !Line.isOpen(open)) {
-            open = redial(peer);
-        }
+        Line open = slot.openTo(peer);
         queued.incrementAndGet();
         open.connection().send(reply);
-    }
-
-    private synchronized Line redial(Peer peer) throws IOException {
-        Line open = line;
-        if (open == null || !Line.isOpen(open)) {
-            open = peer.dial();
-            line = open;
-        }
-        return open;
     }
 
     void replyEnded() {
@@ -46,15 +34,11 @@ final class ReplyLine {
     }
 
     boolean isOpen() {
-        return Line.isOpen(line);
+        return slot.isOpen();
     }
 
     void close() {
-        Line open = line;
-        line = null;
-        if (open != null) {
-            open.connection().close();
-        }
+        slot.take().ifPresent(Line::close);
     }
 
     /** For the sweeping thread. */
