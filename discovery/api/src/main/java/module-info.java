@@ -10,7 +10,6 @@ module dev.muster.discovery {
             dev.muster.discovery.testkit,
             dev.muster.node,
             dev.muster.node.runtime,
-            dev.muster.node.testkit,
             dev.muster.hub.protocol,
             dev.muster.hub.client,
             dev.muster.hub.server;

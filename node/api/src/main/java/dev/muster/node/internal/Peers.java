@@ -71,9 +71,8 @@ public final class Peers {
         }
     }
 
-    /** The peer's endpoint with a weight and metadata of its choosing. */
-    public static Endpoint endpoint(PeerInfo peer, int weight, Map<String, String> metadata) {
-        Endpoint bare = endpoint(peer);
+    /** A peer's {@linkplain #endpoint bare endpoint}, with a weight and metadata of its choosing. */
+    public static Endpoint listed(Endpoint bare, int weight, Map<String, String> metadata) {
         Map<String, String> all = new HashMap<>(metadata);
         all.remove(Rules.PEER_KEY);
         all.putAll(bare.metadata());

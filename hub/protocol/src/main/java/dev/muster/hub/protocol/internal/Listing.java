@@ -4,7 +4,6 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Rules;
-import dev.muster.node.PeerInfo;
 import dev.muster.node.internal.Peers;
 import java.util.Map;
 import java.util.TreeMap;
@@ -19,9 +18,10 @@ public record Listing(int weight, Map<String, String> metadata) {
         return new Listing(endpoint.weight(), own);
     }
 
-    public Endpoint endpointOf(PeerInfo peer) {
+    /** {@code bare} is the endpoint that the peer's address gives. */
+    public Endpoint applyTo(Endpoint bare) {
         Rules.checkNotReserved(metadata);
-        return Peers.endpoint(peer, weight, metadata);
+        return Peers.listed(bare, weight, metadata);
     }
 
     public Object tree() {

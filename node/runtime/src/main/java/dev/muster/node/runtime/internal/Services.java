@@ -86,7 +86,7 @@ public final class Services {
                 throw new IllegalStateException(
                         withdrawing ? "the node is shutting down" : "the node already serves " + service);
             }
-            Hold hold = Hold.of(registrar, service, Peers.endpoint(node.self(), weight, metadata));
+            Hold hold = Hold.of(registrar, service, Peers.listed(Peers.endpoint(node.self()), weight, metadata));
             holds.put(service, hold);
             return hold;
         }

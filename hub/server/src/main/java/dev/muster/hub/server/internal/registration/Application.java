@@ -17,6 +17,7 @@ import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.node.InstanceId;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerAddress;
+import dev.muster.node.internal.Peers;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -77,11 +78,15 @@ public record Application(
 
     private static Map<String, Endpoint> memberships(
             PeerInfo peer, Map<String, Listing> listings, Collection<String> names) {
+        if (names.isEmpty()) {
+            return Map.of();
+        }
+        Endpoint bare = Peers.endpoint(peer);
         return names.stream()
                 .distinct()
                 .collect(Collectors.toMap(
                         name -> name,
-                        name -> listings.getOrDefault(name, Listing.DEFAULT).endpointOf(peer)));
+                        name -> listings.getOrDefault(name, Listing.DEFAULT).applyTo(bare)));
     }
 
     InstanceId owner() {

@@ -19,6 +19,7 @@ import dev.muster.hub.server.internal.node.HubNode;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.WriteResult;
 import dev.muster.node.InstanceId;
+import dev.muster.node.internal.Peers;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -128,7 +129,8 @@ public final class Registrations {
             if (listing == null) {
                 services.remove(service);
             } else if (entry.record().plainId().isEmpty()) {
-                services.put(service, listing.endpointOf(entry.record().peer()));
+                services.put(
+                        service, listing.applyTo(Peers.endpoint(entry.record().peer())));
             } else if (!services.containsKey(service)) {
                 throw new HubException(
                         ErrorCode.CONFLICT, "a plain endpoint joins a service by POST " + Wire.ENDPOINTS);
