@@ -18,6 +18,7 @@
 
   <modules>
     <module>discovery/api</module>
+    <module>discovery/etcd</module>
     <module>discovery/testkit</module>
     <module>node/api</module>
     <module>node/runtime</module>
@@ -25,6 +26,7 @@
     <module>hub/protocol</module>
     <module>hub/client</module>
     <module>hub/server</module>
+    <module>hub/etcd</module>
     <module>hub/testkit</module>
     <module>cli</module>
     <module>examples</module>
@@ -91,6 +93,16 @@
       </dependency>
       <dependency>
         <groupId>dev.muster</groupId>
+        <artifactId>muster-discovery-etcd</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.muster</groupId>
+        <artifactId>muster-hub-etcd</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.muster</groupId>
         <artifactId>muster-cli</artifactId>
         <version>${project.version}</version>
       </dependency>
@@ -109,6 +121,13 @@
         <groupId>io.netty</groupId>
         <artifactId>netty-bom</artifactId>
         <version>4.2.21.Final</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.grpc</groupId>
+        <artifactId>grpc-bom</artifactId>
+        <version>1.85.1</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>

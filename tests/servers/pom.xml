@@ -9,5 +9,18 @@
   </parent>
 
   <artifactId>muster-tests-servers</artifactId>
-  <description>Child processes and a fault proxy, for tests.</description>
+  <description>Real servers, child processes, certificates and a fault proxy, for tests and benchmarks.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <version>1.87</version>
+    </dependency>
+    <dependency>
+      <groupId>org.opentest4j</groupId>
+      <artifactId>opentest4j</artifactId>
+      <version>1.3.0</version>
+    </dependency>
+  </dependencies>
 </project>

@@ -8,11 +8,13 @@ module dev.muster.discovery {
     exports dev.muster.discovery.spi;
     exports dev.muster.discovery.internal to
             dev.muster.discovery.testkit,
+            dev.muster.discovery.etcd,
             dev.muster.node,
             dev.muster.node.runtime,
             dev.muster.hub.protocol,
             dev.muster.hub.client,
-            dev.muster.hub.server;
+            dev.muster.hub.server,
+            dev.muster.hub.etcd;
 
     uses dev.muster.discovery.spi.RegistryProvider;
 

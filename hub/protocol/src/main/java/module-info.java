@@ -5,5 +5,6 @@ module dev.muster.hub.protocol {
     exports dev.muster.hub.protocol;
     exports dev.muster.hub.protocol.internal to
             dev.muster.hub.client,
-            dev.muster.hub.server;
+            dev.muster.hub.server,
+            dev.muster.hub.etcd;
 }

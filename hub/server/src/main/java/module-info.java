@@ -13,4 +13,8 @@ module dev.muster.hub.server {
 
     exports dev.muster.hub.server;
     exports dev.muster.hub.server.spi;
+    exports dev.muster.hub.server.internal.store to
+            dev.muster.hub.etcd;
+
+    uses dev.muster.hub.server.spi.StoreProvider;
 }

@@ -10,7 +10,8 @@ module dev.muster.node {
             dev.muster.node.runtime,
             dev.muster.hub.protocol,
             dev.muster.hub.client,
-            dev.muster.hub.server;
+            dev.muster.hub.server,
+            dev.muster.hub.etcd;
 
     uses dev.muster.node.internal.JsonCodecs;
 }

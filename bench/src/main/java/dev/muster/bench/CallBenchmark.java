@@ -1,18 +1,16 @@
 package dev.muster.bench;
 
+import static dev.muster.bench.Figures.ratios;
+import static dev.muster.bench.Figures.spread;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 
 /** Runs the contenders in turn, round after round, so that a change in the machine's speed falls on all alike. */
 public final class CallBenchmark {
@@ -75,31 +73,9 @@ public final class CallBenchmark {
                                 of.apply("grpc-default").micros())));
     }
 
-    private static List<Double> ratios(List<Double> ours, List<Double> theirs) {
-        return IntStream.range(0, ours.size())
-                .mapToObj(round -> ours.get(round) / theirs.get(round))
-                .toList();
-    }
-
-    private static String spread(String format, List<Double> figures) {
-        List<Double> sorted = figures.stream().sorted().toList();
-        return String.format(
-                Locale.ROOT,
-                "%s (%s-%s)".replace("%s", format),
-                sorted.get(sorted.size() / 2),
-                sorted.getFirst(),
-                sorted.getLast());
-    }
-
     /** Each process ends when this one does, and its input with it. */
     private static Process start(String... args) throws IOException {
-        List<String> command = new ArrayList<>(
-                List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
-        command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
-        command.addAll(
-                List.of("-Xms256m", "-Xmx256m", "-cp", System.getProperty("java.class.path"), Side.class.getName()));
-        command.addAll(List.of(args));
-        return new ProcessBuilder(command)
+        return new ProcessBuilder(Jvm.command(256, Side.class, args))
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
     }

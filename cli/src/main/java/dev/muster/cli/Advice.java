@@ -18,7 +18,7 @@ final class Advice {
     static String explain(Throwable failure) {
         String problem = Text.describe(failure);
         if (isTokenRefusal(failure)) {
-            return "the hub wants its token: give the file that holds it with --token-file or MUSTER_TOKEN_FILE";
+            return "the hub wants a token that it knows: give the file that holds it with --token-file or MUSTER_TOKEN_FILE";
         }
         if (failure.getCause() instanceof ConnectException
                 || failure.getCause() instanceof HttpConnectTimeoutException) {

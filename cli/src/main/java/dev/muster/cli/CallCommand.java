@@ -37,9 +37,7 @@ final class CallCommand extends Subcommand {
     public Integer call() {
         Operation<String, String> operation = Operation.text(handler);
         try (Registry registry = shared.openRegistry();
-                Node node = options.builder(shared.registryUri(), 0)
-                        .discover(registry)
-                        .start()) {
+                Node node = options.builder(shared, 0).discover(registry).start()) {
             // A registry that is down is found out here, and not at the call's deadline.
             registry.resolve(service);
             out().println(node.service(service).withTimeout(timeout).call(operation, payload));

@@ -33,9 +33,7 @@ final class EchoCommand extends Subcommand {
         Rules.checkService(service);
         CompletableFuture<Boolean> stop = Termination.requested();
         try (Registry registry = shared.openRegistry();
-                Node node = options.builder(shared.registryUri(), port)
-                        .join(registry)
-                        .start()) {
+                Node node = options.builder(shared, port).join(registry).start()) {
             node.handle(Operation.bytes("echo"), Message::body);
             node.handle(Operation.text("sleep"), request -> {
                 Thread.sleep(Long.parseLong(request.body().strip()));

@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.Registry;
+import dev.muster.discovery.internal.Durations;
 import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.Tls;
 import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.hub.client.HubClient;
 import dev.muster.hub.protocol.internal.Tokens;
@@ -15,7 +17,10 @@ import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -73,6 +78,30 @@ public final class Main {
     @Nullable
     String tokenFile;
 
+    @Option(
+            names = "--tls-ca",
+            paramLabel = "FILE",
+            scope = ScopeType.INHERIT,
+            description = "The authorities to trust, in PEM (MUSTER_TLS_CA).")
+    @Nullable
+    String tlsCa;
+
+    @Option(
+            names = "--tls-cert",
+            paramLabel = "FILE",
+            scope = ScopeType.INHERIT,
+            description = "The certificate to show, in PEM (MUSTER_TLS_CERT).")
+    @Nullable
+    String tlsCert;
+
+    @Option(
+            names = "--tls-key",
+            paramLabel = "FILE",
+            scope = ScopeType.INHERIT,
+            description = "That certificate's key, in PEM (MUSTER_TLS_KEY).")
+    @Nullable
+    String tlsKey;
+
     private Main() {}
 
     public static void main(String[] args) {
@@ -80,10 +109,18 @@ public final class Main {
                 .setExpandAtFiles(false)
                 .setOut(writer(FileDescriptor.out))
                 .setErr(writer(FileDescriptor.err))
-                .registerConverter(Duration.class, Durations::parse)
+                .registerConverter(Duration.class, Main::duration)
                 .setParameterExceptionHandler(Main::misused)
                 .setExecutionExceptionHandler((failure, command, parsed) -> failed(failure, command));
         Termination.exit(commandLine.execute(args));
+    }
+
+    private static Duration duration(String text) {
+        try {
+            return Durations.parse(text);
+        } catch (MalformedException e) {
+            throw new CommandLine.TypeConversionException(e.getMessage());
+        }
     }
 
     /** UTF-8 whatever the locale, or metadata would print as question marks in a bare container. */
@@ -122,8 +159,33 @@ public final class Main {
         return flagOrEnvironment(registry, "MUSTER_REGISTRY").orElse(DEFAULT_REGISTRY);
     }
 
+    private Map<String, String> tlsFiles() {
+        Map<String, String> files = new TreeMap<>();
+        flagOrEnvironment(tlsCa, "MUSTER_TLS_CA").ifPresent(file -> files.put("ca_file", file));
+        flagOrEnvironment(tlsCert, "MUSTER_TLS_CERT").ifPresent(file -> files.put("cert_file", file));
+        flagOrEnvironment(tlsKey, "MUSTER_TLS_KEY").ifPresent(file -> files.put("key_file", file));
+        return files;
+    }
+
+    Tls tls() {
+        Function<String, @Nullable Path> file =
+                name -> Optional.ofNullable(tlsFiles().get(name)).map(Path::of).orElse(null);
+        return Tls.fromFiles(file.apply("ca_file"), file.apply("cert_file"), file.apply("key_file"));
+    }
+
+    /** The TLS files become parameters, unless the URI names its own or says that they are not for the registry. */
+    private String withTlsFiles(String uri) {
+        StringBuilder result = new StringBuilder(uri.strip());
+        tlsFiles().forEach((name, file) -> {
+            if (!uri.matches("(?is)memory:.*|.*[?&](tls=false|" + name + "=).*")) {
+                result.append(result.indexOf("?") < 0 ? '?' : '&').append(name + "=" + Text.percentEncode(file));
+            }
+        });
+        return result.toString();
+    }
+
     Registry openRegistry() {
-        String uri = registryUri();
+        String uri = withTlsFiles(registryUri());
         RegistryUri parsed = RegistryUri.parse(uri);
         if (!parsed.scheme().equals("hub")) {
             return Registry.open(uri);

@@ -2,18 +2,15 @@ package dev.muster.cli;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.Text;
-import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.hub.server.Hub;
 import dev.muster.hub.server.HubConfig;
-import dev.muster.node.internal.Peers;
+import dev.muster.hub.server.HubStartException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -25,7 +22,8 @@ import picocli.CommandLine.Option;
         footer = {
             "  muster serve",
             "  muster serve --config hub.yaml --public-port 0 --control-port 0",
-            "  muster serve --bind 0.0.0.0 --token-file token.txt"
+            "  muster serve --bind 0.0.0.0 --token-file token.txt",
+            "  muster serve --store etcd://localhost:2379/muster-hub --standby"
         })
 final class ServeCommand extends Subcommand {
     private static final int MAX_CONFIG_BYTES = 1024 * 1024;
@@ -70,6 +68,68 @@ final class ServeCommand extends Subcommand {
     @Nullable
     Boolean insecure;
 
+    @Option(
+            names = "--store",
+            paramLabel = "memory|URI",
+            description = "Where registrations are kept: etcd://HOST:PORT,.../PREFIX (MUSTER_STORE; default memory).")
+    @Nullable
+    String store;
+
+    @Option(
+            names = "--standby",
+            description = "Waits, listening nowhere, until no other hub holds the store (MUSTER_STANDBY).")
+    @Nullable
+    Boolean standby;
+
+    @Option(
+            names = "--public-bind",
+            paramLabel = "IP",
+            description = "As --bind, for the public port alone (MUSTER_PUBLIC_BIND).")
+    @Nullable
+    String publicBind;
+
+    @Option(
+            names = "--control-bind",
+            paramLabel = "IP",
+            description = "As --bind, for the control port alone (MUSTER_CONTROL_BIND).")
+    @Nullable
+    String controlBind;
+
+    @Option(
+            names = "--node-bind",
+            paramLabel = "IP",
+            description = "As --bind, for the node port alone (MUSTER_NODE_BIND).")
+    @Nullable
+    String nodeBind;
+
+    @Option(
+            names = "--public-tls",
+            paramLabel = "MODE",
+            description =
+                    "off, on, or for client certificates optional or required (MUSTER_PUBLIC_TLS; default on, given --tls-cert).")
+    @Nullable
+    String publicTls;
+
+    @Option(
+            names = "--control-tls",
+            paramLabel = "MODE",
+            description = "The same for the control port (MUSTER_CONTROL_TLS).")
+    @Nullable
+    String controlTls;
+
+    @Option(
+            names = "--node-tls",
+            paramLabel = "MODE",
+            description = "off, on or required, as on every registered node (MUSTER_NODE_TLS; default off).")
+    @Nullable
+    String nodeTls;
+
+    @Option(
+            names = "--protect-reads",
+            description = "Lookups and watches need a token or an identity too (MUSTER_PROTECT_READS).")
+    @Nullable
+    Boolean protectReads;
+
     @Override
     public Integer call() throws InterruptedException {
         if (shared.registry != null) {
@@ -87,11 +147,31 @@ final class ServeCommand extends Subcommand {
         config = override(config, "token_file", "--token-file", shared.tokenFile);
         config = override(config, "insecure", "--insecure", insecure);
 
+        config = override(config, "store", "--store", store);
+        config = override(config, "standby", "--standby", standby);
+        config = override(config, "public_bind_addr", "--public-bind", publicBind);
+        config = override(config, "control_bind_addr", "--control-bind", controlBind);
+        config = override(config, "node_bind_addr", "--node-bind", nodeBind);
+        config = override(config, "tls_cert_file", "--tls-cert", shared.tlsCert);
+        config = override(config, "tls_key_file", "--tls-key", shared.tlsKey);
+        config = override(config, "tls_ca_file", "--tls-ca", shared.tlsCa);
+        config = override(config, "public_tls", "--public-tls", publicTls);
+        config = override(config, "control_tls", "--control-tls", controlTls);
+        config = override(config, "node_tls", "--node-tls", nodeTls);
+        return serve(override(config, "protect_reads", "--protect-reads", protectReads));
+    }
+
+    /** A hub that stops unasked has lost its store, which is a failure. */
+    private int serve(HubConfig config) throws InterruptedException {
         CompletableFuture<Boolean> stop = Termination.requested();
+        var unused = stop.thenRun(Thread.currentThread()::interrupt);
         try (Hub hub = Hub.builder(config).serve()) {
-            announce(hub, config.tokenFile());
-            var unused = stop.thenRun(hub::beginShutdown);
+            HubBanner.lines(hub, config).forEach(out()::println);
             hub.awaitStopped(Deadline.FOREVER);
+        } catch (InterruptedException | HubStartException e) {
+            if (!stop.isDone()) {
+                throw e;
+            }
         }
         return stop.isDone() ? 0 : 1;
     }
@@ -117,29 +197,5 @@ final class ServeCommand extends Subcommand {
         } catch (IOException | MalformedException e) {
             throw new MalformedException(file + ": " + Text.describe(e), e);
         }
-    }
-
-    private void announce(Hub hub, Optional<Path> tokenFile) {
-        String host = RegistryUri.parse(hub.uri()).hosts(0).getFirst().host();
-        String open = "http://" + Hosts.address(host, hub.publicAddress().getPort());
-        String control = "http://" + Hosts.address(host, hub.controlAddress().getPort());
-        String token = tokenFile
-                .map(file -> " -H \"Authorization: Bearer $(tr -cd '!-~' < '"
-                        + file.toAbsolutePath().toString().replace("'", "'\\''") + "')\"")
-                .orElse("");
-        boolean everywhere = hub.publicAddress().getAddress().isAnyLocalAddress();
-        out().println("Muster hub is ready" + (everywhere ? " on every interface" : ""));
-        out().println("  registry  " + hub.uri());
-        out().println("  public    " + open);
-        out().println("  control   " + control);
-        hub.node()
-                .ifPresent(node ->
-                        out().println("  node      " + Peers.endpoint(node).address()));
-        out().println("Register an endpoint for 10 s:");
-        out().println("  curl -sS "
-                + (host.contains(":")
-                        ? "-g '" + control + "/v1/services/greeter/endpoints'"
-                        : control + "/v1/services/greeter/endpoints")
-                + token + " -H 'Content-Type: application/json' -d '{\"host\":\"127.0.0.1\",\"port\":12000}'");
     }
 }

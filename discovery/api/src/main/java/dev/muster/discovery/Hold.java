@@ -46,6 +46,7 @@ public final class Hold implements AutoCloseable {
     private final Tenancy tenancy;
     private final @Nullable Readiness readiness;
     private final Thread keeper;
+    private final Registrar registrar;
     private volatile Endpoint endpoint;
     private volatile Status status = Status.LOST;
     private boolean nudged;
@@ -53,6 +54,7 @@ public final class Hold implements AutoCloseable {
     private @Nullable Withdrawal withdrawal;
 
     private Hold(Builder builder) {
+        registrar = builder.registrar;
         service = builder.service;
         endpoint = builder.endpoint;
         clock = builder.clock;
@@ -162,7 +164,7 @@ public final class Hold implements AutoCloseable {
 
     private void keep() {
         Withdrawal result = Withdrawal.of(Withdrawal.Outcome.UNKNOWN);
-        try {
+        try (var restarts = registrar.onRestart(this::nudge)) {
             Deadline deadline;
             while ((deadline = awaitTurn()) == null) {
                 tenancy.step(endpoint, readiness == null || readiness.isReady());

@@ -46,4 +46,18 @@ public interface Registrar {
         deregister(lease);
         return Withdrawal.of(Withdrawal.Outcome.UNCONFIRMED);
     }
+
+    /**
+     * Runs {@code listener}, which must not block, whenever this client learns that the registry has restarted or been
+     * replaced, so that leases can be renewed at once. By default it never does.
+     */
+    default Subscription onRestart(Runnable listener) {
+        return () -> {};
+    }
+
+    /** Ends a listener's calls. Harmless when repeated. */
+    interface Subscription extends AutoCloseable {
+        @Override
+        void close();
+    }
 }

@@ -27,12 +27,15 @@ class ArchitectureTest {
 
     @ParameterizedTest
     @CsvSource({
-        "dev.muster.discovery.., ''",
+        "dev.muster.discovery dev.muster.discovery.spi dev.muster.discovery.internal dev.muster.discovery.testkit, javax.net.ssl..",
+        "dev.muster.discovery.etcd.., io.etcd.. io.grpc.. io.netty.handler.ssl.. javax.net.ssl..",
+        "dev.muster.hub.etcd.., dev.muster.hub.server.. dev.muster.hub.protocol.. dev.muster.discovery.etcd.. io.etcd.."
+                + NODE_API,
         NODE_API + ", org.msgpack.. com.dynatrace.hash4j..",
         "dev.muster.node.runtime.., io.netty.. tools.jackson.. javax.net.ssl.." + NODE_API,
         "dev.muster.hub.protocol.., " + NODE_API,
-        "dev.muster.hub.client.., dev.muster.hub.protocol.." + NODE_API,
-        "dev.muster.hub.server.., dev.muster.hub.protocol.. dev.muster.node.. io.vertx.. io.netty.. tools.jackson.. org.snakeyaml.."
+        "dev.muster.hub.client.., javax.net.ssl.. dev.muster.hub.protocol.." + NODE_API,
+        "dev.muster.hub.server.., javax.net.ssl.. dev.muster.hub.protocol.. dev.muster.node.. io.vertx.. io.netty.. tools.jackson.. org.snakeyaml.."
     })
     void arrowsRunOneWayAndTheLightModulesStayLight(String module, String others) {
         classes()

@@ -73,6 +73,20 @@ public final class Feed {
         });
     }
 
+    /** Offers an update that may be behind already. */
+    public void publishStale(Update update, RegistryException cause) {
+        monitor.change(() -> {
+            publish(update);
+            markStale(cause);
+        });
+    }
+
+    public boolean isLoaded() {
+        try (var held = monitor.enter()) {
+            return latest != null;
+        }
+    }
+
     /** The backend has lost touch, and goes on trying. */
     public void markStale(RegistryException cause) {
         monitor.change(() -> {

@@ -15,8 +15,10 @@ import dev.muster.discovery.Withdrawal;
 import dev.muster.discovery.internal.DiscoveryJson;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.Tls;
 import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.hub.client.internal.ExtensionCalls;
+import dev.muster.hub.client.internal.Http;
 import dev.muster.hub.client.internal.HubRequest;
 import dev.muster.hub.client.internal.HubUri;
 import dev.muster.hub.client.internal.InstanceStream;
@@ -41,11 +43,13 @@ import dev.muster.node.WorkerId;
 import dev.muster.node.internal.Peers;
 import dev.muster.node.spi.Membership;
 import java.net.http.HttpClient;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,7 +67,7 @@ public final class HubClient implements Registry, Membership {
     private final Map<String, String> nodeExtensions;
 
     private HubClient(Builder builder) {
-        link = new Link(builder.uri, builder.token, builder.http, builder.timeout);
+        link = new Link(builder.uri, builder.http());
         leases = new PlainLeases(link);
         session = new WatchSession(link, builder.name);
         peer = new PeerRegistration(link);
@@ -71,7 +75,7 @@ public final class HubClient implements Registry, Membership {
         nodeExtensions = Map.copyOf(builder.nodeExtensions);
     }
 
-    /** A client for {@code hub://HOST[:PORT][,...][?control=PORT&token_file=PATH&name=NAME]}. Sends nothing yet. */
+    /** A client for {@code hub://HOST[:PORT][,...][?PARAMETERS]}. Sends nothing yet. */
     public static HubClient connect(String uri) {
         return builder(uri).connect();
     }
@@ -128,6 +132,11 @@ public final class HubClient implements Registry, Membership {
     @Override
     public Withdrawal withdraw(Lease lease, Duration timeout) {
         return leases.withdraw(lease, timeout);
+    }
+
+    @Override
+    public Registrar.Subscription onRestart(Runnable listener) {
+        return link.restarts().listen(listener);
     }
 
     @Override
@@ -257,6 +266,7 @@ public final class HubClient implements Registry, Membership {
         private @Nullable String token;
         private String name;
         private @Nullable HttpClient http;
+        private @Nullable SSLContext tls;
         private Duration timeout = Duration.ofSeconds(60);
 
         private Builder(RegistryUri uri) {
@@ -265,7 +275,7 @@ public final class HubClient implements Registry, Membership {
                     this.uri.name(), "pid " + ProcessHandle.current().pid()));
         }
 
-        /** The hub's bearer token. It is sent to the control listener only. */
+        /** The hub's bearer token. The public listener is shown it only if it asks. */
         public Builder token(String token) {
             this.token = Tokens.check(token);
             return this;
@@ -285,7 +295,13 @@ public final class HubClient implements Registry, Membership {
             return this;
         }
 
-        /** An HTTP client to share, which stays open when this client closes. */
+        /** Speaks TLS with this context, in place of the URI's files. */
+        public Builder tls(SSLContext context) {
+            this.tls = requireNonNull(context);
+            return this;
+        }
+
+        /** An HTTP client to share, which stays open when this client closes. For TLS, it brings its own context. */
         public Builder httpClient(HttpClient http) {
             this.http = requireNonNull(http);
             return this;
@@ -302,6 +318,20 @@ public final class HubClient implements Registry, Membership {
 
         public HubClient connect() {
             return new HubClient(this);
+        }
+
+        private Http http() {
+            Tls files = uri.tls();
+            if (http != null && (tls != null || (files != null && (files.keys() != null || files.trust() != null)))) {
+                throw new MalformedException(
+                        "a shared HTTP client has its own certificates: give them to it, and only tls=true here");
+            }
+            Path tokenFile = uri.tokenFile();
+            return new Http(
+                    http,
+                    tls == null && files != null ? files.context() : tls,
+                    token == null && tokenFile != null ? Tokens.read(tokenFile) : token,
+                    timeout);
         }
     }
 }

@@ -5,15 +5,15 @@ import static java.util.Objects.requireNonNull;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Hosts;
 import dev.muster.hub.protocol.internal.Tokens;
 import dev.muster.hub.server.internal.Blueprint;
+import dev.muster.hub.server.internal.Launch;
 import dev.muster.hub.server.internal.RunningHub;
+import dev.muster.hub.server.internal.config.AccessRule;
 import dev.muster.hub.server.spi.HubStore;
-import dev.muster.hub.server.spi.MemoryStore;
 import dev.muster.node.PeerInfo;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -55,9 +55,17 @@ public final class Hub implements AutoCloseable {
 
     /** The URI by which a program on this machine reaches the hub. */
     public String uri() {
-        InetAddress bound = publicAddress().getAddress();
-        String host = (bound.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : bound).getHostAddress();
-        return "hub://" + Hosts.address(host, publicAddress().getPort());
+        return running.uri();
+    }
+
+    /** The public listener as a program on this machine reaches it: {@code http} or {@code https}, with no path. */
+    public URI publicUrl() {
+        return running.publicUrl();
+    }
+
+    /** As {@link #publicUrl()}, for the control listener. */
+    public URI controlUrl() {
+        return running.controlUrl();
     }
 
     /** Asks the hub to stop, and returns at once. Harmless when repeated. */
@@ -97,13 +105,14 @@ public final class Hub implements AutoCloseable {
         private final List<Extension<?, ?>> extensions = new ArrayList<>();
         private @Nullable HubStore store;
         private @Nullable String token;
+        private final List<AccessRule> access = new ArrayList<>();
         private MonotonicClock clock = MonotonicClock.system();
 
         private Builder(HubConfig config) {
             this.config = requireNonNull(config);
         }
 
-        /** The store, in place of a new {@link MemoryStore}. The hub closes it on stopping, but not if it fails to start. */
+        /** The store, in place of the config's. The hub closes it on stopping, but not if it fails to start. */
         public Builder store(HubStore store) {
             this.store = requireNonNull(store);
             return this;
@@ -125,6 +134,18 @@ public final class Hub implements AutoCloseable {
             return this;
         }
 
+        /** A further token, which may register only in the services that match a pattern, where {@code *} is any text. */
+        public Builder allowToken(String token, List<String> services) {
+            access.add(AccessRule.ofToken(token, services));
+            return this;
+        }
+
+        /** As {@link #allowToken}, for a client certificate with a URI or DNS name that matches {@code identity}. */
+        public Builder allowIdentity(String identity, List<String> services) {
+            access.add(AccessRule.ofIdentity(identity, services));
+            return this;
+        }
+
         /** The clock that times TTLs, the warm-up and session graces. A jump of any but the system's is not a pause. */
         public Builder clock(MonotonicClock clock) {
             this.clock = requireNonNull(clock);
@@ -132,7 +153,7 @@ public final class Hub implements AutoCloseable {
         }
 
         /**
-         * Starts the hub, and returns once it takes registrations. If the caller is interrupted, the start runs to its end
+         * Starts the hub, and returns once it takes registrations. A standby first waits here for its store. An interrupt ends that wait; any later, the start runs to its end
          * and the hub then stops in order.
          *
          * @throws MalformedException if the config or the graph of extensions is wrong; no port was bound
@@ -143,10 +164,11 @@ public final class Hub implements AutoCloseable {
                     config.settings(),
                     List.copyOf(bundles),
                     List.copyOf(extensions),
-                    store == null ? new MemoryStore() : store,
+                    store,
                     token,
+                    List.copyOf(access),
                     clock);
-            return new Hub(RunningHub.start(blueprint));
+            return new Hub(Launch.start(blueprint));
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.muster.hub.server;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.hub.server.internal.config.ConfigFile;
+import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
 import java.nio.file.Path;
 import java.util.Map;
@@ -28,7 +29,7 @@ public final class HubConfig {
         return new HubConfig(ConfigFile.read(file));
     }
 
-    /** A copy with one key of the {@code server} section set to a number, a boolean or the text of either. */
+    /** A copy with one key of the {@code server} section set to a text, a number or a boolean. */
     public HubConfig with(String key, Object value) {
         return new HubConfig(settings.with(Map.of(key, value)));
     }
@@ -40,7 +41,7 @@ public final class HubConfig {
 
     /** The file that holds the hub's token, if the config names one. */
     public Optional<Path> tokenFile() {
-        return settings.tokenFile();
+        return settings.file(Setting.TOKEN_FILE);
     }
 
     Settings settings() {

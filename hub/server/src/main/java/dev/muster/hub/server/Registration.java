@@ -16,6 +16,9 @@ public interface Registration<P> {
         return peer().instanceId();
     }
 
+    /** Who sent the registration. */
+    Caller caller();
+
     /** Whether the registrant sent this extension's key. */
     boolean optedIn();
 

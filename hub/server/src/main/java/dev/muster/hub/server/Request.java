@@ -14,6 +14,9 @@ public interface Request {
     /** The JSON body, bound to {@code type}. Unknown fields are ignored. */
     <T> T body(Class<T> type);
 
+    /** Who sent the request. */
+    Caller caller();
+
     /** Checks the request's credential against the path's {@code {instance_id}}. */
     Authorization authorize();
 }

@@ -73,7 +73,8 @@ class HubConfigTest {
     void readsJsonAndYamlHoweverTheyWereSaved() {
         Settings expected = new Settings(
                 Map.of(Setting.PUBLIC_PORT, 1, Setting.TTL_MS, 2, Setting.INSECURE, true),
-                Map.of("b", "{\"list\":[1,\"é\"]}"));
+                Map.of("b", "{\"list\":[1,\"é\"]}"),
+                List.of());
         for (String text : List.of(JSON, YAML)) {
             for (byte[] file : List.of(
                     text.getBytes(UTF_8),

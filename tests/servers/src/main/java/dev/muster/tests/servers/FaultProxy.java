@@ -21,6 +21,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /** A TCP proxy to a loopback port that delays, drops or swallows traffic on request. */
 public final class FaultProxy implements AutoCloseable {
@@ -30,6 +31,8 @@ public final class FaultProxy implements AutoCloseable {
     public enum Fault {
         /** The request waits until it is released. */
         HOLD,
+        /** The request waits until it is released, and then reaches a server that never learns that its client gave up. */
+        STRAGGLE,
         /** The request is forwarded, and the connection is cut when the answer comes. */
         DROP_ANSWER,
         /** The connection stays open and forwards nothing more. */
@@ -66,6 +69,8 @@ public final class FaultProxy implements AutoCloseable {
     private final int target;
     private volatile Duration answerDelay = Duration.ZERO;
     private volatile boolean refusing;
+    private volatile boolean swallowing;
+    private volatile @Nullable String refusedOpening;
 
     public FaultProxy(int target) {
         this.target = target;
@@ -106,6 +111,20 @@ public final class FaultProxy implements AutoCloseable {
         }
     }
 
+    /** Cuts the connections whose first bytes contain {@code text}, open ones and new ones; null stops that. */
+    public void refuseOpeningWith(@Nullable String text) {
+        refusedOpening = text;
+        connections.stream().filter(Connection::isRefused).forEach(Connection::close);
+    }
+
+    /** While true, connections stay open and forward nothing, new ones too. One that was swallowed never recovers. */
+    public void blackHole(boolean swallow) {
+        swallowing = swallow;
+        if (swallow) {
+            blackHoleOpenConnections();
+        }
+    }
+
     public int openConnections() {
         return connections.size();
     }
@@ -126,9 +145,12 @@ public final class FaultProxy implements AutoCloseable {
     }
 
     @Override
-    public void close() throws IOException {
-        listener.close();
-        refuse(true);
+    public void close() {
+        try (listener) {
+            refuse(true);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private interface Pump {
@@ -142,7 +164,9 @@ public final class FaultProxy implements AutoCloseable {
         private final Socket server = new Socket();
         private final BlockingQueue<Delayed> answers = new ArrayBlockingQueue<>(1024);
         private volatile boolean blackHoled;
+        private final CountDownLatch closed = new CountDownLatch(1);
         private volatile boolean dropAnswer;
+        private volatile String opening = "";
 
         Connection(Socket client) {
             this.client = client;
@@ -150,6 +174,7 @@ public final class FaultProxy implements AutoCloseable {
 
         void run() {
             connections.add(this);
+            blackHoled |= swallowing;
             untilBroken(() -> {
                 if (!refusing) {
                     client.setTcpNoDelay(true);
@@ -174,21 +199,37 @@ public final class FaultProxy implements AutoCloseable {
 
         private void forwardRequests() throws IOException, InterruptedException {
             for (byte[] bytes = read(client); bytes.length > 0; bytes = read(client)) {
-                spring(new String(bytes, UTF_8));
+                String request = new String(bytes, UTF_8);
+                if (opening.isEmpty()) {
+                    opening = request;
+                }
+                if (isRefused()) {
+                    return;
+                }
+                spring(request, bytes);
                 if (!blackHoled) {
                     server.getOutputStream().write(bytes);
                 }
             }
         }
 
-        private void spring(String request) throws InterruptedException {
+        private boolean isRefused() {
+            String text = refusedOpening;
+            return text != null && opening.contains(text);
+        }
+
+        private void spring(String request, byte[] bytes) throws IOException, InterruptedException {
             for (Trap trap : List.copyOf(traps)) {
                 if (!blackHoled && request.contains(trap.text) && traps.remove(trap)) {
-                    blackHoled = trap.fault == Fault.BLACK_HOLE;
+                    blackHoled = trap.fault == Fault.BLACK_HOLE || trap.fault == Fault.STRAGGLE;
                     dropAnswer = trap.fault == Fault.DROP_ANSWER;
                     trap.sprung.countDown();
                     if (trap.fault == Fault.HOLD && !trap.released.await(LONGEST_HOLD_SECONDS, SECONDS)) {
                         close();
+                    }
+                    if (trap.fault == Fault.STRAGGLE && trap.released.await(LONGEST_HOLD_SECONDS, SECONDS)) {
+                        server.getOutputStream().write(bytes);
+                        closed.await(LONGEST_HOLD_SECONDS, SECONDS);
                     }
                     return;
                 }
@@ -233,6 +274,7 @@ public final class FaultProxy implements AutoCloseable {
 
         void close() {
             connections.remove(this);
+            closed.countDown();
             try (client;
                     server) {
                 answers.clear();

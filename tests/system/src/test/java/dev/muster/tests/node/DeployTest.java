@@ -3,7 +3,7 @@ package dev.muster.tests.node;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.muster.cli.Main;
+import dev.muster.hub.client.HubClient;
 import dev.muster.hub.testkit.Gate;
 import dev.muster.node.CallException;
 import dev.muster.node.CallException.Outcome;
@@ -12,7 +12,9 @@ import dev.muster.node.PeerInfo;
 import dev.muster.node.Target;
 import dev.muster.node.runtime.Node;
 import dev.muster.tests.servers.Child;
+import dev.muster.tests.servers.EtcdCluster;
 import dev.muster.tests.support.Callers;
+import dev.muster.tests.support.HubProcess;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -39,6 +41,7 @@ class DeployTest extends NodeFixture {
     private record Provider(Child process, PeerInfo peer) {}
 
     private final List<Provider> providers = new ArrayList<>();
+    private String registry = uri();
 
     @BeforeEach
     void startHub() {
@@ -46,7 +49,7 @@ class DeployTest extends NodeFixture {
     }
 
     private Provider provider(String service, String budget) throws InterruptedException {
-        Child process = closing(Child.start(Child.java(NodeProvider.class, uri(), service, budget), Map.of()));
+        Child process = closing(Child.start(Child.java(NodeProvider.class, registry, service, budget), Map.of()));
         providers.add(new Provider(
                 process, PeerInfo.fromJson(process.awaitLine("peer ").substring("peer ".length()))));
         return providers.getLast();
@@ -84,6 +87,43 @@ class DeployTest extends NodeFixture {
         roll(10, 50);
     }
 
+    @Test
+    @Tag("long")
+    void alsoWhileAStandbyTakesOverAfterAKillAndAfterACleanStop() throws Exception {
+        Object[] flags = {"--store", "etcd://" + closing(EtcdCluster.start(1)).hosts(), "--standby"};
+        HubProcess first = closing(new HubProcess()).start(flags).awaitReady();
+        HubProcess second = closing(new HubProcess()).start(flags).awaitStandingBy();
+        registry = HubProcess.uri(first, second);
+        for (int i = 0; i < 3; i++) {
+            provider("s", "PT25S");
+        }
+        Callers callers = call(IntStream.range(0, 5)
+                .mapToObj(i -> closing(loopback()
+                                .discover(closing(HubClient.connect(registry)))
+                                .start())
+                        .service("s"))
+                .toList());
+        providers.getFirst().process().awaitLine("ran");
+
+        // One provider leaves while there is no hub at all, one as a hub comes up, and one in between two hubs.
+        first.process().signal("KILL").awaitExit();
+        providers.get(0).process().signal("TERM");
+        second.awaitReady();
+        providers.get(1).process().signal("TERM");
+        provider("s", "PT25S");
+        first.start(flags).awaitStandingBy();
+        provider("s", "PT25S");
+        second.process().signal("TERM");
+        providers.get(2).process().signal("TERM");
+        first.awaitReady();
+        provider("s", "PT25S").process().awaitLine("ran");
+        for (Provider old : providers.subList(0, 3)) {
+            assertThat(old.process().awaitLine("report")).contains("abandoned 0");
+        }
+
+        assertEachRanOnce(callers, 0);
+    }
+
     private void roll(int providerCount, int callerCount) throws Exception {
         for (int i = 0; i < providerCount; i++) {
             provider("s", "PT25S");
@@ -105,12 +145,16 @@ class DeployTest extends NodeFixture {
             assertThat(old.process().signal("TERM").awaitLine("report"))
                     .contains("refused 0, abandoned 0; left s, confirmed");
         }
+        assertEachRanOnce(callers, 1);
+    }
+
+    private void assertEachRanOnce(Callers callers, int otherCalls) throws InterruptedException {
         callers.finish();
 
         assertThat(callers.failures()).isEmpty();
-        await().until(() -> ran().size() > callers.answered().size());
+        await().until(() -> ran().size() >= callers.answered().size() + otherCalls);
         assertThat(ran())
-                .hasSize(callers.answered().size() + 1)
+                .hasSize(callers.answered().size() + otherCalls)
                 .doesNotHaveDuplicates()
                 .hasSizeGreaterThan(100);
     }
@@ -215,18 +259,8 @@ class DeployTest extends NodeFixture {
         Path config = Files.createTempFile("hub", ".yaml");
         closing(() -> Files.delete(config));
         Files.writeString(config, "server: {heartbeat_interval_ms: 1000, heartbeat_max_failures: 1}");
-        Child hubProcess = closing(Child.start(
-                Child.java(
-                        Main.class,
-                        "serve",
-                        "--config",
-                        config,
-                        "--public-port",
-                        open.number(),
-                        "--control-port",
-                        control.number()),
-                Map.of()));
-        hubProcess.awaitLine("curl");
+        HubProcess paused = closing(new HubProcess()).start("--config", config).awaitReady();
+        Child hubProcess = paused.process();
         Node node = closing(loopback().start());
         Gate firstProbe = closing(new Gate());
         Gate firstAnswer = closing(new Gate());
@@ -238,7 +272,8 @@ class DeployTest extends NodeFixture {
             }
             return "{\"seq\":0,\"ok\":true}";
         });
-        control.post("/v1/instances", "{'peer':" + node.peerInfo().toJson() + "}")
+        paused.control
+                .post("/v1/instances", "{'peer':" + node.peerInfo().toJson() + "}")
                 .is(200);
 
         firstProbe.awaitReached();

@@ -13,6 +13,7 @@ import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.ErrorBody;
+import dev.muster.hub.protocol.internal.Wire;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
@@ -22,33 +23,54 @@ import java.net.http.HttpClient;
 import java.net.http.HttpConnectTimeoutException;
 import java.net.http.HttpRequest;
 import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
 
 /** One HTTP exchange with one port of one hub, under one deadline, and what its outcome means. */
-final class Http {
+public final class Http {
     static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
     private final HttpClient client;
     private final boolean owned;
     private final @Nullable String token;
     private final Duration timeout;
+    private final String scheme;
+    private volatile boolean readsNeedToken;
+    private final Set<Endpoint> answered = ConcurrentHashMap.newKeySet();
 
-    Http(@Nullable HttpClient shared, @Nullable String token, Duration timeout) {
+    /** {@code tls} is null for plain HTTP. A {@code shared} client brings its own certificates. */
+    public Http(@Nullable HttpClient shared, @Nullable SSLContext tls, @Nullable String token, Duration timeout) {
         this.owned = shared == null;
-        this.client = shared != null
-                ? shared
-                : HttpClient.newBuilder()
-                        .connectTimeout(CONNECT_TIMEOUT)
-                        .executor(task -> Tasks.start("muster-http", task))
-                        .build();
+        this.client = shared != null ? shared : newClient(tls);
+        this.scheme = tls == null ? "http://" : "https://";
         this.token = token;
         this.timeout = timeout;
     }
 
+    private static HttpClient newClient(@Nullable SSLContext tls) {
+        HttpClient.Builder builder = HttpClient.newBuilder()
+                .connectTimeout(CONNECT_TIMEOUT)
+                .executor(task -> Tasks.start("muster-http", task));
+        return (tls == null ? builder : builder.sslContext(tls)).build();
+    }
+
+    Duration timeout() {
+        return timeout;
+    }
+
     /** The answer's JSON; an empty body reads as null. */
     JsonValue call(Endpoint port, HubRequest request) {
+        return withTokenIfAsked(request, () -> callOnce(port, request));
+    }
+
+    private JsonValue callOnce(Endpoint port, HubRequest request) {
         try (ResponseBody body = new ResponseBody()) {
             return exchange(port, request, body, deadline -> {
                 byte[] bytes = body.readAll(deadline);
@@ -59,6 +81,24 @@ final class Http {
 
     /** The request's timeout covers only the opening. */
     EventSource open(Endpoint port, HubRequest request, Duration silenceLimit) {
+        return withTokenIfAsked(request, () -> openOnce(port, request, silenceLimit));
+    }
+
+    /** The public listener may have more eyes on it, so it is shown the token only once it has asked. */
+    private <T> T withTokenIfAsked(HubRequest request, Supplier<T> exchange) {
+        boolean withheld = token != null && !request.control() && !readsNeedToken;
+        try {
+            return exchange.get();
+        } catch (HubException e) {
+            if (!withheld || !Refusals.hasReason(e, Wire.REASON_TOKEN)) {
+                throw e;
+            }
+            readsNeedToken = true;
+            return exchange.get();
+        }
+    }
+
+    private EventSource openOnce(Endpoint port, HubRequest request, Duration silenceLimit) {
         ResponseBody body = new ResponseBody();
         try {
             return exchange(port, request, body, deadline -> new EventSource(port, body, silenceLimit));
@@ -81,6 +121,7 @@ final class Http {
             // The blocking send, since the asynchronous one completes on the common pool.
             status = Tasks.callWithin(limit, () -> client.send(build(port, request), head -> body))
                     .statusCode();
+            answered.add(port);
             if (status / 100 == 2) {
                 return onSuccess.read(deadline);
             }
@@ -101,8 +142,25 @@ final class Http {
                     || cause instanceof UnknownHostException) {
                 throw new NoAnswerException("cannot connect to " + hub, false, cause);
             }
-            throw new NoAnswerException("the connection to " + hub + " broke: " + Text.describe(cause), true, cause);
+            if (cause instanceof SSLException) {
+                throw new NoAnswerException(
+                        "TLS with " + hub + " failed: " + Text.describe(cause),
+                        !(cause instanceof SSLHandshakeException),
+                        cause);
+            }
+            throw new NoAnswerException(
+                    "the connection to " + hub + " broke: " + Text.describe(cause)
+                            + (answered.contains(port) ? "" : hint()),
+                    true,
+                    cause);
         }
+    }
+
+    /** A hub drops a connection that it cannot take without a word. */
+    private String hint() {
+        return scheme.equals("http://")
+                ? " (if it speaks TLS, add ?tls=true to the URI)"
+                : " (it may want a client certificate)";
     }
 
     static NoAnswerException notAHub(Endpoint port, String answer, Throwable cause) {
@@ -118,10 +176,10 @@ final class Http {
         String host =
                 port.host().contains("_") ? InetAddress.getAllByName(port.host())[0].getHostAddress() : port.host();
         HttpRequest.Builder builder = HttpRequest.newBuilder(
-                        URI.create("http://" + Hosts.address(host, port.port()) + request.path()))
+                        URI.create(scheme + Hosts.address(host, port.port()) + request.path()))
                 .version(HttpClient.Version.HTTP_1_1);
         request.headers().forEach(builder::header);
-        if (request.control() && token != null) {
+        if ((request.control() || readsNeedToken) && token != null) {
             builder.header("authorization", "Bearer " + token);
         }
         if (request.body() == null) {

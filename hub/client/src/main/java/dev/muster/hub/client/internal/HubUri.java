@@ -2,23 +2,26 @@ package dev.muster.hub.client.internal;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Tls;
+import dev.muster.discovery.internal.UriOptions;
 import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.hub.protocol.internal.Wire;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a {@code hub://} URI says.
  *
  * @param controlPort 0 to ask the hub
+ * @param tls null for plain HTTP
  */
 public record HubUri(
         List<Endpoint> hosts,
         int controlPort,
         @Nullable Path tokenFile,
-        @Nullable String name) {
+        @Nullable String name,
+        @Nullable Tls tls) {
     public static HubUri of(RegistryUri uri) {
         List<Endpoint> hosts = uri.hosts(Wire.DEFAULT_PUBLIC_PORT);
         if (!uri.scheme().equals("hub") || hosts.isEmpty() || !uri.path().isEmpty()) {
@@ -27,16 +30,17 @@ public record HubUri(
         if (uri.userInfo().isPresent()) {
             throw new MalformedException("a hub's URI has no user or password: give a token with ?token_file=PATH");
         }
-        Map<String, String> parameters = uri.parameters("control", "token_file", "name");
-        String control = parameters.get("control");
+        UriOptions options = new UriOptions(uri, "control", "token_file", "name");
+        String control = options.text("control").orElse(null);
         if (control != null && !(control.matches("[1-9][0-9]{0,4}") && Integer.parseInt(control) <= 65_535)) {
             throw new MalformedException("the parameter control must be a port from 1 to 65535");
         }
-        String tokenFile = parameters.get("token_file");
+
         return new HubUri(
                 hosts,
                 control == null ? 0 : Integer.parseInt(control),
-                tokenFile == null ? null : Path.of(tokenFile),
-                parameters.get("name"));
+                options.file("token_file"),
+                options.text("name").orElse(null),
+                options.tls());
     }
 }

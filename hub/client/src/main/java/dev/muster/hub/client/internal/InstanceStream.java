@@ -53,7 +53,7 @@ public final class InstanceStream implements InstanceWatcher {
             }
             case "added" -> instances.add(Peers.readId(event.json()));
             case "removed" -> instances.remove(Peers.readId(event.json()));
-            case "disconnected" -> throw source.broken("fell behind", null);
+            case "disconnected" -> throw source.broken("was ended by the hub, as it is behind", null);
             default -> false;
         };
     }

@@ -5,15 +5,13 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.Restarts;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Attempt;
 import dev.muster.hub.protocol.internal.HubInfoBody;
-import dev.muster.hub.protocol.internal.Tokens;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.node.InstanceId;
-import java.net.http.HttpClient;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -38,6 +36,7 @@ public final class Link {
     private final Duration timeout;
     private final AtomicLong attempts = new AtomicLong();
     private final Set<EventSource> streams = ConcurrentHashMap.newKeySet();
+    private final Restarts restarts = new Restarts();
     private volatile int preferred;
     private volatile @Nullable Control control;
     private volatile boolean closed;
@@ -45,11 +44,14 @@ public final class Link {
     /** A host's control port, known to belong to the same hub as its public port. */
     private record Control(Endpoint host, Endpoint port, HubInfoBody info) {}
 
-    public Link(HubUri uri, @Nullable String token, @Nullable HttpClient shared, Duration timeout) {
+    public Link(HubUri uri, Http http) {
         this.uri = uri;
-        this.timeout = timeout;
-        Path tokenFile = uri.tokenFile();
-        this.http = new Http(shared, token == null && tokenFile != null ? Tokens.read(tokenFile) : token, timeout);
+        this.http = http;
+        this.timeout = http.timeout();
+    }
+
+    public Restarts restarts() {
+        return restarts;
     }
 
     public Duration timeout() {

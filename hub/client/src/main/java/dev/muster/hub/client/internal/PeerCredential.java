@@ -85,6 +85,7 @@ final class PeerCredential {
             hubId = answer.hubId();
             lockedOut = false;
             credential.set(answer.credential());
+            link.restarts().saw(answer.hubId());
             return answer;
         } catch (HubException e) {
             if (Refusals.endsCredential(e)) {

@@ -55,6 +55,7 @@ public final class PeerRegistration {
     public PeerRegistration(Link link) {
         this.link = link;
         this.credential = new PeerCredential(link);
+        link.restarts().listen(keeper::nudge);
     }
 
     public boolean isRegistered() {
@@ -143,7 +144,7 @@ public final class PeerRegistration {
         try {
             syncServices();
         } catch (RegistryException e) {
-            if (e instanceof HubException error && Refusals.hasReason(error, Wire.REASON_TOKEN)) {
+            if (e instanceof HubException error && Refusals.isAboutTheCaller(error)) {
                 guard.close();
                 throw e;
             }

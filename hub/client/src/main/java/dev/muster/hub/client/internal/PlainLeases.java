@@ -242,6 +242,7 @@ public final class PlainLeases implements Registrar {
                     return unsure;
                 });
         unanswered.remove(slot, key);
+        link.restarts().saw(answer.hubId());
         return new Handle(answer.instanceId(), answer.credential(), key, answer.hubId());
     }
 

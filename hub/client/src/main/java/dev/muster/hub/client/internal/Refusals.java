@@ -12,10 +12,15 @@ final class Refusals {
         return error.reason().filter(reason::equals).isPresent();
     }
 
+    /** The client's token or certificate is unknown, or does not allow this. */
+    static boolean isAboutTheCaller(HubException error) {
+        return hasReason(error, Wire.REASON_TOKEN) || hasReason(error, Wire.REASON_FORBIDDEN);
+    }
+
     /** The hub will never accept this credential again. A refused token says nothing about the credential. */
     static boolean endsCredential(HubException error) {
         return error.code() == ErrorCode.REGISTER_AGAIN
-                || (error.code() == ErrorCode.UNAUTHORIZED && !hasReason(error, Wire.REASON_TOKEN));
+                || (error.code() == ErrorCode.UNAUTHORIZED && !isAboutTheCaller(error));
     }
 
     /** As {@link #endsCredential}, on a core route, where {@code not_found} is about the instance. */

@@ -6,17 +6,21 @@ import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Watcher;
 import dev.muster.discovery.internal.Backoff;
 import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.DiscoveryJson;
 import dev.muster.discovery.internal.Feed;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Monitor;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
+import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.SessionBody;
 import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.node.internal.Uuids;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -118,6 +122,9 @@ public final class WatchSession {
                 try {
                     readUntilBroken();
                 } catch (RuntimeException e) {
+                    if (e instanceof HubException refusal && refusal.isNotReady()) {
+                        loadByLookup();
+                    }
                     delay = lostTouch(
                             e instanceof RegistryException known
                                     ? known
@@ -127,6 +134,22 @@ public final class WatchSession {
             }
         } catch (InterruptedException e) {
             close();
+        }
+    }
+
+    /** A hub that has lost touch with its store takes no watch, but a list that may be behind beats none. */
+    private void loadByLookup() {
+        Map<String, FollowedService> unloaded;
+        try (var held = monitor.enter()) {
+            unloaded = new HashMap<>(followed);
+        }
+        unloaded.values().removeIf(service -> service.feed.isLoaded());
+        try {
+            unloaded.forEach((name, service) -> service.feed.publishStale(
+                    link.get(Wire.path(Wire.ENDPOINTS, name), DiscoveryJson::readUpdate),
+                    new RegistryException("the hub takes no watch just now")));
+        } catch (RegistryException e) {
+            LOG.debug("The hub answers no lookup either", e);
         }
     }
 
@@ -177,6 +200,7 @@ public final class WatchSession {
         // One keep-alive may be late. This still leaves time to reconnect within three periods.
         source.limitSilence(keepAlive.multipliedBy(9).dividedBy(4));
         maxServices = greeting.get("max_services").intValue();
+        link.restarts().saw(Uuids.read(greeting.get("hub_id")));
         stream = source;
         outage = null;
         untold.addAll(followed.keySet());

@@ -1,18 +1,14 @@
 package dev.muster.hub.protocol.internal;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Text;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
+import dev.muster.discovery.internal.TextFiles;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
 
 /** The bearer token that guards a hub's control routes. No message here shows it. */
 public final class Tokens {
-    private static final int MAX_FILE_BYTES = 4096;
+
     private static final Pattern TOKEN = Pattern.compile("[!-~]{1,1024}");
 
     private Tokens() {}
@@ -26,12 +22,12 @@ public final class Tokens {
 
     /** Reads a token, less a byte order mark and the white space around it. */
     public static String read(Path file) {
-        try (InputStream in = Files.newInputStream(file)) {
-            return check(new String(in.readNBytes(MAX_FILE_BYTES), UTF_8)
-                    .replace("\uFEFF", "")
-                    .strip());
-        } catch (IOException | MalformedException e) {
-            throw new MalformedException("cannot use the token file " + file + ": " + Text.describe(e), e);
+        try {
+            return check(TextFiles.secret(file));
+        } catch (MalformedException e) {
+            throw new MalformedException(
+                    "cannot use the token file " + file + ": " + Text.describe(e.getCause() != null ? e.getCause() : e),
+                    e);
         }
     }
 }

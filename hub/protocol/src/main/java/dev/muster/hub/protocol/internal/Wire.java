@@ -46,6 +46,7 @@ public final class Wire {
     public static final String REASON_EXPIRED = "expired";
     public static final String REASON_REPLACED = "replaced";
     public static final String REASON_TOKEN = "token";
+    public static final String REASON_FORBIDDEN = "forbidden";
     public static final String REASON_PRESENT = "present";
     public static final String REASON_LIMIT = "limit";
 

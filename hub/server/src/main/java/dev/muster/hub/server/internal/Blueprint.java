@@ -6,36 +6,71 @@ import dev.muster.discovery.internal.Hosts;
 import dev.muster.hub.protocol.internal.Tokens;
 import dev.muster.hub.server.Bundle;
 import dev.muster.hub.server.Extension;
+import dev.muster.hub.server.internal.access.Access;
+import dev.muster.hub.server.internal.config.AccessRule;
+import dev.muster.hub.server.internal.config.Bind;
+import dev.muster.hub.server.internal.config.Binds;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.config.TlsMode;
+import dev.muster.hub.server.internal.extension.ExtensionGraph;
 import dev.muster.hub.server.spi.HubStore;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** All that a hub is started from. */
+/**
+ * All that a hub is started from, unchecked.
+ *
+ * @param store null for the one that the settings name
+ * @param token null for the one in the settings' file, if any
+ */
 public record Blueprint(
         Settings settings,
         List<Bundle> bundles,
         List<Extension<?, ?>> extensions,
-        HubStore store,
+        @Nullable HubStore store,
         @Nullable String token,
+        List<AccessRule> access,
         MonotonicClock clock) {
-    /** The token that guards the control listener, which may go without one only on loopback or when told to. */
-    @Nullable
-    String effectiveToken() {
-        if (token != null) {
-            return token;
-        }
-        if (settings.tokenFile().isPresent()) {
-            return Tokens.read(settings.tokenFile().get());
-        }
-        String bind = settings.text(Setting.BIND_ADDR);
-        if (!Hosts.isLoopback(bind) && !settings.flag(Setting.INSECURE)) {
+    /** Finds every mistake that can be found with no store and no port, so that a standby fails now and not when needed. */
+    Plan check() {
+        settings.check();
+        Binds binds = Binds.of(settings);
+        List<AccessRule> rules = new ArrayList<>(settings.access());
+        rules.addAll(access);
+        Optional.ofNullable(token)
+                .or(() -> settings.file(Setting.TOKEN_FILE).map(Tokens::read))
+                .ifPresent(main -> rules.add(AccessRule.ofToken(main, List.of("*"))));
+        checkGuarded(binds, rules);
+        return new Plan(
+                settings,
+                binds,
+                new Access(rules, settings.flag(Setting.PROTECT_READS)),
+                ExtensionGraph.startOrder(bundles, extensions, settings.bundles()),
+                clock);
+    }
+
+    private void checkGuarded(Binds binds, List<AccessRule> rules) {
+        Bind control = binds.control();
+        if (rules.isEmpty()
+                && control.mode() != TlsMode.REQUIRED
+                && !Hosts.isLoopback(control.address())
+                && !settings.flag(Setting.INSECURE)) {
             throw new MalformedException(
-                    "binding " + bind + " would let anyone who can reach it register: give a token with"
+                    "binding " + control.address() + " would let anyone who can reach it register: give a token with"
                             + " --token-file (token_file), or accept that with --insecure (insecure)");
         }
-        return null;
+        if (rules.isEmpty() && settings.flag(Setting.PROTECT_READS)) {
+            throw new MalformedException("protect_reads needs a token_file or an access rule, or nobody could read");
+        }
+        if (rules.stream().anyMatch(rule -> rule.identity() != null)
+                && !control.mode().asksForCertificate()
+                && !binds.open().mode().asksForCertificate()) {
+            throw new MalformedException(
+                    "an access rule names an identity, but no listener asks for a certificate: set control_tls to optional or required");
+        }
     }
 
     @Override

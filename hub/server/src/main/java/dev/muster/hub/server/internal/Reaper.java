@@ -4,14 +4,16 @@ import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Monitor;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.directory.Directory;
 import dev.muster.hub.server.internal.directory.Sessions;
+import dev.muster.hub.server.internal.http.EventStreams;
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
 import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The hub's one timer: it moves the {@link ServingClock}, expires entries and sessions, and notices a fenced store. */
+/** The hub's one timer: it moves the {@link ServingClock}, expires entries and sessions, and notices a store that is not live. */
 final class Reaper {
     private static final Logger LOG = LoggerFactory.getLogger(Reaper.class);
 
@@ -25,11 +27,19 @@ final class Reaper {
     private final ServingClock clock;
     private final HubStore store;
     private final Sessions sessions;
+    private final EventStreams streams;
     private final Runnable onFenced;
     private boolean stopped;
     private boolean failing;
 
-    Reaper(Settings settings, ServingClock clock, HubStore store, Sessions sessions, Runnable onFenced) {
+    Reaper(
+            Settings settings,
+            ServingClock clock,
+            HubStore store,
+            Sessions sessions,
+            EventStreams streams,
+            Runnable onFenced) {
+        this.streams = streams;
         this.interval = Deadline.shorter(settings.duration(Setting.PRUNE_INTERVAL_MS), LONGEST_INTERVAL);
         this.clock = clock;
         this.store = store;
@@ -66,7 +76,8 @@ final class Reaper {
             switch (continuity) {
                 case LIVE -> store.reap();
                 case FENCED -> onFenced.run();
-                case DEGRADED, LOST -> {}
+                // Another hub may be taking over, so watchers must not take silence for "no change".
+                case DEGRADED, LOST -> streams.endAllWith(Directory.disconnected());
             }
             failing = false;
         } catch (Throwable failure) {

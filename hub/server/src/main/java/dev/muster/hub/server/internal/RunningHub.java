@@ -1,19 +1,17 @@
 package dev.muster.hub.server.internal;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.Hosts;
 import dev.muster.hub.server.Extension;
-import dev.muster.hub.server.HubStartException;
+import dev.muster.hub.server.internal.config.Bind;
+import dev.muster.hub.server.internal.config.Binds;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.directory.Directory;
 import dev.muster.hub.server.internal.directory.Sessions;
 import dev.muster.hub.server.internal.extension.BackgroundWork;
-import dev.muster.hub.server.internal.extension.ExtensionGraph;
 import dev.muster.hub.server.internal.extension.Extensions;
 import dev.muster.hub.server.internal.extension.Steps;
 import dev.muster.hub.server.internal.http.Listeners;
@@ -32,20 +30,19 @@ import dev.muster.hub.server.internal.routes.ServiceRoutes;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.node.Messenger;
 import dev.muster.node.PeerInfo;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -54,7 +51,7 @@ public final class RunningHub {
     private static final Logger LOG = LoggerFactory.getLogger(RunningHub.class);
 
     private final Settings settings;
-    private final @Nullable String token;
+    private final Binds binds;
     private final HubStore store;
     private final Registrations.Parts parts;
     private final ServingClock clock;
@@ -71,63 +68,30 @@ public final class RunningHub {
         void run() throws Exception;
     }
 
-    /** Checks the config and the graph before it takes anything that would need giving back. */
-    private RunningHub(Blueprint blueprint) {
-        settings = blueprint.settings();
-        settings.check();
-        token = blueprint.effectiveToken();
+    RunningHub(Plan plan, HubStore store) {
+        this.store = store;
+        settings = plan.settings();
+        binds = plan.binds();
         Duration stepTimeout = settings.duration(Setting.STEP_TIMEOUT_MS);
-        Extensions extensions = new Extensions(
-                ExtensionGraph.startOrder(blueprint.bundles(), blueprint.extensions(), settings.bundles()),
-                stepTimeout);
+        Extensions extensions = new Extensions(plan.extensions(), stepTimeout);
         shutdownTimeout = settings.duration(Setting.SHUTDOWN_TIMEOUT_MS);
-        store = blueprint.store();
+
         Authority authority = new Authority(store);
         ChangeLocks locks = new ChangeLocks(extensions.areAllPerOwner());
-        Directory directory = new Directory(store.generation());
+        Directory directory = new Directory(store.generation(), store.firstRevision());
         UUID id = UUID.randomUUID();
         BoundedStore bounded = new BoundedStore(store, stepTimeout);
-        HubNode node = new HubNode(id, settings, store, bounded);
+        HubNode node = new HubNode(id, settings, binds.node(), store, bounded);
         Removals removals = new Removals(authority, locks, extensions, directory, node);
         parts = new Registrations.Parts(id, bounded, authority, locks, extensions, directory, removals, node);
-        clock = new ServingClock(blueprint.clock());
+        clock = new ServingClock(plan.clock());
         sessions = new Sessions(parts.id(), directory, settings, clock);
-        reaper = new Reaper(settings, clock, store, sessions, this::fenced);
+        listeners = new Listeners(settings, binds, plan.access());
+        reaper = new Reaper(settings, clock, store, sessions, listeners.streams(), this::fenced);
         prober = new Prober(parts, store, settings, clock);
-        listeners = new Listeners(settings);
     }
 
-    /** The start has a thread of its own, so that an interrupt cannot leave it half done. */
-    public static RunningHub start(Blueprint blueprint) {
-        CompletableFuture<RunningHub> started = new CompletableFuture<>();
-        Thread.ofPlatform().daemon().name("muster-hub-start").start(() -> {
-            try {
-                RunningHub hub = new RunningHub(blueprint);
-                hub.startOrUndo();
-                if (!started.complete(hub)) {
-                    hub.beginShutdown();
-                }
-            } catch (Throwable failure) {
-                started.completeExceptionally(failure);
-            }
-        });
-        try {
-            return started.get();
-        } catch (InterruptedException e) {
-            if (!started.cancel(false) && started.state() == Future.State.SUCCESS) {
-                started.resultNow().beginShutdown();
-            }
-            Thread.currentThread().interrupt();
-            throw new HubStartException("interrupted while the hub was starting", e);
-        } catch (ExecutionException e) {
-            Throwable cause = requireNonNullElse(e.getCause(), e);
-            throw cause instanceof MalformedException || cause instanceof HubStartException
-                    ? (RuntimeException) cause
-                    : new HubStartException("the hub failed to start: " + Text.describe(cause), cause);
-        }
-    }
-
-    private void startOrUndo() throws InterruptedException {
+    void startOrUndo() throws InterruptedException {
         try {
             listeners.bind();
             parts.node().start();
@@ -147,7 +111,7 @@ public final class RunningHub {
             store.attach(parts.removals()::heard, clock).forEach(registrations::restore);
             reaper.start();
             prober.start();
-            listeners.serve(open, control, token);
+            listeners.serve(open, control);
         } catch (RuntimeException | Error | InterruptedException failure) {
             stopEach(
                     () -> work.stop(shutdownTimeout),
@@ -171,13 +135,42 @@ public final class RunningHub {
         return listeners.controlAddress();
     }
 
+    /** A URI has one host and one scheme for both ports. Where they differ it names the control port, which has all routes. */
+    public String uri() {
+        Bind open = binds.open();
+        Bind control = binds.control();
+        InetSocketAddress address = open.address().equals(control.address()) && open.isTls() == control.isTls()
+                ? publicAddress()
+                : controlAddress();
+        return "hub://" + local(address) + (control.isTls() ? "?tls=true" : "");
+    }
+
+    public URI publicUrl() {
+        return url(binds.open(), publicAddress());
+    }
+
+    public URI controlUrl() {
+        return url(binds.control(), controlAddress());
+    }
+
+    private static URI url(Bind bind, InetSocketAddress address) {
+        return URI.create((bind.isTls() ? "https://" : "http://") + local(address));
+    }
+
+    private static String local(InetSocketAddress address) {
+        InetAddress bound = address.getAddress();
+        return Hosts.address(
+                (bound.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : bound).getHostAddress(),
+                address.getPort());
+    }
+
     public Optional<PeerInfo> node() {
         return parts.node().messenger().map(Messenger::peerInfo);
     }
 
     private void fenced() {
         if (!stopping.get()) {
-            LOG.error("Another hub holds the store, so this one stops");
+            LOG.error("This hub no longer holds its store, so it stops");
             beginShutdown();
         }
     }

@@ -2,6 +2,7 @@ package dev.muster.hub.server.spi;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MonotonicClock;
+import dev.muster.hub.protocol.HubException;
 import dev.muster.node.InstanceId;
 import dev.muster.node.WorkerId;
 import java.util.List;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Reads answer from a local copy and never block, whatever the {@link #continuity()}. Changes may block: the hub
  * bounds its wait and interrupts the call. A change that returns {@link WriteResult.Applied} is visible to reads. One that
- * throws {@link StoreException} did not apply; any other exception counts as {@link WriteResult.Indeterminate}.
+ * throws {@link StoreException} did not apply; nor did one that throws a {@link HubException}, which the hub then answers. Any other exception counts as {@link WriteResult.Indeterminate}.
  */
 public interface HubStore extends AutoCloseable {
     /** The incarnation of an instance that has no entry. */
@@ -32,6 +33,11 @@ public interface HubStore extends AutoCloseable {
     String generation();
 
     Continuity continuity();
+
+    /** Where the revisions of services start: above any that an earlier hub showed under this {@link #generation()}. */
+    default long firstRevision() {
+        return 0;
+    }
 
     /**
      * Gives the store to a hub. Every entry's TTL starts afresh on {@code clock}, which stands still while the hub cannot

@@ -20,9 +20,9 @@ import tools.jackson.core.json.JsonReadFeature;
 import tools.jackson.dataformat.yaml.YAMLAnchorReplayingFactory;
 import tools.jackson.dataformat.yaml.YAMLFactory;
 
-/** Reads {@code {"server": {...}, "bundles": {...}}} from JSON or YAML. */
+/** Reads {@code {"server": {...}, "access": [...], "bundles": {...}}} from JSON or YAML. */
 public final class ConfigFile {
-    private static final List<String> SECTIONS = List.of("server", "bundles");
+    private static final List<String> SECTIONS = List.of("server", "access", "bundles");
 
     private ConfigFile() {}
 
@@ -48,7 +48,7 @@ public final class ConfigFile {
         }
         Map<String, String> bundles =
                 root.get("bundles").optional(all -> all.map(JsonValue::toJson)).orElse(Map.of());
-        Settings settings = new Settings(Map.of(), bundles);
+        Settings settings = new Settings(Map.of(), bundles, root.get("access").listOrEmpty(AccessRule::read));
         return root.get("server").optional(settings::withServer).orElse(settings);
     }
 

@@ -1,8 +1,10 @@
 package dev.muster.hub.server.internal.config;
 
+import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.node.runtime.TcpTransport;
 import java.util.Locale;
@@ -37,9 +39,23 @@ public enum Setting {
     MAX_JSON_DEPTH(Json.DEFAULT_MAX_DEPTH, 4, 256),
     MAX_REGISTRATIONS(500_000, 1),
     MAX_WATCHES(50_000, 1),
-    MAX_SESSION_SERVICES(4_096, 1);
+    MAX_SESSION_SERVICES(4_096, 1),
 
-    @SuppressWarnings("ImmutableEnumChecker") // A string, a boolean or an integer.
+    STORE("memory"),
+    STANDBY(false),
+
+    PUBLIC_BIND_ADDR(""),
+    CONTROL_BIND_ADDR(""),
+    NODE_BIND_ADDR(""),
+    TLS_CERT_FILE(""),
+    TLS_KEY_FILE(""),
+    TLS_CA_FILE(""),
+    PUBLIC_TLS(TlsMode.OFF),
+    CONTROL_TLS(TlsMode.OFF),
+    NODE_TLS(TlsMode.OFF),
+    PROTECT_READS(false);
+
+    @SuppressWarnings("ImmutableEnumChecker") // A string, a boolean, an integer or a TLS mode.
     private final Object fallback;
 
     private final int min;
@@ -88,7 +104,13 @@ public enum Setting {
             }
             return Boolean.valueOf(text);
         }
-        if (this == BIND_ADDR && Hosts.literal(text).isEmpty()) {
+        if (fallback instanceof TlsMode) {
+            return TlsMode.read(json, text);
+        }
+        if (this == STORE) {
+            return json.parsed(Setting::checkStore);
+        }
+        if (name().endsWith("BIND_ADDR") && Hosts.literal(text).isEmpty()) {
             throw json.mustBe("an IP address such as 127.0.0.1, 0.0.0.0 or ::1");
         }
         if (json.string().isBlank()) {
@@ -98,5 +120,17 @@ public enum Setting {
             json.parsed(unused -> TcpTransport.builder().advertise(text));
         }
         return text;
+    }
+
+    private static String checkStore(String given) {
+        String store = given.strip();
+        if (store.matches("(?i)memory:?")) {
+            return "memory";
+        }
+        if (!store.contains("://")) {
+            throw new MalformedException("a store is memory, or a URI such as etcd://HOST:PORT/PREFIX");
+        }
+        RegistryUri.parse(store);
+        return store;
     }
 }

@@ -1,13 +1,10 @@
 package dev.muster.hub.server.internal.config;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Wire;
-import dev.muster.hub.server.HubStartException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -15,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /**
@@ -22,8 +20,8 @@ import java.util.stream.Collectors;
  *
  * @param bundles each bundle's section as JSON text
  */
-public record Settings(Map<Setting, Object> values, Map<String, String> bundles) {
-    public static final Settings DEFAULTS = new Settings(Map.of(), Map.of());
+public record Settings(Map<Setting, Object> values, Map<String, String> bundles, List<AccessRule> access) {
+    public static final Settings DEFAULTS = new Settings(Map.of(), Map.of(), List.of());
 
     private static final Map<String, Setting> BY_KEY =
             Arrays.stream(Setting.values()).collect(Collectors.toMap(Setting::key, setting -> setting));
@@ -41,7 +39,7 @@ public record Settings(Map<Setting, Object> values, Map<String, String> bundles)
             }
             changed.put(setting, setting.read(value));
         });
-        return new Settings(Map.copyOf(changed), bundles);
+        return new Settings(Map.copyOf(changed), bundles, access);
     }
 
     /** Checks what no single key shows. */
@@ -54,17 +52,9 @@ public record Settings(Map<Setting, Object> values, Map<String, String> bundles)
                         other.key() + " and " + port.key() + " are both " + number(port) + ": they must differ");
             }
         }
-    }
-
-    /** The failure to bind the port of this setting, with what to do about it. */
-    public HubStartException cannotBind(Setting port, Throwable failure) {
-        String address = Hosts.address(text(Setting.BIND_ADDR), number(port));
-        String option = "--" + port.key().replace('_', '-') + " (" + port.key() + ")";
-        String cause = Text.describe(failure);
-        String advice = cause.contains("in use")
-                ? address + " is already in use: stop what listens there, or choose another port with " + option
-                : "cannot listen on " + address + " (" + cause + "): check --bind (bind_addr) and " + option;
-        return new HubStartException(advice, failure);
+        if (flag(Setting.STANDBY) && text(Setting.STORE).equals("memory")) {
+            throw new MalformedException("a standby waits for a store that hubs share: name one with --store (store)");
+        }
     }
 
     public int number(Setting setting) {
@@ -79,8 +69,8 @@ public record Settings(Map<Setting, Object> values, Map<String, String> bundles)
         return (String) get(setting);
     }
 
-    public Optional<Path> tokenFile() {
-        return Optional.ofNullable((String) values.get(Setting.TOKEN_FILE)).map(Path::of);
+    public Optional<Path> file(Setting setting) {
+        return Optional.ofNullable((String) values.get(setting)).map(Path::of);
     }
 
     public boolean flag(Setting setting) {
@@ -91,6 +81,12 @@ public record Settings(Map<Setting, Object> values, Map<String, String> bundles)
     public HubException limitReached(ErrorCode code, Setting limit, String what) {
         return new HubException(code, what + ": the hub's " + limit.key() + " is " + number(limit))
                 .withReason(Wire.REASON_LIMIT);
+    }
+
+    /** A store's URI may hold a password. */
+    @Override
+    public String toString() {
+        return "Settings" + new TreeSet<>(values.keySet());
     }
 
     private Object get(Setting setting) {

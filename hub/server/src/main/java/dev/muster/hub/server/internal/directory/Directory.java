@@ -23,11 +23,12 @@ import java.util.function.Function;
  */
 public final class Directory {
     private final String generation;
-    private final AtomicLong revisions = new AtomicLong();
+    private final AtomicLong revisions;
     private final ConcurrentHashMap<String, Service> services = new ConcurrentHashMap<>();
     private final Map<InstanceId, StoreEntry> listed = new ConcurrentHashMap<>();
 
-    public Directory(String generation) {
+    public Directory(String generation, long firstRevision) {
+        this.revisions = new AtomicLong(firstRevision);
         this.generation = generation;
     }
 
@@ -101,6 +102,11 @@ public final class Directory {
         EndpointSubscriber subscriber = new EndpointSubscriber(stream, null);
         stream.listen(subscriber::catchUp, () -> unsubscribe(name, subscriber));
         stream.write(subscribe(name, subscriber));
+    }
+
+    /** The event that tells a watcher that it can no longer be kept up to date. */
+    public static Buffer disconnected() {
+        return Bodies.frame("disconnected", null);
     }
 
     /** Subscribes and takes the opening frame in one step, so that no change is missed or seen twice. */

@@ -44,7 +44,7 @@ final class InstanceSubscriber implements Subscriber {
             catchUp();
         } else if (behind > MAX_BEHIND) {
             backlog.clear();
-            stream.write(Bodies.frame("disconnected", null));
+            stream.write(Directory.disconnected());
             stream.end();
         }
     }

@@ -4,6 +4,7 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.internal.HubInfoBody;
 import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.server.Caller;
 import dev.muster.hub.server.Extension;
 import dev.muster.hub.server.HubContext;
 import dev.muster.hub.server.HubStartException;
@@ -71,14 +72,15 @@ public final class Extensions {
     }
 
     /** Decodes every payload, then lets every extension admit the registration. */
-    public List<Participant<?, ?>> admit(PeerInfo peer, Map<String, String> payloads) {
+    public List<Participant<?, ?>> admit(PeerInfo peer, Caller caller, Map<String, String> payloads) {
         for (String name : payloads.keySet()) {
             if (!names.contains(name)) {
                 throw new MalformedException("this hub has no extension " + Text.quote(name) + ", only " + names);
             }
         }
         List<Participant<?, ?>> participants = new ArrayList<>(ordered.size());
-        ordered.forEach(extension -> participants.add(new Participant<>(extension, peer, payloads, stepTimeout)));
+        ordered.forEach(
+                extension -> participants.add(new Participant<>(extension, peer, caller, payloads, stepTimeout)));
         participants.forEach(Participant::admit);
         return participants;
     }

@@ -7,8 +7,10 @@ import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.Authorization;
+import dev.muster.hub.server.Caller;
 import dev.muster.hub.server.Extension;
 import dev.muster.hub.server.Registration;
+import dev.muster.hub.server.internal.access.Permit;
 import dev.muster.node.PeerInfo;
 import java.time.Duration;
 import java.util.EnumSet;
@@ -29,12 +31,19 @@ public final class Participant<P, S> implements Registration<P> {
 
     private final Extension<P, S> extension;
     private final PeerInfo peer;
+    private final Caller caller;
     private final Duration stepTimeout;
     private final boolean optedIn;
     private final @Nullable P payload;
     private @Nullable S staged;
 
-    Participant(Extension<P, S> extension, PeerInfo peer, Map<String, String> payloads, Duration stepTimeout) {
+    Participant(
+            Extension<P, S> extension,
+            PeerInfo peer,
+            Caller caller,
+            Map<String, String> payloads,
+            Duration stepTimeout) {
+        this.caller = caller;
         this.extension = extension;
         this.peer = peer;
         this.stepTimeout = stepTimeout;
@@ -60,6 +69,11 @@ public final class Participant<P, S> implements Registration<P> {
     @Override
     public PeerInfo peer() {
         return peer;
+    }
+
+    @Override
+    public Caller caller() {
+        return caller;
     }
 
     @Override
@@ -132,7 +146,8 @@ public final class Participant<P, S> implements Registration<P> {
     /** Other codes would make a client drop a registration that is intact, so a hook cannot answer with them. */
     private HubException refusalOrCrash(String hook, Throwable failure) {
         return switch (failure) {
-            case HubException refusal when REFUSALS.contains(refusal.code()) -> refusal;
+            case HubException refusal
+            when REFUSALS.contains(refusal.code()) || Permit.isAboutTheCaller(refusal) -> refusal;
             case MalformedException refusal -> new HubException(ErrorCode.BAD_REQUEST, Text.describe(refusal));
             default -> crash(hook, failure);
         };

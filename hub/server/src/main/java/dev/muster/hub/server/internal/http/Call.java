@@ -5,6 +5,8 @@ import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.server.Caller;
+import dev.muster.hub.server.internal.access.Permit;
 import dev.muster.node.InstanceId;
 import dev.muster.node.internal.Uuids;
 import io.netty.handler.codec.http.QueryStringDecoder;
@@ -30,8 +32,19 @@ public final class Call {
     private final SocketAddress remote;
     private final JsonFactory parsers;
     private final byte[] body;
+    private final Caller caller;
+    private final Permit permit;
 
-    Call(Route route, String[] segments, HttpServerRequest request, JsonFactory parsers, byte[] body) {
+    Call(
+            Route route,
+            String[] segments,
+            HttpServerRequest request,
+            JsonFactory parsers,
+            byte[] body,
+            Caller caller,
+            Permit permit) {
+        this.caller = caller;
+        this.permit = permit;
         this.route = route;
         this.segments = segments;
         this.uri = request.uri();
@@ -69,6 +82,14 @@ public final class Call {
 
     public Optional<UUID> secret(String header) {
         return header(header).map(text -> Uuids.parse("the " + header + " header", text));
+    }
+
+    public Caller caller() {
+        return caller;
+    }
+
+    public Permit permit() {
+        return permit;
     }
 
     public String remoteHost() {

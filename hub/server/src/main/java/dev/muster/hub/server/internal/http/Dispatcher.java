@@ -7,6 +7,9 @@ import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.server.internal.access.Access;
+import dev.muster.hub.server.internal.access.Permit;
+import dev.muster.hub.server.internal.access.TlsCaller;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
 import io.vertx.core.buffer.Buffer;
@@ -16,6 +19,7 @@ import io.vertx.core.http.HttpServerResponse;
 import java.io.IOException;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.json.JsonFactory;
 
@@ -24,13 +28,15 @@ final class Dispatcher {
     private static final byte[] NO_BODY = {};
 
     private final Settings settings;
+    private final Access access;
     private final Executor loop;
     private final EventStreams streams;
     private final BlockingCalls blocking;
     private final JsonFactory parsers;
 
-    Dispatcher(Settings settings, Executor loop, EventStreams streams, BlockingCalls blocking) {
+    Dispatcher(Settings settings, Access access, Executor loop, EventStreams streams, BlockingCalls blocking) {
         this.settings = settings;
+        this.access = access;
         this.loop = loop;
         this.streams = streams;
         this.blocking = blocking;
@@ -45,20 +51,20 @@ final class Dispatcher {
             }
             String[] segments = Route.split(requireNonNullElse(request.path(), ""));
             Route route = route(request, router, segments);
+            TlsCaller caller = TlsCaller.of(request.isSSL() ? request.sslSession() : null);
+            Permit permit = access.admit(route.need, request.getHeader(HttpHeaders.AUTHORIZATION), caller);
+            Function<byte[], Call> call = body -> new Call(route, segments, request, parsers, body, caller, permit);
             switch (route.action) {
                 case Route.Action.Inline inline ->
-                    send(request, inline.handler().handle(new Call(route, segments, request, parsers, NO_BODY)));
+                    send(request, inline.handler().handle(call.apply(NO_BODY)));
                 case Route.Action.Streaming streaming ->
-                    streams.open(
-                            request,
-                            loop,
-                            streaming.handler().accept(new Call(route, segments, request, parsers, NO_BODY)));
+                    streams.open(request, loop, streaming.handler().accept(call.apply(NO_BODY)));
                 case Route.Action.Blocking action ->
                     readBody(
                             request,
                             body -> blocking.start(
                                     action.handler(),
-                                    new Call(route, segments, request, parsers, body),
+                                    call.apply(body),
                                     reply -> loop.execute(() -> send(request, reply))));
             }
         } catch (Throwable failure) {
@@ -75,9 +81,7 @@ final class Dispatcher {
             }
             throw refusal;
         }
-        if (route.needsToken) {
-            router.checkToken(request.getHeader(HttpHeaders.AUTHORIZATION));
-        }
+
         return route;
     }
 

@@ -5,6 +5,7 @@ import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
 import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
@@ -57,6 +58,16 @@ public final class EventStreams {
         if (timer != null) {
             vertx.cancelTimer(timer);
         }
+    }
+
+    /** Ends every stream with this last event. */
+    public void endAllWith(Buffer event) {
+        keepAliveTimers
+                .keySet()
+                .forEach(stream -> stream.loop().execute(() -> {
+                    stream.write(event);
+                    stream.endNow();
+                }));
     }
 
     /** Ends every stream with no event, and refuses new ones, so that no watch holds up the listeners' drain. */

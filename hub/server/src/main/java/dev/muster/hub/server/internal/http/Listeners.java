@@ -6,7 +6,9 @@ import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.server.HubStartException;
-import dev.muster.hub.server.internal.config.Setting;
+import dev.muster.hub.server.internal.access.Access;
+import dev.muster.hub.server.internal.config.Bind;
+import dev.muster.hub.server.internal.config.Binds;
 import dev.muster.hub.server.internal.config.Settings;
 import io.vertx.core.Context;
 import io.vertx.core.Deployable;
@@ -42,24 +44,28 @@ public final class Listeners {
     private final EventStreams streams;
     private final BlockingCalls blocking = new BlockingCalls();
     private final List<HttpServer> servers = new CopyOnWriteArrayList<>();
-    private final Listener open = new Listener(Setting.PUBLIC_PORT, -1);
-    private final Listener control = new Listener(Setting.CONTROL_PORT, -2);
+    private final Access access;
+    private final Listener open;
+    private final Listener control;
 
     private static final class Listener {
-        private final Setting setting;
+        private final Bind bind;
         /** To Vert.x, servers with one negative port share one free port. */
         private final int freePortKey;
 
         private volatile int port;
         private volatile @Nullable Router router;
 
-        Listener(Setting setting, int freePortKey) {
-            this.setting = setting;
+        Listener(Bind bind, int freePortKey) {
+            this.bind = bind;
             this.freePortKey = freePortKey;
         }
     }
 
-    public Listeners(Settings settings) {
+    public Listeners(Settings settings, Binds binds, Access access) {
+        this.access = access;
+        open = new Listener(binds.open(), -1);
+        control = new Listener(binds.control(), -2);
         this.settings = settings;
         vertx = Vertx.vertx(new VertxOptions()
                 .setEventLoopPoolSize(loops)
@@ -92,7 +98,7 @@ public final class Listeners {
                 LOG.debug("The listeners have stopped", stopped);
             }
         };
-        Dispatcher dispatcher = new Dispatcher(settings, loop, streams, blocking);
+        Dispatcher dispatcher = new Dispatcher(settings, access, loop, streams, blocking);
         SlowClients slow = new SlowClients(settings);
         vertx.setPeriodic(slow.sweepInterval().toMillis(), timer -> slow.sweep());
         return listen(open, dispatcher, slow).compose(bound -> listen(control, dispatcher, slow));
@@ -106,21 +112,29 @@ public final class Listeners {
                 .setPerMessageWebSocketCompressionSupported(false)
                 .setTcpKeepAlive(true)
                 .setAcceptBacklog(ACCEPT_BACKLOG);
-        int port = settings.number(listener.setting);
+        Bind bind = listener.bind;
+        ServerTls.configure(options, bind);
         return vertx.createHttpServer(options)
-                .connectionHandler(slow::connected)
+                .connectionHandler(connection -> {
+                    if (ServerTls.isTrusted(connection, bind)) {
+                        slow.connected(connection);
+                    } else {
+                        connection.close();
+                    }
+                })
                 .exceptionHandler(failure -> LOG.debug("A connection failed", failure))
                 .invalidRequestHandler(Dispatcher::refuseUnreadable)
                 .requestHandler(request -> {
-                    slow.requested(request);
-                    dispatcher.dispatch(request, listener.router);
+                    if (slow.requested(request)) {
+                        dispatcher.dispatch(request, listener.router);
+                    }
                 })
-                .listen(port == 0 ? listener.freePortKey : port, settings.text(Setting.BIND_ADDR))
+                .listen(bind.port() == 0 ? listener.freePortKey : bind.port(), bind.address())
                 .onSuccess(server -> {
                     servers.add(server);
                     listener.port = server.actualPort();
                 })
-                .recover(failure -> Future.failedFuture(settings.cannotBind(listener.setting, failure)));
+                .recover(failure -> Future.failedFuture(bind.failed(failure)));
     }
 
     public InetSocketAddress publicAddress() {
@@ -131,18 +145,17 @@ public final class Listeners {
         return address(control);
     }
 
-    private InetSocketAddress address(Listener listener) {
-        return new InetSocketAddress(
-                Hosts.literal(settings.text(Setting.BIND_ADDR)).orElseThrow(), listener.port);
+    private static InetSocketAddress address(Listener listener) {
+        return new InetSocketAddress(Hosts.literal(listener.bind.address()).orElseThrow(), listener.port);
     }
 
     public EventStreams streams() {
         return streams;
     }
 
-    public void serve(List<Route> publicRoutes, List<Route> controlRoutes, @Nullable String token) {
-        control.router = new Router(controlRoutes, publicRoutes, "the public port, " + open.port, token);
-        open.router = new Router(publicRoutes, controlRoutes, "the control port, " + control.port, token);
+    public void serve(List<Route> publicRoutes, List<Route> controlRoutes) {
+        control.router = new Router(controlRoutes, publicRoutes, "the public port, " + open.port);
+        open.router = new Router(publicRoutes, controlRoutes, "the control port, " + control.port);
     }
 
     /** Stops accepting, gives requests one timeout to finish and connections another to close, then frees the ports. */

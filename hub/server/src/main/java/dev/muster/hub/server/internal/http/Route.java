@@ -1,5 +1,6 @@
 package dev.muster.hub.server.internal.http;
 
+import dev.muster.hub.server.internal.access.Access;
 import java.util.function.Consumer;
 
 /** A method and a path, and what answers them. */
@@ -26,34 +27,39 @@ public final class Route {
     final String method;
     final String path;
     final Action action;
-    final boolean needsToken;
+    final Access.Need need;
     private final String[] segments;
 
-    private Route(String method, String path, Action action, boolean needsToken) {
+    private Route(String method, String path, Action action, Access.Need need) {
         this.method = method;
         this.path = path;
         this.action = action;
-        this.needsToken = needsToken;
+        this.need = need;
         this.segments = split(path);
     }
 
     /** A GET that is answered on the event loop, so it must be quick. */
     public static Route lookup(String path, Handler handler) {
-        return new Route("GET", path, new Action.Inline(handler), false);
+        return new Route("GET", path, new Action.Inline(handler), Access.Need.READER);
     }
 
     /** A route that is given the request's body and a virtual thread. */
     public static Route blocking(String method, String path, Handler handler) {
-        return new Route(method, path, new Action.Blocking(handler), false);
+        return new Route(method, path, new Action.Blocking(handler), Access.Need.READER);
     }
 
     public static Route stream(String path, StreamHandler handler) {
-        return new Route("GET", path, new Action.Streaming(handler), false);
+        return new Route("GET", path, new Action.Streaming(handler), Access.Need.READER);
     }
 
-    /** This route, behind the hub's token if it has one. */
+    /** This route, only for callers who may register. A route is otherwise for whoever may read. */
     public Route guarded() {
-        return new Route(method, path, action, true);
+        return new Route(method, path, action, Access.Need.REGISTRANT);
+    }
+
+    /** This route, for anyone: it tells nothing, or it checks a credential. */
+    public Route unguarded() {
+        return new Route(method, path, action, Access.Need.NOTHING);
     }
 
     static String[] split(String path) {

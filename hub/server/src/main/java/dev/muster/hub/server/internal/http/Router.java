@@ -1,14 +1,9 @@
 package dev.muster.hub.server.internal.http;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Wire;
-import dev.muster.hub.server.internal.registration.Secrets;
-import java.security.MessageDigest;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -18,14 +13,12 @@ public final class Router {
     private final List<Route> routes;
     private final List<Route> elsewhere;
     private final String otherListener;
-    private final byte @Nullable [] tokenDigest;
 
     /** @param elsewhere the routes of {@code otherListener}, which is named to whoever asks for one of them here */
-    public Router(List<Route> routes, List<Route> elsewhere, String otherListener, @Nullable String token) {
+    public Router(List<Route> routes, List<Route> elsewhere, String otherListener) {
         this.routes = List.copyOf(routes);
         this.elsewhere = List.copyOf(elsewhere);
         this.otherListener = otherListener;
-        this.tokenDigest = token == null ? null : Secrets.sha256(token.getBytes(UTF_8));
     }
 
     @Nullable
@@ -70,20 +63,5 @@ public final class Router {
                         + (trailingSlash
                                 ? ": leave out the trailing slash"
                                 : "; " + Wire.SERVICES + " lists the services"));
-    }
-
-    /** Compares digests, so that the time taken shows neither the token nor its length. */
-    void checkToken(@Nullable String authorization) {
-        if (tokenDigest == null) {
-            return;
-        }
-        boolean bearer = authorization != null && authorization.regionMatches(true, 0, "Bearer ", 0, 7);
-        String presented = bearer ? requireNonNull(authorization).substring(7).strip() : "";
-        if (!MessageDigest.isEqual(tokenDigest, Secrets.sha256(presented.getBytes(UTF_8)))) {
-            String problem = bearer
-                    ? "the token is not this hub's"
-                    : "this hub needs its token: send Authorization: Bearer TOKEN";
-            throw new HubException(ErrorCode.UNAUTHORIZED, problem).withReason(Wire.REASON_TOKEN);
-        }
     }
 }

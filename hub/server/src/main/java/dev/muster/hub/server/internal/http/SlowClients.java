@@ -44,12 +44,14 @@ final class SlowClients {
         connection.closeHandler(unused -> connections.remove(connection));
     }
 
-    void requested(HttpServerRequest request) {
+    /** False for a connection that was never taken in, or has gone. */
+    boolean requested(HttpServerRequest request) {
         Activity activity = connections.get(request.connection());
         if (activity != null) {
             activity.latest = request;
             activity.sweepsWaited = 0;
         }
+        return activity != null;
     }
 
     void sweep() {

@@ -9,8 +9,10 @@ import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.HubStartException;
+import dev.muster.hub.server.internal.config.Bind;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.config.TlsMode;
 import dev.muster.hub.server.internal.registration.BoundedStore;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.hub.server.spi.StoreEntry;
@@ -38,11 +40,13 @@ public final class HubNode {
 
     private final UUID hubId;
     private final Settings settings;
+    private final Bind bind;
     private final HubStore store;
     private final BoundedStore writes;
     private volatile @Nullable Node node;
 
-    public HubNode(UUID hubId, Settings settings, HubStore store, BoundedStore writes) {
+    public HubNode(UUID hubId, Settings settings, Bind bind, HubStore store, BoundedStore writes) {
+        this.bind = bind;
         this.hubId = hubId;
         this.settings = settings;
         this.store = store;
@@ -50,11 +54,15 @@ public final class HubNode {
     }
 
     public void start() {
-        int port = settings.number(Setting.NODE_PORT);
-        if (port == Setting.OFF) {
+        if (bind.port() == Setting.OFF) {
             return;
         }
-        TcpTransport.Builder tcp = TcpTransport.builder().bind(settings.text(Setting.BIND_ADDR), port);
+        TcpTransport.Builder tcp = TcpTransport.builder().bind(bind.address(), bind.port());
+        if (bind.mode() == TlsMode.REQUIRED) {
+            tcp.mutualTls(bind.tls().context());
+        } else if (bind.mode() == TlsMode.ON) {
+            tcp.tls(bind.tls().context());
+        }
         if (!settings.text(Setting.ADVERTISE).isEmpty()) {
             tcp.advertise(settings.text(Setting.ADVERTISE));
         }
@@ -66,7 +74,7 @@ public final class HubNode {
                             .map(entry -> entry.record().peer()))
                     .start();
         } catch (UncheckedIOException e) {
-            throw settings.cannotBind(Setting.NODE_PORT, e);
+            throw bind.failed(e);
         }
         node = started;
         StoreRecord own = StoreRecord.builder(started.peerInfo(), UUID.randomUUID(), settings.duration(Setting.TTL_MS))

@@ -12,6 +12,7 @@ import dev.muster.hub.protocol.internal.EndpointBody;
 import dev.muster.hub.protocol.internal.Listing;
 import dev.muster.hub.protocol.internal.RegisterBody;
 import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.server.internal.access.Permit;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.node.InstanceId;
@@ -95,6 +96,18 @@ public record Application(
 
     boolean isPlain() {
         return kind != Kind.PEER;
+    }
+
+    /** Refuses a service, asked for or kept from {@code prior}, that the caller may not register in. */
+    void check(Permit permit, @Nullable StoreEntry prior) {
+        if (services != null) {
+            services.keySet().forEach(permit::checkMayJoin);
+        } else if (prior != null) {
+            prior.record().services().keySet().forEach(permit::checkMayJoin);
+        }
+        if (!isPlain() && PlainIds.couldBe(owner())) {
+            permit.checkUnlimited("register a peer under a version 8 id, as plain endpoints have");
+        }
     }
 
     /** The record to write in place of {@code prior}. */

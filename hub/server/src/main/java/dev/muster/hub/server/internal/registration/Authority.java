@@ -111,11 +111,15 @@ public final class Authority {
     private static void checkOwnership(@Nullable Key key, StoreRecord record, @Nullable UUID credential) {
         if (key != null) {
             check(key, credential);
-        } else if (record.isPinned()
-                || !(Secrets.matches(record.acceptedDigest(), credential)
-                        || Secrets.matches(record.pendingDigest(), credential))) {
+        } else if (!canRecover(record, credential)) {
             throw refused(credential);
         }
+    }
+
+    static boolean canRecover(StoreRecord record, @Nullable UUID credential) {
+        return !record.isPinned()
+                && (Secrets.matches(record.acceptedDigest(), credential)
+                        || Secrets.matches(record.pendingDigest(), credential));
     }
 
     private static Grant check(Key key, @Nullable UUID credential) {
@@ -142,12 +146,17 @@ public final class Authority {
                 .withReason(Wire.REASON_EXPIRED);
     }
 
-    private Standing settled(InstanceId owner) {
+    /** Refuses what needs the store to be live. */
+    public void checkLive() {
         Continuity continuity = store.continuity();
         if (continuity != Continuity.LIVE) {
             throw HubException.notReady(
                     "the hub's store is " + continuity.name().toLowerCase(Locale.ROOT));
         }
+    }
+
+    private Standing settled(InstanceId owner) {
+        checkLive();
         Standing standing = standing(owner);
         if (standing.isBusy()) {
             throw new HubException(ErrorCode.BUSY, "instance " + owner + " is in the middle of a change: try again");

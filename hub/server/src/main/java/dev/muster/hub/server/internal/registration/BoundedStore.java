@@ -82,6 +82,9 @@ public final class BoundedStore {
         try {
             return call(change);
         } catch (ExecutionException | TimeoutException e) {
+            if (e.getCause() instanceof HubException refusal) {
+                throw refusal;
+            }
             LOG.warn("The store failed to {}: {}", verb, Text.describe(e));
             if (e.getCause() instanceof StoreException) {
                 throw new HubException(ErrorCode.INTERNAL, "the hub's store failed to " + verb);

@@ -10,6 +10,11 @@ import java.util.UUID;
 public final class PlainIds {
     private PlainIds() {}
 
+    /** A peer with such an id could keep a plain endpoint of any service out. */
+    static boolean couldBe(InstanceId id) {
+        return id.uuid().version() == 8;
+    }
+
     /** A version 8 UUID from the first 16 bytes of SHA-256 over {@code service/id}. Stored entries depend on this. */
     public static InstanceId of(String service, String id) {
         ByteBuffer hash = ByteBuffer.wrap(Secrets.sha256((service + "/" + id).getBytes(UTF_8)));

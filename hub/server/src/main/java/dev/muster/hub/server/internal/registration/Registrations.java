@@ -10,6 +10,8 @@ import dev.muster.hub.protocol.internal.Listing;
 import dev.muster.hub.protocol.internal.Registered;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Authorization;
+import dev.muster.hub.server.Caller;
+import dev.muster.hub.server.internal.access.Permit;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.directory.Directory;
@@ -59,11 +61,14 @@ public final class Registrations {
         this.lockTimeout = settings.duration(Setting.LOCK_TIMEOUT_MS);
     }
 
-    public Registered register(Application application) {
+    public Registered register(Application application, Caller caller, Permit permit) {
+        // Before anything that would tell a caller about a service that is not its own.
+        application.check(permit, null);
         InstanceId owner = application.owner();
         hub.locks().checkOpen();
         hub.node().checkAddress(application.peer());
-        List<Participant<?, ?>> participants = hub.extensions().admit(application.peer(), application.payloads());
+        List<Participant<?, ?>> participants =
+                hub.extensions().admit(application.peer(), caller, application.payloads());
         return hub.locks().withRegistrationLock(owner, lockTimeout, () -> {
             if (application.isPlain()) {
                 // A plain registrant's protocol has no step for "busy".
@@ -72,6 +77,7 @@ public final class Registrations {
             }
             StoreEntry prior = hub.authority().beginRegistration(application);
             try {
+                application.check(permit, prior);
                 if (prior == null && hub.registrations() >= settings.number(Setting.MAX_REGISTRATIONS)) {
                     throw settings.limitReached(
                             ErrorCode.UNAVAILABLE, Setting.MAX_REGISTRATIONS, "too many registrations");
@@ -109,12 +115,23 @@ public final class Registrations {
     }
 
     public void heartbeat(InstanceId owner, @Nullable UUID credential) {
-        checkApplied(
-                owner,
-                hub.store()
-                        .touch(
-                                owner,
-                                hub.authority().authorize(owner, credential).incarnation()));
+        try {
+            checkApplied(
+                    owner,
+                    hub.store()
+                            .touch(
+                                    owner,
+                                    hub.authority().authorize(owner, credential).incarnation()));
+        } catch (HubException e) {
+            // Its owner is alive, and may have a long queue of returning registrants before it.
+            StoreEntry reserved = hub.store().get(owner);
+            if (e.code() == ErrorCode.RECOVERED
+                    && reserved != null
+                    && Authority.canRecover(reserved.record(), credential)) {
+                hub.store().touch(owner, reserved.incarnation());
+            }
+            throw e;
+        }
     }
 
     /** Lists the owner in a service, or with null takes it out. */

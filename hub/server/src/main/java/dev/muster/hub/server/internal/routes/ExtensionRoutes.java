@@ -4,6 +4,7 @@ import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Authorization;
+import dev.muster.hub.server.Caller;
 import dev.muster.hub.server.Extension;
 import dev.muster.hub.server.Request;
 import dev.muster.hub.server.Routes;
@@ -95,6 +96,11 @@ public final class ExtensionRoutes implements Routes {
         @Override
         public <T> T body(Class<T> type) {
             return Binding.read("the body", call.json().toJson(), type);
+        }
+
+        @Override
+        public Caller caller() {
+            return call.caller();
         }
 
         @Override

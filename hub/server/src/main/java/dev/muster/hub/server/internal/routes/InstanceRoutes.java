@@ -43,10 +43,10 @@ public final class InstanceRoutes {
 
     public List<Route> onControl() {
         return List.of(
-                Route.blocking("POST", Wire.HEARTBEAT, this::heartbeat),
+                Route.blocking("POST", Wire.HEARTBEAT, this::heartbeat).unguarded(),
                 Route.blocking("POST", Wire.ENDPOINTS, this::registerEndpoint).guarded(),
                 Route.blocking("POST", Wire.INSTANCES, this::registerPeer).guarded(),
-                Route.blocking("DELETE", Wire.INSTANCE, this::unregister),
+                Route.blocking("DELETE", Wire.INSTANCE, this::unregister).unguarded(),
                 Route.blocking("GET", Wire.INSTANCES, call -> list()).guarded(),
                 Route.blocking("POST", Wire.PROBE, this::probe).guarded());
     }
@@ -54,15 +54,18 @@ public final class InstanceRoutes {
     private Reply registerPeer(Call call) {
         UUID credential = call.credential();
         Application application = Application.ofPeer(RegisterBody.read(call.json()), peerTtl, credential);
-        return Reply.json(registrations.register(application).tree());
+        return Reply.json(registrations
+                .register(application, call.caller(), call.permit())
+                .tree());
     }
 
     private Reply registerEndpoint(Call call) {
         UUID credential = call.credential();
         EndpointBody body = EndpointBody.read(call.json());
         Application application = Application.ofEndpoint(call.path("service"), body, credential);
-        Map<String, @Nullable Object> answer =
-                registrations.register(application).tree();
+        Map<String, @Nullable Object> answer = registrations
+                .register(application, call.caller(), call.permit())
+                .tree();
         answer.put("id", body.endpoint().id());
         answer.put("ttl_ms", body.ttl().toMillis());
         answer.put("renew_after_ms", Lease.renewAfter(body.ttl()).toMillis());

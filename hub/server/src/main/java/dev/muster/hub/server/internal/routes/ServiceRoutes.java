@@ -59,16 +59,17 @@ public final class ServiceRoutes {
     public List<Route> onControl() {
         return List.of(
                 Route.blocking("PUT", Wire.MEMBERSHIP, this::join).guarded(),
-                Route.blocking("DELETE", Wire.MEMBERSHIP, this::leave),
-                Route.blocking("POST", Wire.WITHDRAW, this::withdraw));
+                Route.blocking("DELETE", Wire.MEMBERSHIP, this::leave).unguarded(),
+                Route.blocking("POST", Wire.WITHDRAW, this::withdraw).unguarded());
     }
 
     private static String service(Call call) {
         return Rules.checkService(call.path("service"));
     }
 
-    private static Consumer<EventStream> watch(Call call, BiConsumer<String, EventStream> view) {
+    private Consumer<EventStream> watch(Call call, BiConsumer<String, EventStream> view) {
         String service = service(call);
+        authority.checkLive();
         return stream -> view.accept(service, stream);
     }
 
@@ -81,6 +82,7 @@ public final class ServiceRoutes {
     private Consumer<EventStream> openSession(Call call) {
         UUID secret = secret(call);
         String name = Wire.checkCaller(call.query("caller").orElse("a caller"));
+        authority.checkLive();
         return stream -> sessions.connect(secret, name + " at " + call.remoteHost(), stream);
     }
 
@@ -99,6 +101,7 @@ public final class ServiceRoutes {
     }
 
     private Reply join(Call call) {
+        call.permit().checkMayJoin(service(call));
         registrations.setMembership(
                 authorize(call), service(call), call.hasBody() ? Listing.read(call.json()) : Listing.DEFAULT);
         return Reply.NO_CONTENT;

@@ -1,22 +1,22 @@
-package dev.muster.cli;
+package dev.muster.discovery.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.muster.discovery.MalformedException;
 import java.time.Duration;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import picocli.CommandLine.TypeConversionException;
 
 /** Durations as people type them. */
-final class Durations {
+public final class Durations {
     private static final Pattern FORM = Pattern.compile("([0-9]{1,9}(?:\\.[0-9]{1,3})?)(ms|s|m|h)");
 
     private Durations() {}
 
-    static Duration parse(String text) {
+    public static Duration parse(String text) {
         Matcher parts = FORM.matcher(text);
         if (!parts.matches()) {
-            throw new TypeConversionException("write a number and its unit, such as 500ms, 10s, 2m or 1h");
+            throw new MalformedException("write a number and its unit, such as 500ms, 10s, 2m or 1h");
         }
         long unitMillis = switch (requireNonNull(parts.group(2))) {
             case "ms" -> 1;

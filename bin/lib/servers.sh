@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# Finds or installs the real servers that tests and benchmarks start. The caller has sourced toolchain.sh.
+
+servers_dir=${local_dir:?}/servers
+
+has_server() {
+  command -v "$1" >/dev/null || [[ -x $servers_dir/$1/bin/$1 ]]
+}
+
+# Unpacks Debian packages, which needs no root. $1 is the program, and the rest are the packages.
+unpack_debs() {
+  local folder=$servers_dir/$1 deb
+  shift
+  command -v apt-get >/dev/null || return 1
+  mkdir -p "$folder" && (cd "$folder" && apt-get download -qq "$@") || return 1
+  for deb in "$folder"/*.deb; do dpkg-deb -x "$deb" "$folder" && rm "$deb"; done
+  ln -sfn usr/bin "$folder/bin"
+}
+
+install_server() {
+  echo "muster: installing $1 into .local/servers" >&2
+  rm -rf "${servers_dir:?}/$1"
+  if command -v micromamba >/dev/null; then
+    micromamba create -y -q -p "$servers_dir/$1" -c conda-forge "$1" && return
+  fi
+  [[ $1 == etcd ]] && unpack_debs etcd etcd-server etcd-client
+}
+
+# Sets missing_servers to those of the named programs that cannot be had. In CI, any is a failure.
+find_servers() {
+  local program
+  missing_servers=()
+  for program in "$@"; do
+    has_server "$program" || install_server "$program" >&2 </dev/null || true
+    has_server "$program" || missing_servers+=("$program")
+  done
+  if ((${#missing_servers[@]})) && [[ -n ${CI:-} ]]; then fail "CI needs ${missing_servers[*]} on the PATH, or micromamba"; fi
+}
+
+report_missing_servers() {
+  if ((${#missing_servers[@]})); then
+    echo "muster: SKIPPED the tests that need ${missing_servers[*]}: put each on the PATH, or install micromamba" >&2
+  fi
+}

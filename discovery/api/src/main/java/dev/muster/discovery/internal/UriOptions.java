@@ -1,0 +1,91 @@
+package dev.muster.discovery.internal;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.spi.RegistryUri;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A registry URI's parameters, read alike by every backend. No message here shows a value that could be a secret. */
+public final class UriOptions {
+    private static final List<String> TLS_FILES = List.of("ca_file", "cert_file", "key_file");
+    private static final Duration LONGEST = Duration.ofDays(365);
+
+    private final RegistryUri uri;
+    private final Map<String, String> parameters;
+
+    /** A user's name, which may be empty, and password. */
+    public record Login(String user, String password) {
+        @Override
+        public String toString() {
+            return "Login[" + user + "]";
+        }
+    }
+
+    /** Refuses every parameter but those of TLS and the backend's {@code own}. */
+    public UriOptions(RegistryUri uri, String... own) {
+        this.uri = uri;
+        this.parameters = uri.parameters(Stream.of(List.of(own), List.of("tls"), TLS_FILES)
+                .flatMap(List::stream)
+                .toArray(String[]::new));
+    }
+
+    public Optional<String> text(String name) {
+        return Optional.ofNullable(parameters.get(name));
+    }
+
+    public @Nullable Path file(String name) {
+        return text(name).map(Path::of).orElse(null);
+    }
+
+    public Duration duration(String name, Duration fallback, Duration least) {
+        try {
+            Duration duration = text(name).map(Durations::parse).orElse(fallback);
+            if (duration.compareTo(least) < 0 || duration.compareTo(LONGEST) > 0) {
+                throw new MalformedException("it must be from " + Text.duration(least) + " to a year");
+            }
+            return duration;
+        } catch (MalformedException e) {
+            throw new MalformedException("the parameter " + name + " is wrong: " + e.getMessage(), e);
+        }
+    }
+
+    /** Null for plain text. Naming a file turns TLS on. {@code alsoOn} are further values of {@code tls} that do. */
+    public @Nullable Tls tls(String... alsoOn) {
+        boolean hasFiles = TLS_FILES.stream().anyMatch(parameters::containsKey);
+        String setting = text("tls").orElse(String.valueOf(hasFiles)).toLowerCase(Locale.ROOT);
+        if (setting.equals("true") || List.of(alsoOn).contains(setting)) {
+            return Tls.fromFiles(file("ca_file"), file("cert_file"), file("key_file"));
+        }
+        if (!setting.equals("false")) {
+            throw new MalformedException("the parameter tls must be "
+                    + String.join(
+                            ", ",
+                            Stream.concat(Stream.of("true"), Stream.of(alsoOn)).toList()) + " or false");
+        }
+        if (hasFiles) {
+            throw new MalformedException("with tls=false, the URI takes none of " + String.join(", ", TLS_FILES));
+        }
+        return null;
+    }
+
+    /** From {@code USER:PASSWORD@}, or from {@code USER@} and the parameter {@code password_file}; null for neither. */
+    public @Nullable Login login() {
+        Path file = file("password_file");
+        if (uri.userInfo().isEmpty() && file == null) {
+            return null;
+        }
+        String[] parts = uri.userInfo().orElse("").split(":", 2);
+        if ((parts.length == 2) == (file != null)) {
+            throw new MalformedException(
+                    "give one password: as USER:PASSWORD@ before the hosts, or as USER@ with ?password_file=PATH");
+        }
+        return new Login(
+                Text.percentDecode(parts[0]), file != null ? TextFiles.secret(file) : Text.percentDecode(parts[1]));
+    }
+}

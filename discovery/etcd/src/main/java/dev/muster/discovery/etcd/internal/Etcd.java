@@ -1,0 +1,220 @@
+package dev.muster.discovery.etcd.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
+import io.etcd.jetcd.ByteSequence;
+import io.etcd.jetcd.Client;
+import io.etcd.jetcd.KeyValue;
+import io.etcd.jetcd.kv.GetResponse;
+import io.etcd.jetcd.options.GetOption;
+import io.etcd.jetcd.options.OptionsUtil;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way to an etcd cluster, with a deadline on every call. It talks to one member, and when that fails dials the next
+ * afresh. Left to gRPC, calls would go on reaching a member that has no leader, and redials would back off for minutes.
+ */
+public final class Etcd implements AutoCloseable {
+    private static final int PAGE_KEYS = 5000;
+
+    private final @Nullable EtcdUri uri;
+    private final Duration timeout;
+    private final Monitor monitor = new Monitor();
+    private @Nullable Line line;
+    private int dialled;
+    private boolean closed;
+
+    /** A request to send on a client. */
+    public interface Request<T> {
+        CompletableFuture<T> send(Client client);
+    }
+
+    /** The keys under a prefix at one revision. */
+    public record Listing(long revision, long clusterId, List<KeyValue> entries) {}
+
+    /** One client, and the count of its answers, which tells a slow member from a silent one. */
+    static final class Line {
+        final Client client;
+        final String name;
+        private final AtomicLong answers = new AtomicLong();
+        private final Deadline setUpBy;
+
+        private Line(Client client, String name, Duration timeout) {
+            this.client = client;
+            this.name = name;
+            this.setUpBy = Deadline.after(timeout);
+        }
+    }
+
+    public Etcd(EtcdUri uri) {
+        this.uri = uri;
+        this.timeout = uri.timeout();
+    }
+
+    /** Over a client that is the application's, and so is never replaced or closed. */
+    public Etcd(Client client, Duration timeout) {
+        this.uri = null;
+        this.timeout = timeout;
+        this.line = new Line(client, "etcd", timeout);
+    }
+
+    public static ByteSequence bytes(String text) {
+        return ByteSequence.from(text, UTF_8);
+    }
+
+    public Duration timeout() {
+        return timeout;
+    }
+
+    Line line() {
+        try (var held = monitor.enter()) {
+            if (closed) {
+                throw new RegistryException("the etcd client is closed");
+            }
+            if (line == null) {
+                List<Endpoint> members = requireNonNull(uri).members();
+                Endpoint member = members.get(Math.floorMod(dialled++, members.size()));
+                line = new Line(uri.connect(member), "etcd at " + member.address(), timeout);
+            }
+            return line;
+        }
+    }
+
+    /** Gives up a line, which fails its calls and watches. */
+    void drop(Line failed) {
+        try (var held = monitor.enter()) {
+            if (uri == null || !failed.equals(line)) {
+                return;
+            }
+            line = null;
+        }
+        failed.client.close();
+    }
+
+    /** Sends a request that must not apply twice. Like all calls here, it fails with an {@link EtcdFailure}. */
+    public <T> T once(Request<T> request) {
+        return send(timeout, 1, request);
+    }
+
+    /** Sends a request that is harmless when repeated, to each member in turn until one answers. */
+    public <T> T call(Request<T> request) {
+        return call(timeout, request);
+    }
+
+    public <T> T call(Duration each, Request<T> request) {
+        // One more than the members, since a line may have been dead before the call began.
+        return send(
+                Deadline.shorter(each, timeout), uri == null ? 1 : uri.members().size() + 1, request);
+    }
+
+    private <T> T send(Duration limit, int tries, Request<T> request) {
+        boolean mayLogIn = true;
+        int left = tries;
+        while (true) {
+            try {
+                return attempt(line(), limit, request);
+            } catch (EtcdFailure e) {
+                if (e.kind() == EtcdFailure.Kind.LOGGED_OUT && mayLogIn) {
+                    mayLogIn = false;
+                } else if (e.kind() != EtcdFailure.Kind.UNREACHABLE || --left == 0) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private <T> T attempt(Line on, Duration limit, Request<T> request) {
+        long answersBefore = on.answers.get();
+        // A new line has yet to connect and log in, which a short limit might never allow.
+        Duration wait = answersBefore == 0 ? Deadline.longer(limit, on.setUpBy.remaining()) : limit;
+        try {
+            T answer = request.send(on.client).get(wait.toNanos(), NANOSECONDS);
+            on.answers.incrementAndGet();
+            return answer;
+        } catch (InterruptedException e) {
+            throw Tasks.interrupted(e);
+        } catch (TimeoutException e) {
+            if (on.answers.get() == answersBefore) {
+                drop(on);
+            }
+            throw new EtcdFailure(
+                    EtcdFailure.Kind.UNREACHABLE, on.name + " did not answer within " + Text.duration(limit), e);
+        } catch (ExecutionException | RuntimeException e) {
+            throw failed(on, e);
+        }
+    }
+
+    EtcdFailure failed(Line on, Throwable cause) {
+        EtcdFailure failure = EtcdFailure.of(on.name, cause);
+        if (EnumSet.of(EtcdFailure.Kind.UNREACHABLE, EtcdFailure.Kind.LOGGED_OUT)
+                .contains(failure.kind())) {
+            drop(on);
+        }
+        return failure;
+    }
+
+    /** Reads in pages, so that no one answer is large. */
+    public Listing list(String prefix) {
+        GetOption.Builder page = GetOption.builder()
+                .withRange(OptionsUtil.prefixEndOf(bytes(prefix)))
+                .withLimit(PAGE_KEYS);
+        GetResponse first = call(client -> client.getKVClient().get(bytes(prefix), page.build()));
+        page.withRevision(first.getHeader().getRevision());
+        List<KeyValue> entries = new ArrayList<>(first.getKvs());
+        for (GetResponse last = first; last.isMore(); entries.addAll(last.getKvs())) {
+            ByteSequence next = entries.getLast().getKey().concat(bytes("\0"));
+            last = call(client -> client.getKVClient().get(next, page.build()));
+        }
+        return new Listing(first.getHeader().getRevision(), first.getHeader().getClusterId(), entries);
+    }
+
+    /** Returns the TTL that the lease now has. */
+    public Duration renew(long lease, Duration each) {
+        return Duration.ofSeconds(call(each, client -> client.getLeaseClient().keepAliveOnce(lease))
+                .getTTL());
+    }
+
+    /** Ends a lease, with its keys. One that has ended already is no failure. */
+    public void revoke(long lease) {
+        try {
+            call(client -> client.getLeaseClient().revoke(lease));
+        } catch (EtcdFailure e) {
+            if (e.kind() != EtcdFailure.Kind.LEASE_GONE) {
+                throw e;
+            }
+        }
+    }
+
+    /** Rounded up, since a lease must not end early. */
+    public static long seconds(Duration ttl) {
+        return Math.ceilDiv(ttl.toMillis(), 1000);
+    }
+
+    @Override
+    public void close() {
+        Line last;
+        try (var held = monitor.enter()) {
+            closed = true;
+            last = line;
+        }
+        if (last != null) {
+            drop(last);
+        }
+    }
+}

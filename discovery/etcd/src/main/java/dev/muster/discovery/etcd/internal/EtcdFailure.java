@@ -1,0 +1,86 @@
+package dev.muster.discovery.etcd.internal;
+
+import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.internal.Text;
+import io.etcd.jetcd.common.exception.CompactedException;
+import io.etcd.jetcd.common.exception.ErrorCode;
+import io.etcd.jetcd.common.exception.EtcdException;
+import io.grpc.Status;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/** A call to etcd that failed, and what that says. */
+public final class EtcdFailure extends RegistryException {
+    /** What follows from a failure. */
+    public enum Kind {
+        /** The member is down, slow or without a leader. A write may have applied. */
+        UNREACHABLE,
+        /** The login has lapsed. Nothing applied, and a new login cures it. */
+        LOGGED_OUT,
+        /** The password, the permissions or the certificates are wrong. Nothing applied. */
+        DENIED,
+        /** Nothing applied, for another reason, such as a full database. */
+        REFUSED,
+        LEASE_GONE,
+        COMPACTED
+    }
+
+    private final Kind kind;
+
+    EtcdFailure(Kind kind, String message, @Nullable Throwable cause) {
+        super(message, cause);
+        this.kind = kind;
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    /** jetcd wraps a failed login in another status, so the innermost one is what happened. */
+    static EtcdFailure of(String where, Throwable failure) {
+        Status.Code code = Status.Code.UNKNOWN;
+        String text = Text.describe(failure);
+        Kind kind = null;
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            Status status = Status.fromThrowable(cause);
+            if (status.getCode() != Status.Code.UNKNOWN) {
+                code = status.getCode();
+            } else if (cause instanceof EtcdException known && known.getErrorCode() == ErrorCode.NOT_FOUND) {
+                code = Status.Code.NOT_FOUND;
+            }
+            text = status.getDescription() != null
+                    ? Text.escape(status.getDescription())
+                    : cause.getMessage() != null ? Text.describe(cause) : text;
+            if (cause instanceof CompactedException) {
+                kind = Kind.COMPACTED;
+            } else if (cause instanceof SSLException && !text.matches("(?i).*(timed out|closed).*")) {
+                kind = Kind.DENIED;
+            }
+        }
+        if (kind == Kind.DENIED) {
+            return new EtcdFailure(
+                    kind,
+                    "TLS with " + where + " failed: " + text.replaceFirst("(not an SSL/TLS record).*", "$1"),
+                    failure);
+        }
+        kind = kind != null ? kind : kind(code, text);
+        return new EtcdFailure(
+                kind, where + (kind == Kind.UNREACHABLE ? " is out of reach: " : " answered: ") + text, failure);
+    }
+
+    private static Kind kind(Status.Code code, String text) {
+        if (text.contains("invalid auth token") || text.contains("auth store is old")) {
+            return Kind.LOGGED_OUT;
+        }
+        if (text.matches(".*(authentication (failed|is not enabled)|user name is empty|permission denied).*")) {
+            return Kind.DENIED;
+        }
+        return switch (code) {
+            case NOT_FOUND -> Kind.LEASE_GONE;
+            case OUT_OF_RANGE -> text.contains("compacted") ? Kind.COMPACTED : Kind.REFUSED;
+            case INVALID_ARGUMENT, ALREADY_EXISTS, RESOURCE_EXHAUSTED, FAILED_PRECONDITION, UNIMPLEMENTED ->
+                Kind.REFUSED;
+            default -> Kind.UNREACHABLE;
+        };
+    }
+}

@@ -1,0 +1,230 @@
+package dev.muster.hub.etcd.internal;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.MonotonicClock;
+import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.etcd.internal.Etcd;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Text;
+import dev.muster.hub.server.internal.store.EntryTable;
+import dev.muster.hub.server.spi.Continuity;
+import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.StoreEntry;
+import dev.muster.hub.server.spi.StoreException;
+import dev.muster.hub.server.spi.StoreRecord;
+import dev.muster.hub.server.spi.WriteResult;
+import dev.muster.node.InstanceId;
+import dev.muster.node.WorkerId;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A hub's registrations in etcd, under a prefix that it holds alone. Reads and touches stay in this process. */
+final class EtcdStore implements HubStore {
+    /** So that a mass expiry shares the writer with registrations. */
+    private static final int MAX_EXPIRED_PER_PASS = 4096;
+
+    private static final Duration REAPER_LOOK = Duration.ofMillis(50);
+
+    private final Etcd etcd;
+    private final Tenure tenure;
+    private final EntryTable table = new EntryTable();
+    private final WriteQueue queue = new WriteQueue();
+    private final LocalCopy copy;
+    private final Sync sync;
+    private final Writes writes;
+
+    private EtcdStore(Etcd etcd, Keys keys, Tenure tenure) {
+        this.etcd = etcd;
+        this.tenure = tenure;
+        this.copy = new LocalCopy(table, keys, tenure);
+        this.sync = new Sync(etcd, keys, tenure, table, copy, queue::wake);
+        this.writes = new Writes(keys, tenure.custody(), table, copy);
+    }
+
+    /** If this fails, the lock is freed and the connection is still the caller's. */
+    static EtcdStore load(Etcd etcd, StoreUri uri, Tenure tenure) throws InterruptedException {
+        EtcdStore store = new EtcdStore(etcd, uri.keys(), tenure);
+        try {
+            tenure.keepLock();
+            store.start();
+            return store;
+        } catch (InterruptedException | RuntimeException | Error e) {
+            tenure.release();
+            store.sync.stopWatching();
+            throw e;
+        }
+    }
+
+    private void start() throws InterruptedException {
+        sync.catchUp();
+        tenure.keepCustody(copy::leasesInUse);
+        new Committer(sync, queue, tenure, table).start();
+        for (StoreEntry entry : list()) {
+            if (entry.record().isPinned()
+                    && remove(entry.instanceId(), entry.incarnation()) instanceof WriteResult.Indeterminate) {
+                throw new RegistryException("etcd did not confirm the removal of an earlier hub's own entry");
+            }
+        }
+    }
+
+    @Override
+    public String kind() {
+        return "etcd";
+    }
+
+    @Override
+    public String generation() {
+        return tenure.generation();
+    }
+
+    /** No hub makes a change every microsecond, and unlike etcd's revision the time does not go back with a restore. */
+    @Override
+    public long firstRevision() {
+        return ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
+    }
+
+    @Override
+    public Continuity continuity() {
+        Continuity ofCopy = sync.continuity();
+        if (tenure.isFenced()) {
+            return Continuity.FENCED;
+        }
+        return ofCopy == Continuity.LIVE && !tenure.isSure() ? Continuity.DEGRADED : ofCopy;
+    }
+
+    @Override
+    public List<StoreEntry> attach(Consumer<StoreEntry> hook, MonotonicClock clock) {
+        return table.attach(hook, clock);
+    }
+
+    @Override
+    public WriteResult put(StoreRecord record, long expected) {
+        return change(writes.put(record, expected));
+    }
+
+    @Override
+    public OptionalLong resolve(InstanceId instance, UUID op) {
+        long ttl = Math.max(2, Etcd.seconds(etcd.timeout().multipliedBy(2)));
+        try {
+            long lease = etcd.call(client -> client.getLeaseClient().grant(ttl)).getID();
+            return run(writes.resolve(instance, op, lease))
+                    .orElseThrow(() -> new StoreException("etcd did not answer the read-back"));
+        } catch (RegistryException e) {
+            throw new StoreException(Text.describe(e), e);
+        }
+    }
+
+    @Override
+    public WriteResult setServices(InstanceId instance, long incarnation, Map<String, Endpoint> services) {
+        StoreEntry entry = table.get(instance);
+        return entry != null && entry.incarnation() == incarnation
+                ? change(writes.setServices(entry, services))
+                : refusal(instance, incarnation);
+    }
+
+    @Override
+    public WriteResult touch(InstanceId instance, long incarnation) {
+        if (table.touch(instance, incarnation)) {
+            return new WriteResult.Applied(incarnation);
+        }
+        return table.incarnation(instance) == incarnation
+                ? change(writes.touch(instance, incarnation))
+                : refusal(instance, incarnation);
+    }
+
+    /** The lock waits out a removal that is being applied, so that the hook has heard of it. */
+    private WriteResult refusal(InstanceId instance, long incarnation) {
+        try (var held = table.lock()) {
+            return requireNonNullElse(table.refusalOfChange(instance, incarnation), new WriteResult.NotFound());
+        }
+    }
+
+    @Override
+    public WriteResult remove(InstanceId instance, long incarnation) {
+        return change(writes.remove(instance, incarnation));
+    }
+
+    @Override
+    public void reap() {
+        List<Write<Boolean>> expiries = table.expired().stream()
+                .limit(MAX_EXPIRED_PER_PASS)
+                .map(writes::expire)
+                .toList();
+        Deadline deadline = patience();
+        try {
+            expiries.forEach(expiry -> queue.add(expiry, deadline));
+            // The hub's timer calls this, and must soon hear if the store is no longer live.
+            int over = 0;
+            while (over < expiries.size()
+                    && !deadline.hasPassed()
+                    && continuity() == Continuity.LIVE
+                    && !Thread.currentThread().isInterrupted()) {
+                over += expiries.get(over).await(REAPER_LOOK) ? 1 : 0;
+            }
+        } finally {
+            expiries.forEach(queue::abandon);
+        }
+    }
+
+    private WriteResult change(Write<WriteResult> write) {
+        return run(write).orElseGet(WriteResult.Indeterminate::new);
+    }
+
+    /** A little over one request's time, so that a request which got no answer can still be settled. */
+    private Deadline patience() {
+        return Deadline.after(etcd.timeout().plus(etcd.timeout().dividedBy(8)));
+    }
+
+    /** Empty if the write was sent and its outcome is not known in time. */
+    private <T> Optional<T> run(Write<T> write) {
+        Deadline deadline = patience();
+        queue.add(write, Deadline.after(etcd.timeout().multipliedBy(3).dividedBy(4)));
+        if (!write.await(deadline.remaining()) && queue.abandon(write) && !write.result.isDone()) {
+            throw WriteQueue.behind();
+        }
+        return switch (write.result.state()) {
+            case SUCCESS -> Optional.of(write.result.resultNow());
+            case FAILED -> throw (RuntimeException) write.result.exceptionNow();
+            case RUNNING, CANCELLED -> Optional.empty();
+        };
+    }
+
+    @Override
+    public @Nullable StoreEntry get(InstanceId instance) {
+        return table.get(instance);
+    }
+
+    @Override
+    public @Nullable StoreEntry get(WorkerId worker) {
+        return table.get(worker);
+    }
+
+    @Override
+    public List<StoreEntry> list() {
+        return table.list();
+    }
+
+    @Override
+    public int size() {
+        return table.size();
+    }
+
+    @Override
+    public void close() {
+        try (etcd) {
+            queue.close();
+            tenure.release();
+            sync.stopWatching();
+        }
+    }
+}

@@ -1,0 +1,13 @@
+package dev.muster.hub.etcd.internal;
+
+import io.etcd.jetcd.ByteSequence;
+import io.etcd.jetcd.op.Cmp;
+import io.etcd.jetcd.op.CmpTarget;
+
+/** The lock key as this store wrote it. */
+record PrefixLock(ByteSequence key, ByteSequence holder, long revision, long lease) {
+    /** The revision notices any rewrite, and the value a revision that a restored etcd gave out twice. */
+    Cmp[] isHeld() {
+        return new Cmp[] {Ops.isAt(key, revision), new Cmp(key, Cmp.Op.EQUAL, CmpTarget.value(holder))};
+    }
+}

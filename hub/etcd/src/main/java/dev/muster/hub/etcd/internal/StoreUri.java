@@ -1,0 +1,17 @@
+package dev.muster.hub.etcd.internal;
+
+import dev.muster.discovery.etcd.internal.EtcdUri;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.spi.RegistryUri;
+import java.time.Duration;
+
+/** What a store's URI says. */
+record StoreUri(EtcdUri etcd, Keys keys, Duration lockTtl, Duration custodyTtl) {
+    static StoreUri of(RegistryUri uri) {
+        EtcdUri etcd = new EtcdUri(uri, "lock_ttl", "custody_ttl");
+        Duration lockTtl = etcd.options().duration("lock_ttl", Duration.ofSeconds(10), Duration.ofSeconds(2));
+        Duration custodyTtl =
+                etcd.options().duration("custody_ttl", Deadline.longer(Duration.ofMinutes(5), lockTtl), lockTtl);
+        return new StoreUri(etcd, new Keys(etcd.prefix("/velo-hub/default")), lockTtl, custodyTtl);
+    }
+}

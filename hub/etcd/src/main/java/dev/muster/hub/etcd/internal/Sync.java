@@ -1,0 +1,222 @@
+package dev.muster.hub.etcd.internal;
+
+import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.etcd.internal.Etcd;
+import dev.muster.discovery.etcd.internal.EtcdFailure;
+import dev.muster.discovery.etcd.internal.PrefixWatch;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.Text;
+import dev.muster.hub.server.internal.store.EntryTable;
+import dev.muster.hub.server.spi.Continuity;
+import dev.muster.hub.server.spi.StoreEntry;
+import dev.muster.node.InstanceId;
+import io.etcd.jetcd.ByteSequence;
+import io.etcd.jetcd.KeyValue;
+import io.etcd.jetcd.kv.TxnResponse;
+import io.etcd.jetcd.op.Op;
+import io.etcd.jetcd.options.GetOption;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps the local copy in step with etcd. One thread at a time commits and catches up.
+ *
+ * <p>Each commit writes the barrier, and needs it to be where the copy last saw it. So a transaction that is held up on
+ * its way can never apply after a later one, and once the copy shows a later barrier it shows whether that one did.
+ */
+final class Sync {
+    private static final Logger LOG = LoggerFactory.getLogger(Sync.class);
+
+    private final Etcd etcd;
+    private final Keys keys;
+    private final Tenure tenure;
+    private final EntryTable table;
+    private final LocalCopy copy;
+    private final Runnable onBreak;
+    private final Monitor monitor = new Monitor();
+    private volatile Continuity continuity = Continuity.LOST;
+    private @Nullable PrefixWatch watch;
+    private @Nullable RegistryException breakage;
+    private boolean restored;
+
+    Sync(Etcd etcd, Keys keys, Tenure tenure, EntryTable table, LocalCopy copy, Runnable onBreak) {
+        this.etcd = etcd;
+        this.keys = keys;
+        this.tenure = tenure;
+        this.table = table;
+        this.copy = copy;
+        this.onBreak = onBreak;
+    }
+
+    Continuity continuity() {
+        return continuity;
+    }
+
+    /** Returns once the copy shows the writes, with whether each met its conditions. After a failure, catch up. */
+    List<Boolean> commit(List<Op> writes) throws InterruptedException {
+        long before = copy.revision();
+        TxnResponse answer = etcd.once(client -> client.getKVClient()
+                .txn()
+                .If(tenure.lock().isHeld())
+                .If(Ops.isAt(keys.barrier(), copy.barrier()))
+                .Then(writes.toArray(Op[]::new))
+                .Then(writeBarrier())
+                .commit());
+        if (!answer.isSucceeded()) {
+            throw new RegistryException("the prefix is not as this hub left it");
+        }
+        if (answer.getHeader().getRevision() <= before) {
+            noteRestore();
+            throw new RegistryException("etcd's revision went back");
+        }
+        awaitCopyAt(answer.getHeader().getRevision());
+        return answer.getTxnResponses().stream().map(TxnResponse::isSucceeded).toList();
+    }
+
+    /** Makes the store live again: by the changes since the copy's revision, or if those are gone by a reload. */
+    void catchUp() throws InterruptedException {
+        stopWatching();
+        TxnResponse found = locked(Op.get(keys.barrier(), GetOption.DEFAULT));
+        long stored = found.getGetResponses().getFirst().getKvs().stream()
+                .mapToLong(KeyValue::getModRevision)
+                .sum();
+        if (stored < copy.barrier() || found.getHeader().getRevision() < copy.revision()) {
+            noteRestore();
+        }
+        long barrier = locked(writeBarrier()).getHeader().getRevision();
+        if (restored) {
+            writeBack();
+        }
+        if (continuity == Continuity.LOST) {
+            copy.reload(etcd.list(keys.prefix()));
+            restored = false;
+        }
+        startWatching();
+        awaitCopyAt(barrier);
+        // A reload shows nothing of the watch, which must work before the store counts as live.
+        commit(List.of());
+        monitor.change(() -> continuity = breakage == null ? Continuity.LIVE : continuity);
+    }
+
+    private TxnResponse locked(Op... ops) {
+        TxnResponse answer = etcd.call(client ->
+                client.getKVClient().txn().If(tenure.lock().isHeld()).Then(ops).commit());
+        if (!answer.isSucceeded()) {
+            tenure.fence("its lock has gone");
+            throw new RegistryException("another hub may hold the prefix " + keys);
+        }
+        return answer;
+    }
+
+    private Op writeBarrier() {
+        return Ops.put(keys.barrier(), ByteSequence.EMPTY, 0);
+    }
+
+    private void noteRestore() {
+        if (!restored) {
+            LOG.warn("etcd has gone back to an earlier state, so this hub writes its own entries back");
+        }
+        monitor.change(() -> continuity = Continuity.LOST);
+        restored = true;
+        copy.wentBack();
+    }
+
+    /** The backup has this store's lock, so it was taken under this hub, and the copy is the later of the two. */
+    private void writeBack() {
+        Batch<Op> batch = new Batch<>();
+        BiConsumer<Op, Integer> add = (op, bytes) -> {
+            if (!batch.add(op, bytes)) {
+                locked(batch.take().toArray(Op[]::new));
+                batch.add(op, bytes);
+            }
+        };
+        for (InstanceId gone : copy.strangersIn(etcd.list(keys.prefix()))) {
+            add.accept(Ops.when(List.of(), Ops.delete(keys.record(gone)), Ops.delete(keys.services(gone))), 0);
+        }
+        for (StoreEntry entry : table.list()) {
+            ByteSequence value = ByteSequence.from(Records.write(entry.record()));
+            add.accept(
+                    Ops.when(
+                            List.of(),
+                            Ops.put(keys.record(entry.instanceId()), value, tenure.custody()),
+                            Ops.delete(keys.services(entry.instanceId()))),
+                    value.size());
+        }
+        locked(batch.take().toArray(Op[]::new));
+    }
+
+    private void startWatching() {
+        PrefixWatch started = new PrefixWatch(etcd, keys.prefix(), copy.revision(), events -> {
+            copy.apply(events);
+            monitor.signal();
+        });
+        monitor.change(() -> {
+            watch = started;
+            breakage = null;
+        });
+        Thread.ofPlatform().daemon().name("muster-etcd-watch").start(() -> {
+            try {
+                started.awaitClosed();
+            } catch (InterruptedException | RuntimeException e) {
+                watchBroke(
+                        started,
+                        e instanceof RegistryException known ? known : new RegistryException("the watch failed", e));
+            }
+        });
+    }
+
+    private void watchBroke(PrefixWatch broken, RegistryException cause) {
+        monitor.change(() -> {
+            if (broken.equals(watch)) {
+                breakage = cause;
+                lostTouch(cause);
+            }
+        });
+        onBreak.run();
+    }
+
+    void lostTouch(RuntimeException cause) {
+        monitor.change(() -> {
+            if (continuity == Continuity.LIVE && !tenure.isOver()) {
+                LOG.warn("The store is degraded, so the hub answers only lookups: {}", Text.describe(cause));
+            }
+            boolean missedChanges =
+                    cause instanceof EtcdFailure failure && failure.kind() == EtcdFailure.Kind.COMPACTED;
+            if (missedChanges) {
+                LOG.info("etcd has compacted changes that the store missed, so it loads the prefix again");
+            }
+            continuity = missedChanges || continuity == Continuity.LOST ? Continuity.LOST : Continuity.DEGRADED;
+        });
+    }
+
+    /** A watch that is far behind gets as long as it keeps moving. */
+    private void awaitCopyAt(long revision) throws InterruptedException {
+        try (var held = monitor.enter()) {
+            while (copy.revision() < revision) {
+                long before = copy.revision();
+                if (breakage != null) {
+                    throw breakage;
+                }
+                if (!monitor.await(
+                        Deadline.after(etcd.timeout()), () -> breakage != null || copy.revision() != before)) {
+                    throw new RegistryException("the watch showed nothing within " + Text.duration(etcd.timeout()));
+                }
+            }
+        }
+    }
+
+    void stopWatching() {
+        PrefixWatch last;
+        try (var held = monitor.enter()) {
+            last = watch;
+            watch = null;
+        }
+        if (last != null) {
+            last.close();
+        }
+    }
+}

@@ -1,0 +1,173 @@
+package dev.muster.hub.etcd.internal;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.hub.protocol.ErrorCode;
+import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.server.internal.store.EntryTable;
+import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.StoreEntry;
+import dev.muster.hub.server.spi.StoreRecord;
+import dev.muster.hub.server.spi.WriteResult;
+import dev.muster.node.InstanceId;
+import io.etcd.jetcd.ByteSequence;
+import io.etcd.jetcd.op.Cmp;
+import io.etcd.jetcd.op.Op;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Each of the store's changes as a {@link Write}. */
+record Writes(Keys keys, long custody, EntryTable table, LocalCopy copy) {
+    private static final Logger LOG = LoggerFactory.getLogger(Writes.class);
+
+    Write<WriteResult> put(StoreRecord record, long expected) {
+        ByteSequence value = fitting(Records.write(record));
+        return new Write<>(record.peer().instanceId(), value.size()) {
+            @Override
+            @Nullable
+            WriteResult outcome() {
+                OptionalLong written = table.writtenBy(instance, record.op());
+                if (written.isPresent() && progress != Progress.UNSENT) {
+                    return new WriteResult.Applied(written.getAsLong());
+                }
+                WriteResult refusal = table.refusalOfPut(instance, expected);
+                boolean answered = progress == Progress.REFUSED || progress == Progress.APPLIED;
+                return refusal == null && answered ? new WriteResult.Stale(expected) : refusal;
+            }
+
+            @Override
+            Op transaction() {
+                if (expected == HubStore.ABSENT && copy.revisionOf(instance) != 0) {
+                    LOG.warn("The unreadable record of {} gives way to a new registration", instance);
+                }
+                List<Cmp> conditions = List.of(isUnchanged(instance), Ops.isAt(keys.tombstone(record.op()), 0));
+                Op put = Ops.put(keys.record(instance), value, custody);
+                return copy.hasLaterServices(instance)
+                        ? Ops.when(conditions, put, Ops.delete(keys.services(instance)))
+                        : Ops.when(conditions, put);
+            }
+        };
+    }
+
+    /** Writes the tombstone that bars a put, and then reads whether it applied. */
+    Write<OptionalLong> resolve(InstanceId instance, UUID op, long tombstoneLease) {
+        return new Write<>(instance, 0) {
+            @Override
+            @Nullable
+            OptionalLong outcome() {
+                return progress == Progress.APPLIED ? table.writtenBy(instance, op) : null;
+            }
+
+            @Override
+            Op transaction() {
+                return Ops.when(List.of(), Ops.put(keys.tombstone(op), ByteSequence.EMPTY, tombstoneLease));
+            }
+        };
+    }
+
+    Write<WriteResult> setServices(StoreEntry entry, Map<String, Endpoint> services) {
+        fitting(Records.write(entry.record().toBuilder().services(services).build()));
+        ByteSequence value = ByteSequence.from(
+                Records.write(new Records.LaterServices(entry.record().op(), services)));
+        return new Write<>(entry.instanceId(), value.size()) {
+            @Override
+            @Nullable
+            WriteResult outcome() {
+                StoreEntry now = table.get(instance);
+                boolean done = now != null
+                        && now.incarnation() == entry.incarnation()
+                        && now.record().services().equals(services);
+                return done
+                        ? new WriteResult.Applied(entry.incarnation())
+                        : table.refusalOfChange(instance, entry.incarnation());
+            }
+
+            @Override
+            Op transaction() {
+                return Ops.when(List.of(isUnchanged(instance)), Ops.put(keys.services(instance), value, custody));
+            }
+        };
+    }
+
+    Write<WriteResult> remove(InstanceId instance, long incarnation) {
+        return new Write<>(instance, 0) {
+            @Override
+            @Nullable
+            WriteResult outcome() {
+                WriteResult refusal = table.refusalOfChange(instance, incarnation);
+                boolean byThis = progress == Progress.APPLIED
+                        || (progress == Progress.UNANSWERED && refusal instanceof WriteResult.NotFound);
+                return byThis ? new WriteResult.Applied(incarnation) : refusal;
+            }
+
+            @Override
+            Op transaction() {
+                return removal(instance);
+            }
+        };
+    }
+
+    /** Removes an entry, unless it is touched before its turn comes. */
+    Write<Boolean> expire(StoreEntry entry) {
+        return new Write<>(entry.instanceId(), 0) {
+            @Override
+            @Nullable
+            Boolean outcome() {
+                return table.condemn(entry) ? null : Boolean.TRUE;
+            }
+
+            @Override
+            Op transaction() {
+                return removal(instance);
+            }
+
+            @Override
+            void rest() {
+                table.pardon(entry);
+            }
+        };
+    }
+
+    /** Sends nothing. It only waits its turn behind a removal that is under way. */
+    Write<WriteResult> touch(InstanceId instance, long incarnation) {
+        return new Write<>(instance, 0) {
+            @Override
+            WriteResult outcome() {
+                return table.touch(instance, incarnation)
+                        ? new WriteResult.Applied(incarnation)
+                        : requireNonNullElse(table.refusalOfChange(instance, incarnation), new WriteResult.NotFound());
+            }
+
+            @Override
+            Op transaction() {
+                throw new IllegalStateException("a touch always has an outcome");
+            }
+        };
+    }
+
+    private Op removal(InstanceId instance) {
+        return Ops.when(
+                List.of(isUnchanged(instance)), Ops.delete(keys.record(instance)), Ops.delete(keys.services(instance)));
+    }
+
+    private Cmp isUnchanged(InstanceId instance) {
+        return Ops.isAt(keys.record(instance), copy.revisionOf(instance));
+    }
+
+    private static ByteSequence fitting(byte[] value) {
+        if (value.length > Batch.MAX_BYTES) {
+            throw new HubException(
+                            ErrorCode.BAD_REQUEST,
+                            "the registration takes " + value.length + " bytes, and the etcd store keeps up to 1 MiB")
+                    .withReason(Wire.REASON_LIMIT);
+        }
+        return ByteSequence.from(value);
+    }
+}

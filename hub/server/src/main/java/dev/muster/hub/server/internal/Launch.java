@@ -1,0 +1,88 @@
+package dev.muster.hub.server.internal;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.spi.RegistryUri;
+import dev.muster.hub.server.HubStartException;
+import dev.muster.hub.server.internal.config.Setting;
+import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.MemoryStore;
+import dev.muster.hub.server.spi.StoreProvider;
+import java.util.ServiceLoader;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+
+/** Takes a blueprint to a running hub: checks it, opens its store, and starts it. */
+public final class Launch {
+    private Launch() {}
+
+    public static RunningHub start(Blueprint blueprint) {
+        try {
+            Plan plan = blueprint.check();
+            HubStore given = blueprint.store();
+            if (given != null) {
+                return start(plan, given, () -> {});
+            }
+            HubStore opened = open(plan.settings());
+            return start(plan, opened, opened::close);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new HubStartException("interrupted while the hub was starting", e);
+        } catch (ExecutionException | RuntimeException e) {
+            Throwable cause = e instanceof ExecutionException ? requireNonNullElse(e.getCause(), e) : e;
+            throw cause instanceof MalformedException || cause instanceof HubStartException
+                    ? (RuntimeException) cause
+                    : new HubStartException("the hub failed to start: " + Text.describe(cause), cause);
+        }
+    }
+
+    private static HubStore open(Settings settings) throws InterruptedException {
+        if (settings.text(Setting.STORE).equals("memory")) {
+            return new MemoryStore();
+        }
+        RegistryUri uri = RegistryUri.parse(settings.text(Setting.STORE));
+        SortedSet<String> known = new TreeSet<>(Set.of("memory"));
+        for (StoreProvider provider : ServiceLoader.load(StoreProvider.class)) {
+            if (provider.scheme().equals(uri.scheme())) {
+                return provider.open(uri, settings.flag(Setting.STANDBY));
+            }
+            known.add(provider.scheme());
+        }
+        throw new MalformedException("no store for the scheme " + Text.quote(uri.scheme()) + ": use one of " + known
+                + ", or add that store's module to the class path");
+    }
+
+    /** The start has a thread of its own, so that an interrupt cannot leave it half done. */
+    private static RunningHub start(Plan plan, HubStore store, Runnable onFailure)
+            throws InterruptedException, ExecutionException {
+        CompletableFuture<RunningHub> started = new CompletableFuture<>();
+        Thread.ofPlatform().daemon().name("muster-hub-start").start(() -> {
+            try {
+                RunningHub hub = new RunningHub(plan, store);
+                hub.startOrUndo();
+                if (!started.complete(hub)) {
+                    hub.beginShutdown();
+                }
+            } catch (Throwable failure) {
+                Tasks.notify(Runnable::run, onFailure);
+                started.completeExceptionally(failure);
+            }
+        });
+        try {
+            return started.get();
+        } catch (InterruptedException e) {
+            if (!started.cancel(false) && started.state() == Future.State.SUCCESS) {
+                started.resultNow().beginShutdown();
+            }
+            throw e;
+        }
+    }
+}

@@ -1,0 +1,99 @@
+package dev.muster.hub.server.internal.access;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.muster.discovery.internal.Text;
+import dev.muster.hub.protocol.ErrorCode;
+import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.server.Caller;
+import dev.muster.hub.server.internal.config.AccessRule;
+import dev.muster.hub.server.internal.registration.Secrets;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Decides what a request may do, from its token and its certificate. A hub with no rule lets anyone do anything. */
+public final class Access {
+    private final List<TokenHolder> tokens = new ArrayList<>();
+    private final List<IdentityHolder> identities = new ArrayList<>();
+    private final boolean protectReads;
+
+    /** What a route asks of its caller. */
+    public enum Need {
+        NOTHING,
+        READER,
+        REGISTRANT
+    }
+
+    private record TokenHolder(ByteBuffer digest, List<String> services) {}
+
+    private record IdentityHolder(Glob identity, List<String> services) {}
+
+    public Access(List<AccessRule> rules, boolean protectReads) {
+        this.protectReads = protectReads;
+        for (AccessRule rule : rules) {
+            if (rule.token() != null) {
+                tokens.add(new TokenHolder(ByteBuffer.wrap(digest(rule.token().get())), rule.services()));
+            } else {
+                identities.add(new IdentityHolder(new Glob(requireNonNull(rule.identity())), rule.services()));
+            }
+        }
+    }
+
+    private static byte[] digest(String token) {
+        return Secrets.sha256(token.getBytes(UTF_8));
+    }
+
+    /** Returns all that the caller's token and identities allow, or throws the 401 to answer. */
+    public Permit admit(Need need, @Nullable String authorization, Caller caller) {
+        if (tokens.isEmpty() && identities.isEmpty()) {
+            return Permit.EVERYTHING;
+        }
+        if (need == Need.NOTHING || (need == Need.READER && !protectReads)) {
+            return Permit.READING;
+        }
+        List<List<String>> matched = new ArrayList<>();
+        if (authorization != null && authorization.regionMatches(true, 0, "Bearer ", 0, 7)) {
+            matched.addAll(ofToken(authorization.substring(7).strip()));
+        }
+        List<String> names = identities.isEmpty() ? List.of() : caller.identities();
+        identities.stream()
+                .filter(holder -> names.stream().anyMatch(holder.identity()::matches))
+                .forEach(holder -> matched.add(holder.services()));
+        if (matched.isEmpty()) {
+            throw unknown(
+                    names.isEmpty()
+                            ? "this hub needs "
+                                    + (tokens.isEmpty()
+                                            ? "a client certificate"
+                                            : "its token: send Authorization: Bearer TOKEN")
+                            : "this hub has no access rule for " + Text.quote(names.getFirst()));
+        }
+        Permit permit = new Permit(matched.stream().flatMap(List::stream).toList());
+        if (need == Need.REGISTRANT) {
+            permit.checkMayRegister();
+        }
+        return permit;
+    }
+
+    /** Compares every digest in full, so that the time taken shows neither a token nor its length. */
+    private List<List<String>> ofToken(String presented) {
+        byte[] digest = digest(presented);
+        List<List<String>> matched = tokens.stream()
+                .filter(holder -> MessageDigest.isEqual(holder.digest().array(), digest))
+                .map(TokenHolder::services)
+                .toList();
+        if (matched.isEmpty()) {
+            throw unknown("the token is not this hub's");
+        }
+        return matched;
+    }
+
+    static HubException unknown(String problem) {
+        return new HubException(ErrorCode.UNAUTHORIZED, problem).withReason(Wire.REASON_TOKEN);
+    }
+}

@@ -1,0 +1,68 @@
+package dev.muster.hub.server.internal.config;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.Text;
+import dev.muster.hub.protocol.internal.Tokens;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One token or certificate identity, and the patterns of the services that it may register in.
+ *
+ * @param token reads the token; null if the rule is for an identity
+ */
+public record AccessRule(
+        @Nullable Supplier<String> token, @Nullable String identity, List<String> services) {
+    private static final List<String> KEYS = List.of("token_file", "identity", "services");
+
+    public static AccessRule ofToken(String token, List<String> services) {
+        Tokens.check(token);
+        return new AccessRule(
+                () -> token,
+                null,
+                services.stream().map(AccessRule::checkPattern).toList());
+    }
+
+    public static AccessRule ofIdentity(String identity, List<String> services) {
+        return new AccessRule(
+                null,
+                checkIdentity(identity),
+                services.stream().map(AccessRule::checkPattern).toList());
+    }
+
+    static AccessRule read(JsonValue json) {
+        for (String key : json.map(value -> value).keySet()) {
+            if (!KEYS.contains(key)) {
+                throw Keys.unknown("access.", key, KEYS);
+            }
+        }
+        if (json.get("token_file").isPresent() == json.get("identity").isPresent()) {
+            throw new MalformedException("each rule under \"access\" has either a token_file or an identity");
+        }
+        List<String> services = json.get("services").list(pattern -> pattern.parsed(AccessRule::checkPattern));
+        if (json.get("identity").isPresent()) {
+            return new AccessRule(null, json.get("identity").parsed(AccessRule::checkIdentity), services);
+        }
+        Path file = Path.of(json.get("token_file").string().strip());
+        return new AccessRule(() -> Tokens.read(file), null, services);
+    }
+
+    private static String checkPattern(String pattern) {
+        if (!pattern.matches("[A-Za-z0-9._*-]{1,128}")) {
+            throw new MalformedException(
+                    "the pattern " + Text.quote(pattern) + " must be a service's name, with * for any text");
+        }
+        return pattern;
+    }
+
+    private static String checkIdentity(String identity) {
+        if (!identity.matches("[!-~]{1,2048}")) {
+            throw new MalformedException(
+                    "the identity " + Text.quote(identity) + " must be a URI or a DNS name, with * for any text");
+        }
+        return identity;
+    }
+}

@@ -1,0 +1,232 @@
+package dev.muster.hub.server.internal.store;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.muster.discovery.MonotonicClock;
+import dev.muster.discovery.internal.Monitor;
+import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.StoreEntry;
+import dev.muster.hub.server.spi.WriteResult;
+import dev.muster.node.InstanceId;
+import dev.muster.node.WorkerId;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A store's entries in memory, with their TTLs and the removal hook. Reads and touches take no lock. Each change takes
+ * the table's, which a caller may {@linkplain #lock() hold} across a check and its change.
+ */
+public final class EntryTable {
+    private static final long CONDEMNED = Long.MIN_VALUE;
+
+    private final Map<InstanceId, Slot> byInstance = new ConcurrentHashMap<>();
+    private final Map<WorkerId, Slot> byWorker = new ConcurrentHashMap<>();
+    private final Monitor writes = new Monitor();
+
+    /** Slots by the 100 ms in which to look at them next. A touch moves nothing: the reaper finds it and files again. */
+    private final TreeMap<Long, Set<Slot>> calendar = new TreeMap<>();
+
+    private volatile MonotonicClock clock = () -> 0;
+    private @Nullable Consumer<StoreEntry> hook;
+
+    private static final class Slot {
+        private final AtomicLong expiresAt = new AtomicLong();
+        private volatile StoreEntry entry;
+        private long page;
+
+        Slot(StoreEntry entry) {
+            this.entry = entry;
+        }
+    }
+
+    public Monitor.Held lock() {
+        return writes.enter();
+    }
+
+    /** As {@link HubStore#attach}. */
+    public List<StoreEntry> attach(Consumer<StoreEntry> hook, MonotonicClock clock) {
+        try (var held = lock()) {
+            if (this.hook != null) {
+                throw new IllegalStateException("this store already has a hub");
+            }
+            this.hook = hook;
+            this.clock = clock;
+            calendar.clear();
+            byInstance.values().forEach(this::startTtl);
+            return list();
+        }
+    }
+
+    public long incarnation(InstanceId instance) {
+        StoreEntry entry = get(instance);
+        return entry == null ? HubStore.ABSENT : entry.incarnation();
+    }
+
+    /** The instance's incarnation, if its current record is the one written with {@code op}. */
+    public OptionalLong writtenBy(InstanceId instance, UUID op) {
+        StoreEntry entry = get(instance);
+        return entry != null && entry.record().op().equals(op)
+                ? OptionalLong.of(entry.incarnation())
+                : OptionalLong.empty();
+    }
+
+    /** Why a put that expects this incarnation cannot apply; null if it can. */
+    public @Nullable WriteResult refusalOfPut(InstanceId instance, long expected) {
+        long current = incarnation(instance);
+        if (current != expected) {
+            return new WriteResult.Stale(current);
+        }
+        StoreEntry holder = get(instance.workerId());
+        return holder != null && current == HubStore.ABSENT ? new WriteResult.Conflict(holder.instanceId()) : null;
+    }
+
+    /** Why a change to this incarnation cannot apply; null if it can. */
+    public @Nullable WriteResult refusalOfChange(InstanceId instance, long incarnation) {
+        long current = incarnation(instance);
+        if (current == HubStore.ABSENT) {
+            return new WriteResult.NotFound();
+        }
+        return current == incarnation ? null : new WriteResult.Stale(current);
+    }
+
+    /** Shows an entry. A new incarnation starts its TTL, and the current one keeps it. */
+    public void set(StoreEntry entry) {
+        try (var held = lock()) {
+            Slot prior = byInstance.get(entry.instanceId());
+            if (prior != null && prior.entry.incarnation() == entry.incarnation()) {
+                prior.entry = entry;
+                return;
+            }
+            if (prior != null) {
+                unfile(prior);
+            }
+            Slot slot = new Slot(entry);
+            startTtl(slot);
+            byInstance.put(entry.instanceId(), slot);
+            byWorker.put(entry.instanceId().workerId(), slot);
+        }
+    }
+
+    /** Removes the instance's entry, if it has one, and tells the hook. */
+    public void evict(InstanceId instance) {
+        try (var held = lock()) {
+            Slot slot = byInstance.remove(instance);
+            if (slot != null) {
+                unfile(slot);
+                byWorker.remove(instance.workerId(), slot);
+                if (hook != null) {
+                    hook.accept(slot.entry);
+                }
+            }
+        }
+    }
+
+    /** Starts a TTL again. False if that incarnation is not current, or is condemned. */
+    public boolean touch(InstanceId instance, long incarnation) {
+        Slot slot = slot(instance, incarnation);
+        if (slot == null) {
+            return false;
+        }
+        long renewed = expiry(slot);
+        return slot.expiresAt.updateAndGet(at -> at == CONDEMNED ? at : Math.max(at, renewed)) != CONDEMNED;
+    }
+
+    /** The entries whose TTL has run out. It takes the lock one slot at a time, so as not to hold up registrations. */
+    public List<StoreEntry> expired() {
+        long now = clock.nanos();
+        List<StoreEntry> expired = new ArrayList<>();
+        for (Slot slot : due(now)) {
+            try (var held = lock()) {
+                if (slot.expiresAt.get() <= now) {
+                    expired.add(slot.entry);
+                } else if (slot.equals(byInstance.get(slot.entry.instanceId()))) {
+                    unfile(slot);
+                    file(slot);
+                }
+            }
+        }
+        return expired;
+    }
+
+    private List<Slot> due(long now) {
+        try (var held = lock()) {
+            return hook == null
+                    ? List.of()
+                    : calendar.headMap(page(now), true).values().stream()
+                            .flatMap(Set::stream)
+                            .toList();
+        }
+    }
+
+    /** Makes an entry untouchable if it is current and still expired. The caller then evicts or pardons it. */
+    public boolean condemn(StoreEntry entry) {
+        Slot slot = slot(entry.instanceId(), entry.incarnation());
+        long now = clock.nanos();
+        return slot != null && slot.expiresAt.updateAndGet(at -> at <= now ? CONDEMNED : at) == CONDEMNED;
+    }
+
+    /** Leaves a condemned entry expired, but open to a touch. */
+    public void pardon(StoreEntry entry) {
+        Slot slot = slot(entry.instanceId(), entry.incarnation());
+        if (slot != null) {
+            slot.expiresAt.compareAndSet(CONDEMNED, clock.nanos());
+        }
+    }
+
+    private @Nullable Slot slot(InstanceId instance, long incarnation) {
+        Slot slot = byInstance.get(instance);
+        return slot != null && slot.entry.incarnation() == incarnation ? slot : null;
+    }
+
+    private long expiry(Slot slot) {
+        return clock.nanos() + slot.entry.record().ttl().toNanos();
+    }
+
+    private void startTtl(Slot slot) {
+        slot.expiresAt.set(expiry(slot));
+        if (!slot.entry.record().isPinned()) {
+            file(slot);
+        }
+    }
+
+    private void file(Slot slot) {
+        slot.page = page(slot.expiresAt.get());
+        calendar.computeIfAbsent(slot.page, page -> new HashSet<>()).add(slot);
+    }
+
+    private void unfile(Slot slot) {
+        calendar.computeIfPresent(slot.page, (page, slots) -> slots.remove(slot) && slots.isEmpty() ? null : slots);
+    }
+
+    private static long page(long nanos) {
+        return Math.floorDiv(nanos, MILLISECONDS.toNanos(100));
+    }
+
+    public @Nullable StoreEntry get(InstanceId instance) {
+        Slot slot = byInstance.get(instance);
+        return slot == null ? null : slot.entry;
+    }
+
+    public @Nullable StoreEntry get(WorkerId worker) {
+        Slot slot = byWorker.get(worker);
+        return slot == null ? null : slot.entry;
+    }
+
+    public List<StoreEntry> list() {
+        return byInstance.values().stream().map(slot -> slot.entry).toList();
+    }
+
+    public int size() {
+        return byInstance.size();
+    }
+}

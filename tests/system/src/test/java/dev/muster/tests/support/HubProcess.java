@@ -1,0 +1,53 @@
+package dev.muster.tests.support;
+
+import static org.awaitility.Awaitility.await;
+
+import dev.muster.cli.Main;
+import dev.muster.tests.servers.Child;
+import dev.muster.tests.servers.Ports;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** {@code muster serve} in a process of its own, which can be started again at the same ports. */
+public final class HubProcess implements AutoCloseable {
+    public final Port open = new Port(Ports.free());
+    public final Port control = new Port(Ports.free());
+    private Child child;
+
+    /** The URI of these hubs, in this order. */
+    public static String uri(HubProcess... hubs) {
+        return Stream.of(hubs)
+                .map(hub -> "127.0.0.1:" + hub.open.number())
+                .collect(Collectors.joining(",", "hub://", ""));
+    }
+
+    /** Returns without waiting for it. */
+    public HubProcess start(Object... flags) {
+        Stream<Object> ports = Stream.of("serve", "--public-port", open.number(), "--control-port", control.number());
+        child = Child.start(
+                Child.java(Main.class, Stream.concat(ports, Stream.of(flags)).toArray()), Map.of());
+        return this;
+    }
+
+    public HubProcess awaitReady() throws InterruptedException {
+        child.awaitLine("curl");
+        return this;
+    }
+
+    public HubProcess awaitStandingBy() {
+        await().until(() -> child.err().stream().anyMatch(line -> line.contains("Standing by")));
+        return this;
+    }
+
+    public Child process() {
+        return child;
+    }
+
+    @Override
+    public void close() {
+        if (child != null) {
+            child.close();
+        }
+    }
+}
