@@ -1,5 +1,7 @@
 package dev.muster.bench;
 
+import dev.muster.discovery.internal.Durations;
+import dev.muster.discovery.internal.Text;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.muster.discovery.Endpoint;
@@ -21,8 +23,8 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
 /**
- * Times a standby's takeover under a fleet of Holds with the default settings, which all return at once. The one
- * argument is their number.
+ * Times a standby's takeover under a fleet of Holds which all return at once. The arguments are their number and
+ * their TTL. One process renews them all on the hub's own cores, which bounds how short that can be.
  */
 public final class TakeoverBenchmark {
     private static final int SERVICES = 100;
@@ -33,14 +35,16 @@ public final class TakeoverBenchmark {
     private final AtomicInteger shrunk = new AtomicInteger();
     private final Set<String> renewed = ConcurrentHashMap.newKeySet();
     private final int holds;
+private final Duration ttl;
 
-    private TakeoverBenchmark(int holds) {
+    private TakeoverBenchmark(int holds, Duration ttl) {
+this.ttl = ttl;
         this.holds = holds;
     }
 
     public static void main(String[] args) throws Exception {
         try (EtcdCluster etcd = EtcdCluster.start(1)) {
-            new TakeoverBenchmark(args.length > 0 ? Integer.parseInt(args[0]) : 10_000).run(etcd);
+            new TakeoverBenchmark(args.length > 0 ? Integer.parseInt(args[0]) : 10_000, Durations.parse(args.length > 1 ? args[1] : "30s")).run(etcd);
         }
     }
 
@@ -49,9 +53,9 @@ public final class TakeoverBenchmark {
                 EtcdHub second = EtcdHub.standBy(etcd, Ports.free(), Ports.free())) {
             startFleet("hub://127.0.0.1:" + first.publicPort() + ",127.0.0.1:" + second.publicPort());
             System.out.printf(
-                    "%,d Holds; Java %s, %d cores, etcd %s; seconds from the signal%n",
-                    holds, Runtime.version().feature(), Runtime.getRuntime().availableProcessors(), etcd.version());
-            takeOver("KILL", first, second);
+                    "%,d Holds, TTL %s; Java %s, %d cores, etcd %s; seconds from the signal%n", holds, Text.duration(ttl), Runtime.version().feature(), Runtime.getRuntime().availableProcessors(), etcd.version());
+            System.out.println("Evicted before any takeover: " + evicted.getAndSet(0));
+takeOver("KILL", first, second);
             try (EtcdHub third = EtcdHub.standBy(etcd, first.publicPort(), first.controlPort())) {
                 awaitAllRenewed();
                 takeOver("TERM", second, third);
@@ -69,7 +73,7 @@ public final class TakeoverBenchmark {
                             registrars.get(i % CLIENTS),
                             "s" + i % SERVICES,
                             Endpoint.of("10.0.0.1", 80).withId("h" + i))
-                    .waitForRegistry()
+                    .ttl(ttl).waitForRegistry()
                     .onError(failure -> evicted.addAndGet(failure instanceof LeaseExpiredException ? 1 : 0))
                     .start();
             // A fleet grows gradually; only its return is all at once.

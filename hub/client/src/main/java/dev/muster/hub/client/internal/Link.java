@@ -37,7 +37,8 @@ public final class Link {
     private final AtomicLong attempts = new AtomicLong();
     private final Set<EventSource> streams = ConcurrentHashMap.newKeySet();
     private final Restarts restarts = new Restarts();
-    private volatile int preferred;
+    private final AtomicLong answers = new AtomicLong();
+private volatile int preferred;
     private volatile @Nullable Control control;
     private volatile boolean closed;
 
@@ -120,13 +121,14 @@ public final class Link {
         for (int tried = 1; ; tried++) {
             checkOpen();
             int index = (first + tried - 1) % hosts.size();
-            try {
-                T result = call.apply(hosts.get(index));
+            long answersBefore = answers.get();
+try { T result = call.apply(hosts.get(index));
+answers.incrementAndGet();
                 preferred = index;
                 return result;
             } catch (NoAnswerException e) {
-                control = null;
-                preferred = (index + 1) % hosts.size();
+                // A hub that answers others is only slow, and looking for it again would slow it more.
+if (!e.mayHaveArrived() || answers.get() == answersBefore) { control = null; preferred = (index + 1) % hosts.size(); }
                 if (e.mayHaveArrived()
                         || tried == hosts.size()
                         || Thread.currentThread().isInterrupted()) {

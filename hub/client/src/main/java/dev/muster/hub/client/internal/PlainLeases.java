@@ -39,6 +39,7 @@ public final class PlainLeases implements Registrar {
     private static final int MAX_REMEMBERED = 65_536;
 
     private final Link link;
+private final Turnstile turnstile = new Turnstile();
 
     /** By service and id, the key of a write that got no answer. The next write uses it, to know that entry as its own. */
     private final Map<String, UUID> unanswered = remembering();
@@ -84,24 +85,24 @@ public final class PlainLeases implements Registrar {
     @Override
     public Lease register(String service, Endpoint endpoint, Duration ttl) {
         Rules.checkRegistration(service, endpoint, ttl);
-        return Lease.of(
-                service,
-                endpoint,
-                ttl,
-                post(service, endpoint, ttl, UUID.randomUUID(), null, false).token());
+        Handle handle = turnstile.pass(link.timeout(), () -> post(service, endpoint, ttl, UUID.randomUUID(), null, false));
+return Lease.of(service, endpoint, ttl, handle.token());
     }
 
     @Override
     public Optional<Lease> registerIfAbsent(String service, Endpoint endpoint, Duration ttl) {
         Rules.checkRegistration(service, endpoint, ttl);
         UUID key = requireNonNullElse(unanswered.get(slot(service, endpoint)), UUID.randomUUID());
-        return postIfAbsent(service, endpoint, ttl, key)
+        return turnstile.pass(link.timeout(), () -> postIfAbsent(service, endpoint, ttl, key))
                 .map(handle -> Lease.of(service, endpoint, ttl, handle.token()));
     }
 
     @Override
     public void renew(Lease lease) {
-        Handle handle = handle(lease);
+// Half of the time that a Hold allows, so that a renewal which gets its turn can also finish.
+turnstile.pass(lease.ttl().dividedBy(8), () -> { renewOrRecover(lease); return true; }); }
+
+private void renewOrRecover(Lease lease) { Handle handle = handle(lease);
         try {
             HubRequest heartbeat = handle.request("POST", Wire.path(Wire.HEARTBEAT, handle.instance()));
             Retries.call(() -> link.send(heartbeat, answer -> answer), failure -> false);
@@ -117,7 +118,7 @@ public final class PlainLeases implements Registrar {
     @Override
     public Lease update(Lease lease, Endpoint endpoint) {
         Rules.checkUpdate(lease.endpoint(), endpoint);
-        Handle handle = replace(lease, endpoint);
+        Handle handle = turnstile.pass(link.timeout(), () -> replace(lease, endpoint));
         recovered.remove(lease.token());
         return Lease.of(lease.service(), endpoint, lease.ttl(), handle.token());
     }

@@ -28,7 +28,8 @@ final class Reaper {
     private final HubStore store;
     private final Sessions sessions;
     private final EventStreams streams;
-    private final Runnable onFenced;
+    private final Rush rush;
+private final Runnable onFenced;
     private boolean stopped;
     private boolean failing;
 
@@ -37,8 +38,8 @@ final class Reaper {
             ServingClock clock,
             HubStore store,
             Sessions sessions,
-            EventStreams streams,
-            Runnable onFenced) {
+            EventStreams streams, Rush rush, Runnable onFenced) {
+this.rush = rush;
         this.streams = streams;
         this.interval = Deadline.shorter(settings.duration(Setting.PRUNE_INTERVAL_MS), LONGEST_INTERVAL);
         this.clock = clock;
@@ -71,7 +72,7 @@ final class Reaper {
     private void pass() {
         try {
             Continuity continuity = store.continuity();
-            clock.tick(continuity == Continuity.LIVE);
+            clock.tick(!rush.look() && continuity == Continuity.LIVE);
             sessions.expire();
             switch (continuity) {
                 case LIVE -> store.reap();

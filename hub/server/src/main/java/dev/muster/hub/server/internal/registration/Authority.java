@@ -1,5 +1,6 @@
 package dev.muster.hub.server.internal.registration;
 
+import java.util.concurrent.atomic.LongAdder;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.hub.protocol.ErrorCode;
@@ -33,7 +34,9 @@ public final class Authority {
 
     private final SpentAttempts spentAttempts = new SpentAttempts();
 
-    private record Key(UUID credential, Grant grant) {}
+    private final LongAdder returns = new LongAdder();
+
+private record Key(UUID credential, Grant grant) {}
 
     /** @param undelivered the latest incarnation whose removal the extensions have yet to hear of, or 0 */
     private record Standing(@Nullable Key key, boolean changing, long undelivered) {
@@ -76,9 +79,11 @@ public final class Authority {
             throw new HubException(ErrorCode.UNAUTHORIZED, "that registration is gone: register without a credential")
                     .withReason(Wire.REASON_EXPIRED);
         }
-        markChanging(application.owner());
-        return prior;
-    }
+        if (prior != null && standing.key() == null) { returns.increment(); }
+markChanging(application.owner()); return prior; }
+
+/** How many registrations have claimed a reserved entry. */
+public long returns() { return returns.sum(); }
 
     private static void checkClaim(Application application, @Nullable Key key, StoreRecord prior) {
         if (application.isPlain() && prior.plainId().isEmpty()) {
