@@ -44,26 +44,31 @@
     </dependency>
   </dependencies>
 
-  <build>
-    <plugins>
-      <!-- Once on the native transport, where there is one, and once on NIO. -->
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <executions>
-          <execution>
-            <id>nio</id>
-            <goals>
-              <goal>test</goal>
-            </goals>
-            <configuration>
-              <reportNameSuffix>nio</reportNameSuffix>
-              <systemPropertyVariables>
-                <io.netty.transport.noNative>true</io.netty.transport.noNative>
-              </systemPropertyVariables>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-    </plugins>
-  </build>
+  <profiles>
+    <profile>
+      <id>long</id>
+      <build>
+        <plugins>
+          <!-- Once on the native transport, where there is one, and once on NIO. -->
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>nio</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <reportNameSuffix>nio</reportNameSuffix>
+                  <systemPropertyVariables>
+                    <io.netty.transport.noNative>true</io.netty.transport.noNative>
+                  </systemPropertyVariables>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

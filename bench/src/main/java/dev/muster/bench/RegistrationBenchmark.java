@@ -1,5 +1,6 @@
 package dev.muster.bench;
 
+import java.util.HashMap;
 import static dev.muster.bench.Figures.ratios;
 import static dev.muster.bench.Figures.spread;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -77,10 +78,11 @@ public final class RegistrationBenchmark {
 
     private static Map<String, List<Double>> measure(Map<String, Writer> writers) throws Exception {
         Map<String, List<Double>> rates = new LinkedHashMap<>();
-        for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+        Map<String, AtomicInteger> written = new HashMap<>();
+for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
             System.err.println(round < 0 ? "warming up" : "round " + (round + 1) + " of " + ROUNDS);
             for (Map.Entry<String, Writer> writer : writers.entrySet()) {
-                double rate = perSecond(writer.getValue());
+                double rate = perSecond(writer.getValue(), written.computeIfAbsent(writer.getKey(), name -> new AtomicInteger()));
                 if (round >= 0) {
                     rates.computeIfAbsent(writer.getKey(), name -> new ArrayList<>())
                             .add(rate);
@@ -90,8 +92,7 @@ public final class RegistrationBenchmark {
         return rates;
     }
 
-    private static double perSecond(Writer writer) throws Exception {
-        AtomicInteger written = new AtomicInteger();
+    private static double perSecond(Writer writer, AtomicInteger written) throws Exception { int before = written.get();
         long start = System.nanoTime();
         List<Callable<Boolean>> clients = IntStream.range(0, CLIENTS)
                 .<Callable<Boolean>>mapToObj(client -> () -> {
@@ -110,7 +111,7 @@ public final class RegistrationBenchmark {
                 client.get();
             }
         }
-        return written.get() * 1e9 / (System.nanoTime() - start);
+        return (written.get() - before) * 1e9 / (System.nanoTime() - start);
     }
 
     private static void report(Map<String, List<Double>> rates, String version) {

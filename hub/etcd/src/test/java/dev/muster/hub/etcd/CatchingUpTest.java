@@ -11,6 +11,7 @@ import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreException;
 import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.hub.server.spi.WriteResult;
+import dev.muster.node.InstanceId;
 import dev.muster.tests.servers.EtcdCluster;
 import dev.muster.tests.servers.FaultProxy;
 import java.time.Duration;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -126,6 +128,22 @@ class CatchingUpTest extends StoreFixture {
     }
 
     @Test
+    void aRequestThatEtcdTurnsDownFailsWithItsReasonAndIsNotRepeated() throws Exception {
+        etcd = closing(EtcdCluster.start(1, "--max-request-bytes=5000"));
+        HubStore store = open(uri(""));
+        StoreRecord large = record(InstanceId.random()).toBuilder()
+                .extensions(Map.of("blob", '"' + "x".repeat(6000) + '"'))
+                .build();
+
+        assertThatThrownBy(() -> add(store, large))
+                .isInstanceOf(StoreException.class)
+                .hasMessageContaining("too large");
+
+        assertThat(List.of(add(store))).isEqualTo(store.list());
+    }
+
+    @Test
+    @Tag("long")
     void aFullEtcdIsNamedAndTheStoreIsLiveAgainOnceItIsCleared() throws Exception {
         etcd = closing(EtcdCluster.start(1, "--quota-backend-bytes=3000000"));
         HubStore store = open(uri("lock_ttl=60s"));
@@ -133,8 +151,8 @@ class CatchingUpTest extends StoreFixture {
         assertThatThrownBy(() -> IntStream.range(0, 500).forEach(i -> etcd.ctl("put", "/other", "x".repeat(100_000))))
                 .hasMessageContaining("space exceeded");
 
-        assertThatThrownBy(() -> add(store)).isInstanceOf(StoreException.class).hasMessageContaining("space exceeded");
-        await().until(() -> log().contains("cannot write"));
+        assertThat(store.put(record(InstanceId.random()), HubStore.ABSENT)).isEqualTo(new WriteResult.Indeterminate());
+        await().until(() -> log().matches("(?s).*cannot write: [^\\n]*space exceeded.*"));
         assertThat(store.list()).contains(kept);
 
         etcd.compact();

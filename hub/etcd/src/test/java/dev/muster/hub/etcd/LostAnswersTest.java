@@ -1,5 +1,6 @@
 package dev.muster.hub.etcd;
 
+import org.junit.jupiter.api.Tag;
 import static dev.muster.hub.server.spi.HubStore.ABSENT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -67,7 +68,8 @@ class LostAnswersTest extends StoreFixture {
     }
 
     @Test
-    void aPutThatAppliedUnheardIsFoundByTheReadBack() throws Exception {
+    @Tag("long")
+void aPutThatAppliedUnheardIsFoundByTheReadBack() throws Exception {
         FaultProxy.Trap trap = proxy.trap(record.op().toString(), FaultProxy.Fault.STRAGGLE);
         Future<WriteResult> put = async(() -> store.put(record, ABSENT));
         trap.awaitSprung();
@@ -118,7 +120,8 @@ class LostAnswersTest extends StoreFixture {
     }
 
     @Test
-    void aWriteThatNeverLeftFailsForCertain() {
+    @Tag("long")
+void aWriteThatNeverLeftFailsForCertain() {
         proxy.refuse(true);
         awaitState(store, Continuity.DEGRADED);
 

@@ -16,6 +16,7 @@ import dev.muster.tests.servers.FaultProxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Future;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** One hub to a prefix, and records that outlive it. */
@@ -77,14 +78,15 @@ class TenureTest extends StoreFixture {
     }
 
     @Test
+    @Tag("long")
     void recordsLastWhileAnyHubRenewsThemAndThenGoWithTheirGeneration() throws Exception {
-        String uri = uri("lock_ttl=2s&custody_ttl=3s");
+        String uri = uri("lock_ttl=2s&custody_ttl=6s");
         HubStore first = open(uri);
         StoreEntry entry = add(first);
         first.close();
 
         HubStore second = open(uri);
-        await().during(Duration.ofSeconds(4)).until(() -> second.list().equals(List.of(entry)));
+        await().during(Duration.ofSeconds(7)).until(() -> second.list().equals(List.of(entry)));
         second.close();
         await().until(() ->
                 etcd.ctl("get", "--prefix", "/p/", "--keys-only").strip().equals("/p/b"));

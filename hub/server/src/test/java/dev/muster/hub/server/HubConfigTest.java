@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.muster.discovery.MalformedException;
+import dev.muster.hub.server.internal.config.AccessRule;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.config.TlsMode;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -67,6 +69,30 @@ class HubConfigTest {
         IntStream.rangeClosed(11, 28).forEach(expected::add);
         assertThat(new TreeMap<>(settings.values()).values()).containsExactlyElementsOf(expected);
         assertThat(settings.bundles()).isEqualTo(Map.of("capacity", "{\"maxSlots\":16}"));
+    }
+
+    @Test
+    void soDoItsKeysForTheStoreAndForSecurity() throws IOException {
+        Settings settings = HubConfig.parse(Files.readAllBytes(Path.of("src/test/resources/config-v1-secured.yaml")))
+                .settings();
+
+        assertThat(new TreeMap<>(settings.values()).values())
+                .containsExactly(
+                        "etcd://a:2379,b:2379/hub?lock_ttl=5s",
+                        true,
+                        "10.0.0.1",
+                        "10.0.0.2",
+                        "10.0.0.3",
+                        "hub.pem",
+                        "hub.key",
+                        "ca.pem",
+                        TlsMode.ON,
+                        TlsMode.OPTIONAL,
+                        TlsMode.REQUIRED,
+                        true);
+        assertThat(settings.access().getFirst())
+                .isEqualTo(AccessRule.ofIdentity("spiffe://prod/payments/*", List.of("payments", "payments-*")));
+        assertThatThrownBy(settings.access().getLast().token()::get).hasMessageContaining("read.token");
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.muster.tests.cli;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -81,7 +82,8 @@ class CommandsTest extends CliFixture {
     }
 
     @Test
-    void aHolderThatIsPausedPastItsTtlReturnsAndOneThatIsKilledIsReplacedAtOnce() throws Exception {
+    @Tag("long")
+void aHolderThatIsPausedPastItsTtlReturnsAndOneThatIsKilledIsReplacedAtOnce() throws Exception {
         startEmpty();
         Child holder = muster("register", "s", "a:1", "--id", "same", "--ttl", "1500ms");
         holder.awaitLine("registered");

@@ -1,5 +1,6 @@
 package dev.muster.tests.cli;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.muster.tests.servers.Certificates;
@@ -10,7 +11,8 @@ import org.junit.jupiter.api.Test;
 
 class SecuredCommandsTest extends CliFixture {
     @Test
-    void everyCommandWorksOverTlsWithRulesFromAConfigAndNoSecretIsLogged() throws Exception {
+    @Tag("long")
+void everyCommandWorksOverTlsWithRulesFromAConfigAndNoSecretIsLogged() throws Exception {
         Certificates authority = closing(new Certificates());
         Certificates.Issued own = authority.issue("127.0.0.1");
         Certificates.Issued greeter = authority.issue("127.0.0.1", "spiffe://prod/greeter");

@@ -1,5 +1,6 @@
 package dev.muster.tests.cli;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -61,7 +62,8 @@ class ServeTest extends CliFixture {
     }
 
     @Test
-    void aPauseOfTheHubEvictsNobody() throws Exception {
+    @Tag("long")
+void aPauseOfTheHubEvictsNobody() throws Exception {
         Child hubProcess = serve();
         List<Hold.Status> statuses = new CopyOnWriteArrayList<>();
         Duration ttl = Duration.ofSeconds(3);

@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A hub whose etcd stops, forgets or cannot be reached. */
+@Tag("long")
 class EtcdTroubleTest extends HubFixture {
     static final Duration TTL = Duration.ofSeconds(2);
 
@@ -45,7 +46,7 @@ class EtcdTroubleTest extends HubFixture {
     }
 
     @Test
-    void whileEtcdIsDownForThreeTtlsLookupsGoOnAndThenNobodyAliveIsEvicted() throws Exception {
+void whileEtcdIsDownForThreeTtlsLookupsGoOnAndThenNobodyAliveIsEvicted() throws Exception {
         Fleet fleet = fleetOn(etcd.hosts());
         Events watch = closing(open.events("/v1/services/s/watch"));
         watch.next("initial");
@@ -69,7 +70,6 @@ class EtcdTroubleTest extends HubFixture {
     }
 
     @Test
-    @Tag("long")
     void aRemovalThatWasCompactedAwayStillReachesViews() throws Exception {
         FaultProxy proxy = closing(new FaultProxy(etcd.members().getFirst().port()));
         Fleet fleet = fleetOn("127.0.0.1:" + proxy.port());
@@ -89,7 +89,6 @@ class EtcdTroubleTest extends HubFixture {
     }
 
     @Test
-    @Tag("long")
     void aRestoreOfAnOlderSnapshotLosesNobodyAndNewIncarnationsAreNotTakenForStale() throws Exception {
         Fleet fleet = fleetOn(etcd.hosts());
         etcd.snapshot();

@@ -74,6 +74,28 @@ class ReturningTest extends HubFixture {
     }
 
     @Test
+    @Tag("long")
+    void timeStandsStillWhileACrowdReturnsAndThenRunsAgain() throws Exception {
+        start();
+        plain("s", "'id':'slow','host':'a','port':1");
+        List<String> credentials = inParallel(3000, 8, i -> register(i, null));
+        restartWithRecords();
+        AtomicInteger back = new AtomicInteger();
+
+        inParallel(3000, 8, i -> {
+            String credential = register(i, credentials.get(i));
+            if (back.incrementAndGet() == 2900) {
+                pass(Duration.ofSeconds(11));
+            }
+            return credential;
+        });
+
+        stays(Duration.ofSeconds(2), () -> listedIds("s").size() == 1);
+        pass(Duration.ofSeconds(11));
+        await().until(() -> listedIds("s").isEmpty());
+    }
+
+    @Test
     void aCrowdThatReturnsAtOnceAllGetsBackIn() throws Exception {
         returnAtOnce(300);
     }

@@ -85,7 +85,8 @@ class TakeoverTest extends HubFixture {
     }
 
     @Test
-    void aStandbyTakesOverUnnoticedAfterAKillAndAfterACleanStop() throws Exception {
+    @Tag("long")
+void aStandbyTakesOverUnnoticedAfterAKillAndAfterACleanStop() throws Exception {
         first.start(on(etcd.hosts(), "--standby")).awaitReady();
         second.start(on(etcd.hosts(), "--standby")).awaitStandingBy();
         assertThat(Ports.isFree(second.open.number()) && Ports.isFree(second.control.number()))

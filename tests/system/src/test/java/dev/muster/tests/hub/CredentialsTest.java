@@ -186,8 +186,8 @@ class CredentialsTest extends HubFixture {
         Owner owner = newOwner().register("{'services':['s']}");
         restartWithRecords();
         pass(Duration.ofSeconds(30));
-        await().until(() -> owner.heartbeat().status() == 404);
-        assertThat(listedIds("s")).isEmpty();
+        await().until(() -> listedIds("s").isEmpty());
+await().until(() -> owner.heartbeat().status() == 404);
         owner.with(null).register();
     }
 

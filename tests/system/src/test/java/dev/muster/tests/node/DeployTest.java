@@ -76,7 +76,8 @@ class DeployTest extends NodeFixture {
     }
 
     @Test
-    void aRollingRestartFailsAndRepeatsNoCallThoughOneWatchIsSlow() throws Exception {
+    @Tag("long")
+void aRollingRestartFailsAndRepeatsNoCallThoughOneWatchIsSlow() throws Exception {
         roll(3, 10);
     }
 
@@ -160,7 +161,8 @@ class DeployTest extends NodeFixture {
     }
 
     @Test
-    void aFrozenCallerIsNamedAndTheProviderLeavesAtItsDeadline() throws Exception {
+    @Tag("long")
+void aFrozenCallerIsNamedAndTheProviderLeavesAtItsDeadline() throws Exception {
         Provider provider = provider("s", "PT3S");
         Provider frozen = provider("caller", "PT25S");
         try (Node driver = loopback().start()) {
@@ -254,7 +256,8 @@ class DeployTest extends NodeFixture {
     }
 
     @Test
-    void aPauseOfTheHubEvictsNoNode() throws Exception {
+    @Tag("long")
+void aPauseOfTheHubEvictsNoNode() throws Exception {
         hub.close();
         Path config = Files.createTempFile("hub", ".yaml");
         closing(() -> Files.delete(config));

@@ -1,5 +1,6 @@
 package dev.muster.tests.scenarios;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -133,7 +134,8 @@ class FollowingTest extends HubFixture {
     }
 
     @Test
-    void noTimeoutCutsAHealthyStream() throws Exception {
+    @Tag("long")
+void noTimeoutCutsAHealthyStream() throws Exception {
         set("keep_alive_ms", 500);
         start();
         HubClient impatient =

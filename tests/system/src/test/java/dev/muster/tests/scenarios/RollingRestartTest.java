@@ -25,7 +25,8 @@ import org.junit.jupiter.api.Timeout;
 /** Providers in real processes are replaced under load, with no retry and no sleep configured. */
 class RollingRestartTest extends HubFixture {
     @Test
-    void noCallFailsOrRunsTwice() throws Exception {
+    @Tag("long")
+void noCallFailsOrRunsTwice() throws Exception {
         roll(3, 10);
     }
 

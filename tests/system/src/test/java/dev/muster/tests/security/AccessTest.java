@@ -110,6 +110,23 @@ class AccessTest extends HubFixture {
                 "forbidden",
                 () -> client("pay-secret").register(PeerInfo.of(PlainIds.of("orders", "next"), WorkerAddress.EMPTY)));
 
+        Answer twin = control.post(
+                        "/v1/services/payments/endpoints",
+                        "{'host':'10.0.0.1','port':80}",
+                        "authorization",
+                        "Bearer pay-secret")
+                .is(200);
+        String instance = "/instances/" + twin.field("instance_id") + "/withdraw";
+        assertThat(Stream.of("orders", "payments")
+                        .map(service -> control.send(
+                                        "POST",
+                                        "/v1/services/" + service + instance,
+                                        null,
+                                        "x-velo-hub-credential",
+                                        twin.field("credential"))
+                                .field("outcome")))
+                .containsExactly("unconfirmed", "confirmed");
+
         assertThat(limited.isRegistered()).isTrue();
         other.with(credential).heartbeat().is(200);
         assertThat(listedIds("orders")).containsExactlyInAnyOrder(A.id(), other.id());
@@ -198,6 +215,8 @@ class AccessTest extends HubFixture {
             server: {store: "etcd://a?lock_ttl=9s&custody_ttl=3s"} | custody_ttl
             server: {store: "u:hunter2@a"}                         | a store is memory, or a URI
             access: [{identity: a, services: [s]}]                 | no listener asks for a certificate
+            server: {store: "etcd://u:hunter2@a}                   | line 1
+            {"server": {"store": etcd://u:hunter2@a}}              | line 1
             access: [{identity: a}]                                | "access[0].services" is missing
             access: [{token: hunter2, services: []}]               | did you mean "token_file"
             access: [{identity: a, services: [a/b]}]               | with * for any text

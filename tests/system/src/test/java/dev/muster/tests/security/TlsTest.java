@@ -144,6 +144,7 @@ class TlsTest extends HubFixture {
                     }
                 })
                 .allowIdentity("spiffe://prod/payments/*", List.of("payments"))
+                .allowIdentity("*.pay.example", List.of("payments"))
                 .allowToken("secret", List.of("*"))
                 .serve();
         HubClient payments = client(
@@ -157,10 +158,10 @@ class TlsTest extends HubFixture {
                 .isEqualTo("[\"spiffe://prod/payments/a\",\"pay.example\"]");
         assertThatThrownBy(() -> payments.register("orders", A, TTL))
                 .hasMessageContaining("may not register in \"orders\"");
-        assertThatThrownBy(
-                        () -> client(authority.issue("spiffe://prod/orders/a").parameters())
-                                .register("payments", A, TTL))
-                .hasMessageContaining("no access rule for \"spiffe://prod/orders/a\"");
+        assertThatThrownBy(() -> client(
+                                authority.issue("spiffe://prod/a.pay.example").parameters())
+                        .register("payments", A, TTL))
+                .hasMessageContaining("no access rule for \"spiffe://prod/a.pay.example\"");
         assertThatThrownBy(() -> anonymous().register("payments", A, TTL)).hasMessageContaining("token");
         HubClient tokenOnly = closing(HubClient.builder(uri() + "?ca_file=" + authority.ca())
                 .token("secret")

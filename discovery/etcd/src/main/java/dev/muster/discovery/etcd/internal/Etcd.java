@@ -1,5 +1,7 @@
 package dev.muster.discovery.etcd.internal;
 
+import java.util.concurrent.locks.LockSupport;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -18,12 +20,12 @@ import io.etcd.jetcd.options.GetOption;
 import io.etcd.jetcd.options.OptionsUtil;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +55,10 @@ public final class Etcd implements AutoCloseable {
         final Client client;
         final String name;
         private final AtomicLong answers = new AtomicLong();
+
+        /** Counted apart, since a member whose disk has stalled still passes these on to the leader. */
+        private final AtomicLong renewals = new AtomicLong();
+
         private final Deadline setUpBy;
 
         private Line(Client client, String name, Duration timeout) {
@@ -104,53 +110,60 @@ public final class Etcd implements AutoCloseable {
             }
             line = null;
         }
-        failed.client.close();
+        // Not at once: jetcd logs a crash if it is closed while it reacts to a broken watch.
+Tasks.start("muster-etcd-close", () -> { LockSupport.parkNanos(MILLISECONDS.toNanos(50)); failed.client.close(); });
     }
 
     /** Sends a request that must not apply twice. Like all calls here, it fails with an {@link EtcdFailure}. */
     public <T> T once(Request<T> request) {
-        return send(timeout, 1, request);
+        return send(timeout, 1, on -> on.answers, request);
     }
 
     /** Sends a request that is harmless when repeated, to each member in turn until one answers. */
     public <T> T call(Request<T> request) {
-        return call(timeout, request);
+        return send(timeout, everyMember(), on -> on.answers, request);
     }
 
-    public <T> T call(Duration each, Request<T> request) {
-        // One more than the members, since a line may have been dead before the call began.
-        return send(
-                Deadline.shorter(each, timeout), uri == null ? 1 : uri.members().size() + 1, request);
+    private int everyMember() {
+        // One more than there are, since a line may have been dead before the call began.
+        return uri == null ? 1 : uri.members().size() + 1;
     }
 
-    private <T> T send(Duration limit, int tries, Request<T> request) {
+    private <T> T send(Duration limit, int tries, Function<Line, AtomicLong> answers, Request<T> request) {
         boolean mayLogIn = true;
-        int left = tries;
-        while (true) {
+        EtcdFailure reported = null;
+        for (int left = tries; left > 0; ) {
             try {
-                return attempt(line(), limit, request);
+                Line on = line();
+                return attempt(on, answers.apply(on), limit, request);
             } catch (EtcdFailure e) {
                 if (e.kind() == EtcdFailure.Kind.LOGGED_OUT && mayLogIn) {
                     mayLogIn = false;
-                } else if (e.kind() != EtcdFailure.Kind.UNREACHABLE || --left == 0) {
+                } else if (e.isOfOneMember()) {
+                    // A bad certificate is what an operator can mend, so it is not hidden behind a member that is down.
+                    reported = reported == null || reported.kind() == EtcdFailure.Kind.UNREACHABLE ? e : reported;
+                    left--;
+                } else {
                     throw e;
                 }
             }
         }
+        throw requireNonNull(reported);
     }
 
-    private <T> T attempt(Line on, Duration limit, Request<T> request) {
-        long answersBefore = on.answers.get();
+    private <T> T attempt(Line on, AtomicLong answers, Duration limit, Request<T> request) {
+        long answersBefore = answers.get();
         // A new line has yet to connect and log in, which a short limit might never allow.
-        Duration wait = answersBefore == 0 ? Deadline.longer(limit, on.setUpBy.remaining()) : limit;
+        boolean isNew = on.answers.get() + on.renewals.get() == 0;
+        Duration wait = isNew ? Deadline.longer(limit, on.setUpBy.remaining()) : limit;
         try {
             T answer = request.send(on.client).get(wait.toNanos(), NANOSECONDS);
-            on.answers.incrementAndGet();
+            answers.incrementAndGet();
             return answer;
         } catch (InterruptedException e) {
             throw Tasks.interrupted(e);
         } catch (TimeoutException e) {
-            if (on.answers.get() == answersBefore) {
+            if (answers.get() == answersBefore) {
                 drop(on);
             }
             throw new EtcdFailure(
@@ -162,8 +175,7 @@ public final class Etcd implements AutoCloseable {
 
     EtcdFailure failed(Line on, Throwable cause) {
         EtcdFailure failure = EtcdFailure.of(on.name, cause);
-        if (EnumSet.of(EtcdFailure.Kind.UNREACHABLE, EtcdFailure.Kind.LOGGED_OUT)
-                .contains(failure.kind())) {
+        if (failure.isOfOneMember() || failure.kind() == EtcdFailure.Kind.LOGGED_OUT) {
             drop(on);
         }
         return failure;
@@ -186,7 +198,11 @@ public final class Etcd implements AutoCloseable {
 
     /** Returns the TTL that the lease now has. */
     public Duration renew(long lease, Duration each) {
-        return Duration.ofSeconds(call(each, client -> client.getLeaseClient().keepAliveOnce(lease))
+        return Duration.ofSeconds(send(
+                        Deadline.shorter(each, timeout),
+                        everyMember(),
+                        on -> on.renewals,
+                        client -> client.getLeaseClient().keepAliveOnce(lease))
                 .getTTL());
     }
 

@@ -17,9 +17,11 @@ public final class EtcdFailure extends RegistryException {
         UNREACHABLE,
         /** The login has lapsed. Nothing applied, and a new login cures it. */
         LOGGED_OUT,
-        /** The password, the permissions or the certificates are wrong. Nothing applied. */
+        /** TLS with the member failed. */
+        UNTRUSTED,
+        /** The password or the permissions are wrong. */
         DENIED,
-        /** Nothing applied, for another reason, such as a full database. */
+        /** Another definite no. A write that filled the database may have applied all the same. */
         REFUSED,
         LEASE_GONE,
         COMPACTED
@@ -34,6 +36,16 @@ public final class EtcdFailure extends RegistryException {
 
     public Kind kind() {
         return kind;
+    }
+
+    /** Whether another member may do better. */
+    boolean isOfOneMember() {
+        return kind == Kind.UNREACHABLE || kind == Kind.UNTRUSTED;
+    }
+
+    /** Whether it will go on until someone changes a setting, or makes room. */
+    public boolean needsAnOperator() {
+        return kind == Kind.UNTRUSTED || kind == Kind.DENIED || kind == Kind.REFUSED;
     }
 
     /** jetcd wraps a failed login in another status, so the innermost one is what happened. */
@@ -54,10 +66,10 @@ public final class EtcdFailure extends RegistryException {
             if (cause instanceof CompactedException) {
                 kind = Kind.COMPACTED;
             } else if (cause instanceof SSLException && !text.matches("(?i).*(timed out|closed).*")) {
-                kind = Kind.DENIED;
+                kind = Kind.UNTRUSTED;
             }
         }
-        if (kind == Kind.DENIED) {
+        if (kind == Kind.UNTRUSTED) {
             return new EtcdFailure(
                     kind,
                     "TLS with " + where + " failed: " + text.replaceFirst("(not an SSL/TLS record).*", "$1"),

@@ -38,7 +38,7 @@ public final class Link {
     private final Set<EventSource> streams = ConcurrentHashMap.newKeySet();
     private final Restarts restarts = new Restarts();
     private final AtomicLong answers = new AtomicLong();
-private volatile int preferred;
+    private volatile int preferred;
     private volatile @Nullable Control control;
     private volatile boolean closed;
 
@@ -122,13 +122,17 @@ private volatile int preferred;
             checkOpen();
             int index = (first + tried - 1) % hosts.size();
             long answersBefore = answers.get();
-try { T result = call.apply(hosts.get(index));
-answers.incrementAndGet();
+            try {
+                T result = call.apply(hosts.get(index));
+                answers.incrementAndGet();
                 preferred = index;
                 return result;
             } catch (NoAnswerException e) {
                 // A hub that answers others is only slow, and looking for it again would slow it more.
-if (!e.mayHaveArrived() || answers.get() == answersBefore) { control = null; preferred = (index + 1) % hosts.size(); }
+                if (!e.mayHaveArrived() || answers.get() == answersBefore) {
+                    control = null;
+                    preferred = (index + 1) % hosts.size();
+                }
                 if (e.mayHaveArrived()
                         || tried == hosts.size()
                         || Thread.currentThread().isInterrupted()) {

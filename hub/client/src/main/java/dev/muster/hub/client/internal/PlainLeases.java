@@ -39,7 +39,7 @@ public final class PlainLeases implements Registrar {
     private static final int MAX_REMEMBERED = 65_536;
 
     private final Link link;
-private final Turnstile turnstile = new Turnstile();
+    private final Turnstile turnstile = new Turnstile();
 
     /** By service and id, the key of a write that got no answer. The next write uses it, to know that entry as its own. */
     private final Map<String, UUID> unanswered = remembering();
@@ -85,24 +85,31 @@ private final Turnstile turnstile = new Turnstile();
     @Override
     public Lease register(String service, Endpoint endpoint, Duration ttl) {
         Rules.checkRegistration(service, endpoint, ttl);
-        Handle handle = turnstile.pass(link.timeout(), () -> post(service, endpoint, ttl, UUID.randomUUID(), null, false));
-return Lease.of(service, endpoint, ttl, handle.token());
+        Handle handle =
+                turnstile.pass(link.timeout(), () -> post(service, endpoint, ttl, UUID.randomUUID(), null, false));
+        return Lease.of(service, endpoint, ttl, handle.token());
     }
 
     @Override
     public Optional<Lease> registerIfAbsent(String service, Endpoint endpoint, Duration ttl) {
         Rules.checkRegistration(service, endpoint, ttl);
         UUID key = requireNonNullElse(unanswered.get(slot(service, endpoint)), UUID.randomUUID());
-        return turnstile.pass(link.timeout(), () -> postIfAbsent(service, endpoint, ttl, key))
+        return turnstile
+                .pass(link.timeout(), () -> postIfAbsent(service, endpoint, ttl, key))
                 .map(handle -> Lease.of(service, endpoint, ttl, handle.token()));
     }
 
     @Override
     public void renew(Lease lease) {
-// Half of the time that a Hold allows, so that a renewal which gets its turn can also finish.
-turnstile.pass(lease.ttl().dividedBy(8), () -> { renewOrRecover(lease); return true; }); }
+        // Half of the time that a Hold allows, so that a renewal which gets its turn can also finish.
+        turnstile.pass(lease.ttl().dividedBy(8), () -> {
+            renewOrRecover(lease);
+            return true;
+        });
+    }
 
-private void renewOrRecover(Lease lease) { Handle handle = handle(lease);
+    private void renewOrRecover(Lease lease) {
+        Handle handle = handle(lease);
         try {
             HubRequest heartbeat = handle.request("POST", Wire.path(Wire.HEARTBEAT, handle.instance()));
             Retries.call(() -> link.send(heartbeat, answer -> answer), failure -> false);

@@ -1,12 +1,13 @@
 package dev.muster.hub.client.internal;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Tasks;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 /**
  * Bounds a client's lease requests in flight. Thousands of Holds that return together then share a few connections,
@@ -19,8 +20,10 @@ final class Turnstile {
 
     <T> T pass(Duration longestWait, Supplier<T> requests) {
         try {
-            if (!permits.tryAcquire(Deadline.shorter(longestWait, Deadline.FOREVER).toNanos(), NANOSECONDS)) {
-                throw new RegistryException("the hub has yet to answer " + MAX_IN_FLIGHT + " earlier requests of this client");
+            if (!permits.tryAcquire(
+                    Deadline.shorter(longestWait, Deadline.FOREVER).toNanos(), NANOSECONDS)) {
+                throw new RegistryException(
+                        "the hub has yet to answer " + MAX_IN_FLIGHT + " earlier requests of this client");
             }
         } catch (InterruptedException e) {
             throw Tasks.interrupted(e);

@@ -89,21 +89,16 @@ final class Committer {
             backoff.reset();
             lastProblem = "";
         } catch (EtcdFailure e) {
-            if (e.kind() == EtcdFailure.Kind.REFUSED || e.kind() == EtcdFailure.Kind.LEASE_GONE) {
-                // Sent again, they would be refused again.
-                batch.forEach(write -> write.result.completeExceptionally(new StoreException(Text.describe(e), e)));
-                batch.forEach(queue::abandon);
+            if (e.kind() == EtcdFailure.Kind.REFUSED) {
+                batch.forEach(write -> write.refusal = new StoreException(Text.describe(e), e));
             }
             throw e;
-        } finally {
-            batch.forEach(Write::rest);
         }
     }
 
     /** An outage is logged once, but a refusal needs an operator, who must hear of it even in an outage. */
     private void report(RegistryException failure) {
-        boolean refusal = failure instanceof EtcdFailure known
-                && (known.kind() == EtcdFailure.Kind.REFUSED || known.kind() == EtcdFailure.Kind.DENIED);
+        boolean refusal = failure instanceof EtcdFailure known && known.needsAnOperator();
         if (refusal && !lastProblem.equals(Text.describe(failure))) {
             lastProblem = Text.describe(failure);
             LOG.error("The store cannot write: {}", lastProblem);

@@ -60,9 +60,10 @@ public final class EtcdStoreProvider implements StoreProvider {
                 }
                 backoff.reset();
             } catch (RegistryException e) {
-                if (!standby
-                        || Thread.currentThread().isInterrupted()
-                        || (e instanceof EtcdFailure failure && failure.kind() == EtcdFailure.Kind.DENIED)) {
+                // A mistake in the settings ends even a standby, but one that has worked waits for etcd to be mended.
+                boolean mistake =
+                        !seeker.hasReachedEtcd() && e instanceof EtcdFailure failure && failure.needsAnOperator();
+                if (!standby || mistake || Thread.currentThread().isInterrupted()) {
                     throw e;
                 }
                 obstacle = "etcd does not serve";

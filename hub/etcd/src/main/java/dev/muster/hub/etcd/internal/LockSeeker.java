@@ -36,6 +36,10 @@ final class LockSeeker {
         this.keys = uri.keys();
     }
 
+    boolean hasReachedEtcd() {
+        return lastRevision > 0;
+    }
+
     /** Null if another hub has the lock. */
     @Nullable
     Tenure tryToTake() {

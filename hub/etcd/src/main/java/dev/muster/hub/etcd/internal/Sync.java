@@ -16,8 +16,9 @@ import io.etcd.jetcd.KeyValue;
 import io.etcd.jetcd.kv.TxnResponse;
 import io.etcd.jetcd.op.Op;
 import io.etcd.jetcd.options.GetOption;
+import java.util.HashSet;
 import java.util.List;
-import java.util.function.BiConsumer;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -59,16 +60,7 @@ final class Sync {
     /** Returns once the copy shows the writes, with whether each met its conditions. After a failure, catch up. */
     List<Boolean> commit(List<Op> writes) throws InterruptedException {
         long before = copy.revision();
-        TxnResponse answer = etcd.once(client -> client.getKVClient()
-                .txn()
-                .If(tenure.lock().isHeld())
-                .If(Ops.isAt(keys.barrier(), copy.barrier()))
-                .Then(writes.toArray(Op[]::new))
-                .Then(writeBarrier())
-                .commit());
-        if (!answer.isSucceeded()) {
-            throw new RegistryException("the prefix is not as this hub left it");
-        }
+        TxnResponse answer = sendAfter(copy.barrier(), writes);
         if (answer.getHeader().getRevision() <= before) {
             noteRestore();
             throw new RegistryException("etcd's revision went back");
@@ -89,7 +81,7 @@ final class Sync {
         }
         long barrier = locked(writeBarrier()).getHeader().getRevision();
         if (restored) {
-            writeBack();
+            writeBack(barrier);
         }
         if (continuity == Continuity.LOST) {
             copy.reload(etcd.list(keys.prefix()));
@@ -102,9 +94,23 @@ final class Sync {
         monitor.change(() -> continuity = breakage == null ? Continuity.LIVE : continuity);
     }
 
-    private TxnResponse locked(Op... ops) {
+    private TxnResponse sendAfter(long barrier, List<Op> writes) {
+        TxnResponse answer = etcd.once(client -> client.getKVClient()
+                .txn()
+                .If(tenure.lock().isHeld())
+                .If(Ops.isAt(keys.barrier(), barrier))
+                .Then(writes.toArray(Op[]::new))
+                .Then(writeBarrier())
+                .commit());
+        if (!answer.isSucceeded()) {
+            throw new RegistryException("the prefix is not as this hub left it");
+        }
+        return answer;
+    }
+
+    private TxnResponse locked(Op op) {
         TxnResponse answer = etcd.call(client ->
-                client.getKVClient().txn().If(tenure.lock().isHeld()).Then(ops).commit());
+                client.getKVClient().txn().If(tenure.lock().isHeld()).Then(op).commit());
         if (!answer.isSucceeded()) {
             tenure.fence("its lock has gone");
             throw new RegistryException("another hub may hold the prefix " + keys);
@@ -126,27 +132,23 @@ final class Sync {
     }
 
     /** The backup has this store's lock, so it was taken under this hub, and the copy is the later of the two. */
-    private void writeBack() {
+    private void writeBack(long barrier) {
         Batch<Op> batch = new Batch<>();
-        BiConsumer<Op, Integer> add = (op, bytes) -> {
-            if (!batch.add(op, bytes)) {
-                locked(batch.take().toArray(Op[]::new));
-                batch.add(op, bytes);
+        Set<InstanceId> instances = new HashSet<>(copy.strangersIn(etcd.list(keys.prefix())));
+        table.list().forEach(entry -> instances.add(entry.instanceId()));
+        long last = barrier;
+        for (InstanceId instance : instances) {
+            StoreEntry entry = table.get(instance);
+            ByteSequence value = entry == null ? ByteSequence.EMPTY : ByteSequence.from(Records.write(entry.record()));
+            Op record = entry == null
+                    ? Ops.delete(keys.record(instance))
+                    : Ops.put(keys.record(instance), value, tenure.custody());
+            Op both = Ops.when(List.of(), record, Ops.delete(keys.services(instance)));
+            while (!batch.add(both, value.size())) {
+                last = sendAfter(last, batch.take()).getHeader().getRevision();
             }
-        };
-        for (InstanceId gone : copy.strangersIn(etcd.list(keys.prefix()))) {
-            add.accept(Ops.when(List.of(), Ops.delete(keys.record(gone)), Ops.delete(keys.services(gone))), 0);
         }
-        for (StoreEntry entry : table.list()) {
-            ByteSequence value = ByteSequence.from(Records.write(entry.record()));
-            add.accept(
-                    Ops.when(
-                            List.of(),
-                            Ops.put(keys.record(entry.instanceId()), value, tenure.custody()),
-                            Ops.delete(keys.services(entry.instanceId()))),
-                    value.size());
-        }
-        locked(batch.take().toArray(Op[]::new));
+        sendAfter(last, batch.take());
     }
 
     private void startWatching() {

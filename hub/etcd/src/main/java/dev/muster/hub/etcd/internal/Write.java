@@ -2,6 +2,7 @@ package dev.muster.hub.etcd.internal;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.muster.hub.server.spi.StoreException;
 import dev.muster.node.InstanceId;
 import io.etcd.jetcd.op.Op;
 import java.time.Duration;
@@ -30,6 +31,10 @@ abstract class Write<T> {
     final CompletableFuture<T> result = new CompletableFuture<>();
     volatile Progress progress = Progress.UNSENT;
 
+    /** Why etcd turned its request down. Unless the copy shows that it applied after all, it is not sent again. */
+    @Nullable
+    StoreException refusal;
+
     Write(InstanceId instance, int bytes) {
         this.instance = instance;
         this.bytes = bytes;
@@ -41,7 +46,7 @@ abstract class Write<T> {
     /** Its conditional transaction. */
     abstract Op transaction();
 
-    /** Its transaction is over, or has been put off. */
+    /** It is over, or has been put off, and no transaction of its can still apply. */
     void rest() {}
 
     /** True if it is over, in whatever way. An interrupt ends the wait, and stays set. */
@@ -61,7 +66,9 @@ abstract class Write<T> {
         T outcome = outcome();
         if (outcome != null) {
             result.complete(outcome);
+        } else if (refusal != null) {
+            result.completeExceptionally(refusal);
         }
-        return outcome != null;
+        return outcome != null || refusal != null;
     }
 }

@@ -37,9 +37,9 @@ record Writes(Keys keys, long custody, EntryTable table, LocalCopy copy) {
                 if (written.isPresent() && progress != Progress.UNSENT) {
                     return new WriteResult.Applied(written.getAsLong());
                 }
-                WriteResult refusal = table.refusalOfPut(instance, expected);
+                WriteResult mismatch = table.refusalOfPut(instance, expected);
                 boolean answered = progress == Progress.REFUSED || progress == Progress.APPLIED;
-                return refusal == null && answered ? new WriteResult.Stale(expected) : refusal;
+                return mismatch == null && answered ? new WriteResult.Stale(expected) : mismatch;
             }
 
             @Override
@@ -101,10 +101,10 @@ record Writes(Keys keys, long custody, EntryTable table, LocalCopy copy) {
             @Override
             @Nullable
             WriteResult outcome() {
-                WriteResult refusal = table.refusalOfChange(instance, incarnation);
+                WriteResult mismatch = table.refusalOfChange(instance, incarnation);
                 boolean byThis = progress == Progress.APPLIED
-                        || (progress == Progress.UNANSWERED && refusal instanceof WriteResult.NotFound);
-                return byThis ? new WriteResult.Applied(incarnation) : refusal;
+                        || (progress == Progress.UNANSWERED && mismatch instanceof WriteResult.NotFound);
+                return byThis ? new WriteResult.Applied(incarnation) : mismatch;
             }
 
             @Override

@@ -29,7 +29,7 @@ final class Reaper {
     private final Sessions sessions;
     private final EventStreams streams;
     private final Rush rush;
-private final Runnable onFenced;
+    private final Runnable onFenced;
     private boolean stopped;
     private boolean failing;
 
@@ -38,8 +38,10 @@ private final Runnable onFenced;
             ServingClock clock,
             HubStore store,
             Sessions sessions,
-            EventStreams streams, Rush rush, Runnable onFenced) {
-this.rush = rush;
+            EventStreams streams,
+            Rush rush,
+            Runnable onFenced) {
+        this.rush = rush;
         this.streams = streams;
         this.interval = Deadline.shorter(settings.duration(Setting.PRUNE_INTERVAL_MS), LONGEST_INTERVAL);
         this.clock = clock;

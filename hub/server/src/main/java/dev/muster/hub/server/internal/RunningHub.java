@@ -87,7 +87,8 @@ public final class RunningHub {
         clock = new ServingClock(plan.clock());
         sessions = new Sessions(parts.id(), directory, settings, clock);
         listeners = new Listeners(settings, binds, plan.access());
-        reaper = new Reaper(settings, clock, store, sessions, listeners.streams(), new Rush(authority::returns), this::fenced);
+        reaper = new Reaper(
+                settings, clock, store, sessions, listeners.streams(), new Rush(authority::returns), this::fenced);
         prober = new Prober(parts, store, settings, clock);
     }
 

@@ -31,7 +31,13 @@ public final class Access {
 
     private record TokenHolder(ByteBuffer digest, List<String> services) {}
 
-    private record IdentityHolder(Glob identity, List<String> services) {}
+    private record IdentityHolder(Glob identity, List<String> services) {
+        /** Only a URI has a colon. A pattern for DNS names must not match the end of one. */
+        boolean isNamed(String name) {
+            return (identity.pattern().equals("*") || identity.pattern().contains(":") == name.contains(":"))
+                    && identity.matches(name);
+        }
+    }
 
     public Access(List<AccessRule> rules, boolean protectReads) {
         this.protectReads = protectReads;
@@ -48,13 +54,19 @@ public final class Access {
         return Secrets.sha256(token.getBytes(UTF_8));
     }
 
+    /** Throws the 401 to answer, if the caller falls short of the need. */
+    public void admit(Need need, @Nullable String authorization, Caller caller) {
+        if (need == Need.REGISTRANT) {
+            permit(authorization, caller).checkMayRegister();
+        } else if (need == Need.READER && protectReads) {
+            permit(authorization, caller);
+        }
+    }
+
     /** Returns all that the caller's token and identities allow, or throws the 401 to answer. */
-    public Permit admit(Need need, @Nullable String authorization, Caller caller) {
+    public Permit permit(@Nullable String authorization, Caller caller) {
         if (tokens.isEmpty() && identities.isEmpty()) {
             return Permit.EVERYTHING;
-        }
-        if (need == Need.NOTHING || (need == Need.READER && !protectReads)) {
-            return Permit.READING;
         }
         List<List<String>> matched = new ArrayList<>();
         if (authorization != null && authorization.regionMatches(true, 0, "Bearer ", 0, 7)) {
@@ -62,7 +74,7 @@ public final class Access {
         }
         List<String> names = identities.isEmpty() ? List.of() : caller.identities();
         identities.stream()
-                .filter(holder -> names.stream().anyMatch(holder.identity()::matches))
+                .filter(holder -> names.stream().anyMatch(holder::isNamed))
                 .forEach(holder -> matched.add(holder.services()));
         if (matched.isEmpty()) {
             throw unknown(
@@ -73,11 +85,7 @@ public final class Access {
                                             : "its token: send Authorization: Bearer TOKEN")
                             : "this hub has no access rule for " + Text.quote(names.getFirst()));
         }
-        Permit permit = new Permit(matched.stream().flatMap(List::stream).toList());
-        if (need == Need.REGISTRANT) {
-            permit.checkMayRegister();
-        }
-        return permit;
+        return new Permit(matched.stream().flatMap(List::stream).toList());
     }
 
     /** Compares every digest in full, so that the time taken shows neither a token nor its length. */

@@ -10,7 +10,6 @@ import java.util.Set;
 /** The services that a request may register in, as patterns. */
 public record Permit(List<String> services) {
     static final Permit EVERYTHING = new Permit(List.of("*"));
-    static final Permit READING = new Permit(List.of());
 
     /** Whether a refusal is of the caller, and so leaves its credential good. */
     public static boolean isAboutTheCaller(HubException refusal) {

@@ -6,6 +6,7 @@ import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Caller;
+import dev.muster.hub.server.internal.access.Access;
 import dev.muster.hub.server.internal.access.Permit;
 import dev.muster.node.InstanceId;
 import dev.muster.node.internal.Uuids;
@@ -33,7 +34,7 @@ public final class Call {
     private final JsonFactory parsers;
     private final byte[] body;
     private final Caller caller;
-    private final Permit permit;
+    private final Access access;
 
     Call(
             Route route,
@@ -42,9 +43,9 @@ public final class Call {
             JsonFactory parsers,
             byte[] body,
             Caller caller,
-            Permit permit) {
+            Access access) {
         this.caller = caller;
-        this.permit = permit;
+        this.access = access;
         this.route = route;
         this.segments = segments;
         this.uri = request.uri();
@@ -89,7 +90,7 @@ public final class Call {
     }
 
     public Permit permit() {
-        return permit;
+        return access.permit(headers.get("authorization"), caller);
     }
 
     public String remoteHost() {

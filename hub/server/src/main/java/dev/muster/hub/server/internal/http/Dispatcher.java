@@ -8,7 +8,6 @@ import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.internal.access.Access;
-import dev.muster.hub.server.internal.access.Permit;
 import dev.muster.hub.server.internal.access.TlsCaller;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
@@ -52,8 +51,8 @@ final class Dispatcher {
             String[] segments = Route.split(requireNonNullElse(request.path(), ""));
             Route route = route(request, router, segments);
             TlsCaller caller = TlsCaller.of(request.isSSL() ? request.sslSession() : null);
-            Permit permit = access.admit(route.need, request.getHeader(HttpHeaders.AUTHORIZATION), caller);
-            Function<byte[], Call> call = body -> new Call(route, segments, request, parsers, body, caller, permit);
+            access.admit(route.need, request.getHeader(HttpHeaders.AUTHORIZATION), caller);
+            Function<byte[], Call> call = body -> new Call(route, segments, request, parsers, body, caller, access);
             switch (route.action) {
                 case Route.Action.Inline inline ->
                     send(request, inline.handler().handle(call.apply(NO_BODY)));

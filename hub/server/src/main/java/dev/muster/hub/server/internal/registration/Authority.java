@@ -1,6 +1,5 @@
 package dev.muster.hub.server.internal.registration;
 
-import java.util.concurrent.atomic.LongAdder;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.hub.protocol.ErrorCode;
@@ -18,6 +17,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +36,7 @@ public final class Authority {
 
     private final LongAdder returns = new LongAdder();
 
-private record Key(UUID credential, Grant grant) {}
+    private record Key(UUID credential, Grant grant) {}
 
     /** @param undelivered the latest incarnation whose removal the extensions have yet to hear of, or 0 */
     private record Standing(@Nullable Key key, boolean changing, long undelivered) {
@@ -79,11 +79,15 @@ private record Key(UUID credential, Grant grant) {}
             throw new HubException(ErrorCode.UNAUTHORIZED, "that registration is gone: register without a credential")
                     .withReason(Wire.REASON_EXPIRED);
         }
-        if (prior != null && standing.key() == null) { returns.increment(); }
-markChanging(application.owner()); return prior; }
 
-/** How many registrations have claimed a reserved entry. */
-public long returns() { return returns.sum(); }
+        markChanging(application.owner());
+        return prior;
+    }
+
+    /** How many reserved entries have been replaced. */
+    public long returns() {
+        return returns.sum();
+    }
 
     private static void checkClaim(Application application, @Nullable Key key, StoreRecord prior) {
         if (application.isPlain() && prior.plainId().isEmpty()) {
@@ -184,7 +188,11 @@ public long returns() { return returns.sum(); }
         update(owner, now -> new Standing(null, true, now.undelivered()));
     }
 
+    /** Call before the prior credential is revoked. */
     void replaced(StoreEntry prior) {
+        if (standing(prior.instanceId()).key() == null) {
+            returns.increment();
+        }
         spentAttempts.remember(prior.record());
     }
 

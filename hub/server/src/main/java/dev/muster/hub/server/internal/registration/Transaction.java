@@ -99,10 +99,10 @@ final class Transaction {
     }
 
     private void commit(StoreEntry entry, Grant grant, UUID credential) {
-        hub.authority().revoke(owner);
         if (prior != null) {
             hub.authority().replaced(prior);
         }
+        hub.authority().revoke(owner);
         try {
             participants.forEach(participant -> participant.commit(grant));
             hub.directory().set(entry);

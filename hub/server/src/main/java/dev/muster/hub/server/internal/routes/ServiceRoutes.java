@@ -1,9 +1,11 @@
 package dev.muster.hub.server.internal.routes;
 
 import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.Withdrawal;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.Rules;
+import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Listing;
 import dev.muster.hub.protocol.internal.SessionBody;
 import dev.muster.hub.protocol.internal.Wire;
@@ -18,6 +20,7 @@ import dev.muster.hub.server.internal.http.EventStream;
 import dev.muster.hub.server.internal.http.Reply;
 import dev.muster.hub.server.internal.http.Route;
 import dev.muster.hub.server.internal.registration.Authority;
+import dev.muster.hub.server.internal.registration.PlainIds;
 import dev.muster.hub.server.internal.registration.Registrations;
 import java.time.Duration;
 import java.util.List;
@@ -101,9 +104,9 @@ public final class ServiceRoutes {
     }
 
     private Reply join(Call call) {
-        call.permit().checkMayJoin(service(call));
-        registrations.setMembership(
-                authorize(call), service(call), call.hasBody() ? Listing.read(call.json()) : Listing.DEFAULT);
+        Authorization owner = authorize(call);
+call.permit().checkMayJoin(service(call));
+registrations.setMembership(owner, service(call), call.hasBody() ? Listing.read(call.json()) : Listing.DEFAULT);
         return Reply.NO_CONTENT;
     }
 
@@ -118,8 +121,23 @@ public final class ServiceRoutes {
         Deadline deadline = Deadline.after(Deadline.shorter(timeout(call), maxWithdrawal));
         String id = registrations.endpointId(owner);
         boolean wasListed = registrations.isMember(owner, service);
+        if (!wasListed && !couldHaveJoined(call, owner, service, id)) {
+            return Reply.json(WithdrawalBody.tree(Withdrawal.of(Withdrawal.Outcome.UNCONFIRMED)));
+        }
         registrations.setMembership(owner, service, null);
         return Reply.json(WithdrawalBody.tree(sessions.awaitLetGo(service, id, wasListed, deadline.remaining())));
+    }
+
+    /** Callers act on a withdrawal, so a credential alone must not announce one in a service that is not its own. */
+    private static boolean couldHaveJoined(Call call, Authorization owner, String service, String id) {
+        try {
+            if (!PlainIds.of(service, id).equals(owner.owner())) {
+                call.permit().checkMayJoin(service);
+            }
+            return true;
+        } catch (HubException notAllowed) {
+            return false;
+        }
     }
 
     private static Duration timeout(Call call) {
