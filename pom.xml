@@ -19,6 +19,8 @@
   <modules>
     <module>discovery/api</module>
     <module>discovery/etcd</module>
+    <module>discovery/redis</module>
+    <module>discovery/consul</module>
     <module>discovery/testkit</module>
     <module>node/api</module>
     <module>node/runtime</module>
@@ -94,6 +96,16 @@
       <dependency>
         <groupId>dev.muster</groupId>
         <artifactId>muster-discovery-etcd</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.muster</groupId>
+        <artifactId>muster-discovery-consul</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.muster</groupId>
+        <artifactId>muster-discovery-redis</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -27,4 +27,6 @@ jobs:
         with:
           path: ~/.cache/muster
           key: rust-${{ hashFiles('tests/rust-peer/Cargo.toml') }}
+      # For Consul, which Ubuntu does not package.
+      - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run

@@ -21,11 +21,6 @@
       <artifactId>jetcd-core</artifactId>
       <version>0.8.7</version>
     </dependency>
-    <dependency>
-      <groupId>dev.muster</groupId>
-      <artifactId>muster-tests-servers</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 
   <build>

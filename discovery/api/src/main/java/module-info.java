@@ -1,6 +1,7 @@
 /** The discovery contract, with what is written once against it. */
 module dev.muster.discovery {
     requires transitive org.jspecify;
+    requires java.net.http;
     requires org.slf4j;
     requires tools.jackson.core;
 
@@ -9,6 +10,8 @@ module dev.muster.discovery {
     exports dev.muster.discovery.internal to
             dev.muster.discovery.testkit,
             dev.muster.discovery.etcd,
+            dev.muster.discovery.redis,
+            dev.muster.discovery.consul,
             dev.muster.node,
             dev.muster.node.runtime,
             dev.muster.hub.protocol,

@@ -27,7 +27,7 @@ record EtcdHub(Child process, int publicPort, int controlPort) implements AutoCl
     @Override
     public void close() {
         process.close();
-process.err().forEach(System.err::println);
+        process.err().forEach(System.err::println);
     }
 
     public static void main(String[] args) throws InterruptedException {

@@ -1,6 +1,5 @@
 package dev.muster.bench;
 
-import java.util.HashMap;
 import static dev.muster.bench.Figures.ratios;
 import static dev.muster.bench.Figures.spread;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -13,6 +12,7 @@ import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.Client;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -79,10 +79,11 @@ public final class RegistrationBenchmark {
     private static Map<String, List<Double>> measure(Map<String, Writer> writers) throws Exception {
         Map<String, List<Double>> rates = new LinkedHashMap<>();
         Map<String, AtomicInteger> written = new HashMap<>();
-for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+        for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
             System.err.println(round < 0 ? "warming up" : "round " + (round + 1) + " of " + ROUNDS);
             for (Map.Entry<String, Writer> writer : writers.entrySet()) {
-                double rate = perSecond(writer.getValue(), written.computeIfAbsent(writer.getKey(), name -> new AtomicInteger()));
+                double rate = perSecond(
+                        writer.getValue(), written.computeIfAbsent(writer.getKey(), name -> new AtomicInteger()));
                 if (round >= 0) {
                     rates.computeIfAbsent(writer.getKey(), name -> new ArrayList<>())
                             .add(rate);
@@ -92,7 +93,8 @@ for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
         return rates;
     }
 
-    private static double perSecond(Writer writer, AtomicInteger written) throws Exception { int before = written.get();
+    private static double perSecond(Writer writer, AtomicInteger written) throws Exception {
+        int before = written.get();
         long start = System.nanoTime();
         List<Callable<Boolean>> clients = IntStream.range(0, CLIENTS)
                 .<Callable<Boolean>>mapToObj(client -> () -> {

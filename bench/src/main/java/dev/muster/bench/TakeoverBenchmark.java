@@ -1,7 +1,5 @@
 package dev.muster.bench;
 
-import dev.muster.discovery.internal.Durations;
-import dev.muster.discovery.internal.Text;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.muster.discovery.Endpoint;
@@ -10,6 +8,8 @@ import dev.muster.discovery.Lease;
 import dev.muster.discovery.LeaseExpiredException;
 import dev.muster.discovery.Registrar;
 import dev.muster.discovery.View;
+import dev.muster.discovery.internal.Durations;
+import dev.muster.discovery.internal.Text;
 import dev.muster.hub.client.HubClient;
 import dev.muster.tests.servers.EtcdCluster;
 import dev.muster.tests.servers.Ports;
@@ -35,16 +35,19 @@ public final class TakeoverBenchmark {
     private final AtomicInteger shrunk = new AtomicInteger();
     private final Set<String> renewed = ConcurrentHashMap.newKeySet();
     private final int holds;
-private final Duration ttl;
+    private final Duration ttl;
 
     private TakeoverBenchmark(int holds, Duration ttl) {
-this.ttl = ttl;
+        this.ttl = ttl;
         this.holds = holds;
     }
 
     public static void main(String[] args) throws Exception {
         try (EtcdCluster etcd = EtcdCluster.start(1)) {
-            new TakeoverBenchmark(args.length > 0 ? Integer.parseInt(args[0]) : 10_000, Durations.parse(args.length > 1 ? args[1] : "30s")).run(etcd);
+            new TakeoverBenchmark(
+                            args.length > 0 ? Integer.parseInt(args[0]) : 10_000,
+                            Durations.parse(args.length > 1 ? args[1] : "30s"))
+                    .run(etcd);
         }
     }
 
@@ -53,9 +56,14 @@ this.ttl = ttl;
                 EtcdHub second = EtcdHub.standBy(etcd, Ports.free(), Ports.free())) {
             startFleet("hub://127.0.0.1:" + first.publicPort() + ",127.0.0.1:" + second.publicPort());
             System.out.printf(
-                    "%,d Holds, TTL %s; Java %s, %d cores, etcd %s; seconds from the signal%n", holds, Text.duration(ttl), Runtime.version().feature(), Runtime.getRuntime().availableProcessors(), etcd.version());
+                    "%,d Holds, TTL %s; Java %s, %d cores, etcd %s; seconds from the signal%n",
+                    holds,
+                    Text.duration(ttl),
+                    Runtime.version().feature(),
+                    Runtime.getRuntime().availableProcessors(),
+                    etcd.version());
             System.out.println("Evicted before any takeover: " + evicted.getAndSet(0));
-takeOver("KILL", first, second);
+            takeOver("KILL", first, second);
             try (EtcdHub third = EtcdHub.standBy(etcd, first.publicPort(), first.controlPort())) {
                 awaitAllRenewed();
                 takeOver("TERM", second, third);
@@ -73,7 +81,8 @@ takeOver("KILL", first, second);
                             registrars.get(i % CLIENTS),
                             "s" + i % SERVICES,
                             Endpoint.of("10.0.0.1", 80).withId("h" + i))
-                    .ttl(ttl).waitForRegistry()
+                    .ttl(ttl)
+                    .waitForRegistry()
                     .onError(failure -> evicted.addAndGet(failure instanceof LeaseExpiredException ? 1 : 0))
                     .start();
             // A fleet grows gradually; only its return is all at once.

@@ -20,8 +20,9 @@ final class Advice {
         if (isTokenRefusal(failure)) {
             return "the hub wants a token that it knows: give the file that holds it with --token-file or MUSTER_TOKEN_FILE";
         }
-        if (failure.getCause() instanceof ConnectException
-                || failure.getCause() instanceof HttpConnectTimeoutException) {
+        if (problem.contains("the hub at")
+                && (failure.getCause() instanceof ConnectException
+                        || failure.getCause() instanceof HttpConnectTimeoutException)) {
             return problem + ": start one with 'muster serve', or name yours with --registry or MUSTER_REGISTRY";
         }
         return problem;

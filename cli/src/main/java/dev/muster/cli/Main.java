@@ -74,7 +74,7 @@ public final class Main {
             names = "--token-file",
             paramLabel = "FILE",
             scope = ScopeType.INHERIT,
-            description = "A file with the hub's token (MUSTER_TOKEN_FILE).")
+            description = "A file with the hub's or Consul's token (MUSTER_TOKEN_FILE).")
     @Nullable
     String tokenFile;
 
@@ -173,11 +173,15 @@ public final class Main {
         return Tls.fromFiles(file.apply("ca_file"), file.apply("cert_file"), file.apply("key_file"));
     }
 
-    /** The TLS files become parameters, unless the URI names its own or says that they are not for the registry. */
-    private String withTlsFiles(String uri) {
+    /** The files become parameters, unless the URI names its own or says that they are not for the registry. */
+    private String withFiles(String uri) {
+        Map<String, String> files = uri.matches("(?is)\\s*memory:.*|.*[?&]tls=false.*") ? new TreeMap<>() : tlsFiles();
+        if (RegistryUri.parse(uri).scheme().equals("consul")) {
+            tokenFile().ifPresent(file -> files.put("token_file", file));
+        }
         StringBuilder result = new StringBuilder(uri.strip());
-        tlsFiles().forEach((name, file) -> {
-            if (!uri.matches("(?is)memory:.*|.*[?&](tls=false|" + name + "=).*")) {
+        files.forEach((name, file) -> {
+            if (!uri.matches("(?s).*[?&]" + name + "=.*")) {
                 result.append(result.indexOf("?") < 0 ? '?' : '&').append(name + "=" + Text.percentEncode(file));
             }
         });
@@ -185,7 +189,7 @@ public final class Main {
     }
 
     Registry openRegistry() {
-        String uri = withTlsFiles(registryUri());
+        String uri = withFiles(registryUri());
         RegistryUri parsed = RegistryUri.parse(uri);
         if (!parsed.scheme().equals("hub")) {
             return Registry.open(uri);

@@ -12,6 +12,7 @@ import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -23,11 +24,15 @@ class ArchitectureTest {
             .importPackages("dev.muster");
     private static final String LIGHT =
             "java.. org.jspecify.. org.slf4j.. tools.jackson.core.. dev.muster.discovery dev.muster.discovery.spi dev.muster.discovery.internal";
+    private static final Map<String, String> ADAPTED =
+            Map.of("dev.muster.discovery.etcd", "io.etcd.", "dev.muster.discovery.redis", "io.lettuce.");
     private static final String NODE_API = " dev.muster.node dev.muster.node.spi dev.muster.node.internal";
 
     @ParameterizedTest
     @CsvSource({
         "dev.muster.discovery dev.muster.discovery.spi dev.muster.discovery.internal dev.muster.discovery.testkit, javax.net.ssl..",
+        "dev.muster.discovery.redis.., io.lettuce.. io.netty.handler.ssl.. javax.net.ssl..",
+        "dev.muster.discovery.consul.., javax.net.ssl..",
         "dev.muster.discovery.etcd.., io.etcd.. io.grpc.. io.netty.handler.ssl.. javax.net.ssl..",
         "dev.muster.hub.etcd.., dev.muster.hub.server.. dev.muster.hub.protocol.. dev.muster.discovery.etcd.. io.etcd.."
                 + NODE_API,
@@ -62,6 +67,8 @@ class ArchitectureTest {
                         .as(member.getFullName())
                         .filteredOn(type -> !type.isPrimitive())
                         .extracting(JavaClass::getName)
-                        .allMatch(name -> name.matches("javax?\\..*|dev\\.muster\\.(?!.*internal).*")));
+                        .allMatch(name -> name.matches("javax?\\..*|dev\\.muster\\.(?!.*internal).*")
+                                || name.startsWith(
+                                        ADAPTED.getOrDefault(member.getOwner().getPackageName(), "none"))));
     }
 }

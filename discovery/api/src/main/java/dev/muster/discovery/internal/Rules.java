@@ -21,14 +21,18 @@ public final class Rules {
 
     private Rules() {}
 
-    public static String checkService(String name) {
+    public static boolean isService(String name) {
         boolean valid =
                 !name.isEmpty() && name.length() <= MAX_SERVICE_LENGTH && !name.equals(".") && !name.equals("..");
         for (int i = 0; valid && i < name.length(); i++) {
             char c = name.charAt(i);
             valid = c < 128 && (Character.isLetterOrDigit(c) || c == '.' || c == '_' || c == '-');
         }
-        if (!valid) {
+        return valid;
+    }
+
+    public static String checkService(String name) {
+        if (!isService(name)) {
             throw new MalformedException(
                     "service name " + Text.quote(name) + " must be 1 to 128 of A-Z a-z 0-9 . _ - and neither . nor ..");
         }

@@ -74,6 +74,13 @@ public final class UriOptions {
         return null;
     }
 
+    public int number(String name, int fallback) {
+        if (!text(name).orElse("0").matches("[0-9]{1,6}")) {
+            throw new MalformedException("the parameter " + name + " must be a whole number below a million");
+        }
+        return text(name).map(Integer::parseInt).orElse(fallback);
+    }
+
     /** From {@code USER:PASSWORD@}, or from {@code USER@} and the parameter {@code password_file}; null for neither. */
     public @Nullable Login login() {
         Path file = file("password_file");

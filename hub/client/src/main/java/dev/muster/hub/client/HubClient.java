@@ -13,9 +13,9 @@ import dev.muster.discovery.Update;
 import dev.muster.discovery.Watcher;
 import dev.muster.discovery.Withdrawal;
 import dev.muster.discovery.internal.DiscoveryJson;
+import dev.muster.discovery.internal.HttpClients;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.Tls;
 import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.hub.client.internal.ExtensionCalls;
 import dev.muster.hub.client.internal.Http;
@@ -321,17 +321,15 @@ public final class HubClient implements Registry, Membership {
         }
 
         private Http http() {
-            Tls files = uri.tls();
-            if (http != null && (tls != null || (files != null && (files.keys() != null || files.trust() != null)))) {
-                throw new MalformedException(
-                        "a shared HTTP client has its own certificates: give them to it, and only tls=true here");
+            if (http != null && tls != null) {
+                throw new MalformedException("give the TLS context to the shared HTTP client, and tls=true to the URI");
             }
-            Path tokenFile = uri.tokenFile();
-            return new Http(
-                    http,
-                    tls == null && files != null ? files.context() : tls,
-                    token == null && tokenFile != null ? Tokens.read(tokenFile) : token,
-                    timeout);
+            Path file = uri.tokenFile();
+            String bearer = token == null && file != null ? Tokens.read(file) : token;
+            HttpClient client = tls != null
+                    ? HttpClients.create(tls, Http.CONNECT_TIMEOUT)
+                    : HttpClients.of(http, uri.tls(), Http.CONNECT_TIMEOUT);
+            return new Http(client, http == null, tls != null || uri.tls() != null, bearer, timeout);
         }
     }
 }

@@ -1,6 +1,5 @@
 package dev.muster.hub.etcd;
 
-import org.junit.jupiter.api.Tag;
 import static dev.muster.hub.server.spi.HubStore.ABSENT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -19,6 +18,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Writes whose request or answer a proxy drops or holds up. */
@@ -69,7 +69,7 @@ class LostAnswersTest extends StoreFixture {
 
     @Test
     @Tag("long")
-void aPutThatAppliedUnheardIsFoundByTheReadBack() throws Exception {
+    void aPutThatAppliedUnheardIsFoundByTheReadBack() throws Exception {
         FaultProxy.Trap trap = proxy.trap(record.op().toString(), FaultProxy.Fault.STRAGGLE);
         Future<WriteResult> put = async(() -> store.put(record, ABSENT));
         trap.awaitSprung();
@@ -121,7 +121,7 @@ void aPutThatAppliedUnheardIsFoundByTheReadBack() throws Exception {
 
     @Test
     @Tag("long")
-void aWriteThatNeverLeftFailsForCertain() {
+    void aWriteThatNeverLeftFailsForCertain() {
         proxy.refuse(true);
         awaitState(store, Continuity.DEGRADED);
 

@@ -97,7 +97,7 @@ public final class EtcdCluster implements AutoCloseable {
     public void startAll() {
         members.forEach(Server::launch);
         for (Server member : members) {
-            member.await("an open port", () -> !Ports.isFree(member.port()));
+            member.await("an open port", member::accepts);
             member.await(
                     "a healthy etcd",
                     () -> Programs.attempt(ctlCommand(member, "--command-timeout=1s", "get", "health"))

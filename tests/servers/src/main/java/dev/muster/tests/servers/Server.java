@@ -3,6 +3,9 @@ package dev.muster.tests.servers;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +37,14 @@ public final class Server implements AutoCloseable {
 
     public boolean isRunning() {
         return process != null;
+    }
+
+    boolean accepts() {
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
+            return true;
+        } catch (IOException notYet) {
+            return false;
+        }
     }
 
     /** Starts the process unless it runs, and does not wait for it. */

@@ -1,6 +1,5 @@
 package dev.muster.tests.cli;
 
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -16,6 +15,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class CommandsTest extends CliFixture {
@@ -83,7 +83,7 @@ class CommandsTest extends CliFixture {
 
     @Test
     @Tag("long")
-void aHolderThatIsPausedPastItsTtlReturnsAndOneThatIsKilledIsReplacedAtOnce() throws Exception {
+    void aHolderThatIsPausedPastItsTtlReturnsAndOneThatIsKilledIsReplacedAtOnce() throws Exception {
         startEmpty();
         Child holder = muster("register", "s", "a:1", "--id", "same", "--ttl", "1500ms");
         holder.awaitLine("registered");

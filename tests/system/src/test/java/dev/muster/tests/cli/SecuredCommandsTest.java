@@ -1,18 +1,18 @@
 package dev.muster.tests.cli;
 
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.muster.tests.servers.Certificates;
 import dev.muster.tests.servers.Child;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class SecuredCommandsTest extends CliFixture {
     @Test
     @Tag("long")
-void everyCommandWorksOverTlsWithRulesFromAConfigAndNoSecretIsLogged() throws Exception {
+    void everyCommandWorksOverTlsWithRulesFromAConfigAndNoSecretIsLogged() throws Exception {
         Certificates authority = closing(new Certificates());
         Certificates.Issued own = authority.issue("127.0.0.1");
         Certificates.Issued greeter = authority.issue("127.0.0.1", "spiffe://prod/greeter");

@@ -1,6 +1,5 @@
 package dev.muster.tests.cli;
 
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -14,6 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class ServeTest extends CliFixture {
@@ -63,7 +63,7 @@ class ServeTest extends CliFixture {
 
     @Test
     @Tag("long")
-void aPauseOfTheHubEvictsNobody() throws Exception {
+    void aPauseOfTheHubEvictsNobody() throws Exception {
         Child hubProcess = serve();
         List<Hold.Status> statuses = new CopyOnWriteArrayList<>();
         Duration ttl = Duration.ofSeconds(3);

@@ -46,7 +46,7 @@ class EtcdTroubleTest extends HubFixture {
     }
 
     @Test
-void whileEtcdIsDownForThreeTtlsLookupsGoOnAndThenNobodyAliveIsEvicted() throws Exception {
+    void whileEtcdIsDownForThreeTtlsLookupsGoOnAndThenNobodyAliveIsEvicted() throws Exception {
         Fleet fleet = fleetOn(etcd.hosts());
         Events watch = closing(open.events("/v1/services/s/watch"));
         watch.next("initial");

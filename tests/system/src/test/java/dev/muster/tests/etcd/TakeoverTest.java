@@ -86,7 +86,7 @@ class TakeoverTest extends HubFixture {
 
     @Test
     @Tag("long")
-void aStandbyTakesOverUnnoticedAfterAKillAndAfterACleanStop() throws Exception {
+    void aStandbyTakesOverUnnoticedAfterAKillAndAfterACleanStop() throws Exception {
         first.start(on(etcd.hosts(), "--standby")).awaitReady();
         second.start(on(etcd.hosts(), "--standby")).awaitStandingBy();
         assertThat(Ports.isFree(second.open.number()) && Ports.isFree(second.control.number()))
@@ -123,7 +123,7 @@ void aStandbyTakesOverUnnoticedAfterAKillAndAfterACleanStop() throws Exception {
         Owner owner = new Owner(first.control, InstanceId.random().toString(), null).register();
 
         proxies.forEach(proxy -> proxy.blackHole(true));
-        await().until(() -> !Ports.isFree(second.open.number()));
+        await().ignoreExceptions().until(() -> second.open.get("/v1/health").status() > 0);
 
         owner.heartbeat().isError(503, "unavailable");
         owner.lookUp().is(200);

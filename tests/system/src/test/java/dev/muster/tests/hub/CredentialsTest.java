@@ -187,7 +187,7 @@ class CredentialsTest extends HubFixture {
         restartWithRecords();
         pass(Duration.ofSeconds(30));
         await().until(() -> listedIds("s").isEmpty());
-await().until(() -> owner.heartbeat().status() == 404);
+        await().until(() -> owner.heartbeat().status() == 404);
         owner.with(null).register();
     }
 

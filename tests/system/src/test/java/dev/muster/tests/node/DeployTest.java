@@ -3,6 +3,7 @@ package dev.muster.tests.node;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.muster.discovery.Registry;
 import dev.muster.hub.client.HubClient;
 import dev.muster.hub.testkit.Gate;
 import dev.muster.node.CallException;
@@ -13,6 +14,7 @@ import dev.muster.node.Target;
 import dev.muster.node.runtime.Node;
 import dev.muster.tests.servers.Child;
 import dev.muster.tests.servers.EtcdCluster;
+import dev.muster.tests.support.Backends;
 import dev.muster.tests.support.Callers;
 import dev.muster.tests.support.HubProcess;
 import java.nio.file.Files;
@@ -32,6 +34,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Deploys and crashes, with the providers in real processes. */
 class DeployTest extends NodeFixture {
@@ -77,7 +81,7 @@ class DeployTest extends NodeFixture {
 
     @Test
     @Tag("long")
-void aRollingRestartFailsAndRepeatsNoCallThoughOneWatchIsSlow() throws Exception {
+    void aRollingRestartFailsAndRepeatsNoCallThoughOneWatchIsSlow() throws Exception {
         roll(3, 10);
     }
 
@@ -125,6 +129,29 @@ void aRollingRestartFailsAndRepeatsNoCallThoughOneWatchIsSlow() throws Exception
         assertEachRanOnce(callers, 0);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"etcd", "redis", "consul"})
+    @Tag("long")
+    void alsoOnEveryOtherBackend(String backend) throws Exception {
+        registry = Backends.start(backend, this::closing);
+        for (int i = 0; i < 3; i++) {
+            provider("s", "PT25S");
+        }
+        Callers callers = call(IntStream.range(0, 5)
+                .mapToObj(i -> closing(loopback()
+                                .discover(closing(Registry.open(registry)))
+                                .start())
+                        .service("s"))
+                .toList());
+
+        for (Provider old : List.copyOf(providers)) {
+            provider("s", "PT25S").process().awaitLine("ran");
+            assertThat(old.process().signal("TERM").awaitLine("report")).contains("abandoned 0; left s, unconfirmed");
+        }
+
+        assertEachRanOnce(callers, 0);
+    }
+
     private void roll(int providerCount, int callerCount) throws Exception {
         for (int i = 0; i < providerCount; i++) {
             provider("s", "PT25S");
@@ -162,7 +189,7 @@ void aRollingRestartFailsAndRepeatsNoCallThoughOneWatchIsSlow() throws Exception
 
     @Test
     @Tag("long")
-void aFrozenCallerIsNamedAndTheProviderLeavesAtItsDeadline() throws Exception {
+    void aFrozenCallerIsNamedAndTheProviderLeavesAtItsDeadline() throws Exception {
         Provider provider = provider("s", "PT3S");
         Provider frozen = provider("caller", "PT25S");
         try (Node driver = loopback().start()) {
@@ -257,7 +284,7 @@ void aFrozenCallerIsNamedAndTheProviderLeavesAtItsDeadline() throws Exception {
 
     @Test
     @Tag("long")
-void aPauseOfTheHubEvictsNoNode() throws Exception {
+    void aPauseOfTheHubEvictsNoNode() throws Exception {
         hub.close();
         Path config = Files.createTempFile("hub", ".yaml");
         closing(() -> Files.delete(config));

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Timeout;
 class RollingRestartTest extends HubFixture {
     @Test
     @Tag("long")
-void noCallFailsOrRunsTwice() throws Exception {
+    void noCallFailsOrRunsTwice() throws Exception {
         roll(3, 10);
     }
 

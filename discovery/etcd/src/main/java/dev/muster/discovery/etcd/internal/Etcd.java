@@ -1,13 +1,13 @@
 package dev.muster.discovery.etcd.internal;
 
-import java.util.concurrent.locks.LockSupport;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.internal.Backend;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Monitor;
 import dev.muster.discovery.internal.Tasks;
@@ -25,6 +25,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -34,11 +35,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Etcd implements AutoCloseable {
     private static final int PAGE_KEYS = 5000;
+    private static final Duration BETWEEN_DIALS = Duration.ofMillis(50);
 
     private final @Nullable EtcdUri uri;
     private final Duration timeout;
     private final Monitor monitor = new Monitor();
     private @Nullable Line line;
+    private Deadline nextDial = Deadline.after(Duration.ZERO);
     private int dialled;
     private boolean closed;
 
@@ -90,6 +93,9 @@ public final class Etcd implements AutoCloseable {
 
     Line line() {
         try (var held = monitor.enter()) {
+            while (line == null && !closed && !nextDial.hasPassed()) {
+                monitor.await(nextDial, () -> closed);
+            }
             if (closed) {
                 throw new RegistryException("the etcd client is closed");
             }
@@ -97,8 +103,11 @@ public final class Etcd implements AutoCloseable {
                 List<Endpoint> members = requireNonNull(uri).members();
                 Endpoint member = members.get(Math.floorMod(dialled++, members.size()));
                 line = new Line(uri.connect(member), "etcd at " + member.address(), timeout);
+                nextDial = Deadline.after(BETWEEN_DIALS);
             }
             return line;
+        } catch (InterruptedException e) {
+            throw Tasks.interrupted(e);
         }
     }
 
@@ -111,7 +120,10 @@ public final class Etcd implements AutoCloseable {
             line = null;
         }
         // Not at once: jetcd logs a crash if it is closed while it reacts to a broken watch.
-Tasks.start("muster-etcd-close", () -> { LockSupport.parkNanos(MILLISECONDS.toNanos(50)); failed.client.close(); });
+        Tasks.start("muster-etcd-close", () -> {
+            LockSupport.parkNanos(MILLISECONDS.toNanos(50));
+            failed.client.close();
+        });
     }
 
     /** Sends a request that must not apply twice. Like all calls here, it fails with an {@link EtcdFailure}. */
@@ -153,6 +165,7 @@ Tasks.start("muster-etcd-close", () -> { LockSupport.parkNanos(MILLISECONDS.toNa
 
     private <T> T attempt(Line on, AtomicLong answers, Duration limit, Request<T> request) {
         long answersBefore = answers.get();
+        Deadline suspect = Deadline.after(Backend.SUSPECT_AFTER);
         // A new line has yet to connect and log in, which a short limit might never allow.
         boolean isNew = on.answers.get() + on.renewals.get() == 0;
         Duration wait = isNew ? Deadline.longer(limit, on.setUpBy.remaining()) : limit;
@@ -161,6 +174,9 @@ Tasks.start("muster-etcd-close", () -> { LockSupport.parkNanos(MILLISECONDS.toNa
             answers.incrementAndGet();
             return answer;
         } catch (InterruptedException e) {
+            if (suspect.hasPassed() && answers.get() == answersBefore && (!isNew || on.setUpBy.hasPassed())) {
+                drop(on);
+            }
             throw Tasks.interrupted(e);
         } catch (TimeoutException e) {
             if (answers.get() == answersBefore) {

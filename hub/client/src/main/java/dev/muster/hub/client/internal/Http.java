@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.HttpClients;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Tasks;
@@ -15,12 +15,8 @@ import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.ErrorBody;
 import dev.muster.hub.protocol.internal.Wire;
 import java.io.IOException;
-import java.net.ConnectException;
-import java.net.InetAddress;
-import java.net.URI;
 import java.net.UnknownHostException;
 import java.net.http.HttpClient;
-import java.net.http.HttpConnectTimeoutException;
 import java.net.http.HttpRequest;
 import java.time.Duration;
 import java.util.Set;
@@ -28,37 +24,29 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
-import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
 
 /** One HTTP exchange with one port of one hub, under one deadline, and what its outcome means. */
 public final class Http {
-    static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
+    public static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
     private final HttpClient client;
     private final boolean owned;
     private final @Nullable String token;
     private final Duration timeout;
-    private final String scheme;
+    private final boolean tls;
     private volatile boolean readsNeedToken;
     private final Set<Endpoint> answered = ConcurrentHashMap.newKeySet();
 
-    /** {@code tls} is null for plain HTTP. A {@code shared} client brings its own certificates. */
-    public Http(@Nullable HttpClient shared, @Nullable SSLContext tls, @Nullable String token, Duration timeout) {
-        this.owned = shared == null;
-        this.client = shared != null ? shared : newClient(tls);
-        this.scheme = tls == null ? "http://" : "https://";
+    /** An {@code owned} client is closed with this. */
+    public Http(HttpClient client, boolean owned, boolean tls, @Nullable String token, Duration timeout) {
+        this.client = client;
+        this.owned = owned;
+        this.tls = tls;
         this.token = token;
         this.timeout = timeout;
-    }
-
-    private static HttpClient newClient(@Nullable SSLContext tls) {
-        HttpClient.Builder builder = HttpClient.newBuilder()
-                .connectTimeout(CONNECT_TIMEOUT)
-                .executor(task -> Tasks.start("muster-http", task));
-        return (tls == null ? builder : builder.sslContext(tls)).build();
     }
 
     Duration timeout() {
@@ -137,9 +125,7 @@ public final class Http {
             throw new NoAnswerException("interrupted while waiting for " + hub, true, e);
         } catch (ExecutionException | IOException e) {
             Throwable cause = requireNonNullElse(e.getCause(), e);
-            if (cause instanceof ConnectException
-                    || cause instanceof HttpConnectTimeoutException
-                    || cause instanceof UnknownHostException) {
+            if (HttpClients.neverConnected(cause)) {
                 throw new NoAnswerException("cannot connect to " + hub, false, cause);
             }
             if (cause instanceof SSLException) {
@@ -158,9 +144,7 @@ public final class Http {
 
     /** A hub drops a connection that it cannot take without a word. */
     private String hint() {
-        return scheme.equals("http://")
-                ? " (if it speaks TLS, add ?tls=true to the URI)"
-                : " (it may want a client certificate)";
+        return !tls ? " (if it speaks TLS, add ?tls=true to the URI)" : " (it may want a client certificate)";
     }
 
     static NoAnswerException notAHub(Endpoint port, String answer, Throwable cause) {
@@ -172,12 +156,7 @@ public final class Http {
     }
 
     private HttpRequest build(Endpoint port, HubRequest request) throws UnknownHostException {
-        // A URI's host cannot have an underscore, though a container's name can.
-        String host =
-                port.host().contains("_") ? InetAddress.getAllByName(port.host())[0].getHostAddress() : port.host();
-        HttpRequest.Builder builder = HttpRequest.newBuilder(
-                        URI.create(scheme + Hosts.address(host, port.port()) + request.path()))
-                .version(HttpClient.Version.HTTP_1_1);
+        HttpRequest.Builder builder = HttpClients.request(tls, port, request.path());
         request.headers().forEach(builder::header);
         if ((request.control() || readsNeedToken) && token != null) {
             builder.header("authorization", "Bearer " + token);

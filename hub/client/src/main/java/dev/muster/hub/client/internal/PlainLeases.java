@@ -10,6 +10,7 @@ import dev.muster.discovery.Registrar;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Withdrawal;
 import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Recent;
 import dev.muster.discovery.internal.Rules;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
@@ -20,8 +21,6 @@ import dev.muster.hub.protocol.internal.WithdrawalBody;
 import dev.muster.node.InstanceId;
 import dev.muster.node.internal.Uuids;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -42,10 +41,10 @@ public final class PlainLeases implements Registrar {
     private final Turnstile turnstile = new Turnstile();
 
     /** By service and id, the key of a write that got no answer. The next write uses it, to know that entry as its own. */
-    private final Map<String, UUID> unanswered = remembering();
+    private final Map<String, UUID> unanswered = Recent.map(MAX_REMEMBERED);
 
     /** By a lease's token, its handle since a restarted hub gave it a new credential. */
-    private final Map<String, Handle> recovered = remembering();
+    private final Map<String, Handle> recovered = Recent.map(MAX_REMEMBERED);
 
     /** What a lease's token holds. */
     private record Handle(InstanceId instance, UUID credential, UUID key, UUID hubId) {
@@ -71,15 +70,6 @@ public final class PlainLeases implements Registrar {
 
     public PlainLeases(Link link) {
         this.link = link;
-    }
-
-    private static <V> Map<String, V> remembering() {
-        return Collections.synchronizedMap(new LinkedHashMap<>(16, 0.75f, true) {
-            @Override
-            protected boolean removeEldestEntry(Map.Entry<String, V> eldest) {
-                return size() > MAX_REMEMBERED;
-            }
-        });
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.muster.hub.etcd.internal;
 
+import dev.muster.discovery.etcd.internal.Ops;
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.op.Cmp;
 import io.etcd.jetcd.op.CmpTarget;

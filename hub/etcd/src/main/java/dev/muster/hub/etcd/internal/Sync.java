@@ -3,6 +3,7 @@ package dev.muster.hub.etcd.internal;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.etcd.internal.Etcd;
 import dev.muster.discovery.etcd.internal.EtcdFailure;
+import dev.muster.discovery.etcd.internal.Ops;
 import dev.muster.discovery.etcd.internal.PrefixWatch;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Monitor;

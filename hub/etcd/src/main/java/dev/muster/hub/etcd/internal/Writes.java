@@ -3,6 +3,7 @@ package dev.muster.hub.etcd.internal;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.etcd.internal.Ops;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Wire;

@@ -105,8 +105,8 @@ public final class ServiceRoutes {
 
     private Reply join(Call call) {
         Authorization owner = authorize(call);
-call.permit().checkMayJoin(service(call));
-registrations.setMembership(owner, service(call), call.hasBody() ? Listing.read(call.json()) : Listing.DEFAULT);
+        call.permit().checkMayJoin(service(call));
+        registrations.setMembership(owner, service(call), call.hasBody() ? Listing.read(call.json()) : Listing.DEFAULT);
         return Reply.NO_CONTENT;
     }
 

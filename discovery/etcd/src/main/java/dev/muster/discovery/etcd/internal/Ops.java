@@ -1,4 +1,4 @@
-package dev.muster.hub.etcd.internal;
+package dev.muster.discovery.etcd.internal;
 
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.op.Cmp;
@@ -9,23 +9,23 @@ import io.etcd.jetcd.options.PutOption;
 import java.util.List;
 
 /** The parts of a transaction, said briefly. */
-final class Ops {
+public final class Ops {
     private Ops() {}
 
     /** Revision 0 means that the key is absent. */
-    static Cmp isAt(ByteSequence key, long revision) {
+    public static Cmp isAt(ByteSequence key, long revision) {
         return new Cmp(key, Cmp.Op.EQUAL, CmpTarget.modRevision(revision));
     }
 
-    static Op put(ByteSequence key, ByteSequence value, long lease) {
+    public static Op put(ByteSequence key, ByteSequence value, long lease) {
         return Op.put(key, value, PutOption.builder().withLeaseId(lease).build());
     }
 
-    static Op delete(ByteSequence key) {
+    public static Op delete(ByteSequence key) {
         return Op.delete(key, DeleteOption.DEFAULT);
     }
 
-    static Op when(List<Cmp> conditions, Op... then) {
+    public static Op when(List<Cmp> conditions, Op... then) {
         return Op.txn(conditions.toArray(Cmp[]::new), then, new Op[0]);
     }
 }

@@ -1,0 +1,189 @@
+package dev.muster.discovery.consul.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.internal.Backoff;
+import dev.muster.discovery.internal.HttpClients;
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.http.HttpClient;
+import java.net.http.HttpHeaders;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/** Requests to one agent. Reads and writes have connections of their own, so that watchers never hold up a renewal. */
+final class Agent {
+    private static final int MAX_ANSWER_BYTES = 256 << 20;
+    private static final int MAX_READS = 4;
+    private static final int MAX_WRITES = 8;
+    private static final int MAX_TRIES = 4;
+
+    private final HttpClient client;
+    private final boolean owned;
+    private final Endpoint address;
+    private final boolean tls;
+    private final @Nullable String token;
+    private final Duration timeout;
+    private final WatchSlots slots;
+    private final Semaphore reads = new Semaphore(MAX_READS, true);
+    private final Semaphore writes = new Semaphore(MAX_WRITES, true);
+
+    /** An answer of any status. */
+    record Answer(String from, int status, HttpHeaders headers, String text) {
+        Answer ok() {
+            if (status != 200) {
+                throw new RegistryException(from + " answered " + status + ": " + Text.quote(text.strip())
+                        + (status == 403 ? " (check the token and its rights)" : ""));
+            }
+            return this;
+        }
+
+        <T> T read(Function<JsonValue, T> reader) {
+            try {
+                return reader.apply(Json.parse(ok().text));
+            } catch (MalformedException e) {
+                throw new RegistryException(from + " gave no answer of Consul's: " + e.getMessage(), e);
+            }
+        }
+    }
+
+    /** The agent turned a connection away or dropped it, as it does past its limit for one address. */
+    static final class TurnedAway extends RegistryException {
+        TurnedAway(String message, @Nullable Throwable cause) {
+            super(message, cause);
+        }
+    }
+
+    Agent(
+            HttpClient client,
+            boolean owned,
+            Endpoint address,
+            boolean tls,
+            @Nullable String token,
+            Duration timeout,
+            WatchSlots slots) {
+        this.client = client;
+        this.owned = owned;
+        this.address = address;
+        this.tls = tls;
+        this.token = token;
+        this.timeout = timeout;
+        this.slots = slots;
+    }
+
+    Answer read(String path) {
+        return inTurn(reads, () -> exchange("GET", path, null, timeout));
+    }
+
+    /** A step of keeping a lease, which the agent answers by itself. Each is harmless when repeated. */
+    Answer forLease(String method, String path, @Nullable Object body) {
+        return inTurn(writes, () -> exchange(method, path, body, timeout));
+    }
+
+    /** A blocking query, for which the caller has a slot. Consul may add a sixteenth to the wait. */
+    Answer block(String path, Duration wait) {
+        return exchange("GET", path, null, wait.plus(wait.dividedBy(16)).plus(timeout));
+    }
+
+    private Answer inTurn(Semaphore turns, Supplier<Answer> exchange) {
+        try {
+            if (!turns.tryAcquire(timeout.multipliedBy(MAX_TRIES).toNanos(), NANOSECONDS)) {
+                throw new RegistryException(this + " has yet to answer earlier requests");
+            }
+            try {
+                return makingRoom(exchange);
+            } finally {
+                turns.release();
+            }
+        } catch (InterruptedException e) {
+            throw Tasks.interrupted(e);
+        }
+    }
+
+    private Answer makingRoom(Supplier<Answer> exchange) throws InterruptedException {
+        Backoff backoff = new Backoff();
+        for (int tries = 1; ; tries++) {
+            try {
+                return exchange.get();
+            } catch (TurnedAway e) {
+                slots.shrink();
+                if (tries == MAX_TRIES) {
+                    throw e;
+                }
+                Thread.sleep(backoff.next(Duration.ofMillis(200)));
+            }
+        }
+    }
+
+    private Answer exchange(String method, String path, @Nullable Object body, Duration limit) {
+        try {
+            Answer answer = Tasks.callWithin(limit, () -> send(method, path, body));
+            if (answer.status() == 429) {
+                throw new TurnedAway(this + " has too many connections from this address", null);
+            }
+            return answer;
+        } catch (InterruptedException e) {
+            throw Tasks.interrupted(e);
+        } catch (TimeoutException e) {
+            throw new RegistryException(this + " did not answer within " + Text.duration(limit), e);
+        } catch (ExecutionException e) {
+            Throwable cause = requireNonNullElse(e.getCause(), e);
+            if (HttpClients.neverConnected(cause)) {
+                throw new RegistryException("cannot connect to " + this, cause);
+            }
+            String problem = (cause instanceof SSLException
+                            ? "TLS with " + this + " failed: "
+                            : "the connection to " + this + " broke: ")
+                    + Text.describe(cause);
+            throw cause instanceof IOException ? new TurnedAway(problem, cause) : new RegistryException(problem, cause);
+        }
+    }
+
+    private Answer send(String method, String path, @Nullable Object body) throws IOException, InterruptedException {
+        HttpRequest.Builder request = HttpClients.request(tls, address, "/v1" + path)
+                .method(
+                        method,
+                        body == null
+                                ? HttpRequest.BodyPublishers.noBody()
+                                : HttpRequest.BodyPublishers.ofByteArray(Json.bytes(body)));
+        if (token != null) {
+            request.header("X-Consul-Token", token);
+        }
+        HttpResponse<InputStream> response = client.send(request.build(), HttpResponse.BodyHandlers.ofInputStream());
+        try (InputStream in = response.body()) {
+            byte[] bytes = in.readNBytes(MAX_ANSWER_BYTES);
+            if (in.read() >= 0) {
+                throw new RegistryException("its answer is over 256 MiB");
+            }
+            return new Answer(toString(), response.statusCode(), response.headers(), new String(bytes, UTF_8));
+        }
+    }
+
+    void close() {
+        if (owned) {
+            client.shutdownNow();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "Consul at " + address.address();
+    }
+}

@@ -1,0 +1,73 @@
+package dev.muster.discovery.consul.internal;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.Registry;
+import dev.muster.discovery.internal.BackendRegistry;
+import dev.muster.discovery.internal.HttpClients;
+import dev.muster.discovery.internal.TextFiles;
+import dev.muster.discovery.internal.Tls;
+import dev.muster.discovery.internal.UriOptions;
+import dev.muster.discovery.spi.RegistryProvider;
+import dev.muster.discovery.spi.RegistryUri;
+import java.net.http.HttpClient;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Opens {@code consul://}. */
+public final class ConsulProvider implements RegistryProvider {
+    private static final int PORT = 8500;
+    private static final Duration LEAST_REAP_AFTER = Duration.ofMinutes(1);
+
+    /** A third of the connections that an agent allows one address by default. */
+    private static final int DEFAULT_MAX_WATCHES = 64;
+
+    @Override
+    public Set<String> schemes() {
+        return Set.of("consul");
+    }
+
+    @Override
+    public Registry open(RegistryUri uri) {
+        return open(uri, null);
+    }
+
+    public static Registry open(RegistryUri uri, @Nullable HttpClient shared) {
+        List<Endpoint> hosts = uri.hosts(PORT);
+        if (!uri.scheme().equals("consul") || hosts.size() != 1 || !uri.path().isEmpty()) {
+            throw new MalformedException(
+                    "a Consul URI is consul://HOST[:PORT], with one agent, since a registration lives on its agent");
+        }
+        if (uri.userInfo().isPresent()) {
+            throw new MalformedException("a Consul URI has no user or password: give a token with ?token_file=PATH");
+        }
+        UriOptions options =
+                new UriOptions(uri, "token_file", "datacenter", "reap_after", "wait", "poll", "max_watches", "timeout");
+        Duration timeout = options.duration("timeout", Duration.ofSeconds(4), Duration.ofMillis(100));
+        Duration reapAfter = options.duration("reap_after", LEAST_REAP_AFTER, LEAST_REAP_AFTER);
+        Duration wait = options.duration("wait", Duration.ofSeconds(10), Duration.ofMillis(100));
+        Duration poll = options.duration("poll", Duration.ofSeconds(1), Duration.ofMillis(10));
+        WatchSlots slots = new WatchSlots(options.number("max_watches", DEFAULT_MAX_WATCHES));
+        Tls tls = options.tls();
+        String token = Optional.ofNullable(options.file("token_file"))
+                .map(TextFiles::secret)
+                .orElse(null);
+        if (token != null && !token.matches("[!-~]+")) {
+            throw new MalformedException("Consul's token is ASCII on one line, with no spaces");
+        }
+        Agent agent = new Agent(
+                HttpClients.of(shared, tls, timeout),
+                shared == null,
+                hosts.getFirst(),
+                tls != null,
+                token,
+                timeout,
+                slots);
+        Catalog catalog = new Catalog(agent, options.text("datacenter").orElse(null));
+        return new BackendRegistry(
+                new ConsulBackend(agent, catalog, new ConsulWatch(catalog, slots, wait, poll), reapAfter));
+    }
+}

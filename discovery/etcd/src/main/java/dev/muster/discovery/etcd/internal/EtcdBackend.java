@@ -1,0 +1,196 @@
+package dev.muster.discovery.etcd.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.Lease;
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.Update;
+import dev.muster.discovery.internal.Backend;
+import dev.muster.discovery.internal.Era;
+import dev.muster.discovery.internal.Unreadable;
+import io.etcd.jetcd.ByteSequence;
+import io.etcd.jetcd.KeyValue;
+import io.etcd.jetcd.kv.TxnResponse;
+import io.etcd.jetcd.lease.LeaseGrantResponse;
+import io.etcd.jetcd.op.Cmp;
+import io.etcd.jetcd.op.Op;
+import io.etcd.jetcd.options.GetOption;
+import io.etcd.jetcd.watch.WatchEvent;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Each endpoint is the key {@code PREFIX/SERVICE/ID}, on an etcd lease of its own, whose id is the token. */
+public final class EtcdBackend implements Backend {
+    private final Etcd etcd;
+    private final String prefix;
+    private final Era era = new Era();
+    private final Unreadable unreadable = new Unreadable();
+
+    public EtcdBackend(Etcd etcd, String prefix) {
+        this.etcd = etcd;
+        this.prefix = prefix;
+    }
+
+    private String folder(String service) {
+        return prefix + service + "/";
+    }
+
+    private ByteSequence key(Lease lease) {
+        return Etcd.bytes(folder(lease.service()) + lease.endpoint().id());
+    }
+
+    private static long id(Lease lease) {
+        try {
+            return Long.parseUnsignedLong(lease.token(), 16);
+        } catch (NumberFormatException e) {
+            throw new MalformedException("this lease is not from etcd", e);
+        }
+    }
+
+    @Override
+    public Optional<Lease> draft(String service, Endpoint endpoint, Duration ttl, boolean ifAbsent) {
+        if (ifAbsent && stored(Etcd.bytes(folder(service) + endpoint.id())).isPresent()) {
+            return Optional.empty();
+        }
+        LeaseGrantResponse grant = etcd.call(client -> client.getLeaseClient().grant(Etcd.seconds(ttl)));
+        return Optional.of(
+                Lease.of(service, endpoint, Duration.ofSeconds(grant.getTTL()), Long.toHexString(grant.getID())));
+    }
+
+    @Override
+    public boolean put(Lease lease, boolean ifAbsent) {
+        return putIf(lease, ifAbsent ? new Cmp[] {Ops.isAt(key(lease), 0)} : new Cmp[0]);
+    }
+
+    /** A request that was sent twice finds its own value the second time. */
+    private boolean putIf(Lease lease, Cmp... conditions) {
+        ByteSequence value = EtcdValues.write(lease.endpoint());
+        TxnResponse answer = etcd.call(client -> client.getKVClient()
+                .txn()
+                .If(conditions)
+                .Then(Ops.put(key(lease), value, id(lease)))
+                .Else(Op.get(key(lease), GetOption.DEFAULT))
+                .commit());
+        return answer.isSucceeded()
+                || answer.getGetResponses().getFirst().getKvs().stream()
+                        .anyMatch(entry -> entry.getLease() == id(lease)
+                                && entry.getValue().equals(value));
+    }
+
+    @Override
+    public boolean renew(Lease lease) {
+        return renewed(lease).isPresent();
+    }
+
+    @Override
+    public boolean update(Lease lease) {
+        Optional<KeyValue> own = renewed(lease);
+        if (own.isPresent() && !putIf(lease, Ops.isAt(key(lease), own.get().getModRevision()))) {
+            if (renew(lease)) {
+                throw new RegistryException("an earlier update of " + lease + " came in between: try again");
+            }
+            return false;
+        }
+        return own.isPresent();
+    }
+
+    /** The key is read too, since a lease outlives a key that was replaced or deleted. */
+    private Optional<KeyValue> renewed(Lease lease) {
+
+        try {
+            etcd.renew(id(lease), etcd.timeout());
+        } catch (EtcdFailure e) {
+            if (e.kind() == EtcdFailure.Kind.LEASE_GONE) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+        return stored(key(lease)).filter(entry -> entry.getLease() == id(lease));
+    }
+
+    private Optional<KeyValue> stored(ByteSequence key) {
+        return etcd.call(client -> client.getKVClient().get(key)).getKvs().stream()
+                .findFirst();
+    }
+
+    @Override
+    public void remove(Lease lease) {
+        etcd.revoke(id(lease));
+    }
+
+    @Override
+    public Update read(String service) {
+        return new Mirror(service).update();
+    }
+
+    /** Every start reads the prefix again, which is also how a compaction or a restore is got over. */
+    @Override
+    public void follow(String service, Consumer<Update> sink) throws InterruptedException {
+        Mirror mirror = new Mirror(service);
+        sink.accept(mirror.update());
+        try (PrefixWatch watch =
+                new PrefixWatch(etcd, folder(service), mirror.revision, events -> sink.accept(mirror.after(events)))) {
+            watch.awaitClosed();
+        }
+    }
+
+    /** A service as one read found it, and as events have changed it since. */
+    private final class Mirror {
+        private final String service;
+        private final Map<String, Endpoint> endpoints = new HashMap<>();
+        private final Era.Stamp stamp;
+        private long revision;
+
+        Mirror(String service) {
+            this.service = service;
+            Era.Mark mark = era.mark();
+            Etcd.Listing listing = etcd.list(folder(service));
+            revision = listing.revision();
+            stamp = era.saw(mark, Long.toHexString(listing.clusterId()), revision);
+            listing.entries().forEach(entry -> set(entry, true));
+        }
+
+        private void set(KeyValue entry, boolean present) {
+            String id = entry.getKey().toString(UTF_8).substring(folder(service).length());
+            endpoints.remove(id);
+            if (present) {
+                unreadable
+                        .unless(service, id, () -> EtcdValues.read(id, entry.getValue()))
+                        .ifPresent(endpoint -> endpoints.put(id, endpoint));
+            }
+        }
+
+        Update after(List<WatchEvent> events) {
+            events.forEach(event -> set(event.getKeyValue(), event.getEventType() == WatchEvent.EventType.PUT));
+            revision = events.getLast().getKeyValue().getModRevision();
+            era.advanced(revision);
+            return update();
+        }
+
+        Update update() {
+            return stamp.on(revision, endpoints.values());
+        }
+    }
+
+    @Override
+    public Collection<String> candidates() {
+        return etcd.list(prefix).entries().stream()
+                .map(entry -> entry.getKey()
+                        .toString(UTF_8)
+                        .substring(prefix.length())
+                        .replaceFirst("(?s)/.*", ""))
+                .toList();
+    }
+
+    @Override
+    public void close() {
+        etcd.close();
+    }
+}

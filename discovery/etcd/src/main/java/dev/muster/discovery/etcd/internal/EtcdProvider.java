@@ -1,0 +1,21 @@
+package dev.muster.discovery.etcd.internal;
+
+import dev.muster.discovery.Registry;
+import dev.muster.discovery.internal.BackendRegistry;
+import dev.muster.discovery.spi.RegistryProvider;
+import dev.muster.discovery.spi.RegistryUri;
+import java.util.Set;
+
+/** Opens {@code etcd://}. */
+public final class EtcdProvider implements RegistryProvider {
+    @Override
+    public Set<String> schemes() {
+        return Set.of("etcd");
+    }
+
+    @Override
+    public Registry open(RegistryUri uri) {
+        EtcdUri parsed = new EtcdUri(uri);
+        return new BackendRegistry(new EtcdBackend(new Etcd(parsed), parsed.prefix("/muster")));
+    }
+}

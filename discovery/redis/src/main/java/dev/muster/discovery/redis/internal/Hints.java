@@ -1,0 +1,124 @@
+package dev.muster.discovery.redis.internal;
+
+import dev.muster.discovery.internal.Backoff;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
+import io.lettuce.core.pubsub.RedisPubSubAdapter;
+import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Wakes a service's follower when a change is published. Hints get lost, so nothing but speed depends on them. */
+final class Hints {
+    private static final Logger LOG = LoggerFactory.getLogger(Hints.class);
+    private static final Duration PING_EVERY = Duration.ofSeconds(2);
+
+    private final Redis redis;
+    private final Monitor monitor = new Monitor();
+    private final Map<String, Semaphore> bells = new ConcurrentHashMap<>();
+    private final Backoff backoff = new Backoff();
+    private boolean started;
+    private boolean changed;
+    private boolean closed;
+
+    Hints(Redis redis) {
+        this.redis = redis;
+    }
+
+    /** The bell gains a permit at a hint, and when the subscription begins, since a change may have come before that. */
+    void listen(String channel, Semaphore bell) {
+        monitor.change(() -> {
+            // A follower that was stopped must not displace its successor.
+            if (!Thread.currentThread().isInterrupted()) {
+                bells.put(channel, bell);
+            }
+            changed = true;
+            if (!started) {
+                started = true;
+                Tasks.start("muster-redis-hints", this::run);
+            }
+        });
+    }
+
+    void ignore(String channel, Semaphore bell) {
+        monitor.change(() -> changed |= bells.remove(channel, bell));
+    }
+
+    private void ring(String channel) {
+        Semaphore bell = bells.get(channel);
+        if (bell != null && bell.availablePermits() == 0) {
+            bell.release();
+        }
+    }
+
+    private void run() {
+        boolean warned = false;
+        try {
+            for (Duration delay = Duration.ZERO; !monitor.await(Deadline.after(delay), () -> closed); ) {
+                try (StatefulRedisPubSubConnection<String, String> connection =
+                        redis.topology().connectForHints()) {
+                    stayCurrent(connection);
+                } catch (RuntimeException e) {
+                    boolean forbidden = Redis.isRefusal(e);
+                    delay = forbidden ? Duration.ofMinutes(1) : backoff.next(PING_EVERY);
+                    if (!warned && Text.describe(e).startsWith("NOPERM")) {
+                        warned = true;
+                        LOG.warn("Changes will show only at each poll: {}", Text.describe(e));
+                    }
+                    LOG.debug("The connection for hints failed", e);
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void stayCurrent(StatefulRedisPubSubConnection<String, String> connection) throws InterruptedException {
+        connection.setTimeout(redis.timeout());
+        connection.addListener(new RedisPubSubAdapter<>() {
+            @Override
+            public void message(String channel, String message) {
+                ring(channel);
+            }
+        });
+        Set<String> subscribed = Set.of();
+        do {
+            Set<String> before = subscribed;
+            Set<String> wanted = Set.copyOf(bells.keySet());
+            String[] added =
+                    wanted.stream().filter(channel -> !before.contains(channel)).toArray(String[]::new);
+            String[] dropped =
+                    before.stream().filter(channel -> !wanted.contains(channel)).toArray(String[]::new);
+            if (added.length > 0) {
+                connection.sync().subscribe(added);
+                Stream.of(added).forEach(this::ring);
+            }
+            if (dropped.length > 0) {
+                connection.sync().unsubscribe(dropped);
+            }
+            subscribed = wanted;
+            connection.sync().ping();
+            backoff.reset();
+        } while (awaitTurn());
+    }
+
+    private boolean awaitTurn() throws InterruptedException {
+        try (var held = monitor.enter()) {
+            monitor.await(Deadline.after(PING_EVERY), () -> changed || closed);
+            changed = false;
+            return !closed;
+        }
+    }
+
+    void close() {
+        monitor.change(() -> closed = true);
+    }
+}

@@ -1,0 +1,209 @@
+package dev.muster.discovery.redis.internal;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.internal.Backend;
+import dev.muster.discovery.internal.BackendRegistry;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
+import io.lettuce.core.RedisCommandExecutionException;
+import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** One connection, with a deadline on every command. When it fails, the master is looked for again. */
+public final class Redis {
+    public static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(2);
+
+    /** The errors that another connection may not get. */
+    private static final Pattern PASSING =
+            Pattern.compile("(READONLY|MASTERDOWN|CLUSTERDOWN|LOADING|TRYAGAIN|MOVED|ASK)\\b.*");
+
+    private final Topology topology;
+    private final String name;
+    private final Duration timeout;
+    private final Monitor monitor = new Monitor();
+    private Topology.@Nullable Session session;
+    private @Nullable CompletableFuture<Topology.Session> dialling;
+    private Deadline nextReplacement = Deadline.after(Duration.ZERO);
+    private boolean closed;
+
+    /** A command that is harmless when repeated. */
+    interface Command<T> {
+        CompletionStage<T> send(RedisClusterAsyncCommands<String, String> commands);
+    }
+
+    public Redis(Topology topology, String name, Duration timeout) {
+        this.topology = topology;
+        this.name = name;
+        this.timeout = timeout;
+    }
+
+    Topology topology() {
+        return topology;
+    }
+
+    Duration timeout() {
+        return timeout;
+    }
+
+    /** Tries again after a quick failure, since the connection may have been dead before the call began. */
+    <T> T call(Command<T> command) {
+        for (boolean last = false; ; last = true) {
+            Topology.Session on = session();
+            Deadline suspect = Deadline.after(Backend.SUSPECT_AFTER);
+            try {
+                return command.send(on.commands()).toCompletableFuture().get(timeout.toNanos(), NANOSECONDS);
+            } catch (InterruptedException e) {
+                if (suspect.hasPassed()) {
+                    replace(on);
+                }
+                throw Tasks.interrupted(e);
+            } catch (ExecutionException | TimeoutException | RuntimeException e) {
+                if (!isRefusal(e)) {
+                    replace(on);
+                }
+                if (last || isRefusal(e) || e instanceof TimeoutException) {
+                    throw failure(e, timeout);
+                }
+                awaitReplacement();
+            }
+        }
+    }
+
+    private Topology.Session session() {
+        CompletableFuture<Topology.Session> awaited;
+        try (var held = monitor.enter()) {
+            if (session != null && topology.hasMoved()) {
+                replace(session);
+            }
+            if (session != null) {
+                return session;
+            }
+            awaited = dial();
+        }
+        return await(awaited);
+    }
+
+    private void awaitReplacement() {
+        CompletableFuture<Topology.Session> awaited;
+        try (var held = monitor.enter()) {
+            awaited = dialling;
+        }
+        if (awaited != null) {
+            await(awaited);
+        }
+    }
+
+    /** Connecting takes several steps, and in a new process loads much code. */
+    private Topology.Session await(CompletableFuture<Topology.Session> awaited) {
+        Duration limit = Deadline.longer(timeout.multipliedBy(5), Duration.ofSeconds(10));
+        try {
+            return awaited.get(limit.toNanos(), NANOSECONDS);
+        } catch (InterruptedException e) {
+            throw Tasks.interrupted(e);
+        } catch (ExecutionException | TimeoutException e) {
+            throw failure(e, limit);
+        }
+    }
+
+    /** A cluster's other shards go on using the old session until the new one is there. */
+    private void replace(Topology.Session failed) {
+        try (var held = monitor.enter()) {
+            if (failed.equals(session) && (!topology.isSharded() || nextReplacement.hasPassed())) {
+                nextReplacement = Deadline.after(timeout.dividedBy(4));
+                if (!topology.isSharded()) {
+                    session = null;
+                    hangUp(failed);
+                }
+                var unused = dial();
+            }
+        }
+    }
+
+    private CompletableFuture<Topology.Session> dial() {
+        if (closed) {
+            throw BackendRegistry.closedFailure();
+        }
+        if (dialling == null) {
+            CompletableFuture<Topology.Session> result = new CompletableFuture<>();
+            dialling = result;
+            Tasks.start("muster-redis-connect", () -> connect(result));
+        }
+        return dialling;
+    }
+
+    private void connect(CompletableFuture<Topology.Session> result) {
+        try {
+            Topology.Session fresh = topology.connect();
+            Topology.Session old;
+            try (var held = monitor.enter()) {
+                old = closed ? fresh : session;
+                session = closed ? null : fresh;
+                dialling = null;
+            }
+            result.complete(fresh);
+            retire(old);
+        } catch (Throwable failure) {
+            monitor.change(() -> dialling = null);
+            result.completeExceptionally(failure);
+        }
+    }
+
+    /** Lets the commands that are on it finish first. */
+    private void retire(Topology.@Nullable Session old) {
+        if (old != null) {
+            Tasks.start("muster-redis-close", () -> {
+                LockSupport.parkNanos(timeout.toNanos());
+                hangUp(old);
+            });
+        }
+    }
+
+    private static void hangUp(Topology.@Nullable Session old) {
+        if (old != null) {
+            var unused = old.connection().closeAsync();
+        }
+    }
+
+    /** Whether Redis said no, and would say so again. */
+    static boolean isRefusal(Throwable failure) {
+        return innermost(failure) instanceof RedisCommandExecutionException answer
+                && !PASSING.matcher(Text.describe(answer)).matches();
+    }
+
+    private static Throwable innermost(Throwable failure) {
+        Throwable cause = failure;
+        while (cause.getCause() != null || cause.getSuppressed().length > 0) {
+            cause = cause.getCause() != null ? cause.getCause() : cause.getSuppressed()[0];
+        }
+        return cause;
+    }
+
+    private RegistryException failure(Exception failure, Duration waited) {
+        Throwable cause = innermost(failure);
+        String what = failure instanceof TimeoutException
+                ? " did not answer within " + Text.duration(waited)
+                : (cause instanceof RedisCommandExecutionException ? " answered: " : " is out of reach: ")
+                        + Text.describe(cause);
+        return new RegistryException(name + what, cause);
+    }
+
+    void close() {
+        monitor.change(() -> {
+            closed = true;
+            hangUp(session);
+            session = null;
+        });
+        topology.close();
+    }
+}
