@@ -73,7 +73,7 @@ public final class Json {
         return Text.escape(String.valueOf(failure.getOriginalMessage())
                 .replaceAll("(?s) \\((start marker|for \\w+ starting) at .*|, from `[^`]*`|: enable `.*", "")
                 // YAML's errors quote the line, which may hold a password.
-                .replaceAll("(?m)^ in .*, line (\\d+), column \\d+:\\R.*\\R *\\^$", "(line $1)")
+                .replaceAll("(?m)^ in .*, line \\d+, column \\d+:\\R.*\\R *\\^$", "")
                 .replaceAll("\\s+", " ")
                 .strip());
     }

@@ -77,7 +77,13 @@ final class FollowingScenarios {
                 () -> views.stream()
                         .noneMatch(view -> view.current().generation().equals(before.generation())));
         stage.pass(Lease.renewAfter(LONG_TTL));
-        stage.withinASecond("the holders to return", () -> stage.listed().size() == HOLDERS - 1);
+        for (int due : List.of(HOLDERS / 4, HOLDERS / 2, HOLDERS * 3 / 4, HOLDERS - 1)) {
+            await(due + " holders to return", () -> {
+                // The crowd may make a request time out, and its retry is due by this clock.
+                stage.pass(Duration.ofMillis(100));
+                return stage.listed().size() >= due;
+            });
+        }
         // A change that follows the last return shows that each View has caught up.
         holders.register(stage.service, A.withId("new"), LONG_TTL);
         await(

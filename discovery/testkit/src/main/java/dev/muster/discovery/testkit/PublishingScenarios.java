@@ -20,7 +20,9 @@ final class PublishingScenarios {
         return List.of(
                 new Scenario(
                         "metadata and weights come back exactly, or are refused early", PublishingScenarios::values),
-                new Scenario("a wildcard or port 0 is never published", PublishingScenarios::addresses));
+                new Scenario(
+                        "an address that nobody could dial is refused, in an update too",
+                        PublishingScenarios::addresses));
     }
 
     private static Map<String, String> pairs(int count) {

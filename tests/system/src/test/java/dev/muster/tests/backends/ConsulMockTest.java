@@ -91,7 +91,7 @@ class ConsulMockTest extends BackendFixture {
 
         await().until(() -> queries.size() > 8);
 
-        assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofMillis(500));
+        assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofMillis(1500));
         assertThat(seen).hasSize(1);
     }
 

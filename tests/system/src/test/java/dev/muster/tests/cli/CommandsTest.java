@@ -70,7 +70,8 @@ class CommandsTest extends CliFixture {
         assertThat(fail(2, "register", "s", "a:1", "--ttl", "10")).contains("unit");
         assertThat(fail(2, "register", "s", "a:1", "stray")).contains("put --");
         assertThat(fail(2, "resolve", "a/b")).contains("service name");
-        assertThat(fail(2, "services", "--registry", "http://a")).contains("[hub, memory]");
+        assertThat(fail(2, "services", "--registry", "http://a"))
+                .contains("[consul, etcd, hub, memory, redis, redis+cluster, redis+sentinel]");
     }
 
     @Test

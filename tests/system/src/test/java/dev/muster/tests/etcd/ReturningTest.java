@@ -12,7 +12,9 @@ import dev.muster.node.runtime.Node;
 import dev.muster.tests.servers.EtcdCluster;
 import dev.muster.tests.support.Answer;
 import dev.muster.tests.support.HubFixture;
+import dev.muster.tests.support.HubProcess;
 import dev.muster.tests.support.Owner;
+import dev.muster.tests.support.Port;
 import java.io.IOException;
 import java.net.Socket;
 import java.time.Duration;
@@ -32,12 +34,6 @@ import org.junit.jupiter.api.Test;
 /** Registrants that find a new hub on their store. */
 class ReturningTest extends HubFixture {
     private static final Endpoint A = Endpoint.parse("10.0.0.1:80");
-
-    private void startOnEtcd() {
-        set("store", "etcd://" + closing(EtcdCluster.start(1)).hosts());
-        startEmpty();
-        closing(() -> hub.close());
-    }
 
     @Test
     void aWatchThatFindsANewHubBringsItsClientsRegistrantsBackWithNoRenewalDue() throws Exception {
@@ -78,12 +74,12 @@ class ReturningTest extends HubFixture {
     void timeStandsStillWhileACrowdReturnsAndThenRunsAgain() throws Exception {
         start();
         plain("s", "'id':'slow','host':'a','port':1");
-        List<String> credentials = inParallel(3000, 8, i -> register(i, null));
+        List<String> credentials = inParallel(3000, 8, i -> register(control, i, null));
         restartWithRecords();
         AtomicInteger back = new AtomicInteger();
 
         inParallel(3000, 8, i -> {
-            String credential = register(i, credentials.get(i));
+            String credential = register(control, i, credentials.get(i));
             if (back.incrementAndGet() == 2900) {
                 pass(Duration.ofSeconds(11));
             }
@@ -96,39 +92,33 @@ class ReturningTest extends HubFixture {
     }
 
     @Test
-    void aCrowdThatReturnsAtOnceAllGetsBackIn() throws Exception {
-        returnAtOnce(300);
-    }
-
-    @Test
     @Tag("long")
-    void alsoTenThousand() throws Exception {
-        returnAtOnce(10_000);
-    }
-
-    /** Each has a connection of its own for each request, and all begin together. */
-    private void returnAtOnce(int count) throws Exception {
-        startOnEtcd();
-        List<String> credentials = inParallel(count, 32, i -> register(i, null));
-        hub.close();
-        startEmpty();
+    void tenThousandThatReturnAtOnceEachOnItsOwnConnectionAllGetBackIn() throws Exception {
+        int count = 10_000;
+        Object[] flags = {"--store", "etcd://" + closing(EtcdCluster.start(1)).hosts()};
+        // In a process of its own, since one may not have the files for both ends of every connection.
+        HubProcess served = closing(new HubProcess()).start(flags).awaitReady();
+        List<String> credentials = inParallel(count, 32, i -> register(served.control, i, null));
+        served.process().signal("TERM").awaitExit();
+        served.start(flags).awaitReady();
+        HubClient client = closing(HubClient.connect(HubProcess.uri(served)));
         AtomicInteger smallest = new AtomicInteger(count);
-        View view = closing(View.builder(client(), "s0")
+        View view = closing(View.builder(client, "s0")
                         .onChange(changed ->
                                 smallest.accumulateAndGet(changed.endpoints().size(), Math::min))
                         .follow())
                 .awaitLoaded(PATIENCE);
 
-        List<String> fresh = inParallel(count, count, i -> register(i, credentials.get(i)));
+        List<String> fresh = inParallel(count, count, i -> register(served.control, i, credentials.get(i)));
 
         assertThat(fresh).doesNotContainAnyElementsOf(Set.copyOf(credentials));
-        assertThat(client().status().registrations()).isEqualTo(count);
+        assertThat(client.status().registrations()).isEqualTo(count);
         assertThat(smallest).hasValue(count / 10);
         assertThat(view.endpoints()).hasSize(count / 10);
     }
 
     /** Follows the protocol: after a 503 it tries again, and any other refusal is an eviction. */
-    private String register(int index, String credential) throws IOException {
+    private static String register(Port control, int index, String credential) throws IOException {
         String body = "{\"id\":\"e%d\",\"host\":\"10.0.0.1\",\"port\":80,\"ttl_ms\":600000}".formatted(index);
         String request = "POST /v1/services/s" + index % 10
                 + "/endpoints HTTP/1.1\r\nHost: hub\r\nConnection: close\r\nContent-Type: application/json\r\n"

@@ -33,10 +33,9 @@ final class Agent {
     private static final int MAX_ANSWER_BYTES = 256 << 20;
     private static final int MAX_READS = 4;
     private static final int MAX_WRITES = 8;
-    private static final int MAX_TRIES = 4;
+    private static final int MAX_TRIES = 8;
 
-    private final HttpClient client;
-    private final boolean owned;
+    private final Clients clients;
     private final Endpoint address;
     private final boolean tls;
     private final @Nullable String token;
@@ -44,6 +43,12 @@ final class Agent {
     private final WatchSlots slots;
     private final Semaphore reads = new Semaphore(MAX_READS, true);
     private final Semaphore writes = new Semaphore(MAX_WRITES, true);
+
+    /**
+     * Leases have a pool of their own. An agent goes on counting a blocking query's connection until its wait is over, so a
+     * connection that the watchers took could not be had back in time.
+     */
+    record Clients(HttpClient forReads, HttpClient forLeases, boolean owned) {}
 
     /** An answer of any status. */
     record Answer(String from, int status, HttpHeaders headers, String text) {
@@ -71,16 +76,8 @@ final class Agent {
         }
     }
 
-    Agent(
-            HttpClient client,
-            boolean owned,
-            Endpoint address,
-            boolean tls,
-            @Nullable String token,
-            Duration timeout,
-            WatchSlots slots) {
-        this.client = client;
-        this.owned = owned;
+    Agent(Clients clients, Endpoint address, boolean tls, @Nullable String token, Duration timeout, WatchSlots slots) {
+        this.clients = clients;
         this.address = address;
         this.tls = tls;
         this.token = token;
@@ -89,22 +86,27 @@ final class Agent {
     }
 
     Answer read(String path) {
-        return inTurn(reads, () -> exchange("GET", path, null, timeout));
+        return inTurn(reads, () -> exchange(clients.forReads(), "GET", path, null, timeout));
     }
 
     /** A step of keeping a lease, which the agent answers by itself. Each is harmless when repeated. */
     Answer forLease(String method, String path, @Nullable Object body) {
-        return inTurn(writes, () -> exchange(method, path, body, timeout));
+        return inTurn(writes, () -> exchange(clients.forLeases(), method, path, body, timeout));
     }
 
     /** A blocking query, for which the caller has a slot. Consul may add a sixteenth to the wait. */
     Answer block(String path, Duration wait) {
-        return exchange("GET", path, null, wait.plus(wait.dividedBy(16)).plus(timeout));
+        return exchange(
+                clients.forReads(),
+                "GET",
+                path,
+                null,
+                wait.plus(wait.dividedBy(16)).plus(timeout));
     }
 
     private Answer inTurn(Semaphore turns, Supplier<Answer> exchange) {
         try {
-            if (!turns.tryAcquire(timeout.multipliedBy(MAX_TRIES).toNanos(), NANOSECONDS)) {
+            if (!turns.tryAcquire(timeout.multipliedBy(4).toNanos(), NANOSECONDS)) {
                 throw new RegistryException(this + " has yet to answer earlier requests");
             }
             try {
@@ -132,9 +134,9 @@ final class Agent {
         }
     }
 
-    private Answer exchange(String method, String path, @Nullable Object body, Duration limit) {
+    private Answer exchange(HttpClient client, String method, String path, @Nullable Object body, Duration limit) {
         try {
-            Answer answer = Tasks.callWithin(limit, () -> send(method, path, body));
+            Answer answer = Tasks.callWithin(limit, () -> send(client, method, path, body));
             if (answer.status() == 429) {
                 throw new TurnedAway(this + " has too many connections from this address", null);
             }
@@ -156,7 +158,8 @@ final class Agent {
         }
     }
 
-    private Answer send(String method, String path, @Nullable Object body) throws IOException, InterruptedException {
+    private Answer send(HttpClient client, String method, String path, @Nullable Object body)
+            throws IOException, InterruptedException {
         HttpRequest.Builder request = HttpClients.request(tls, address, "/v1" + path)
                 .method(
                         method,
@@ -177,8 +180,9 @@ final class Agent {
     }
 
     void close() {
-        if (owned) {
-            client.shutdownNow();
+        if (clients.owned()) {
+            clients.forReads().shutdownNow();
+            clients.forLeases().shutdownNow();
         }
     }
 

@@ -58,14 +58,9 @@ public final class ConsulProvider implements RegistryProvider {
         if (token != null && !token.matches("[!-~]+")) {
             throw new MalformedException("Consul's token is ASCII on one line, with no spaces");
         }
-        Agent agent = new Agent(
-                HttpClients.of(shared, tls, timeout),
-                shared == null,
-                hosts.getFirst(),
-                tls != null,
-                token,
-                timeout,
-                slots);
+        Agent.Clients clients = new Agent.Clients(
+                HttpClients.of(shared, tls, timeout), HttpClients.of(shared, tls, timeout), shared == null);
+        Agent agent = new Agent(clients, hosts.getFirst(), tls != null, token, timeout, slots);
         Catalog catalog = new Catalog(agent, options.text("datacenter").orElse(null));
         return new BackendRegistry(
                 new ConsulBackend(agent, catalog, new ConsulWatch(catalog, slots, wait, poll), reapAfter));

@@ -10,15 +10,18 @@ import java.util.function.Consumer;
 
 /** Follows services by blocking queries, or by polling where there is no slot for one. */
 record ConsulWatch(Catalog catalog, WatchSlots slots, Duration waitEach, Duration poll) {
-    /** With a burst of two, so that a lone change is never delayed, and a storm costs ten queries a second. */
-    private static final Duration QUERY_EVERY = Duration.ofMillis(100);
+    /** Each answer is the whole service, so in a storm of changes a watcher must ask seldom. */
+    private static final Duration QUERY_EVERY = Duration.ofMillis(500);
+
+    /** A burst of four queries, so that a replacement, which is three changes to Consul, is not delayed. */
+    private static final Duration SAVED_UP = QUERY_EVERY.multipliedBy(3);
 
     void follow(String service, Consumer<Update> sink) throws InterruptedException {
         Catalog.Reading last = catalog.read(service);
-        long nextTurnNanos = System.nanoTime();
+        long nextTurnNanos = System.nanoTime() - SAVED_UP.toNanos();
         while (true) {
             sink.accept(last.update());
-            nextTurnNanos = Math.max(nextTurnNanos - System.nanoTime(), -QUERY_EVERY.toNanos()) + System.nanoTime();
+            nextTurnNanos = Math.max(nextTurnNanos - System.nanoTime(), -SAVED_UP.toNanos()) + System.nanoTime();
             NANOSECONDS.sleep(nextTurnNanos - System.nanoTime());
             nextTurnNanos += QUERY_EVERY.toNanos();
             last = next(service, last.index());
