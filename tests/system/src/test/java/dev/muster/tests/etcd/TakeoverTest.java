@@ -131,7 +131,9 @@ class TakeoverTest extends HubFixture {
         fleet.assertUnharmed();
         proxies.forEach(proxy -> proxy.blackHole(false));
         assertThat(first.process().awaitExit()).isOne();
-        assertThat(first.process().err()).anyMatch(line -> line.contains("lost the prefix"));
+        assertThat(first.process().err())
+                .anyMatch(line -> line.contains("lost the prefix"))
+                .noneMatch(line -> line.contains("stop failed"));
     }
 
     @Test

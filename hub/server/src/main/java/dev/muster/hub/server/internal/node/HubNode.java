@@ -14,6 +14,7 @@ import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.config.TlsMode;
 import dev.muster.hub.server.internal.registration.BoundedStore;
+import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreRecord;
@@ -141,8 +142,11 @@ public final class HubNode {
         }
     }
 
+    /** A store that is not live would refuse, and the next hub to open it removes the entry. */
     public void unpin() {
-        id().map(store::get).ifPresent(own -> writes.remove(own.instanceId(), own.incarnation()));
+        id().filter(own -> store.continuity() == Continuity.LIVE)
+                .map(store::get)
+                .ifPresent(own -> writes.remove(own.instanceId(), own.incarnation()));
     }
 
     public void stop(Duration timeout) throws InterruptedException {
