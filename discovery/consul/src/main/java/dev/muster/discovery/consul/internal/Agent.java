@@ -2,7 +2,6 @@ package dev.muster.discovery.consul.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
@@ -13,6 +12,7 @@ import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.Turnstile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.http.HttpClient;
@@ -21,7 +21,6 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -41,8 +40,8 @@ final class Agent {
     private final @Nullable String token;
     private final Duration timeout;
     private final WatchSlots slots;
-    private final Semaphore reads = new Semaphore(MAX_READS, true);
-    private final Semaphore writes = new Semaphore(MAX_WRITES, true);
+    private final Turnstile reads;
+    private final Turnstile writes;
 
     /**
      * Leases have a pool of their own. An agent goes on counting a blocking query's connection until its wait is over, so a
@@ -83,6 +82,9 @@ final class Agent {
         this.token = token;
         this.timeout = timeout;
         this.slots = slots;
+        String behind = "Consul at " + address.address() + " has yet to answer earlier requests";
+        this.reads = new Turnstile(MAX_READS, behind);
+        this.writes = new Turnstile(MAX_WRITES, behind);
     }
 
     Answer read(String path) {
@@ -104,19 +106,14 @@ final class Agent {
                 wait.plus(wait.dividedBy(16)).plus(timeout));
     }
 
-    private Answer inTurn(Semaphore turns, Supplier<Answer> exchange) {
-        try {
-            if (!turns.tryAcquire(timeout.multipliedBy(4).toNanos(), NANOSECONDS)) {
-                throw new RegistryException(this + " has yet to answer earlier requests");
-            }
+    private Answer inTurn(Turnstile turns, Supplier<Answer> exchange) {
+        return turns.pass(timeout.multipliedBy(4), () -> {
             try {
                 return makingRoom(exchange);
-            } finally {
-                turns.release();
+            } catch (InterruptedException e) {
+                throw Tasks.interrupted(e);
             }
-        } catch (InterruptedException e) {
-            throw Tasks.interrupted(e);
-        }
+        });
     }
 
     private Answer makingRoom(Supplier<Answer> exchange) throws InterruptedException {

@@ -16,6 +16,7 @@ import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.Client;
 import io.etcd.jetcd.KeyValue;
 import io.etcd.jetcd.kv.GetResponse;
+import io.etcd.jetcd.lease.LeaseGrantResponse;
 import io.etcd.jetcd.options.GetOption;
 import io.etcd.jetcd.options.OptionsUtil;
 import java.time.Duration;
@@ -212,6 +213,11 @@ public final class Etcd implements AutoCloseable {
         return new Listing(first.getHeader().getRevision(), first.getHeader().getClusterId(), entries);
     }
 
+    /** The TTL is rounded up to seconds, since a lease must not end early. */
+    public LeaseGrantResponse grant(Duration ttl) {
+        return call(client -> client.getLeaseClient().grant(Math.ceilDiv(ttl.toMillis(), 1000)));
+    }
+
     /** Returns the TTL that the lease now has. */
     public Duration renew(long lease, Duration each) {
         return Duration.ofSeconds(send(
@@ -231,11 +237,6 @@ public final class Etcd implements AutoCloseable {
                 throw e;
             }
         }
-    }
-
-    /** Rounded up, since a lease must not end early. */
-    public static long seconds(Duration ttl) {
-        return Math.ceilDiv(ttl.toMillis(), 1000);
     }
 
     @Override

@@ -59,7 +59,7 @@ public final class EtcdBackend implements Backend {
         if (ifAbsent && stored(Etcd.bytes(folder(service) + endpoint.id())).isPresent()) {
             return Optional.empty();
         }
-        LeaseGrantResponse grant = etcd.call(client -> client.getLeaseClient().grant(Etcd.seconds(ttl)));
+        LeaseGrantResponse grant = etcd.grant(ttl);
         return Optional.of(
                 Lease.of(service, endpoint, Duration.ofSeconds(grant.getTTL()), Long.toHexString(grant.getID())));
     }

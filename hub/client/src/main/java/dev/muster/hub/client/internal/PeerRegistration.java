@@ -14,6 +14,7 @@ import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Listing;
 import dev.muster.hub.protocol.internal.RegisterBody;
+import dev.muster.hub.protocol.internal.Tokens;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.node.Dispatch;
 import dev.muster.node.InstanceId;
@@ -144,7 +145,7 @@ public final class PeerRegistration {
         try {
             syncServices();
         } catch (RegistryException e) {
-            if (e instanceof HubException error && Refusals.isAboutTheCaller(error)) {
+            if (e instanceof HubException error && Tokens.isAboutTheCaller(error)) {
                 guard.close();
                 throw e;
             }

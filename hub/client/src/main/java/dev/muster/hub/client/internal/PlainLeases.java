@@ -12,6 +12,7 @@ import dev.muster.discovery.Withdrawal;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Recent;
 import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.Turnstile;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.EndpointBody;
@@ -36,9 +37,16 @@ public final class PlainLeases implements Registrar {
     private static final Logger LOG = LoggerFactory.getLogger(PlainLeases.class);
     private static final Duration FIRST_WRITE_TIMEOUT = Duration.ofSeconds(2);
     private static final int MAX_REMEMBERED = 65_536;
+    private static final int MAX_IN_FLIGHT = 32;
 
     private final Link link;
-    private final Turnstile turnstile = new Turnstile();
+
+    /**
+     * Thousands of Holds that return together share a few connections, where each would otherwise open its own and give up
+     * on it before the hub had got round to it.
+     */
+    private final Turnstile turnstile = new Turnstile(
+            MAX_IN_FLIGHT, "the hub has yet to answer " + MAX_IN_FLIGHT + " earlier requests of this client");
 
     /** By service and id, the key of a write that got no answer. The next write uses it, to know that entry as its own. */
     private final Map<String, UUID> unanswered = Recent.map(MAX_REMEMBERED);

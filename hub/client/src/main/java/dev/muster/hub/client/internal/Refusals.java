@@ -2,7 +2,7 @@ package dev.muster.hub.client.internal;
 
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
-import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.protocol.internal.Tokens;
 
 /** What the hub's errors mean for a registration. */
 final class Refusals {
@@ -12,15 +12,10 @@ final class Refusals {
         return error.reason().filter(reason::equals).isPresent();
     }
 
-    /** The client's token or certificate is unknown, or does not allow this. */
-    static boolean isAboutTheCaller(HubException error) {
-        return hasReason(error, Wire.REASON_TOKEN) || hasReason(error, Wire.REASON_FORBIDDEN);
-    }
-
     /** The hub will never accept this credential again. A refused token says nothing about the credential. */
     static boolean endsCredential(HubException error) {
         return error.code() == ErrorCode.REGISTER_AGAIN
-                || (error.code() == ErrorCode.UNAUTHORIZED && !isAboutTheCaller(error));
+                || (error.code() == ErrorCode.UNAUTHORIZED && !Tokens.isAboutTheCaller(error));
     }
 
     /** As {@link #endsCredential}, on a core route, where {@code not_found} is about the instance. */

@@ -114,9 +114,9 @@ final class EtcdStore implements HubStore {
 
     @Override
     public OptionalLong resolve(InstanceId instance, UUID op) {
-        long ttl = Math.max(2, Etcd.seconds(etcd.timeout().multipliedBy(2)));
+        Duration ttl = Deadline.longer(Duration.ofSeconds(2), etcd.timeout().multipliedBy(2));
         try {
-            long lease = etcd.call(client -> client.getLeaseClient().grant(ttl)).getID();
+            long lease = etcd.grant(ttl).getID();
             return run(writes.resolve(instance, op, lease))
                     .orElseThrow(() -> new StoreException("etcd did not answer the read-back"));
         } catch (RegistryException e) {

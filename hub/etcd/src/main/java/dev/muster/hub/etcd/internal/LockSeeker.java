@@ -51,7 +51,7 @@ final class LockSeeker {
             return null;
         }
         long askedAtNanos = System.nanoTime();
-        LeaseGrantResponse lease = grant(uri.lockTtl());
+        LeaseGrantResponse lease = etcd.grant(uri.lockTtl());
         Tenure tenure = null;
         try {
             tenure = take(lease, askedAtNanos);
@@ -74,7 +74,7 @@ final class LockSeeker {
             return null;
         }
         PrefixLock lock = new PrefixLock(keys.lock(), holder, taken.getHeader().getRevision(), lease.getID());
-        long custody = grant(uri.custodyTtl()).getID();
+        long custody = etcd.grant(uri.custodyTtl()).getID();
         String generation = taken.getGetResponses().getFirst().getKvs().stream()
                 .map(KeyValue::getValue)
                 .map(value -> value.toString(UTF_8))
@@ -98,10 +98,6 @@ final class LockSeeker {
                 generation + "." + Long.toHexString(taken.getHeader().getClusterId()));
         tenure.renewed(askedAtNanos, Duration.ofSeconds(lease.getTTL()));
         return tenure;
-    }
-
-    private LeaseGrantResponse grant(Duration ttl) {
-        return etcd.call(client -> client.getLeaseClient().grant(Etcd.seconds(ttl)));
     }
 
     /** Frees the lock now if etcd answers, and otherwise leaves it to lapse. */

@@ -5,19 +5,10 @@ import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Wire;
 import java.util.List;
-import java.util.Set;
 
 /** The services that a request may register in, as patterns. */
 public record Permit(List<String> services) {
     static final Permit EVERYTHING = new Permit(List.of("*"));
-
-    /** Whether a refusal is of the caller, and so leaves its credential good. */
-    public static boolean isAboutTheCaller(HubException refusal) {
-        return refusal.code() == ErrorCode.UNAUTHORIZED
-                && refusal.reason()
-                        .filter(Set.of(Wire.REASON_TOKEN, Wire.REASON_FORBIDDEN)::contains)
-                        .isPresent();
-    }
 
     public void checkMayJoin(String service) {
         if (!isUnlimited() && services.stream().map(Glob::new).noneMatch(pattern -> pattern.matches(service))) {

@@ -6,11 +6,11 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.internal.Tokens;
 import dev.muster.hub.server.Authorization;
 import dev.muster.hub.server.Caller;
 import dev.muster.hub.server.Extension;
 import dev.muster.hub.server.Registration;
-import dev.muster.hub.server.internal.access.Permit;
 import dev.muster.node.PeerInfo;
 import java.time.Duration;
 import java.util.EnumSet;
@@ -147,7 +147,7 @@ public final class Participant<P, S> implements Registration<P> {
     private HubException refusalOrCrash(String hook, Throwable failure) {
         return switch (failure) {
             case HubException refusal
-            when REFUSALS.contains(refusal.code()) || Permit.isAboutTheCaller(refusal) -> refusal;
+            when REFUSALS.contains(refusal.code()) || Tokens.isAboutTheCaller(refusal) -> refusal;
             case MalformedException refusal -> new HubException(ErrorCode.BAD_REQUEST, Text.describe(refusal));
             default -> crash(hook, failure);
         };
