@@ -43,6 +43,7 @@
     <!-- Tests tagged "long" run only with -Plong. -->
     <excludedGroups>long</excludedGroups>
     <errorprone>-Xplugin:ErrorProne</errorprone>
+    <test.timeout>3m</test.timeout>
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.muster</nullaway>
   </properties>
 
@@ -266,7 +267,7 @@
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <muster.root>${maven.multiModuleProjectDirectory}</muster.root>
-              <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
+              <junit.jupiter.execution.timeout.default>${test.timeout}</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
           </configuration>
         </plugin>

@@ -1,5 +1,7 @@
 //! A velo node for Muster's tests to talk to. `rust-peer tcp` or `rust-peer uds PATH` prints its PeerInfo, then answers
-//! each JSON command on standard input with one line.
+//! each JSON command on standard input with one line. With `NO_MUX` set, each stream has its own connection.
+
+mod tasks;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -10,6 +12,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
+use velo::streaming::MuxConfig;
 use velo::transports::{tcp::TcpTransportBuilder, uds::UdsTransportBuilder};
 use velo::{Context, Handler, PeerInfo, Transport, TypedContext, Velo};
 
@@ -54,6 +57,7 @@ fn add_handlers(node: &Velo) -> Result<()> {
     let notes = noted.clone();
     let handlers = [
         Handler::unary_handler("echo", |call: Context| Ok(Some(call.payload))).build(),
+        Handler::unary_handler("length", |call: Context| Ok(Some(call.payload.len().to_string().into()))).build(),
         Handler::unary_handler("fail", |_: Context| Err(anyhow!("failed on purpose"))).build(),
         Handler::unary_handler("panic", |_: Context| panic!("on purpose")).ordered().build(),
         Handler::unary_handler("headers", |call: Context| Ok(Some(serde_json::to_vec(&call.headers)?.into()))).build(),
@@ -64,6 +68,7 @@ fn add_handlers(node: &Velo) -> Result<()> {
         })
         .build(),
         Handler::unary_handler("notes", move |_: Context| Ok(Some(notes.lock().unwrap().join(",").into()))).build(),
+        tasks::handler(node),
     ];
     handlers.into_iter().try_for_each(|handler| node.register_handler(handler))
 }
@@ -101,7 +106,9 @@ async fn run(node: &Velo, command: Command) -> Result<Value> {
 #[tokio::main(worker_threads = 2)]
 async fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
-    let node = Velo::builder().add_transport(transport(&args)?).stream_bind_addr([127, 0, 0, 1].into()).build().await?;
+    let mux = MuxConfig { enabled: std::env::var_os("NO_MUX").is_none(), ..Default::default() };
+    let builder = Velo::builder().add_transport(transport(&args)?).stream_bind_addr([127, 0, 0, 1].into());
+    let node = builder.messenger_mux(mux)?.build().await?;
     add_handlers(&node)?;
     println!("{}", serde_json::to_string(&node.peer_info())?);
 

@@ -8,11 +8,14 @@ module dev.muster.node.runtime {
     requires io.netty.transport;
     requires io.netty.transport.classes.epoll;
     requires io.netty.transport.unix.common;
+    requires msgpack.core;
     requires org.slf4j;
     requires tools.jackson.databind;
 
     exports dev.muster.node.runtime;
+    exports dev.muster.node.runtime.internal.codec to
+            tools.jackson.databind;
 
     provides dev.muster.node.internal.JsonCodecs with
-            dev.muster.node.runtime.internal.JacksonCodecs;
+            dev.muster.node.runtime.internal.codec.JacksonCodecs;
 }

@@ -4,9 +4,10 @@ import dev.muster.node.Dispatch;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.concurrent.Future;
 import java.util.function.Consumer;
 
-/** One library with one setting, as a server and a client that echo bytes over loopback TCP. */
+/** One library with one setting, as a server and a client that echo and stream bytes over loopback TCP. */
 interface Contender {
     /** Starts serving, and returns what a client needs to find it. */
     String serve() throws IOException;
@@ -18,6 +19,9 @@ interface Contender {
 
         /** Exactly one of the callbacks is called. */
         void callAsync(byte[] request, Consumer<byte[]> onReply, Consumer<Throwable> onFailure);
+
+        /** Reads and checks one stream of {@link Items}, and gives their number. */
+        Future<Long> stream(byte[] request);
     }
 
     /** By the name in the report. */

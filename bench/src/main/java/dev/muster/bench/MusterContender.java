@@ -4,18 +4,27 @@ import dev.muster.node.Dispatch;
 import dev.muster.node.Message;
 import dev.muster.node.Operation;
 import dev.muster.node.PeerInfo;
+import dev.muster.node.StreamReader;
 import dev.muster.node.Target;
 import dev.muster.node.runtime.Node;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
 
 /** Muster with its default settings, but for how the handler is run. */
 record MusterContender(Dispatch dispatch) implements Contender {
     private static final Operation<byte[], byte[]> ECHO = Operation.bytes("echo");
+    private static final Operation<byte[], byte[]> ITEMS = Operation.bytes("items");
 
     @Override
     public String serve() {
         Node node = Node.builder().tcp("127.0.0.1", 0).start();
         node.handle(ECHO, dispatch, Message::body);
+        node.handleStream(ITEMS, (request, replies) -> {
+            for (Items items = new Items(); items.hasNext(request.body()); ) {
+                replies.send(items.next());
+            }
+        });
         return node.peerInfo().toJson();
     }
 
@@ -23,6 +32,19 @@ record MusterContender(Dispatch dispatch) implements Contender {
     public Client connect(String server) {
         Target target = Node.builder().tcp("127.0.0.1", 0).start().peer(PeerInfo.fromJson(server));
         return new Client() {
+            @Override
+            public Future<Long> stream(byte[] request) {
+                FutureTask<Long> reading = new FutureTask<>(() -> {
+                    Items items = new Items();
+                    try (StreamReader<byte[]> replies = target.stream(ITEMS, request)) {
+                        replies.forEach(items::check);
+                    }
+                    return items.count();
+                });
+                Thread.startVirtualThread(reading);
+                return reading;
+            }
+
             @Override
             public byte[] call(byte[] request) {
                 return target.call(ECHO, request);

@@ -1,21 +1,20 @@
 package dev.muster.bench;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
- * One process of one contender: {@code NAME} serves, and {@code NAME SERVER} is its client, which answers each {@code
- * throughput} or {@code latency} on standard input with one figure. Both end with their input.
+ * One process of one contender: {@code NAME} serves, and {@code NAME SERVER} is its client. The works are {@code
+ * throughput}, {@code latency}, or a number of streams.
  */
 public final class Side {
     static final int IN_FLIGHT = 256;
@@ -27,15 +26,27 @@ public final class Side {
 
     public static void main(String[] args) throws Exception {
         Contender contender = requireNonNull(Contender.all().get(args[0]));
-        Contender.Client client = args.length > 1 ? contender.connect(args[1]) : null;
-        if (client == null) {
-            System.out.println(contender.serve());
+        if (args.length == 1) {
+            Race.serveAt(contender.serve());
+        } else {
+            Contender.Client client = contender.connect(args[1]);
+            Race.answer(work -> () -> switch (work) {
+                case "throughput" -> callsPerSecond(client);
+                case "latency" -> medianMicros(client);
+                default -> itemsPerSecond(client, Integer.parseInt(work));
+            });
         }
-        BufferedReader in = new BufferedReader(new InputStreamReader(System.in, UTF_8));
-        for (String line = in.readLine(); line != null && client != null; line = in.readLine()) {
-            System.out.println(line.equals("throughput") ? callsPerSecond(client) : medianMicros(client));
+    }
+
+    private static double itemsPerSecond(Contender.Client client, int streams) throws Exception {
+        long start = System.nanoTime();
+        byte[] request = Items.request(RUN);
+        long items = 0;
+        for (Future<Long> stream :
+                Stream.generate(() -> client.stream(request)).limit(streams).toList()) {
+            items += stream.get(1, TimeUnit.MINUTES);
         }
-        System.exit(0);
+        return items * 1e9 / (System.nanoTime() - start);
     }
 
     private static byte[] payload(int seed) {

@@ -3,7 +3,7 @@ package dev.muster.node;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.node.internal.JsonCodecs;
-import java.util.ServiceLoader;
+import dev.muster.node.internal.PackedCodec;
 import java.util.function.Function;
 
 /**
@@ -44,9 +44,19 @@ public interface Codec<T> {
      * since every deploy mixes versions. An empty payload is null. Needs {@code muster-node-runtime}.
      */
     static <T> Codec<T> json(Class<T> type) {
-        return ServiceLoader.load(JsonCodecs.class, JsonCodecs.class.getClassLoader())
-                .findFirst()
-                .orElseThrow(() -> new IllegalStateException("JSON codecs need muster-node-runtime on the class path"))
-                .of(type);
+        return JsonCodecs.load().of(type);
+    }
+
+    /**
+     * For stream items that a Rust peer reads or writes as a typed value: MessagePack, with each record an array of its
+     * components. Both ends must have the same fields in the same order. Needs {@code muster-node-runtime}.
+     */
+    static <T> Codec<T> positional(Class<T> type) {
+        return messagePack(JsonCodecs.load().positional(type));
+    }
+
+    /** For a codec whose bytes are one MessagePack value. A stream sends that value, where it would wrap others' as binary. */
+    static <T> Codec<T> messagePack(Codec<T> values) {
+        return new PackedCodec<>(values);
     }
 }

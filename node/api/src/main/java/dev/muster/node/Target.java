@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * A peer or a service to call. Immutable and thread-safe. Calls fail with {@link CallException}, and with {@link
- * MalformedException} at once for a request that no frame can hold.
+ * A peer or a service to call. Immutable and thread-safe. Calls fail with {@link CallException}. A request or a
+ * reply of over 256 KiB is staged, and pulled by the other side.
  *
  * <p>When the queue to a peer is full, a blocking call waits for room until its deadline, and an asynchronous one fails as
  * not run. Futures complete on a transport's thread, so what depends on them must not block. Cancelling one does not recall
@@ -22,14 +22,20 @@ public interface Target {
 
     <I> CompletableFuture<Void> sendAcknowledgedAsync(Operation<I, ?> operation, I request);
 
-    /** Fire and forget: returns once the message is written. If the peer refuses it or dies, nobody is told. */
+    /** Fire and forget: returns once the message has left. If the peer refuses it or dies, nobody is told. */
     <I> void send(Operation<I, ?> operation, I request);
 
     <I> CompletableFuture<Void> sendAsync(Operation<I, ?> operation, I request);
 
+    /**
+     * Starts a {@link StreamHandler}, and returns once its stream is open. The timeout bounds only that. Works while this
+     * node drains. Close the reader, which cancels the stream if it has not ended.
+     */
+    <I, O> StreamReader<O> stream(Operation<I, O> operation, I request);
+
     /** A copy whose calls have this long, retries included; 30 s by default. */
     Target withTimeout(Duration timeout);
 
-    /** A copy whose calls carry a header. A value has up to 1,024 bytes, and all headers 16 KiB. */
+    /** A copy whose calls carry a header. A value has up to 1,024 bytes, and all headers 15 KiB. */
     Target withHeader(String name, String value);
 }

@@ -37,7 +37,8 @@ class ArchitectureTest {
         "dev.muster.hub.etcd.., dev.muster.hub.server.. dev.muster.hub.protocol.. dev.muster.discovery.etcd.. io.etcd.."
                 + NODE_API,
         NODE_API + ", org.msgpack.. com.dynatrace.hash4j..",
-        "dev.muster.node.runtime.., io.netty.. tools.jackson.. javax.net.ssl.." + NODE_API,
+        "dev.muster.node.runtime.., io.netty.. org.msgpack.. com.fasterxml.jackson.annotation.. tools.jackson.. javax.net.ssl.."
+                + NODE_API,
         "dev.muster.hub.protocol.., " + NODE_API,
         "dev.muster.hub.client.., javax.net.ssl.. dev.muster.hub.protocol.." + NODE_API,
         "dev.muster.hub.server.., javax.net.ssl.. dev.muster.hub.protocol.. dev.muster.node.. io.vertx.. io.netty.. tools.jackson.. org.snakeyaml.."

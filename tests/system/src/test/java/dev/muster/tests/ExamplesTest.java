@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.muster.examples.HoldAndFollow;
 import dev.muster.examples.HubWithBundles;
 import dev.muster.examples.ServeAndCall;
+import dev.muster.examples.TokenStream;
 import dev.muster.tests.servers.Child;
 import dev.muster.tests.support.HubFixture;
 import java.nio.file.Path;
@@ -39,6 +40,16 @@ class ExamplesTest extends HubFixture {
         for (String registry : List.of(uri(), "memory:")) {
             assertThat(output(Child.java(ServeAndCall.class, registry))).containsExactly("Hello, world");
         }
+    }
+
+    @Test
+    void tokenStream() throws Exception {
+        assertThat(output(Child.java(TokenStream.class)))
+                .containsExactly(
+                        "first:  no request is lost on a deploy",
+                        "second: streams(0.9) outlive(0.9) their(0.9) server's(0.9) goodbye(0.9)",
+                        "third:  old readers still work",
+                        "streams cut: 0");
     }
 
     @Test

@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Text;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 
 /** A message's headers: a MessagePack map of strings, or no bytes at all for none. */
 public final class HeaderMap {
@@ -15,28 +17,51 @@ public final class HeaderMap {
     /** How long the sender of a staged body will wait, in milliseconds. */
     public static final String STAGED_BUDGET = "_rv_budget_ms";
 
-    private static final int MAX_BYTES = 16_384;
+    /** Names the handle of a staged reply. Not {@link #STAGED}, which some Rust nodes copy from the request. */
+    public static final String STAGED_REPLY = "_rv_reply";
+
+    /** Holds the handle and the ticket of the stream that is to carry a request's replies. */
+    public static final String STREAM = "_stream";
+
+    /** The wire's 16 KiB, less room for the protocol's own. */
+    private static final int MAX_BYTES = 15 * 1024;
+
     private static final int MAX_VALUE_BYTES = 1024;
 
     private HeaderMap() {}
 
     public static byte[] encode(Map<String, String> headers) {
         headers.forEach((name, value) -> {
-            if (name.startsWith(STAGED) || value.getBytes(UTF_8).length > MAX_VALUE_BYTES) {
-                throw new MalformedException(
-                        "the header " + Text.quote(name) + " must not start with _rv, and may have 1024 bytes");
+            if (name.startsWith(STAGED) || name.equals(STREAM) || value.getBytes(UTF_8).length > MAX_VALUE_BYTES) {
+                throw new MalformedException("the header " + Text.quote(name)
+                        + " must not be _stream or start with _rv, and may have 1024 bytes");
             }
         });
-        byte[] bytes = Packing.encode(out -> {
+        byte[] bytes = encodeOwn(headers);
+        if (bytes.length > MAX_BYTES) {
+            throw new MalformedException("the headers have " + bytes.length + " bytes; the limit is " + MAX_BYTES);
+        }
+        return bytes;
+    }
+
+    /** Takes the protocol's own names too. */
+    public static byte[] encodeOwn(Map<String, String> headers) {
+        return Packing.encode(out -> {
             out.packMapHeader(headers.size());
             for (Map.Entry<String, String> header : headers.entrySet()) {
                 out.packString(header.getKey()).packString(header.getValue());
             }
         });
-        if (bytes.length > MAX_BYTES) {
-            throw new MalformedException("the headers have " + bytes.length + " bytes; the limit is 16384");
+    }
+
+    /** Unmodifiable. */
+    public static Map<String, String> withoutOwn(Map<String, String> headers) {
+        if (headers.isEmpty()) {
+            return Map.of();
         }
-        return bytes;
+        Map<String, String> others = new HashMap<>(headers);
+        others.keySet().removeAll(Set.of(STAGED, STAGED_BUDGET, STREAM));
+        return Collections.unmodifiableMap(others);
     }
 
     public static Map<String, String> decode(byte[] bytes) {

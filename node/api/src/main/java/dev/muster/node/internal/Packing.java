@@ -12,20 +12,22 @@ import org.msgpack.core.MessagePacker;
 import org.msgpack.core.MessageUnpacker;
 
 /** MessagePack to and from small arrays. No string's length is believed beyond the size of the input. */
-final class Packing {
+public final class Packing {
     private static final MessagePack.PackerConfig SMALL = new MessagePack.PackerConfig().withBufferSize(256);
 
-    interface Writer {
+    /** Writes one value. */
+    public interface Writer {
         void write(MessagePacker out) throws IOException;
     }
 
-    interface Reader<T> {
+    /** Reads one value. */
+    public interface Reader<T> {
         T read(MessageUnpacker in) throws IOException;
     }
 
     private Packing() {}
 
-    static byte[] encode(Writer writer) {
+    public static byte[] encode(Writer writer) {
         try (MessageBufferPacker out = SMALL.newBufferPacker()) {
             writer.write(out);
             return out.toByteArray();
@@ -34,7 +36,7 @@ final class Packing {
         }
     }
 
-    static <T> T decode(String what, byte[] bytes, Reader<T> reader) {
+    public static <T> T decode(String what, byte[] bytes, Reader<T> reader) {
         var config = new MessagePack.UnpackerConfig().withStringSizeLimit(bytes.length);
         try (MessageUnpacker in = config.newUnpacker(bytes)) {
             return reader.read(in);

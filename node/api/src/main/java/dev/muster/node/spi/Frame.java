@@ -1,5 +1,8 @@
 package dev.muster.node.spi;
 
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What a transport carries: a type, a header and a payload. The arrays are shared, and nobody changes them. */
@@ -42,8 +45,17 @@ public final class Frame {
     private final Type type;
     private final byte[] header;
     private final byte[] payload;
+    private final int offset;
+    private final int length;
 
     public Frame(Type type, byte[] header, byte[] payload) {
+        this(type, header, payload, 0, payload.length);
+    }
+
+    /** A frame whose payload is part of an array. */
+    public Frame(Type type, byte[] header, byte[] payload, int offset, int length) {
+        this.offset = Objects.checkFromIndexSize(offset, length, payload.length);
+        this.length = length;
         this.type = type;
         this.header = header;
         this.payload = payload;
@@ -57,12 +69,18 @@ public final class Frame {
         return header;
     }
 
+    /** A copy, if the payload is only part of its array. */
     public byte[] payload() {
-        return payload;
+        return length == payload.length ? payload : Arrays.copyOfRange(payload, offset, offset + length);
+    }
+
+    /** The payload with no copy, in a new buffer over its array. */
+    public ByteBuffer payloadBuffer() {
+        return ByteBuffer.wrap(payload, offset, length);
     }
 
     /** The bytes of the header and the payload. */
     public long size() {
-        return (long) header.length + payload.length;
+        return (long) header.length + length;
     }
 }

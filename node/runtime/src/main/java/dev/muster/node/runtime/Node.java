@@ -10,11 +10,15 @@ import dev.muster.discovery.Registry;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Selection;
 import dev.muster.node.Dispatch;
+import dev.muster.node.Events;
 import dev.muster.node.Handler;
 import dev.muster.node.InstanceId;
 import dev.muster.node.Messenger;
 import dev.muster.node.Operation;
 import dev.muster.node.PeerInfo;
+import dev.muster.node.Rendezvous;
+import dev.muster.node.StreamHandler;
+import dev.muster.node.Streams;
 import dev.muster.node.Target;
 import dev.muster.node.WorkerId;
 import dev.muster.node.runtime.internal.Caller;
@@ -26,6 +30,7 @@ import dev.muster.node.runtime.internal.ServiceDestination;
 import dev.muster.node.runtime.internal.Services;
 import dev.muster.node.runtime.internal.Transports;
 import dev.muster.node.spi.Membership;
+import dev.muster.node.spi.StreamTransport;
 import dev.muster.node.spi.Transport;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -75,6 +80,27 @@ public final class Node implements Messenger, AutoCloseable {
     @Override
     public Target peer(WorkerId worker) {
         return new Caller(core, Destination.peer(core, worker, null));
+    }
+
+    /**
+     * Serves an operation whose replies are a stream, which callers open with {@link Target#stream}.
+     *
+     * @throws IllegalStateException if its name already has a handler
+     */
+    public <I, O> void handleStream(Operation<I, O> operation, StreamHandler<I, O> handler) {
+        core.inbound().serveStream(operation, handler);
+    }
+
+    public Streams streams() {
+        return core.streams();
+    }
+
+    public Events events() {
+        return core.events();
+    }
+
+    public Rendezvous rendezvous() {
+        return core.rendezvous();
     }
 
     /** Whether this node has a transport that the peer advertises. Dials nothing. */
@@ -129,7 +155,7 @@ public final class Node implements Messenger, AutoCloseable {
      * @throws IllegalStateException if a transport failed to shut down; the others were shut down all the same
      */
     public ShutdownReport shutdown(ShutdownPolicy policy) throws InterruptedException {
-        return departure.run(policy.budget());
+        return departure.run(policy.budget(), policy.awaitsStreams());
     }
 
     /** Shuts down by the standard policy. An interrupt ends the wait, but not the shutdown. */
@@ -145,6 +171,8 @@ public final class Node implements Messenger, AutoCloseable {
     /** Settings for a {@link Node}. Transports rank in the order added: a peer is sent all over the first that it has too. */
     public static final class Builder {
         private final List<Transport> transports = new ArrayList<>();
+        private final List<StreamTransport> streamTransports = new ArrayList<>();
+        private StreamOptions streams = StreamOptions.defaults();
         private @Nullable Registry registry;
         private boolean registers;
         private @Nullable Function<WorkerId, Optional<PeerInfo>> lookup;
@@ -173,6 +201,17 @@ public final class Node implements Messenger, AutoCloseable {
 
         public Builder transport(Transport transport) {
             transports.add(requireNonNull(transport));
+            return this;
+        }
+
+        /** Adds a way to give each stream a connection, for peers with no mux. See {@link TcpTransport.Builder#buildForStreams}. */
+        public Builder streamTransport(StreamTransport transport) {
+            streamTransports.add(requireNonNull(transport));
+            return this;
+        }
+
+        public Builder streams(StreamOptions options) {
+            this.streams = requireNonNull(options);
             return this;
         }
 
@@ -208,13 +247,13 @@ public final class Node implements Messenger, AutoCloseable {
             return this;
         }
 
-        /** The largest request to pull from a peer that staged it; 1 GiB by default. */
+        /** The bytes that this node stages at once, and the most that it pulls; 1 GiB by default. */
         public Builder maxStagedBytes(int bytes) {
             this.maxStagedBytes = (int) positive("maxStagedBytes", bytes);
             return this;
         }
 
-        /** The clock of calls' deadlines. */
+        /** The clock of deadlines, lifetimes and heartbeats. */
         public Builder clock(MonotonicClock clock) {
             this.clock = requireNonNull(clock);
             return this;
@@ -237,9 +276,10 @@ public final class Node implements Messenger, AutoCloseable {
             Membership membership = registry instanceof Membership knowsPeers ? knowsPeers : null;
             Node node = new Node(
                     new NodeCore(
-                            new Transports(transports),
+                            new Transports(transports, streamTransports),
                             lookup == null && membership != null ? membership::findPeer : lookup,
                             new Limits(maxInFlight, maxInFlightBytes, maxQueuedBytes, maxStagedBytes),
+                            streams.settings(),
                             clock),
                     registry);
             try {

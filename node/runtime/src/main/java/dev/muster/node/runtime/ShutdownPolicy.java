@@ -7,9 +7,11 @@ import java.time.Duration;
 /** How long a node waits for its callers and its work before it closes. Immutable. */
 public final class ShutdownPolicy {
     private final Duration budget;
+    private final boolean awaitsStreams;
 
-    private ShutdownPolicy(Duration budget) {
+    private ShutdownPolicy(Duration budget, boolean awaitsStreams) {
         this.budget = budget;
+        this.awaitsStreams = awaitsStreams;
     }
 
     /**
@@ -17,7 +19,8 @@ public final class ShutdownPolicy {
      * Closing the transports and unregistering come after it, and have bounds of their own.
      */
     public static ShutdownPolicy timeout(Duration budget) {
-        return new ShutdownPolicy(Deadline.shorter(Rules.checkNotNegative("the timeout", budget), Deadline.FOREVER));
+        return new ShutdownPolicy(
+                Deadline.shorter(Rules.checkNotNegative("the timeout", budget), Deadline.FOREVER), true);
     }
 
     /** A timeout of 25 s, which fits the 30 s that supervisors commonly allow. */
@@ -25,9 +28,18 @@ public final class ShutdownPolicy {
         return timeout(Duration.ofSeconds(25));
     }
 
-    /** Waits for accepted work however long it takes. Waits for other processes stay bounded. */
+    /** Waits for accepted requests however long they take, but not for streams, which may never end. Waits for other processes stay bounded. */
     public static ShutdownPolicy waitForever() {
-        return timeout(Deadline.FOREVER);
+        return timeout(Deadline.FOREVER).awaitingStreams(false);
+    }
+
+    /** Whether the drain also waits for open streams, and for staged payloads that have yet to be pulled. Under a timeout it does by default. */
+    public ShutdownPolicy awaitingStreams(boolean await) {
+        return new ShutdownPolicy(budget, await);
+    }
+
+    boolean awaitsStreams() {
+        return awaitsStreams;
     }
 
     Duration budget() {

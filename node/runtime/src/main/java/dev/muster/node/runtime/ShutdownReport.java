@@ -19,6 +19,12 @@ public interface ShutdownReport {
     /** By handler name, the requests still running, or with their reply unwritten, at the deadline. */
     Map<String, Integer> abandoned();
 
+    /** The ends of streams on this node that had not finished. Their other ends were told. */
+    int cutStreams();
+
+    /** The payloads that the application had staged, and that a holder of a reference had yet to pull. */
+    int unpulledPayloads();
+
     /** The Muster peers that did not answer the goodbye, and so may have calls of unknown outcome. */
     List<WorkerId> silentPeers();
 }

@@ -10,13 +10,15 @@ import dev.muster.discovery.internal.Text;
 import dev.muster.node.runtime.internal.socket.Advertising;
 import dev.muster.node.runtime.internal.socket.SocketTransport;
 import dev.muster.node.runtime.internal.socket.TcpMedium;
+import dev.muster.node.runtime.internal.socket.TcpStreams;
+import dev.muster.node.spi.StreamTransport;
 import dev.muster.node.spi.Transport;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
-/** Builds the {@code tcp} transport. */
+/** Builds the {@code tcp} and {@code tcp-stream} transports. */
 public final class TcpTransport {
     private TcpTransport() {}
 
@@ -85,7 +87,16 @@ public final class TcpTransport {
         }
 
         public Transport build() {
-            return new SocketTransport(new TcpMedium(bind, new Advertising(host, port, network), tls, mutual), grace);
+            return new SocketTransport(medium(), grace);
+        }
+
+        /** The {@code tcp-stream} transport, which has a listener of its own and a connection for each stream. */
+        public StreamTransport buildForStreams() {
+            return new TcpStreams(medium());
+        }
+
+        private TcpMedium medium() {
+            return new TcpMedium(bind, new Advertising(host, port, network), tls, mutual);
         }
     }
 }

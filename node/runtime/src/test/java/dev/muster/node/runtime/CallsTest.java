@@ -16,7 +16,6 @@ import dev.muster.node.Operation;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.Target;
 import dev.muster.node.WorkerAddress;
-import dev.muster.node.spi.Frame;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -163,13 +162,8 @@ class CallsTest extends NodeFixture {
     }
 
     @Test
-    void bodiesUpToTheFrameLimitGoInlineAndLargerOnesAreRefusedClearly() {
-        Operation<byte[], byte[]> grow = Operation.bytes("grow");
-        server.handle(grow, request -> new byte[request.body().length + 100]);
-        assertThat(target.call(grow, new byte[Frame.MAX_BYTES - 200])).hasSize(Frame.MAX_BYTES - 100);
-        assertThat(failure(Outcome.FAILED, target.callAsync(grow, new byte[Frame.MAX_BYTES - 100])))
-                .hasMessageContaining("16 MiB");
-        assertThatThrownBy(() -> target.call(grow, new byte[Frame.MAX_BYTES])).isInstanceOf(MalformedException.class);
+    void namesAndHeadersThatTheProtocolCannotCarryAreRefusedClearly() {
+        assertThatThrownBy(() -> target.withHeader("_stream", "1")).isInstanceOf(MalformedException.class);
         assertThatThrownBy(() -> target.withHeader("k", "x".repeat(1025))).isInstanceOf(MalformedException.class);
         assertThatThrownBy(() -> target.withHeader("_rv", "1")).isInstanceOf(MalformedException.class);
         assertThatThrownBy(() -> Operation.text("_hello")).isInstanceOf(MalformedException.class);

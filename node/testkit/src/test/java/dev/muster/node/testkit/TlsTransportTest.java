@@ -1,12 +1,17 @@
 package dev.muster.node.testkit;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import dev.muster.node.Anchor;
 import dev.muster.node.CallException;
+import dev.muster.node.Codec;
 import dev.muster.node.Message;
 import dev.muster.node.Operation;
+import dev.muster.node.StreamSender;
 import dev.muster.node.runtime.Node;
+import dev.muster.node.runtime.StreamOptions;
 import dev.muster.node.runtime.TcpTransport;
 import dev.muster.node.spi.Transport;
 import java.nio.file.Path;
@@ -14,6 +19,7 @@ import java.security.KeyStore;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
@@ -55,6 +61,30 @@ class TlsTransportTest extends TransportContract {
     @Override
     protected Transport create(Duration grace) {
         return loopback().mutualTls(trusted).teardownGrace(grace).build();
+    }
+
+    private static Node streaming(SSLContext context) {
+        return Node.builder()
+                .tcp("127.0.0.1", 0)
+                .streams(StreamOptions.defaults().withoutMux())
+                .streamTransport(loopback().mutualTls(context).buildForStreams())
+                .start();
+    }
+
+    @Test
+    void aStreamsOwnConnectionTakesOnlyATrustedProducer() {
+        try (Node reader = streaming(trusted);
+                Node friend = streaming(trusted);
+                Node other = streaming(stranger);
+                Anchor<String> anchor = reader.streams().sharedAnchor(Codec.text())) {
+            Stream.of(friend, other).forEach(node -> node.peer(reader.peerInfo()));
+            StreamSender<String> sender = friend.streams().attach(anchor.handle(), Codec.text());
+            sender.send("secret");
+            sender.finish();
+            assertThat(anchor.iterator().next()).isEqualTo("secret");
+            assertThatThrownBy(() -> other.streams().attach(anchor.handle(), Codec.text()))
+                    .hasMessageContaining("cannot connect");
+        }
     }
 
     @Test

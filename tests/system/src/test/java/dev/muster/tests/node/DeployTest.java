@@ -1,6 +1,7 @@
 package dev.muster.tests.node;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.muster.discovery.Registry;
@@ -10,6 +11,8 @@ import dev.muster.node.CallException;
 import dev.muster.node.CallException.Outcome;
 import dev.muster.node.Operation;
 import dev.muster.node.PeerInfo;
+import dev.muster.node.StreamException;
+import dev.muster.node.StreamReader;
 import dev.muster.node.Target;
 import dev.muster.node.runtime.Node;
 import dev.muster.tests.servers.Child;
@@ -22,6 +25,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -41,6 +45,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DeployTest extends NodeFixture {
     private static final Operation<String, String> WAIT = Operation.text("wait");
     private static final Operation<String, String> RELEASE = Operation.text("release");
+    private static final Operation<String, String> COUNT = Operation.text("count");
 
     private record Provider(Child process, PeerInfo peer) {}
 
@@ -214,28 +219,38 @@ class DeployTest extends NodeFixture {
                         .filter(line -> line.startsWith("waiting"))
                         .count()
                 == 100);
+        StreamReader<String> stream = target.stream(COUNT, "50000");
         provider.process().signal("TERM");
         awaitGate(target);
         failure(Outcome.NOT_RUN, target.callAsync(WORK, "refused"));
+
+        assertThatThrownBy(() -> target.stream(COUNT, "1")).hasMessageContaining("was not run");
 
         target.send(RELEASE, "");
         assertThat(slow)
                 .extracting(CompletableFuture::join)
                 .containsExactlyElementsOf(
                         IntStream.range(0, 100).mapToObj(i -> "n" + i).toList());
-        assertThat(provider.process().awaitLine("report")).containsPattern("finished 10[01], refused 2, abandoned 0");
+        List<String> streamed = new ArrayList<>();
+        stream.forEach(streamed::add);
+        assertThat(streamed)
+                .isEqualTo(IntStream.range(0, 50_000).mapToObj(String::valueOf).toList());
+        assertThat(provider.process().awaitLine("report")).containsPattern("finished 10[0-2], refused 3, abandoned 0;");
         assertThat(ran()).doesNotContain("refused");
     }
 
     @Test
     void aHandlerThatNeverReturnsIsAbandonedAtTheDeadlineAndReported() throws Exception {
         Provider provider = provider("s", "PT2S");
-        Future<String> stuck =
-                joined(client()).service("s").withTimeout(Duration.ofHours(1)).callAsync(WAIT, "");
+        Target target = joined(client()).service("s").withTimeout(Duration.ofHours(1));
+        Future<String> stuck = target.callAsync(WAIT, "");
+        Iterator<String> stream = target.stream(COUNT, "2").iterator();
         provider.process().awaitLine("waiting");
-        assertThat(provider.process().signal("TERM").awaitLine("report")).contains("abandoned {wait=1}");
+        assertThat(provider.process().signal("TERM").awaitLine("report")).contains("abandoned {wait=1}, streams cut 1");
         provider.process().awaitExit();
         failure(Outcome.UNKNOWN, stuck);
+        assertThat(stream.next()).isEqualTo("0");
+        assertThatThrownBy(stream::hasNext).isInstanceOf(StreamException.class);
     }
 
     @Test

@@ -10,6 +10,7 @@ import dev.muster.node.runtime.ShutdownPolicy;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 
 /** A node in a process of its own. It prints each call that it runs, and its report on SIGTERM. */
 public final class NodeProvider {
@@ -29,6 +30,11 @@ public final class NodeProvider {
             return request.body().equals("then call")
                     ? node.service("other").call(NodeFixture.WORK, "called")
                     : request.body();
+        });
+        node.handleStream(Operation.text("count"), (request, numbers) -> {
+            numbers.send("0");
+            release.await();
+            IntStream.range(1, Integer.parseInt(request.body())).forEach(i -> numbers.send(String.valueOf(i)));
         });
         node.handle(Operation.text("release"), Dispatch.inline().duringDrain(), request -> {
             release.countDown();

@@ -2,7 +2,6 @@ package dev.muster.tests.node;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.muster.node.CallException.Outcome;
 import dev.muster.node.Dispatch;
@@ -13,9 +12,7 @@ import dev.muster.node.Target;
 import dev.muster.node.runtime.Node;
 import dev.muster.tests.servers.Child;
 import dev.muster.tests.support.Answer;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -60,27 +57,7 @@ class RustPeerTest extends NodeFixture {
     @BeforeAll
     @Timeout(value = 30, unit = TimeUnit.MINUTES)
     static void buildThePeer() throws InterruptedException {
-        Path cache = Path.of(
-                System.getenv().getOrDefault("XDG_CACHE_HOME", System.getProperty("user.home") + "/.cache"),
-                "muster",
-                "cargo");
-        Path manifest = Path.of(System.getProperty("muster.root"), "tests", "rust-peer", "Cargo.toml");
-        try (Child cargo = Child.start(
-                List.of(
-                        "cargo",
-                        "build",
-                        "--quiet",
-                        "--manifest-path",
-                        manifest.toString(),
-                        "--target-dir",
-                        cache.toString()),
-                Map.of())) {
-            assertThat(cargo.awaitExit(Duration.ofMinutes(29))).as("%s", cargo).isZero();
-        } catch (UncheckedIOException noCargo) {
-            assumeTrue(System.getenv("CI") != null, "cargo is not installed, so nothing was tested against Rust");
-            throw noCargo;
-        }
-        program = cache.resolve("debug/rust-peer");
+        program = RustPeers.build(".", "rust-peer");
     }
 
     @BeforeEach

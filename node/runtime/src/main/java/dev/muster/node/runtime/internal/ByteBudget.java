@@ -5,14 +5,14 @@ import dev.muster.discovery.internal.Monitor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Bounds the bytes queued for one peer. An empty queue takes a frame of any size. */
-final class ByteBudget {
+/** Bounds the bytes in a queue or a store. An empty one takes any size. */
+public final class ByteBudget {
     private final long limit;
     private final AtomicLong used = new AtomicLong();
     private final AtomicInteger waiters = new AtomicInteger();
     private final Monitor room = new Monitor();
 
-    ByteBudget(long limit) {
+    public ByteBudget(long limit) {
         this.limit = limit;
     }
 
@@ -24,7 +24,7 @@ final class ByteBudget {
         return now == 0 || now + bytes <= limit;
     }
 
-    boolean take(long bytes, Deadline deadline) throws InterruptedException {
+    public boolean take(long bytes, Deadline deadline) throws InterruptedException {
         waiters.incrementAndGet();
         try {
             return room.await(deadline, () -> tryTake(bytes));
@@ -38,7 +38,11 @@ final class ByteBudget {
         used.addAndGet(bytes);
     }
 
-    void release(long bytes) {
+    public long used() {
+        return used.get();
+    }
+
+    public void release(long bytes) {
         used.addAndGet(-bytes);
         if (waiters.get() > 0) {
             room.signal();

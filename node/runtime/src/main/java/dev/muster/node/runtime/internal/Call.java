@@ -1,9 +1,13 @@
 package dev.muster.node.runtime.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
 import dev.muster.node.CallException.Outcome;
+import dev.muster.node.runtime.internal.rendezvous.LargeBodies;
+import dev.muster.node.runtime.internal.rendezvous.Parcel;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
@@ -23,30 +27,61 @@ final class Call implements Transport.Outgoing {
     final Peer peer;
     final long number;
 
-    private final Calls calls;
-    private final Frame frame;
+    private final NodeCore node;
     private final AtomicInteger state = new AtomicInteger();
     private volatile @Nullable Line line;
+    private volatile boolean pullingReply;
+    private @Nullable Frame frame;
+    private long queuedBytes;
+
+    /** Holds the payload, if the frame only names it. */
+    private volatile @Nullable Parcel staged;
 
     /** Whether the failure says that the peer, and not only this call, is in trouble. */
     volatile boolean peerAtFault;
 
-    Call(Calls calls, Peer peer, Envelope envelope, long sender, long number) {
-        this.calls = calls;
+    volatile boolean refusedForDrain;
+
+    Call(NodeCore node, Peer peer, Envelope envelope, @Nullable Parcel staged, long number) {
+        this.node = node;
         this.peer = peer;
         this.envelope = envelope;
+        this.staged = staged;
         this.number = number;
-        this.frame = envelope.toFrame(sender, number);
+        this.queuedBytes = queuedBytes(envelope);
+    }
+
+    /** What a request takes of its peer's queue. A large one is bounded where it is staged. */
+    static long queuedBytes(Envelope envelope) {
+        return Math.min(envelope.size(), LargeBodies.MAX_INLINE_BYTES);
     }
 
     void sendOn(Line line) {
+        Parcel parcel = staged;
+        if (parcel == null) {
+            frame = envelope.toFrame(node.calls().self(), number);
+        } else if (!peer.isMuster() && envelope.size() <= Frame.MAX_BYTES) {
+            // Rust lets later messages overtake a staged one.
+            staged = null;
+            peer.budget.overdraw(envelope.size() - queuedBytes);
+            queuedBytes = envelope.size();
+            node.staging().discard(parcel);
+            frame = envelope.toFrame(node.calls().self(), number);
+        } else {
+            frame = envelope.toStagedFrame(node.calls().self(), number, parcel.handle());
+            var unused = parcel.whenFreed().thenAccept(released -> {
+                if (released && envelope.mode == Headers.Mode.FIRE) {
+                    succeed(Headers.EMPTY);
+                }
+            });
+        }
         this.line = line;
         line.connection().send(this);
     }
 
     @Override
     public Frame frame() {
-        return frame;
+        return requireNonNull(frame);
     }
 
     @Override
@@ -56,8 +91,8 @@ final class Call implements Transport.Outgoing {
 
     @Override
     public void written() {
-        peer.budget.release(frame.size());
-        if (envelope.mode == Headers.Mode.FIRE) {
+        peer.budget.release(queuedBytes);
+        if (envelope.mode == Headers.Mode.FIRE && staged == null) {
             succeed(Headers.EMPTY);
         }
     }
@@ -65,7 +100,7 @@ final class Call implements Transport.Outgoing {
     /** A claimed call waits on: the write may have got through, and its reply comes by another connection. */
     @Override
     public void failed(IOException cause) {
-        peer.budget.release(frame.size());
+        peer.budget.release(queuedBytes);
         if (state.get() != CLAIMED || envelope.mode == Headers.Mode.FIRE) {
             giveUp(Text.describe(cause), true, cause);
         }
@@ -73,19 +108,37 @@ final class Call implements Transport.Outgoing {
 
     void answered(Frame reply, boolean failed, Transport.Source source) {
         if (reply.type() == Frame.Type.SHUTTING_DOWN) {
-            peer.refused();
-            fail(Outcome.NOT_RUN, reply.payload().length == 0 ? "it is shutting down" : text(reply), true, null);
+            refusedForDrain = reply.payload().length == 0;
+            if (!refusedForDrain) {
+                peer.refused();
+            }
+            fail(Outcome.NOT_RUN, refusedForDrain ? "it is shutting down" : text(reply), true, null);
             return;
         }
         peer.repliesOn(source);
         if (!failed) {
-            succeed(reply.payload());
+            String stagedReply = Headers.stagedReply(reply);
+            if (stagedReply == null) {
+                succeed(reply.payload());
+            } else if (!pullingReply) {
+                pullingReply = true;
+                Tasks.start("muster-pull", () -> pullReply(stagedReply));
+            }
             return;
         }
-        // Rust also nacks a handler that panicked, so only this one text shows that none was started.
+        // Rust also nacks a handler that panicked, so only these texts show that none was started.
         String why = text(reply);
-        boolean notRun = reply.type() == Frame.Type.ACK && why.equals(Text.escape(Headers.notFound(envelope.name)));
+        boolean notRun = reply.type() == Frame.Type.ACK
+                && (why.equals(Text.escape(Headers.notFound(envelope.name))) || why.startsWith(Headers.NOT_STARTED));
         fail(notRun ? Outcome.NOT_RUN : Outcome.FAILED, why, false, null);
+    }
+
+    private void pullReply(String handle) {
+        try {
+            succeed(node.largeBodies().pullReply(handle, envelope.deadline));
+        } catch (Throwable e) {
+            fail(Outcome.UNKNOWN, "it ran, but its reply could not be pulled: " + Text.describe(e), false, e);
+        }
     }
 
     private static String text(Frame reply) {
@@ -95,7 +148,7 @@ final class Call implements Transport.Outgoing {
 
     void giveUpIfOverdue() {
         Line sentOn = line;
-        IOException loss = sentOn == null ? null : sentOn.finalLoss(peer.replySource());
+        IOException loss = sentOn == null || pullingReply ? null : sentOn.finalLoss(peer.replySource());
         if (loss != null) {
             giveUp(Text.describe(loss), true, loss);
         } else if (envelope.deadline.hasPassed()) {
@@ -104,20 +157,32 @@ final class Call implements Transport.Outgoing {
         }
     }
 
-    /** Recalls the frame if it has not left. */
+    /** Recalls the frame if it has not left, and a staged payload if it has not been asked for. */
     void giveUp(String why, boolean peerAtFault, @Nullable Throwable cause) {
         state.compareAndSet(QUEUED, RECALLED);
-        fail(state.get() == RECALLED ? Outcome.NOT_RUN : Outcome.UNKNOWN, why, peerAtFault, cause);
+        Parcel parcel = staged;
+        boolean recalled =
+                state.get() == RECALLED || (parcel != null && node.staging().discard(parcel));
+        fail(recalled ? Outcome.NOT_RUN : Outcome.UNKNOWN, why, peerAtFault, cause);
+    }
+
+    private boolean settle() {
+        boolean first = node.calls().settle(this);
+        Parcel parcel = staged;
+        if (first && parcel != null) {
+            node.staging().discard(parcel);
+        }
+        return first;
     }
 
     private void succeed(byte[] payload) {
-        if (calls.settle(this)) {
+        if (settle()) {
             result.complete(payload);
         }
     }
 
     private void fail(Outcome outcome, String why, boolean peerAtFault, @Nullable Throwable cause) {
-        if (calls.settle(this)) {
+        if (settle()) {
             this.peerAtFault = peerAtFault;
             result.completeExceptionally(envelope.failure(outcome, peer, why, cause));
         }

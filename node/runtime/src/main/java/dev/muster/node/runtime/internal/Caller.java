@@ -8,6 +8,7 @@ import dev.muster.discovery.internal.Text;
 import dev.muster.node.CallException;
 import dev.muster.node.CallException.Outcome;
 import dev.muster.node.Operation;
+import dev.muster.node.StreamReader;
 import dev.muster.node.Target;
 import dev.muster.node.internal.HeaderMap;
 import java.time.Duration;
@@ -85,6 +86,17 @@ public final class Caller implements Target {
         return startWithoutReply(envelope(Headers.Mode.FIRE, operation, request));
     }
 
+    @Override
+    public <I, O> StreamReader<O> stream(Operation<I, O> operation, I request) {
+        byte[] payload = operation.requestCodec().encode(request);
+        return node.streams().request(operation.replyCodec(), invitation -> {
+            Map<String, String> all = new LinkedHashMap<>(headers);
+            all.put(HeaderMap.STREAM, invitation);
+            await(new Envelope(
+                    Headers.Mode.UNARY, operation.name(), HeaderMap.encodeOwn(all), payload, timeout, node.clock()));
+        });
+    }
+
     @SuppressWarnings("NullAway") // Null is the one value of Void.
     private CompletableFuture<Void> startWithoutReply(Envelope envelope) {
         return start(envelope, false, reply -> null);
@@ -141,10 +153,7 @@ public final class Caller implements Target {
 
     /** The envelope's deadline bounds the wait. */
     private byte[] await(Envelope envelope) {
-        if (Thread.currentThread() instanceof IoThread) {
-            throw new IllegalStateException(
-                    "an inline handler or a future's callback must not make a blocking call: use its async form");
-        }
+        IoThread.checkMayBlock();
         try {
             return start(envelope, true, reply -> reply).get();
         } catch (InterruptedException e) {

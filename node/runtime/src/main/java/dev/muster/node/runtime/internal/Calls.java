@@ -1,24 +1,38 @@
 package dev.muster.node.runtime.internal;
 
-import dev.muster.node.WorkerId;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.node.runtime.internal.rendezvous.Parcel;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /** The calls that await their result. A periodic sweep gives up on the overdue, so that no call pays for a timer. */
 final class Calls {
     private final Map<Long, Call> pending = new ConcurrentHashMap<>();
     private final AtomicLong numbers = new AtomicLong();
+
+    /** Bounds the late replies being declined. Any others expire at their owner. */
+    private final Semaphore declining = new Semaphore(1024);
+
+    private final NodeCore node;
     private final long self;
 
-    Calls(WorkerId self) {
-        this.self = self.bits();
+    Calls(NodeCore node) {
+        this.node = node;
+        this.self = node.id().workerId().bits();
     }
 
-    Call open(Peer peer, Envelope envelope) {
-        Call call = new Call(this, peer, envelope, self, numbers.incrementAndGet());
+    long self() {
+        return self;
+    }
+
+    /** {@code staged} holds the payload, if that is large. */
+    Call open(Peer peer, Envelope envelope, @Nullable Parcel staged) {
+        Call call = new Call(node, peer, envelope, staged, numbers.incrementAndGet());
         if (delaysGoodbye(call)) {
             peer.callOpened();
         }
@@ -45,6 +59,14 @@ final class Calls {
         Call call = reply == null || reply.requester() != self ? null : pending.get(reply.number());
         if (reply != null && call != null) {
             call.answered(frame, reply.failed(), source);
+        } else if (reply != null && reply.requester() == self) {
+            String staged = Headers.stagedReply(frame);
+            if (staged != null && declining.tryAcquire()) {
+                Tasks.start("muster-decline", () -> {
+                    node.largeBodies().decline(staged);
+                    declining.release();
+                });
+            }
         }
     }
 

@@ -40,12 +40,16 @@ public final class Departure {
             long finished,
             long refused,
             Map<String, Integer> abandoned,
+            int cutStreams,
+            int unpulledPayloads,
             List<WorkerId> silentPeers)
             implements ShutdownReport {
         @Override
         public String toString() {
             return "finished " + finished + ", refused " + refused + ", abandoned "
                     + (abandoned.isEmpty() ? "0" : abandoned)
+                    + (cutStreams == 0 ? "" : ", streams cut " + cutStreams)
+                    + (unpulledPayloads == 0 ? "" : ", payloads not pulled " + unpulledPayloads)
                     + (silentPeers.isEmpty() ? "" : ", no goodbye from " + silentPeers)
                     + withdrawals.entrySet().stream()
                             .map(left -> "; left " + left.getKey() + ", " + left.getValue())
@@ -58,11 +62,11 @@ public final class Departure {
         this.services = services;
     }
 
-    public ShutdownReport run(Duration budget) throws InterruptedException {
+    public ShutdownReport run(Duration budget, boolean awaitsUnfinished) throws InterruptedException {
         if (begun.compareAndSet(false, true)) {
             Thread.ofPlatform().daemon().name("muster-shutdown").start(() -> {
                 try {
-                    report.complete(depart(budget));
+                    report.complete(depart(budget, awaitsUnfinished));
                 } catch (Throwable failure) {
                     report.completeExceptionally(failure);
                 }
@@ -80,7 +84,7 @@ public final class Departure {
         }
     }
 
-    private ShutdownReport depart(Duration budget) throws InterruptedException {
+    private ShutdownReport depart(Duration budget, boolean awaitsUnfinished) throws InterruptedException {
         Deadline deadline = Deadline.after(budget);
         Inbound inbound = node.inbound();
         try {
@@ -88,16 +92,23 @@ public final class Departure {
                     Deadline.shorter(LONGEST_WITHDRAWAL, budget.multipliedBy(2).dividedBy(5)));
             inbound.beginDrain();
             await(inbound.gate().whenIdle(), deadline);
+            // A stream's producer or reader may make calls, and a call may open a stream.
+            Deadline patience = awaitsUnfinished ? deadline : Deadline.after(Duration.ZERO);
+            await(node.unfinished().whenIdle(), patience);
             node.outbound().beginDrain();
             await(node.outbound().whenIdle(), deadline);
+            await(node.unfinished().whenIdle(), patience);
+            int cutStreams = node.streams().close();
             List<WorkerId> silent = sayGoodbye(Deadline.after(Deadline.shorter(LONGEST_GOODBYE, deadline.remaining())));
             // Exempt requests kept coming meanwhile.
             await(inbound.gate().whenIdle(), deadline);
             Map<String, Integer> abandoned = inbound.close();
             long finished = inbound.finishedInDrain();
+            int unpulled = node.staging().close();
             node.tearDown();
-            ShutdownReport result = new Report(withdrawals, finished, inbound.refusedInDrain(), abandoned, silent);
-            if (!abandoned.isEmpty()) {
+            ShutdownReport result = new Report(
+                    withdrawals, finished, inbound.refusedInDrain(), abandoned, cutStreams, unpulled, silent);
+            if (!abandoned.isEmpty() || (awaitsUnfinished && cutStreams + unpulled > 0)) {
                 LOG.warn("The node shut down at its deadline: {}", result);
             }
             return result;

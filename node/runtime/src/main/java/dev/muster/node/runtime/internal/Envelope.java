@@ -2,13 +2,16 @@ package dev.muster.node.runtime.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Text;
 import dev.muster.node.CallException;
+import dev.muster.node.DataHandle;
+import dev.muster.node.internal.HeaderMap;
 import dev.muster.node.spi.Frame;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A request that is ready to send, to whichever peer. */
@@ -29,9 +32,6 @@ public final class Envelope {
         this.payload = payload;
         this.timeout = timeout;
         this.deadline = Deadline.after(timeout, clock);
-        if (size() > Frame.MAX_BYTES) {
-            throw new MalformedException("the request to " + name + " has " + size() + " bytes; a frame holds 16 MiB");
-        }
     }
 
     long size() {
@@ -40,6 +40,16 @@ public final class Envelope {
 
     Frame toFrame(long sender, long number) {
         return new Frame(Frame.Type.MESSAGE, Headers.request(mode, sender, number, nameBytes, map), payload);
+    }
+
+    /** A frame that names the payload in place of holding it. */
+    Frame toStagedFrame(long sender, long number, DataHandle staged) {
+        Map<String, String> headers = map.length == 0 ? new HashMap<>() : HeaderMap.decode(map);
+        headers.put(HeaderMap.STAGED, staged.toString());
+        headers.put(HeaderMap.STAGED_BUDGET, String.valueOf(deadline.remaining().toMillis() + 1));
+        byte[] stagedMap = HeaderMap.encodeOwn(headers);
+        return new Frame(
+                Frame.Type.MESSAGE, Headers.request(mode, sender, number, nameBytes, stagedMap), Headers.EMPTY);
     }
 
     CallException failure(CallException.Outcome outcome, Object target, String why, @Nullable Throwable cause) {

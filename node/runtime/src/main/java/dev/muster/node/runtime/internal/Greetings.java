@@ -10,7 +10,10 @@ import dev.muster.node.Dispatch;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.internal.Peers;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeoutException;
 
@@ -28,14 +31,14 @@ final class Greetings {
 
     static void install(NodeCore node) {
         Inbound inbound = node.inbound();
-        Dispatch exempt = Dispatch.inline().duringDrain();
-        inbound.serveSystem(HELLO, exempt, request -> {
-            JsonValue json = Json.parse(request.body());
+
+        inbound.serveSystem(HELLO, Wire.EXEMPT, request -> {
+            JsonValue json = request.json();
             PeerInfo caller = Peers.read(json.get("peer_info"));
             node.peers().learn(caller);
             node.peers()
                     .get(caller.workerId())
-                    .greetedUs(json.get("goodbye").optional(JsonValue::bool).orElse(false));
+                    .takesGoodbye(json.get("goodbye").optional(JsonValue::bool).orElse(false));
             return welcome(node);
         });
         inbound.serveSystem("_list_handlers", Dispatch.inline(), request -> welcome(node));
@@ -49,8 +52,25 @@ final class Greetings {
         return Json.object("peer_info", Peers.tree(self), "goodbye", true);
     }
 
-    private static byte[] welcome(NodeCore node) {
-        return Json.bytes(Json.object("handlers", node.inbound().names(), "instance_id", node.id()));
+    private static ByteBuffer welcome(NodeCore node) {
+        return ByteBuffer.wrap(Json.bytes(Json.object("handlers", node.inbound().names(), "instance_id", node.id())));
+    }
+
+    /** Greets a peer whose address is known, to see that it is there. A draining Rust peer shows that by refusing. */
+    static CompletableFuture<Boolean> probe(NodeCore node, Peer peer, Duration timeout) {
+        Call call = peer.sendBack(Headers.Mode.UNARY, HELLO, hello(node.self()), timeout);
+        return call.result.handle((answer, failure) -> {
+            try {
+                if (failure == null) {
+                    peer.takesGoodbye(readWelcome(answer, peer.resolve()));
+                } else if (!call.refusedForDrain) {
+                    throw explain((CallException) failure, node.self());
+                }
+                return true;
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        });
     }
 
     /** Returns whether the peer takes a goodbye. */

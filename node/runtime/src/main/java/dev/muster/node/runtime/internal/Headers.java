@@ -8,6 +8,7 @@ import dev.muster.node.spi.Frame;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -24,8 +25,12 @@ import org.jspecify.annotations.Nullable;
 final class Headers {
     static final byte[] EMPTY = {};
 
+    /** Starts a nack for a request whose handler was not started. */
+    static final String NOT_STARTED = "its handler was not started: ";
+
     private static final byte VERSION = 1;
     private static final int ID_BYTES = 16;
+    private static final int RESPONSE_BYTES = ID_BYTES + 3;
     private static final byte ACK = 0;
     private static final byte NACK = 2;
 
@@ -108,10 +113,34 @@ final class Headers {
         return bytes;
     }
 
-    static Frame response(Request to, boolean failed, byte[] payload) {
-        byte[] header = new byte[ID_BYTES + 3];
-        wrap(header).putLong(to.sender()).putLong(to.number()).put((byte) (failed ? 1 : 0));
-        return new Frame(Frame.Type.RESPONSE, header, payload);
+    static Frame response(Request to, boolean failed, byte[] map, ByteBuffer payload) {
+        byte[] header = wrap(new byte[RESPONSE_BYTES + map.length])
+                .putLong(to.sender())
+                .putLong(to.number())
+                .put((byte) (failed ? 1 : 0))
+                .putShort((short) map.length)
+                .put(map)
+                .array();
+        return new Frame(
+                Frame.Type.RESPONSE,
+                header,
+                payload.array(),
+                payload.arrayOffset() + payload.position(),
+                payload.remaining());
+    }
+
+    /** The handle of a response's body, if that was staged. */
+    static @Nullable String stagedReply(Frame frame) {
+        byte[] header = frame.header();
+        if (frame.type() != Frame.Type.RESPONSE || header.length <= RESPONSE_BYTES || frame.size() > header.length) {
+            return null;
+        }
+        try {
+            return HeaderMap.decode(Arrays.copyOfRange(header, RESPONSE_BYTES, header.length))
+                    .get(HeaderMap.STAGED_REPLY);
+        } catch (MalformedException notOurs) {
+            return null;
+        }
     }
 
     static Frame ack(Request to, boolean failed, byte[] payload) {

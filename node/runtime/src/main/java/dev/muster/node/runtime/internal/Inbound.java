@@ -5,12 +5,12 @@ import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
 import dev.muster.node.Dispatch;
 import dev.muster.node.Handler;
-import dev.muster.node.Message;
 import dev.muster.node.Operation;
-import dev.muster.node.WorkerId;
+import dev.muster.node.StreamHandler;
 import dev.muster.node.internal.AdmissionGate;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
+import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -40,15 +40,22 @@ public final class Inbound {
     private final LongAdder finishedInDrain = new LongAdder();
     private final AtomicBoolean warnedOfGarbage = new AtomicBoolean();
 
-    /** A handler over bytes, with how it is run. */
-    record Served(Dispatch dispatch, Handler<byte[], byte[]> handler, Lanes lanes, AtomicInteger inFlight) {
-        Served(Dispatch dispatch, Handler<byte[], byte[]> handler) {
-            this(dispatch, handler, new Lanes(), new AtomicInteger());
+    /** Who a handler is for. */
+    enum Kind {
+        CALL,
+        STREAM,
+        SYSTEM
+    }
+
+    /** A handler, with how it is run. */
+    record Served(Kind kind, Dispatch dispatch, Responder responder, Lanes lanes, AtomicInteger inFlight) {
+        Served(Kind kind, Dispatch dispatch, Responder responder) {
+            this(kind, dispatch, responder, new Lanes(), new AtomicInteger());
         }
     }
 
     /** Stands in for a missing handler, so that its nack is counted work like any reply. */
-    static final Served MISSING = new Served(Dispatch.inline(), request -> null);
+    static final Served MISSING = new Served(Kind.CALL, Dispatch.inline(), request -> null);
 
     Inbound(NodeCore node) {
         this.node = node;
@@ -63,20 +70,27 @@ public final class Inbound {
     }
 
     public <I, O> void serve(Operation<I, O> operation, Dispatch dispatch, Handler<I, O> handler) {
-        serveSystem(operation.name(), dispatch, request -> {
-            O reply = handler.handle(new Received<>(
-                    operation.requestCodec().decode(request.body()), request.headers(), request.sender()));
-            return reply == null ? null : operation.replyCodec().encode(reply);
-        });
+        add(operation.name(), new Served(Kind.CALL, dispatch, request -> {
+            O reply = handler.handle(request.decode(operation.requestCodec()));
+            return reply == null ? null : ByteBuffer.wrap(operation.replyCodec().encode(reply));
+        }));
     }
 
-    void serveSystem(String name, Dispatch dispatch, Handler<byte[], byte[]> handler) {
-        if (handlers.putIfAbsent(name, new Served(dispatch, handler)) != null) {
+    public <I, O> void serveStream(Operation<I, O> operation, StreamHandler<I, O> handler) {
+        add(
+                operation.name(),
+                new Served(Kind.STREAM, Dispatch.virtualThread(), node.streams().responder(operation, handler)));
+    }
+
+    void serveSystem(String name, Dispatch dispatch, Responder responder) {
+        add(name, new Served(Kind.SYSTEM, dispatch, responder));
+    }
+
+    private void add(String name, Served served) {
+        if (handlers.putIfAbsent(name, served) != null) {
             throw new IllegalStateException("the node already has a handler for " + Text.quote(name));
         }
     }
-
-    record Received<I>(I body, Map<String, String> headers, WorkerId sender) implements Message<I> {}
 
     Set<String> names() {
         return new TreeSet<>(handlers.keySet());
@@ -136,6 +150,13 @@ public final class Inbound {
         }
     }
 
+    /** What a caller is told of a handler's failure. */
+    public static String errorText(Throwable failure) {
+        String text =
+                failure.getClass().getSimpleName() + (failure.getMessage() == null ? "" : ": " + failure.getMessage());
+        return text.substring(0, Math.min(text.length(), MAX_ERROR_CHARS));
+    }
+
     private void refuseForDrain(Frame frame, Transport.Source source) {
         refusedInDrain.increment();
         source.refuse(new Frame(Frame.Type.SHUTTING_DOWN, frame.header(), Headers.EMPTY));
@@ -162,7 +183,7 @@ public final class Inbound {
         handlers.forEach((name, served) -> {
             served.lanes().refuseWaiting();
             int left = served.inFlight().get();
-            if (left > 0 && !name.startsWith("_")) {
+            if (left > 0 && served.kind() != Kind.SYSTEM) {
                 abandoned.put(name, left);
             }
         });

@@ -8,4 +8,11 @@ public final class IoThread extends FastThreadLocalThread {
         super(task, name);
         setDaemon(true);
     }
+
+    public static void checkMayBlock() {
+        if (currentThread() instanceof IoThread) {
+            throw new IllegalStateException(
+                    "an inline handler or a future's callback must not make a blocking call: use its async form, or another thread");
+        }
+    }
 }

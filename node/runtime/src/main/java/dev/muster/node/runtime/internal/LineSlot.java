@@ -23,6 +23,11 @@ final class LineSlot {
         return current;
     }
 
+    @Nullable
+    Line current() {
+        return line;
+    }
+
     boolean isOpen() {
         Line current = line;
         return current != null && current.isOpen();

@@ -1,12 +1,24 @@
 package dev.muster.node.runtime.internal;
 
 import dev.muster.discovery.MonotonicClock;
+import dev.muster.discovery.internal.Text;
 import dev.muster.node.CallException;
+import dev.muster.node.Events;
 import dev.muster.node.InstanceId;
 import dev.muster.node.PeerInfo;
+import dev.muster.node.Rendezvous;
+import dev.muster.node.RendezvousException;
 import dev.muster.node.WorkerAddress;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.AdmissionGate;
+import dev.muster.node.runtime.internal.event.NodeEvents;
+import dev.muster.node.runtime.internal.rendezvous.LargeBodies;
+import dev.muster.node.runtime.internal.rendezvous.NodeRendezvous;
+import dev.muster.node.runtime.internal.rendezvous.Parcel;
+import dev.muster.node.runtime.internal.rendezvous.Staging;
+import dev.muster.node.runtime.internal.rendezvous.StagingHandlers;
+import dev.muster.node.runtime.internal.stream.NodeStreams;
+import dev.muster.node.runtime.internal.stream.StreamSettings;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
@@ -14,10 +26,14 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The parts of a node that know nothing of registries. */
 public final class NodeCore {
+    private static final Logger LOG = LoggerFactory.getLogger(NodeCore.class);
     private static final Duration SWEEP_INTERVAL = Duration.ofMillis(20);
+    private static final int SWEEPS_PER_STREAM_CHECK = 5;
     private static final int SWEEPS_PER_PEER_CHECK = 50;
 
     private final InstanceId id = InstanceId.random();
@@ -25,12 +41,19 @@ public final class NodeCore {
     private final Limits limits;
     private final MonotonicClock clock;
     private final PeerTable peers;
-    private final Calls calls = new Calls(id.workerId());
+    private final Calls calls = new Calls(this);
     private final Inbound inbound = new Inbound(this);
 
     /** Counts the application's calls, so that a shutdown can wait for them too. */
     private final AdmissionGate outbound = new AdmissionGate();
 
+    private final AdmissionGate unfinished = new AdmissionGate();
+    private final Wire wire = new Wire(this);
+    private final NodeEvents events = new NodeEvents(wire);
+    private final Vigil vigil;
+    private final Staging staging;
+    private final LargeBodies largeBodies;
+    private final NodeStreams streams;
     private final Thread sweeper = new IoThread(this::sweep, "muster-deadlines");
     private volatile PeerInfo self = PeerInfo.of(id, WorkerAddress.EMPTY);
 
@@ -38,16 +61,24 @@ public final class NodeCore {
             Transports transports,
             @Nullable Function<WorkerId, Optional<PeerInfo>> lookup,
             Limits limits,
+            StreamSettings streamSettings,
             MonotonicClock clock) {
         this.transports = transports;
         this.limits = limits;
         this.clock = clock;
         this.peers = new PeerTable(this, lookup);
+        this.vigil = new Vigil(this, streamSettings.heartbeat());
+        this.staging = new Staging(wire, limits.stagedBytes());
+        this.largeBodies = new LargeBodies(wire, staging);
+        this.streams = new NodeStreams(wire, streamSettings, transports.forStreams());
     }
 
     public void start() {
         Greetings.install(this);
-        self = PeerInfo.of(id, transports.start(this::received));
+        StagingHandlers.install(wire, staging);
+        events.install();
+        streams.install();
+        self = PeerInfo.of(id, transports.start(this::received, streams::accept));
         sweeper.start();
     }
 
@@ -66,18 +97,8 @@ public final class NodeCore {
      * @throws CallException if there is none
      */
     Call send(Peer peer, Envelope envelope, boolean mayWait) {
-        try {
-            if (!peer.budget.tryTake(envelope.size())
-                    && !(mayWait && peer.budget.take(envelope.size(), envelope.deadline))) {
-                throw envelope.failure(
-                        CallException.Outcome.NOT_RUN, peer, "the queue to it is at this node's maxQueuedBytes", null);
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw envelope.failure(
-                    CallException.Outcome.NOT_RUN, peer, "interrupted while the queue to it was full", e);
-        }
-        Call call = calls.open(peer, envelope);
+        Parcel staged = makeRoom(peer, envelope, mayWait);
+        Call call = calls.open(peer, envelope, staged);
         if (outbound.isClosed()) {
             call.failed(new IOException("this node has shut down"));
         } else {
@@ -86,17 +107,55 @@ public final class NodeCore {
         return call;
     }
 
+    /** Takes room in the peer's queue, and stages the payload if it is large. */
+    private @Nullable Parcel makeRoom(Peer peer, Envelope envelope, boolean mayWait) {
+        long bytes = Call.queuedBytes(envelope);
+        try {
+            if (!peer.budget.tryTake(bytes) && !(mayWait && peer.budget.take(bytes, envelope.deadline))) {
+                throw envelope.failure(
+                        CallException.Outcome.NOT_RUN, peer, "the queue to it is at this node's maxQueuedBytes", null);
+            }
+            try {
+                return envelope.payload.length > LargeBodies.MAX_INLINE_BYTES
+                        ? largeBodies.stageRequest(envelope.payload, envelope.deadline, mayWait)
+                        : null;
+            } catch (RendezvousException | InterruptedException e) {
+                peer.budget.release(bytes);
+                throw e;
+            }
+        } catch (RendezvousException noRoom) {
+            throw envelope.failure(CallException.Outcome.NOT_RUN, peer, Text.describe(noRoom), noRoom);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw envelope.failure(CallException.Outcome.NOT_RUN, peer, "interrupted while it waited for room", e);
+        }
+    }
+
     private void sweep() {
         try {
             for (long sweeps = 1; ; sweeps++) {
                 Thread.sleep(SWEEP_INTERVAL);
-                calls.sweep();
-                if (sweeps % SWEEPS_PER_PEER_CHECK == 0) {
-                    peers.tidy();
-                }
+                sweep(sweeps);
             }
         } catch (InterruptedException stopped) {
             Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Every deadline depends on this thread, so it outlives what a transport or a full heap may throw. */
+    private void sweep(long count) {
+        try {
+            calls.sweep();
+            if (count % SWEEPS_PER_STREAM_CHECK == 0) {
+                streams.sweep();
+                vigil.sweep();
+            }
+            if (count % SWEEPS_PER_PEER_CHECK == 0) {
+                staging.sweep();
+                peers.tidy();
+            }
+        } catch (Throwable failure) {
+            LOG.error("A check of the deadlines failed", failure);
         }
     }
 
@@ -106,6 +165,7 @@ public final class NodeCore {
             transports.shutdown();
         } finally {
             sweeper.interrupt();
+            events.close();
             calls.giveUpAll("this node has shut down");
         }
     }
@@ -128,6 +188,34 @@ public final class NodeCore {
 
     public Inbound inbound() {
         return inbound;
+    }
+
+    public NodeStreams streams() {
+        return streams;
+    }
+
+    public Events events() {
+        return events;
+    }
+
+    public Rendezvous rendezvous() {
+        return new NodeRendezvous(wire, staging);
+    }
+
+    Staging staging() {
+        return staging;
+    }
+
+    LargeBodies largeBodies() {
+        return largeBodies;
+    }
+
+    Vigil vigil() {
+        return vigil;
+    }
+
+    AdmissionGate unfinished() {
+        return unfinished;
     }
 
     AdmissionGate outbound() {

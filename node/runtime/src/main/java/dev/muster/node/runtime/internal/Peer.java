@@ -2,6 +2,7 @@ package dev.muster.node.runtime.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.Tasks;
@@ -9,11 +10,14 @@ import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerId;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +39,9 @@ final class Peer {
     private final CompletableFuture<Boolean> settledAfterGoodbye = new CompletableFuture<>();
     private final List<Call> awaitingGreeting = new ArrayList<>();
     private volatile @Nullable PeerInfo info;
+    /** Rust's greeting leaves its stream listener out, which an address given before may have. */
+    private final Map<String, byte[]> entries = new ConcurrentHashMap<>();
+
     private volatile @Nullable Line greeted;
     private volatile Transport.@Nullable Source replySource;
     private volatile boolean saysGoodbye;
@@ -58,9 +65,33 @@ final class Peer {
         if (!latest.equals(before)) {
             info = latest;
             if (before != null) {
-                disconnect();
+                keepEntries(before);
+                if (!node.transports().route(before).equals(node.transports().route(latest))) {
+                    disconnect();
+                }
             }
         }
+    }
+
+    private void keepEntries(PeerInfo from) {
+        try {
+            from.address().entries().forEach((key, entry) -> {
+                if (node.transports().carriesStreams(key)) {
+                    entries.put(key, entry);
+                }
+            });
+        } catch (MalformedException unreadable) {
+            entries.clear();
+        }
+    }
+
+    /** The entry for a stream transport. */
+    Optional<byte[]> entry(String key) {
+        PeerInfo known = info;
+        if (known != null) {
+            keepEntries(known);
+        }
+        return Optional.ofNullable(entries.get(key));
     }
 
     void disconnect() {
@@ -99,16 +130,38 @@ final class Peer {
     /** Sends one of the protocol's own requests, which need no greeting. The address must be known. */
     CompletableFuture<byte[]> sendSystem(Headers.Mode mode, String name, Object body, Duration timeout)
             throws IOException {
-        return sendSystem(requests.openTo(this), mode, name, body, timeout);
+        return sendSystem(requests.openTo(this), mode, name, body, timeout).result;
     }
 
-    private CompletableFuture<byte[]> sendSystem(
-            Line on, Headers.Mode mode, String name, Object body, Duration timeout) {
-        Call call = node.calls()
-                .open(this, new Envelope(mode, name, Headers.EMPTY, Json.bytes(body), timeout, node.clock()));
-        budget.overdraw(call.frame().size());
+    /** As {@link #sendSystem}, on the connection that is never paused. */
+    Call sendBack(Headers.Mode mode, String name, Object body, Duration timeout) {
+        return sendSystem(openReplyLine(), mode, name, body, timeout);
+    }
+
+    Line openReplyLine() {
+        try {
+            return replies.openTo(this);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    boolean lacksBackChannel() {
+        Transport.Source source = replySource;
+        return !replies.isOpen() || (source != null && !source.isOpen());
+    }
+
+    /** Equal for as long as neither direction's connection for replies is replaced. */
+    List<Object> backChannels() {
+        return List.of(Optional.ofNullable(replies.current()), Optional.ofNullable(replySource));
+    }
+
+    private Call sendSystem(Line on, Headers.Mode mode, String name, Object body, Duration timeout) {
+        Envelope envelope = new Envelope(mode, name, Headers.EMPTY, Json.bytes(body), timeout, node.clock());
+        Call call = node.calls().open(this, envelope, null);
+        budget.overdraw(Call.queuedBytes(envelope));
         call.sendOn(on);
-        return call.result;
+        return call;
     }
 
     private void greet() {
@@ -119,6 +172,7 @@ final class Peer {
             fresh = requests.openTo(this);
             byte[] answer = sendSystem(
                             fresh, Headers.Mode.UNARY, Greetings.HELLO, Greetings.hello(node.self()), GREETING_TIMEOUT)
+                    .result
                     .join();
             saysGoodbye = Greetings.readWelcome(answer, expected);
         } catch (IOException | RuntimeException e) {
@@ -152,7 +206,9 @@ final class Peer {
     PeerInfo resolve() throws IOException {
         PeerInfo known = info;
         if (known == null) {
-            known = node.peers().lookUp(worker);
+            known = worker.equals(node.self().workerId())
+                    ? node.self()
+                    : node.peers().lookUp(worker);
             learn(known);
         }
         return known;
@@ -177,9 +233,14 @@ final class Peer {
     /** The peer may have refused because it no longer knows this node, so the next call greets it. */
     void refused() {
         greeted = null;
+        replies.forgetIntroduction();
     }
 
-    void greetedUs(boolean saysGoodbye) {
+    boolean isMuster() {
+        return saysGoodbye;
+    }
+
+    void takesGoodbye(boolean saysGoodbye) {
         this.saysGoodbye = saysGoodbye;
     }
 

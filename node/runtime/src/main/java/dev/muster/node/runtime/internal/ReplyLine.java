@@ -5,11 +5,13 @@ import dev.muster.discovery.internal.Deadline;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The connection that carries replies to one peer. It is apart from the one for requests, because a peer stops reading
+ * The connection that carries replies, streams and the protocol's own messages to one peer. It is apart from the one for requests, because a peer stops reading
  * that to slow this node down, and may be waiting for a reply while it does.
  */
 final class ReplyLine {
@@ -19,12 +21,39 @@ final class ReplyLine {
     private final AtomicLong queued = new AtomicLong();
     private final AtomicLong ended = new AtomicLong();
     private final LineSlot slot = new LineSlot();
+    private volatile @Nullable Introduction introduction;
     private long endedAtLastLook;
     private @Nullable Deadline stalledTooLong;
 
+    private record Introduction(Line line, CompletableFuture<Boolean> done) {}
+
+    Line openTo(Peer peer) throws IOException {
+        return slot.openTo(peer);
+    }
+
+    @Nullable
+    Line current() {
+        return slot.current();
+    }
+
+    /** The greeting on the open connection, under way or done; or else a new one. */
+    CompletableFuture<Boolean> introduction(Supplier<CompletableFuture<Boolean>> greet) {
+        Introduction known = introduction;
+        if (known != null && known.line().isOpen() && !known.done().isCompletedExceptionally()) {
+            return known.done();
+        }
+        CompletableFuture<Boolean> done = greet.get();
+        Line line = current();
+        introduction = line == null ? null : new Introduction(line, done);
+        return done;
+    }
+
+    void forgetIntroduction() {
+        introduction = null;
+    }
+
     /** The reply calls {@link #replyEnded()} once it is written or has failed. */
-    void send(Peer peer, Transport.Outgoing reply) throws IOException {
-        Line open = slot.openTo(peer);
+    void send(Line open, Transport.Outgoing reply) {
         queued.incrementAndGet();
         open.connection().send(reply);
     }

@@ -7,6 +7,7 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerAddress;
+import dev.muster.node.spi.StreamTransport;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -27,24 +28,40 @@ public final class Transports {
     private static final Duration LONGEST_SHUTDOWN = Duration.ofMinutes(1);
 
     private final List<Transport> ranked;
+    private final List<StreamTransport> forStreams;
 
     public record Route(Transport transport, ByteBuffer entry) {}
 
-    public Transports(List<Transport> ranked) {
+    public Transports(List<Transport> ranked, List<StreamTransport> forStreams) {
+        if (forStreams.stream().map(StreamTransport::key).distinct().count() < forStreams.size()) {
+            throw new MalformedException("a node has at most one stream transport of each kind");
+        }
         if (ranked.isEmpty() || ranked.stream().map(Transport::key).distinct().count() < ranked.size()) {
             throw new MalformedException("a node needs a transport, such as tcp(), and at most one of each kind");
         }
         this.ranked = List.copyOf(ranked);
+        this.forStreams = List.copyOf(forStreams);
     }
 
-    WorkerAddress start(Transport.Receiver receiver) {
+    List<StreamTransport> forStreams() {
+        return forStreams;
+    }
+
+    boolean carriesStreams(String key) {
+        return forStreams.stream().anyMatch(transport -> transport.key().equals(key));
+    }
+
+    WorkerAddress start(Transport.Receiver receiver, StreamTransport.Acceptor acceptor) {
         Map<String, byte[]> entries = new HashMap<>();
-        for (Transport transport : ranked) {
-            try {
+        try {
+            for (Transport transport : ranked) {
                 entries.put(transport.key(), transport.start(receiver));
-            } catch (IOException e) {
-                throw new UncheckedIOException(e.getMessage(), e);
             }
+            for (StreamTransport transport : forStreams) {
+                entries.put(transport.key(), transport.start(acceptor));
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
         }
         return WorkerAddress.of(entries);
     }
@@ -65,20 +82,24 @@ public final class Transports {
         return Optional.empty();
     }
 
+    private interface Hook {
+        void run() throws InterruptedException;
+    }
+
+    private static FutureTask<Boolean> startHook(String key, Hook hook) {
+        FutureTask<Boolean> task = new FutureTask<>(() -> {
+            hook.run();
+            return true;
+        });
+        Thread.ofPlatform().daemon().name("muster-teardown-" + key).start(task);
+        return task;
+    }
+
     /** Shuts each down on a thread of its own, so that one which blocks or throws holds back no other. */
     void shutdown() throws InterruptedException {
         Map<String, FutureTask<Boolean>> hooks = new LinkedHashMap<>();
-        for (Transport transport : ranked) {
-            FutureTask<Boolean> hook = new FutureTask<>(() -> {
-                transport.shutdown();
-                return true;
-            });
-            hooks.put(transport.key(), hook);
-            Thread.ofPlatform()
-                    .daemon()
-                    .name("muster-teardown-" + transport.key())
-                    .start(hook);
-        }
+        ranked.forEach(transport -> hooks.put(transport.key(), startHook(transport.key(), transport::shutdown)));
+        forStreams.forEach(transport -> hooks.put(transport.key(), startHook(transport.key(), transport::shutdown)));
         Deadline deadline = Deadline.after(LONGEST_SHUTDOWN);
         IllegalStateException first = null;
         for (Map.Entry<String, FutureTask<Boolean>> hook : hooks.entrySet()) {

@@ -2,24 +2,25 @@ package dev.muster.node.runtime.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
+import dev.muster.node.RendezvousException;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.HeaderMap;
+import dev.muster.node.runtime.internal.rendezvous.LargeBodies;
+import dev.muster.node.runtime.internal.rendezvous.Parcel;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
-import java.util.Collections;
+import java.nio.ByteBuffer;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
-/** An admitted request. It stays counted until it is refused, or has run and its reply has been written. */
+/** An admitted request. It stays counted until it is refused, or has run and its reply has been written, or pulled. */
 final class Work implements Runnable, Transport.Outgoing {
     private static final Logger LOG = LoggerFactory.getLogger(Work.class);
 
@@ -30,6 +31,7 @@ final class Work implements Runnable, Transport.Outgoing {
     private final Transport.Source source;
     private @Nullable Frame reply;
     private @Nullable ReplyLine replyLine;
+    private @Nullable Parcel stagedReply;
     private long bytes;
     private boolean pausedSource;
     private boolean claimed;
@@ -100,63 +102,112 @@ final class Work implements Runnable, Transport.Outgoing {
             refuse("it does not know this node");
             return;
         }
-        Frame answer = answer();
+        Frame answer;
+        try {
+            answer = answer();
+        } catch (Responder.Refusal refusal) {
+            refuse(Text.describe(refusal));
+            return;
+        }
         if (!wantsReply()) {
             finish(true);
             return;
         }
         reply = answer;
-        bytes += answer.size();
-        node.inbound().addBytes(answer.size());
+        // The protocol's large replies are chunks of what is staged already.
+        if (served.kind() != Inbound.Kind.SYSTEM) {
+            grew(answer.size());
+        }
         sendReply();
     }
 
-    private Frame answer() {
-        if (served.equals(Inbound.MISSING)) {
-            return Headers.ack(header, true, Headers.notFound(header.name()).getBytes(UTF_8));
-        }
-        byte[] body = request.payload();
-        Map<String, String> map = header.map();
-        if (isStaged()) {
-            try {
-                body = StagedBodies.pull(node, sender(), map, this::grew);
-            } catch (Throwable e) {
-                LOG.warn("Could not pull a staged request to {}: {}", header.name(), Text.describe(e));
-                return Headers.ack(header, true, errorText(e));
+    private Frame answer() throws Responder.Refusal {
+        String mismatch = mismatch();
+        if (mismatch != null) {
+            if (isStaged()) {
+                node.largeBodies().decline(header.map().getOrDefault(HeaderMap.STAGED, ""));
             }
-            map.keySet().removeAll(Set.of(HeaderMap.STAGED, HeaderMap.STAGED_BUDGET));
+            return Headers.ack(header, true, mismatch.getBytes(UTF_8));
+        }
+        if (!isStaged()) {
+            return handle(request.payload());
+        }
+        byte[] body;
+        try {
+            body = node.largeBodies().pullRequest(header.map());
+        } catch (Throwable e) {
+            LOG.warn("Could not pull a staged request to {}: {}", header.name(), Text.describe(e));
+            return Headers.ack(
+                    header,
+                    true,
+                    (Headers.NOT_STARTED + "could not pull the request: " + Text.describe(e)).getBytes(UTF_8));
         }
         try {
-            byte[] result =
-                    served.handler().handle(new Inbound.Received<>(body, Collections.unmodifiableMap(map), sender()));
-            Frame success = header.mode() == Headers.Mode.UNARY
-                    ? Headers.response(header, false, requireNonNullElse(result, Headers.EMPTY))
+            return handle(body);
+        } finally {
+            node.largeBodies().doneWith(body);
+        }
+    }
+
+    /** Null if there is a handler for this kind of request. */
+    private @Nullable String mismatch() {
+        if (served.equals(Inbound.MISSING)) {
+            return Headers.notFound(header.name());
+        }
+        boolean streams = served.kind() == Inbound.Kind.STREAM;
+        if (streams == header.map().containsKey(HeaderMap.STREAM)) {
+            return null;
+        }
+        return Headers.NOT_STARTED
+                + (streams ? "it replies with a stream: use stream()" : "it does not stream: use call()");
+    }
+
+    private Frame handle(byte[] body) throws Responder.Refusal {
+        try {
+            ByteBuffer result = served.responder().respond(new Incoming(body, header.map(), sender(), source));
+            return header.mode() == Headers.Mode.UNARY
+                    ? response(result == null ? ByteBuffer.wrap(Headers.EMPTY) : result)
                     : Headers.ack(header, false, Headers.EMPTY);
-            if (success.size() > Frame.MAX_BYTES) {
-                throw new IllegalArgumentException("the reply has " + success.size() + " bytes; a frame holds 16 MiB");
-            }
-            return success;
+        } catch (Responder.Refusal refusal) {
+            throw refusal;
         } catch (Throwable failure) {
             // A caller reports its own failure; of a fire-and-forget message only this node knows.
             LOG.atLevel(wantsReply() ? Level.DEBUG : Level.WARN)
                     .setCause(failure)
                     .log("The handler {} threw", header.name());
+            byte[] text = Inbound.errorText(failure).getBytes(UTF_8);
             return header.mode() == Headers.Mode.UNARY
-                    ? Headers.response(header, true, errorText(failure))
-                    : Headers.ack(header, true, errorText(failure));
+                    ? Headers.response(header, true, Headers.EMPTY, ByteBuffer.wrap(text))
+                    : Headers.ack(header, true, text);
         }
     }
 
-    private void grew(int more) {
-        bytes += more;
-        node.inbound().addBytes(more);
+    /** Only a Muster node pulls a reply. One that finds no room to be staged goes inline if it can. */
+    private Frame response(ByteBuffer result) throws InterruptedException {
+        Frame inline = Headers.response(header, false, Headers.EMPTY, result);
+        if (result.remaining() > LargeBodies.MAX_INLINE_BYTES
+                && served.kind() == Inbound.Kind.CALL
+                && node.peers().get(sender()).isMuster()) {
+            try {
+                stagedReply = node.largeBodies().stageReply(inline.payload(), sender());
+                byte[] map = HeaderMap.encodeOwn(
+                        Map.of(HeaderMap.STAGED_REPLY, stagedReply.handle().toString()));
+                return Headers.response(header, false, map, ByteBuffer.wrap(Headers.EMPTY));
+            } catch (RendezvousException noRoom) {
+                if (inline.size() > Frame.MAX_BYTES) {
+                    throw noRoom;
+                }
+            }
+        }
+        if (inline.size() > Frame.MAX_BYTES) {
+            throw new IllegalArgumentException("the reply has " + inline.size() + " bytes; a frame holds 16 MiB");
+        }
+        return inline;
     }
 
-    private static byte[] errorText(Throwable failure) {
-        String text =
-                failure.getClass().getSimpleName() + (failure.getMessage() == null ? "" : ": " + failure.getMessage());
-        return text.substring(0, Math.min(text.length(), Inbound.MAX_ERROR_CHARS))
-                .getBytes(UTF_8);
+    private void grew(long more) {
+        bytes += more;
+        node.inbound().addBytes(more);
     }
 
     private void sendReply() {
@@ -172,7 +223,7 @@ final class Work implements Runnable, Transport.Outgoing {
         replyLine = peer.replies;
         try {
             peer.resolve();
-            peer.replies.send(peer, this);
+            peer.replies.send(peer.replies.openTo(peer), this);
         } catch (IOException | RuntimeException e) {
             undeliverable(e);
         }
@@ -192,7 +243,11 @@ final class Work implements Runnable, Transport.Outgoing {
     @Override
     public void written() {
         requireNonNull(replyLine).replyEnded();
-        finish(true);
+        if (stagedReply == null) {
+            finish(true);
+        } else {
+            var unused = stagedReply.whenFreed().thenRun(() -> finish(true));
+        }
     }
 
     /** A connection may have died unnoticed since the last reply, so one that never left gets a second try. */
@@ -210,6 +265,9 @@ final class Work implements Runnable, Transport.Outgoing {
     /** A greeting that cannot be answered is refused on its own connection, which tells its sender what is wrong. */
     private void undeliverable(Exception cause) {
         LOG.debug("Could not reply to worker {}", sender(), cause);
+        if (stagedReply != null) {
+            node.staging().discard(stagedReply);
+        }
         if (header.name().equals(Greetings.HELLO)) {
             refuse("it cannot reach this node to reply: " + Text.describe(cause));
         } else {

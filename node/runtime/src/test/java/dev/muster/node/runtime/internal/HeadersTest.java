@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.node.internal.HeaderMap;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Map;
@@ -27,7 +28,8 @@ class HeadersTest {
         assertThat(HEX.formatHex(header)).isEqualTo(REQUEST);
         Headers.Request request = Headers.readRequest(header);
         assertThat(request.map()).isEqualTo(Map.of("k", "v"));
-        assertThat(HEX.formatHex(Headers.response(request, true, Headers.EMPTY).header()))
+        assertThat(HEX.formatHex(Headers.response(request, true, Headers.EMPTY, ByteBuffer.wrap(Headers.EMPTY))
+                        .header()))
                 .isEqualTo(ID + "010000");
         assertThat(HEX.formatHex(Headers.ack(request, true, Headers.EMPTY).header()))
                 .isEqualTo("02" + ID);

@@ -94,7 +94,7 @@ final class FrameReader extends ByteToMessageDecoder implements Transport.Source
     public void refuse(Frame echo) {
         SocketTransport.onLoop(channel, () -> {
             ByteBuf bytes = channel.alloc().ioBuffer(Framing.PREAMBLE_BYTES + (int) echo.size());
-            var unused = channel.writeAndFlush(Framing.writeHead(bytes, echo).writeBytes(echo.payload()));
+            var unused = channel.writeAndFlush(Framing.write(bytes, echo));
         });
     }
 

@@ -126,8 +126,7 @@ final class FrameWriter extends ChannelInboundHandlerAdapter implements Transpor
         }
         ByteBuf buffer =
                 batch.isEmpty() ? Unpooled.EMPTY_BUFFER : socket.alloc().ioBuffer(bytes);
-        batch.forEach(outgoing -> Framing.writeHead(buffer, outgoing.frame())
-                .writeBytes(outgoing.frame().payload()));
+        batch.forEach(outgoing -> Framing.write(buffer, outgoing.frame()));
         socket.writeAndFlush(buffer).addListener(write -> {
             if (write.isSuccess()) {
                 batch.forEach(Transport.Outgoing::written);

@@ -3,6 +3,7 @@ package dev.muster.node.runtime.internal.socket;
 import dev.muster.node.spi.Frame;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,13 +20,14 @@ final class Framing {
 
     private Framing() {}
 
-    /** Writes all but the payload. */
-    static ByteBuf writeHead(ByteBuf out, Frame frame) {
+    static ByteBuf write(ByteBuf out, Frame frame) {
+        ByteBuffer payload = frame.payloadBuffer();
         return out.writeShort(VERSION)
                 .writeByte(frame.type().code())
                 .writeInt(frame.header().length)
-                .writeInt(frame.payload().length)
-                .writeBytes(frame.header());
+                .writeInt(payload.remaining())
+                .writeBytes(frame.header())
+                .writeBytes(payload.array(), payload.arrayOffset() + payload.position(), payload.remaining());
     }
 
     /** Null until a whole frame has come. Nothing is allocated before that. */

@@ -17,12 +17,14 @@ import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.ssl.SslHandler;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.net.SocketAddress;
 import java.net.UnknownHostException;
 import java.util.List;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocket;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -109,14 +111,34 @@ public record TcpMedium(
         if (remote instanceof InetSocketAddress peer) {
             engine = tls.createSSLEngine(peer.getHostString(), peer.getPort());
             engine.setUseClientMode(true);
-            SSLParameters parameters = engine.getSSLParameters();
-            parameters.setEndpointIdentificationAlgorithm("HTTPS");
-            engine.setSSLParameters(parameters);
+            engine.setSSLParameters(checkingHost(engine.getSSLParameters()));
         } else {
             engine = tls.createSSLEngine();
             engine.setUseClientMode(false);
             engine.setNeedClientAuth(mutual);
         }
         return new SslHandler(engine);
+    }
+
+    /** As {@link #secure(SocketAddress)}, for a blocking socket. Without TLS, the socket itself. */
+    Socket secure(Socket socket, @Nullable InetSocketAddress remote) throws IOException {
+        if (tls == null) {
+            return socket;
+        }
+        SSLSocket secured;
+        if (remote != null) {
+            secured = (SSLSocket)
+                    tls.getSocketFactory().createSocket(socket, remote.getHostString(), remote.getPort(), true);
+            secured.setSSLParameters(checkingHost(secured.getSSLParameters()));
+        } else {
+            secured = (SSLSocket) tls.getSocketFactory().createSocket(socket, null, true);
+            secured.setNeedClientAuth(mutual);
+        }
+        return secured;
+    }
+
+    private static SSLParameters checkingHost(SSLParameters parameters) {
+        parameters.setEndpointIdentificationAlgorithm("HTTPS");
+        return parameters;
     }
 }

@@ -1,0 +1,35 @@
+package dev.muster.node;
+
+import org.jspecify.annotations.Nullable;
+
+/** A stream could not be opened, was cut short, or brought an error. */
+public final class StreamException extends RuntimeException {
+    /** What happened. */
+    public enum Reason {
+        /** The stream was not opened. */
+        REFUSED,
+        /** The producer reported an error, or an item could not be decoded. */
+        FAILED,
+        /** The other end was lost, or the producer closed without finishing. */
+        DROPPED,
+        /** The reader was closed, or its node shut down. */
+        CANCELLED,
+        /** No producer came, or a send found no room, in time. */
+        TIMED_OUT,
+        /** The waiting thread was interrupted. The stream is as it was. */
+        INTERRUPTED,
+        /** This node has shut down. */
+        SHUT_DOWN
+    }
+
+    private final Reason reason;
+
+    public StreamException(Reason reason, String message, @Nullable Throwable cause) {
+        super(message, cause);
+        this.reason = reason;
+    }
+
+    public Reason reason() {
+        return reason;
+    }
+}

@@ -1,0 +1,26 @@
+package dev.muster.node.runtime.internal;
+
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.node.Codec;
+import dev.muster.node.Message;
+import dev.muster.node.WorkerId;
+import dev.muster.node.internal.HeaderMap;
+import dev.muster.node.spi.Transport;
+import java.util.Map;
+
+/** A request's bytes, with the connection that they came by. */
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
+public record Incoming(byte[] body, Map<String, String> headers, WorkerId sender, Transport.Source source)
+        implements Message<byte[]> {
+    private record Decoded<I>(I body, Map<String, String> headers, WorkerId sender) implements Message<I> {}
+
+    public JsonValue json() {
+        return Json.parse(body);
+    }
+
+    /** As the application sees it, without the protocol's own headers. */
+    public <I> Message<I> decode(Codec<I> codec) {
+        return new Decoded<>(codec.decode(body), HeaderMap.withoutOwn(headers), sender);
+    }
+}

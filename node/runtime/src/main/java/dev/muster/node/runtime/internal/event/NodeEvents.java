@@ -1,0 +1,180 @@
+package dev.muster.node.runtime.internal.event;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
+import dev.muster.node.Event;
+import dev.muster.node.EventException;
+import dev.muster.node.EventHandle;
+import dev.muster.node.Events;
+import dev.muster.node.runtime.internal.IoThread;
+import dev.muster.node.runtime.internal.Wire;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** Treats this node's events and others' alike. */
+public final class NodeEvents implements Events {
+    private final Wire wire;
+    private final EventTable table = new EventTable();
+    private final RemoteWaits remote;
+
+    private final class Own implements Event {
+        private final EventHandle handle = new EventHandle(wire.self(), table.create());
+
+        @Override
+        public EventHandle handle() {
+            return handle;
+        }
+
+        @Override
+        public boolean trigger() {
+            return table.complete(handle.number(), Outcome.TRIGGERED).isTriggered();
+        }
+
+        @Override
+        public boolean poison(String reason) {
+            return !table.complete(handle.number(), Outcome.poisoned(reason)).isTriggered();
+        }
+
+        @Override
+        public void close() {
+            poison("it was closed without being triggered");
+        }
+    }
+
+    public NodeEvents(Wire wire) {
+        this.wire = wire;
+        this.remote = new RemoteWaits(wire);
+    }
+
+    public void install() {
+        new Subscribers(wire, table).install();
+        remote.install();
+    }
+
+    /** Fails the waits for other nodes' events. This node's own go on working. */
+    public void close() {
+        remote.close();
+    }
+
+    @Override
+    public Event create() {
+        return new Own();
+    }
+
+    private boolean isOwn(EventHandle event) {
+        return event.owner().equals(wire.self());
+    }
+
+    private CompletableFuture<Outcome> outcome(EventHandle event) {
+        return isOwn(event) ? table.await(event.number()) : remote.await(event, null);
+    }
+
+    @Override
+    public boolean await(EventHandle event, Duration timeout) throws InterruptedException {
+        Deadline deadline = wire.after(Rules.checkNotNegative("the timeout", timeout));
+        Outcome outcome = await(outcome(event), deadline);
+        if (outcome != null && outcome.poison() != null) {
+            throw new EventException(EventException.Reason.POISONED, outcome.poison(), null);
+        }
+        return outcome != null;
+    }
+
+    /** Null if the deadline comes first. */
+    private static @Nullable Outcome await(CompletableFuture<Outcome> wait, Deadline deadline)
+            throws InterruptedException {
+        try {
+            Monitor monitor = new Monitor();
+            var unused = wait.whenComplete((outcome, failure) -> monitor.signal());
+            if (!wait.isDone() && !deadline.hasPassed()) {
+                IoThread.checkMayBlock();
+            }
+            return monitor.await(deadline, wait::isDone) ? wait.get() : null;
+        } catch (ExecutionException e) {
+            // Made again, so that the stack trace is the caller's.
+            EventException failure = (EventException) requireNonNull(e.getCause());
+            throw new EventException(failure.reason(), Text.describe(failure), null);
+        } finally {
+            wait.cancel(false);
+        }
+    }
+
+    @Override
+    public CompletableFuture<Void> whenTriggered(EventHandle event) {
+        CompletableFuture<Outcome> wait = outcome(event);
+        CompletableFuture<Void> triggered = new CompletableFuture<>();
+        var unused = wait.whenComplete((outcome, failure) -> {
+            if (failure != null) {
+                triggered.completeExceptionally(failure);
+            } else if (outcome.poison() != null) {
+                triggered.completeExceptionally(
+                        new EventException(EventException.Reason.POISONED, outcome.poison(), null));
+            } else {
+                triggered.complete(null);
+            }
+        });
+        var unusedToo = triggered.whenComplete((nothing, failure) -> wait.cancel(false));
+        return triggered;
+    }
+
+    @Override
+    public boolean trigger(EventHandle event) throws InterruptedException {
+        return complete(event, Outcome.TRIGGERED).isTriggered();
+    }
+
+    @Override
+    public boolean poison(EventHandle event, String reason) throws InterruptedException {
+        return !complete(event, Outcome.poisoned(reason)).isTriggered();
+    }
+
+    private Outcome complete(EventHandle event, Outcome wanted) throws InterruptedException {
+        if (isOwn(event)) {
+            return table.complete(event.number(), wanted);
+        }
+        IoThread.checkMayBlock();
+        Outcome outcome = await(remote.await(event, wanted), wire.after(Wire.TIMEOUT));
+        if (outcome == null) {
+            throw new EventException(
+                    EventException.Reason.OWNER_LOST,
+                    "the owner of the event " + event + " did not answer within " + Text.duration(Wire.TIMEOUT),
+                    null);
+        }
+        return outcome;
+    }
+
+    @Override
+    public EventHandle merge(Collection<EventHandle> events) {
+        List<EventHandle> inputs = List.copyOf(events);
+        Event merged = create();
+        CompletableFuture<Outcome> ended = table.await(merged.handle().number());
+        AtomicInteger left = new AtomicInteger(inputs.size());
+        for (EventHandle input : inputs) {
+            CompletableFuture<Outcome> wait = outcome(input);
+            // On a thread of its own, or a long chain of merges would overflow the stack.
+            var unused = wait.whenCompleteAsync(
+                    (outcome, failure) -> {
+                        String poison = failure != null ? Wire.explain(failure) : outcome.poison();
+                        if (poison != null) {
+                            merged.poison(poison);
+                        } else if (left.decrementAndGet() == 0) {
+                            merged.trigger();
+                        }
+                    },
+                    task -> Tasks.start("muster-merge", task));
+            var unusedToo = ended.thenRun(() -> wait.cancel(false));
+        }
+        if (inputs.isEmpty()) {
+            merged.trigger();
+        }
+        return merged.handle();
+    }
+}

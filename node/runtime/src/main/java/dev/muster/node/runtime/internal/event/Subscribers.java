@@ -1,0 +1,92 @@
+package dev.muster.node.runtime.internal.event;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.node.Dispatch;
+import dev.muster.node.EventHandle;
+import dev.muster.node.WorkerId;
+import dev.muster.node.internal.Handles;
+import dev.muster.node.runtime.internal.Wire;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Tells other nodes how this one's events end, and completes those that they ask it to. */
+final class Subscribers {
+    static final String SUBSCRIBE = "_event_subscribe";
+    static final String REQUEST = "_event_trigger_request";
+    static final String COMPLETED = "_event_trigger";
+
+    /** An answer is counted work until it is written, which may take a lookup. */
+    private static final Dispatch COUNTED = Dispatch.virtualThread().duringDrain();
+
+    private final Wire wire;
+    private final EventTable table;
+    private final Set<Subscription> subscriptions = ConcurrentHashMap.newKeySet();
+
+    private record Subscription(EventHandle event, WorkerId subscriber) {}
+
+    Subscribers(Wire wire, EventTable table) {
+        this.wire = wire;
+        this.table = table;
+    }
+
+    void install() {
+        wire.obey(SUBSCRIBE, COUNTED, json -> subscribe(own(json), worker(json.get("subscriber_worker"))));
+        wire.obey(REQUEST, COUNTED, json -> {
+            EventHandle event = own(json);
+            Outcome wanted = Outcome.read(json);
+            boolean wasPending = !table.isComplete(event.number());
+            Outcome outcome = table.complete(event.number(), wanted);
+            subscribe(event, worker(json.get("requester_worker")));
+            boolean granted = outcome.isTriggered() || (wasPending && outcome.equals(wanted));
+            // In a response id the worker is the low half.
+            json.get("response_id")
+                    .optional(id -> Handles.readBits(
+                            id,
+                            (high, low) -> wire.acknowledge(low, high.bits(), granted ? null : "event was poisoned")))
+                    .ifPresent(Subscribers::awaitWritten);
+        });
+    }
+
+    private EventHandle own(JsonValue message) {
+        EventHandle event = Handles.readBits(message.get("handle"), EventHandle::new);
+        if (!event.owner().equals(wire.self())) {
+            throw new MalformedException("the event " + event + " is another node's");
+        }
+        return event;
+    }
+
+    private static WorkerId worker(JsonValue json) {
+        return new WorkerId(Handles.unsigned(json));
+    }
+
+    private void subscribe(EventHandle event, WorkerId subscriber) {
+        Subscription subscription = new Subscription(event, subscriber);
+        CompletableFuture<Outcome> wait = table.await(event.number());
+        if (wait.isDone()) {
+            awaitWritten(wire.tell(subscriber, COMPLETED, news(event, wait.join())));
+        } else if (subscriptions.size() >= EventTable.MAX_PENDING) {
+            wait.cancel(false);
+            Outcome refusal = Outcome.poisoned("its owner has too many subscribers to take another");
+            awaitWritten(wire.tell(subscriber, COMPLETED, news(event, refusal)));
+        } else if (subscriptions.add(subscription)) {
+            var unused = wait.thenAccept(outcome -> {
+                subscriptions.remove(subscription);
+                wire.mention(subscriber, COMPLETED, news(event, outcome));
+            });
+        } else {
+            wait.cancel(false);
+        }
+    }
+
+    private static Object news(EventHandle event, Outcome outcome) {
+        return Json.object("handle", Handles.bits(event.owner(), event.number()), "poisoned", outcome.poison());
+    }
+
+    /** A subscriber that cannot be reached asks again when it can. */
+    private static void awaitWritten(CompletableFuture<?> message) {
+        message.handle((written, failure) -> true).join();
+    }
+}

@@ -1,0 +1,5 @@
+/** Events, of this node and of others. */
+@NullMarked
+package dev.muster.node.runtime.internal.event;
+
+import org.jspecify.annotations.NullMarked;

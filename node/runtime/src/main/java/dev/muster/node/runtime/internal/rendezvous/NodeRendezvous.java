@@ -1,0 +1,123 @@
+package dev.muster.node.runtime.internal.rendezvous;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.Text;
+import dev.muster.node.DataHandle;
+import dev.muster.node.Rendezvous;
+import dev.muster.node.RendezvousException;
+import dev.muster.node.runtime.internal.Wire;
+import java.io.IOException;
+import java.time.Duration;
+
+/** The application's payloads. This node's own never touch a socket. */
+public final class NodeRendezvous implements Rendezvous {
+    private static final Duration DEFAULT_LIFETIME = Duration.ofMinutes(10);
+
+    private final Wire wire;
+    private final Staging staging;
+
+    private interface Step<T> {
+        T run() throws IOException, InterruptedException;
+    }
+
+    public NodeRendezvous(Wire wire, Staging staging) {
+        this.wire = wire;
+        this.staging = staging;
+    }
+
+    @Override
+    public DataHandle stage(byte[] data) {
+        return stage(data, DEFAULT_LIFETIME);
+    }
+
+    @Override
+    public DataHandle stage(byte[] data, Duration lifetime) {
+        Deadline expiry = wire.after(Rules.checkNotNegative("the lifetime", lifetime));
+        return attempt("stage the payload", () -> staging.stage(data, expiry, wire.after(Duration.ZERO), true).handle);
+    }
+
+    @Override
+    public byte[] get(DataHandle data) {
+        return pull(data, true, false);
+    }
+
+    @Override
+    public byte[] take(DataHandle data) {
+        return pull(data, true, true);
+    }
+
+    @Override
+    public void release(DataHandle data) {
+        pull(data, false, true);
+    }
+
+    /** The protocol releases only under a lease. */
+    private byte[] pull(DataHandle data, boolean read, boolean release) {
+        if (isOwn(data)) {
+            Parcel parcel = staging.find(data);
+            long lease = staging.lease(data);
+            byte[] bytes = read && parcel.data.length > 0
+                    ? staging.chunk(lease, 0, Integer.MAX_VALUE).array().clone()
+                    : new byte[0];
+            staging.endLease(data, lease, release);
+            return bytes;
+        }
+        return attempt((read ? "pull " : "release ") + data, () -> {
+            Wire.await(wire.introduce(data.owner()));
+            try (Pull pull = new Pull(wire, data, wire.after(Deadline.FOREVER))) {
+                byte[] bytes = read ? pull.read(staging.maxBytes()) : new byte[0];
+                if (release) {
+                    pull.release();
+                }
+                return bytes;
+            }
+        });
+    }
+
+    @Override
+    public long size(DataHandle data) {
+        return isOwn(data)
+                ? staging.find(data).data.length
+                : attempt(
+                        "ask about " + data,
+                        () -> Json.parse(call(data, StagingHandlers.METADATA))
+                                .get("total_len")
+                                .longValue());
+    }
+
+    @Override
+    public void reference(DataHandle data) {
+        if (isOwn(data)) {
+            staging.reference(data);
+        } else {
+            attempt("reference " + data, () -> call(data, StagingHandlers.REFERENCE));
+        }
+    }
+
+    @Override
+    public long stagedBytes() {
+        return staging.bytes();
+    }
+
+    private boolean isOwn(DataHandle data) {
+        return data.owner().equals(wire.self());
+    }
+
+    private byte[] call(DataHandle data, String handler) throws IOException, InterruptedException {
+        return wire.call(data.owner(), handler, StagingHandlers.naming(data));
+    }
+
+    private static <T> T attempt(String what, Step<T> step) {
+        try {
+            return step.run();
+        } catch (IOException | MalformedException e) {
+            throw new RendezvousException("could not " + what + ": " + Text.describe(e), e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new RendezvousException("interrupted while trying to " + what, e);
+        }
+    }
+}

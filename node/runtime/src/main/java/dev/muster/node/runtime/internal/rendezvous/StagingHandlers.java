@@ -1,0 +1,62 @@
+package dev.muster.node.runtime.internal.rendezvous;
+
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.node.DataHandle;
+import dev.muster.node.Dispatch;
+import dev.muster.node.internal.Handles;
+import dev.muster.node.runtime.internal.Wire;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Serves this node's staged payloads. Asking about one or adding a reference starts a new reader, which a drain refuses. */
+public final class StagingHandlers {
+    static final String METADATA = "_rv_metadata";
+    static final String REFERENCE = "_rv_ref";
+    static final String ACQUIRE = "_rv_acquire";
+    static final String PULL = "_rv_pull";
+    static final String DETACH = "_rv_detach";
+    static final String RELEASE = "_rv_release";
+    private static final String RENEW = "_rv_lease_renew";
+
+    private StagingHandlers() {}
+
+    public static void install(Wire wire, Staging staging) {
+        wire.answer(METADATA, Dispatch.inline(), request -> {
+            Parcel parcel = staging.find(handle(request.json()));
+            return Json.object(
+                    "total_len", parcel.data.length, "refcount", staging.references(parcel), "pinned", false);
+        });
+        wire.serve(REFERENCE, Dispatch.inline(), request -> {
+            staging.reference(handle(request.json()));
+            return null;
+        });
+        wire.answer(ACQUIRE, Wire.EXEMPT, request -> {
+            Parcel parcel = staging.find(handle(request.json()));
+            long lease = staging.lease(parcel.handle);
+            return new Transfer(lease, lease, parcel.data.length, Staging.CHUNK_BYTES).tree();
+        });
+        wire.serve(PULL, Wire.EXEMPT, request -> {
+            JsonValue json = request.json();
+            return staging.chunk(
+                    Handles.unsigned(json.get("transfer_id")),
+                    json.get("chunk_index").longValue(0, Integer.MAX_VALUE),
+                    Staging.CHUNK_BYTES);
+        });
+        wire.obey(DETACH, Wire.EXEMPT, json -> staging.endLease(handle(json), lease(json), false));
+        wire.obey(RELEASE, Wire.EXEMPT, json -> staging.endLease(handle(json), lease(json), true));
+        wire.obey(RENEW, Wire.EXEMPT, json -> staging.renew(handle(json), lease(json)));
+    }
+
+    static Map<String, @Nullable Object> naming(DataHandle handle) {
+        return Json.object("handle", Handles.halves(handle.owner(), handle.number()));
+    }
+
+    private static DataHandle handle(JsonValue json) {
+        return Handles.readHalves(json.get("handle"), DataHandle::new);
+    }
+
+    private static long lease(JsonValue json) {
+        return Handles.unsigned(json.get("lease_id"));
+    }
+}

@@ -1,0 +1,131 @@
+package dev.muster.node.runtime.internal.socket;
+
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
+import dev.muster.node.spi.StreamTransport;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Proxy;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A TCP connection for each stream, on virtual threads. The producer sends the anchor and the session, each a big-endian
+ * u64, and then each stream frame as the payload of a message with no header. Nothing comes back.
+ */
+public final class TcpStreams implements StreamTransport {
+    private static final Logger LOG = LoggerFactory.getLogger(TcpStreams.class);
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
+    private static final Duration OPENING_TIMEOUT = Duration.ofSeconds(20);
+    private static final Duration ACCEPT_PAUSE = Duration.ofMillis(100);
+    private static final int MAX_OPENING = 1024;
+
+    private final TcpMedium medium;
+    private final Semaphore opening = new Semaphore(MAX_OPENING);
+    private final Set<Socket> unnamed = ConcurrentHashMap.newKeySet();
+    private volatile @Nullable Listening listening;
+
+    private record Listening(ServerSocket socket, Thread thread) {}
+
+    public TcpStreams(TcpMedium medium) {
+        this.medium = medium;
+    }
+
+    @Override
+    public String key() {
+        return "tcp-stream";
+    }
+
+    @Override
+    public byte[] start(Acceptor acceptor) throws IOException {
+        if (listening != null) {
+            throw new IllegalStateException("a transport serves one node");
+        }
+        ServerSocket socket = new ServerSocket();
+        try {
+            socket.bind(medium.bind(), MAX_OPENING);
+        } catch (IOException e) {
+            socket.close();
+            throw new IOException("cannot listen for streams on " + medium.bind() + ": " + Text.describe(e), e);
+        }
+        listening = new Listening(socket, Tasks.start("muster-stream-listener", () -> listen(socket, acceptor)));
+        return medium.entry(socket.getLocalSocketAddress());
+    }
+
+    private void listen(ServerSocket listener, Acceptor acceptor) {
+        try {
+            while (!listener.isClosed()) {
+                opening.acquire();
+                try {
+                    Socket socket = listener.accept();
+                    unnamed.add(socket);
+                    Tasks.start("muster-stream-reader", () -> serve(socket, acceptor));
+                } catch (IOException e) {
+                    LOG.debug("Could not accept a stream", e);
+                    opening.release();
+                    Thread.sleep(ACCEPT_PAUSE);
+                }
+            }
+        } catch (InterruptedException stopped) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void serve(Socket socket, Acceptor acceptor) {
+        try (socket) {
+            StreamSocket connection;
+            ByteBuffer name;
+            try {
+                connection = new StreamSocket(socket, medium.secure(socket, null));
+                name = Tasks.callWithin(OPENING_TIMEOUT, connection::readName);
+            } finally {
+                unnamed.remove(socket);
+                opening.release();
+            }
+            acceptor.accept(name.getLong(), name.getLong(), connection);
+        } catch (IOException | ExecutionException | TimeoutException | InterruptedException e) {
+            LOG.debug("A connection named no stream", e);
+        }
+    }
+
+    @Override
+    public Writer connect(byte[] entry, long anchor, long session) throws IOException {
+        if (!medium.canReach(entry)) {
+            throw new IOException("its tcp-stream entry has no address to dial");
+        }
+        InetSocketAddress remote = (InetSocketAddress) medium.remote(entry, false);
+        Socket socket = new Socket(Proxy.NO_PROXY);
+        try {
+            socket.connect(remote, (int) CONNECT_TIMEOUT.toMillis());
+            socket.setTcpNoDelay(true);
+            socket.setSoTimeout((int) CONNECT_TIMEOUT.toMillis());
+            StreamSocket connection = new StreamSocket(socket, medium.secure(socket, remote));
+            connection.writeName(anchor, session);
+            return connection;
+        } catch (IOException | RuntimeException e) {
+            socket.close();
+            throw new IOException("cannot connect to " + remote + ": " + Text.describe(e), e);
+        }
+    }
+
+    @Override
+    public void shutdown() throws InterruptedException {
+        Listening now = listening;
+        if (now != null) {
+            StreamSocket.closeQuietly(now.socket());
+            now.thread().interrupt();
+            now.thread().join(CONNECT_TIMEOUT);
+            unnamed.forEach(StreamSocket::closeQuietly);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+package dev.muster.node.runtime.internal.stream;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.Text;
+import dev.muster.node.Dispatch;
+import dev.muster.node.StreamHandle;
+import dev.muster.node.internal.Handles;
+import dev.muster.node.runtime.internal.Responder;
+import dev.muster.node.runtime.internal.Wire;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** What producers may ask of this node's anchors. An attach opens a stream, so that alone is refused by a drain. */
+final class AnchorHandlers {
+    static final String ATTACH = "_anchor_attach";
+    static final String ATTACH_SHARED = "_mpsc_anchor_attach";
+    static final String RENEW = "_anchor_renew";
+    private static final int MAX_RENEWALS = 256;
+
+    private AnchorHandlers() {}
+
+    static void install(Wire wire, Anchors anchors) {
+        wire.answer(ATTACH, Dispatch.inline(), request -> attach(anchors, request.json(), false));
+        wire.answer(ATTACH_SHARED, Dispatch.inline(), request -> attach(anchors, request.json(), true));
+        wire.obey(RENEW, Wire.EXEMPT, json -> renew(anchors, json));
+
+        BiConsumer<String, BiConsumer<Mailbox, JsonValue>> serve = (name, action) -> wire.obey(
+                name,
+                Wire.EXEMPT,
+                json -> anchors.find(handle(json)).ifPresent(mailbox -> action.accept(mailbox, json)));
+        serve.accept("_anchor_detach", (mailbox, json) -> mailbox.attachments().forEach(AnchorHandlers::detach));
+        serve.accept("_anchor_finalize", (mailbox, json) -> mailbox.abandon(null));
+        serve.accept("_mpsc_anchor_detach", (mailbox, json) -> {
+            long producer = Handles.unsigned(json.get("sender_id"));
+            mailbox.attachments().stream()
+                    .filter(attachment -> attachment.producer == producer)
+                    .forEach(AnchorHandlers::detach);
+        });
+        for (String cancel : List.of("_anchor_cancel", "_mpsc_anchor_cancel")) {
+            serve.accept(cancel, (mailbox, json) -> mailbox.abandon(Mailbox.dropped("it cancelled the anchor")));
+        }
+    }
+
+    private static StreamHandle handle(JsonValue json) {
+        return Handles.readHalves(json.get("handle"), StreamHandle::new);
+    }
+
+    private static void detach(Attachment attachment) {
+        attachment.deliver(List.of(StreamFrames.DETACHED));
+    }
+
+    private static Object attach(Anchors anchors, JsonValue json, boolean shared) {
+        AttachRequest request = AttachRequest.read(json);
+        try {
+            if (Anchors.isShared(request.anchor()) != shared) {
+                throw new Responder.Refusal("the anchor is for " + (shared ? "one producer" : "many producers"));
+            }
+            Attachment attachment = anchors.attach(request);
+            Map<String, @Nullable Object> terms = attachment.terms.tree();
+            terms.put("sender_id", attachment.producer);
+            return Json.object("Ok", terms);
+        } catch (Responder.Refusal refusal) {
+            return Json.object("Err", Json.object("reason", Text.describe(refusal)));
+        }
+    }
+
+    private static void renew(Anchors anchors, JsonValue json) {
+        List<JsonValue> entries = json.list(entry -> entry);
+        if (entries.size() > MAX_RENEWALS) {
+            throw new MalformedException("a renewal names " + MAX_RENEWALS + " anchors at most");
+        }
+        entries.forEach(
+                entry -> anchors.renew(handle(entry), entry.get("session").optional(Handles::unsigned)));
+    }
+}

@@ -1,0 +1,248 @@
+package dev.muster.node.runtime.internal.stream;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.Text;
+import dev.muster.node.StreamException;
+import dev.muster.node.StreamHandle;
+import dev.muster.node.internal.StreamTerms;
+import dev.muster.node.runtime.internal.IoThread;
+import dev.muster.node.runtime.internal.Responder;
+import dev.muster.node.runtime.internal.Wire;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An anchor's producers, and their frames that have yet to be read. Attachments are told of anything outside its lock,
+ * since a data path delivers with its own lock held.
+ */
+final class Mailbox {
+    /** Rust's words too. */
+    static final String TAKEN = "already attached";
+
+    /** Each producer may leave a window of frames unread, so this bounds an anchor's memory. */
+    private static final int MAX_PRODUCERS = 4096;
+
+    final StreamHandle handle;
+
+    /** Completes when no more can arrive. */
+    final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+
+    private final Wire wire;
+    private final Duration lifetime;
+    private final long expectedProducers;
+    private final Monitor monitor = new Monitor();
+    private final Deque<Run> runs = new ArrayDeque<>(4);
+    private final Map<Long, Attachment> attached = new HashMap<>(2);
+    private @Nullable Ending ending;
+    private Deadline expiry;
+    private long producers;
+    private int unreadProducers;
+    private boolean stopping;
+    private volatile boolean discarded;
+
+    /** What a reader takes. */
+    sealed interface Post {}
+
+    /** Frames that arrived together. */
+    record Run(Attachment from, List<byte[]> frames, boolean isLast) implements Post {}
+
+    /** What is left once the runs are read. With no failure, the stream is complete. */
+    record Ending(@Nullable StreamException failure) implements Post {}
+
+    Mailbox(Wire wire, StreamHandle handle, Duration lifetime, long expectedProducers) {
+        this.wire = wire;
+        this.handle = handle;
+        this.lifetime = lifetime;
+        this.expectedProducers = expectedProducers;
+        this.expiry = wire.after(lifetime);
+    }
+
+    boolean isShared() {
+        return Anchors.isShared(handle);
+    }
+
+    /** Reserves a place for a producer, for as long as a ticket lasts. */
+    Attachment reserve(StreamTerms terms, Duration ticketLifetime) throws Responder.Refusal {
+        Attachment attachment;
+        try (var held = monitor.enter()) {
+            if (ending != null || (isShared() && (stopping || producers >= expectedProducers))) {
+                throw new Responder.Refusal("the anchor takes no more producers");
+            } else if (!isShared() && !attached.isEmpty()) {
+                throw new Responder.Refusal("the anchor is " + TAKEN);
+            } else if (unreadProducers >= MAX_PRODUCERS) {
+                throw new Responder.Refusal("the anchor has " + MAX_PRODUCERS + " producers with frames unread");
+            }
+            attachment = new Attachment(wire, this, terms, ++producers, ticketLifetime);
+            attached.put(terms.session(), attachment);
+            unreadProducers++;
+            if (stopping) {
+                // Not yet open, so this only takes note.
+                attachment.stop();
+            }
+        }
+        return attachment;
+    }
+
+    List<Attachment> attachments() {
+        try (var held = monitor.enter()) {
+            return List.copyOf(attached.values());
+        }
+    }
+
+    Optional<Attachment> find(long session) {
+        try (var held = monitor.enter()) {
+            return Optional.ofNullable(attached.get(session));
+        }
+    }
+
+    void deliver(Attachment from, List<byte[]> frames) {
+        int terminal = 0;
+        while (terminal < frames.size()
+                && !StreamFrames.kind(frames.get(terminal)).isTerminal()) {
+            terminal++;
+        }
+        boolean isLast = terminal < frames.size();
+        Run run = new Run(from, isLast ? frames.subList(0, terminal + 1) : frames, isLast);
+        monitor.change(() -> {
+            if (!discarded && attached.containsKey(from.terms.session())) {
+                runs.add(run);
+                if (isLast) {
+                    left(from, run.frames().getLast());
+                }
+            }
+        });
+        if (isLast) {
+            from.end();
+            noteEnding();
+        }
+    }
+
+    private void left(Attachment producer, byte[] terminal) {
+        attached.remove(producer.terms.session());
+        expiry = wire.after(lifetime);
+        StreamFrames.Kind kind = StreamFrames.kind(terminal);
+        if (isShared()) {
+            finishIfComplete();
+        } else if (kind == StreamFrames.Kind.FINALIZED) {
+            ending = new Ending(null);
+        } else if (kind == StreamFrames.Kind.DROPPED) {
+            ending = new Ending(dropped(StreamFrames.text(terminal)));
+        }
+    }
+
+    static StreamException dropped(String why) {
+        return new StreamException(
+                StreamException.Reason.DROPPED, "the producer was dropped: " + Text.escape(why), null);
+    }
+
+    private void finishIfComplete() {
+        if (ending == null && attached.isEmpty() && (stopping || producers >= expectedProducers)) {
+            ending = new Ending(null);
+        }
+    }
+
+    private void noteEnding() {
+        try (var held = monitor.enter()) {
+            if (ending == null) {
+                return;
+            }
+        }
+        ended.complete(true);
+    }
+
+    /** Null if nothing comes by the deadline. */
+    @Nullable
+    Post take(Deadline deadline) throws InterruptedException {
+        try (var held = monitor.enter()) {
+            if (runs.isEmpty() && ending == null && !deadline.hasPassed()) {
+                IoThread.checkMayBlock();
+                monitor.await(deadline, () -> !runs.isEmpty() || ending != null);
+            }
+            Run run = runs.poll();
+            if (run != null && run.isLast()) {
+                unreadProducers--;
+            }
+            return run == null ? ending : run;
+        }
+    }
+
+    /** Whether what the reader has taken is no longer wanted. */
+    boolean isDiscarded() {
+        return discarded;
+    }
+
+    void stop() {
+        monitor.change(() -> {
+            stopping = true;
+            if (isShared()) {
+                finishIfComplete();
+            }
+        });
+        attachments().forEach(Attachment::stop);
+        noteEnding();
+    }
+
+    /** Ends the stream behind what has arrived, unless it has ended, and cancels the producers. Null is a good end. */
+    void abandon(@Nullable StreamException failure) {
+        List<Attachment> cut = new ArrayList<>();
+        monitor.change(() -> {
+            if (ending == null) {
+                ending = new Ending(failure);
+            }
+            cut.addAll(attached.values());
+            attached.clear();
+        });
+        cut.forEach(Attachment::cancel);
+        ended.complete(true);
+    }
+
+    /** As {@link #abandon}, but what has arrived is not read either. */
+    void discard(StreamException failure) {
+        monitor.change(() -> {
+            if (!discarded) {
+                ending = new Ending(failure);
+                runs.clear();
+                discarded = true;
+            }
+        });
+        abandon(failure);
+    }
+
+    void renew() {
+        try (var held = monitor.enter()) {
+            if (attached.isEmpty() && !expiry.hasPassed()) {
+                expiry = wire.after(lifetime);
+            }
+        }
+    }
+
+    /** For the sweeping thread. */
+    void sweep() {
+        List<Attachment> all = attachments();
+        all.forEach(Attachment::sweep);
+        if (all.isEmpty() && expire()) {
+            monitor.signal();
+            ended.complete(true);
+        }
+    }
+
+    private boolean expire() {
+        try (var held = monitor.enter()) {
+            if (ending != null || !attached.isEmpty() || !expiry.hasPassed()) {
+                return false;
+            }
+            ending = new Ending(new StreamException(
+                    StreamException.Reason.TIMED_OUT, "no producer attached within " + Text.duration(lifetime), null));
+            return true;
+        }
+    }
+}

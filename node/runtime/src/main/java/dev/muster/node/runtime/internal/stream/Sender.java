@@ -1,0 +1,168 @@
+package dev.muster.node.runtime.internal.stream;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
+import dev.muster.node.Codec;
+import dev.muster.node.StreamException;
+import dev.muster.node.StreamSender;
+import dev.muster.node.internal.PackedCodec;
+import dev.muster.node.runtime.internal.IoThread;
+import dev.muster.node.runtime.internal.Wire;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** The application's end of an {@link Outlet}. */
+final class Sender<T> implements StreamSender<T> {
+    /** Completes when its last frame has left, or cannot. */
+    final CompletableFuture<Boolean> retired = new CompletableFuture<>();
+
+    private final Wire wire;
+    private final Outlet outlet;
+    private final Signals signals;
+    private final Codec<T> codec;
+    private final Duration sendTimeout;
+    private final Duration heartbeat;
+    private final AtomicBoolean ended = new AtomicBoolean();
+    private Deadline nextHeartbeat;
+
+    Sender(Wire wire, Outlet outlet, Signals signals, Codec<T> codec, Duration sendTimeout, Duration heartbeat) {
+        this.wire = wire;
+        this.outlet = outlet;
+        this.signals = signals;
+        this.codec = codec;
+        this.sendTimeout = sendTimeout;
+        this.heartbeat = heartbeat;
+        this.nextHeartbeat = wire.after(heartbeat);
+    }
+
+    @Override
+    public void send(T item) {
+        put(StreamFrames.item(
+                codec.encode(requireNonNull(item, "an item cannot be null")), codec instanceof PackedCodec));
+    }
+
+    @Override
+    public void sendError(String message) {
+        put(StreamFrames.error(message));
+    }
+
+    private void put(byte[] frame) {
+        if (offer(frame)) {
+            return;
+        }
+        IoThread.checkMayBlock();
+        try {
+            if (!signals.room.await(wire.after(sendTimeout), () -> offer(frame))) {
+                throw new StreamException(
+                        StreamException.Reason.TIMED_OUT,
+                        "the reader made no room within " + Text.duration(sendTimeout),
+                        null);
+            }
+        } catch (InterruptedException e) {
+            throw NodeStreams.interrupted(e);
+        }
+    }
+
+    private boolean offer(byte[] frame) {
+        signals.checkNotCut();
+        if (ended.get()) {
+            throw new IllegalStateException("this sender has ended its stream");
+        }
+        return outlet.offer(frame);
+    }
+
+    @Override
+    public void finish() {
+        endUncut(StreamFrames.FINALIZED);
+    }
+
+    @Override
+    public void detach() {
+        endUncut(StreamFrames.DETACHED);
+    }
+
+    private void endUncut(byte[] terminal) {
+        if (!ended.get()) {
+            signals.checkNotCut();
+            end(terminal);
+        }
+    }
+
+    @Override
+    public void close() {
+        end(StreamFrames.DROPPED);
+    }
+
+    private void end(byte[] terminal) {
+        if (ended.compareAndSet(false, true)) {
+            outlet.end(terminal);
+            signals.hasRoom();
+            retireOnceWritten();
+        }
+    }
+
+    private void retireOnceWritten() {
+        var unused = outlet.written().whenComplete((written, failure) -> retired.complete(true));
+    }
+
+    /** A node that shuts down still sends what was queued; any other cut leaves nobody to send it to. */
+    void wasCut(StreamException why) {
+        if (why.reason() == StreamException.Reason.SHUT_DOWN) {
+            outlet.end(StreamFrames.DROPPED);
+            retireOnceWritten();
+        } else {
+            abort();
+        }
+    }
+
+    void abort() {
+        outlet.abort();
+        retired.complete(true);
+    }
+
+    /** Whether its reader will not see the end that the application meant. */
+    boolean isUnfinished() {
+        return !ended.get();
+    }
+
+    @Override
+    public boolean awaitSent(Duration timeout) {
+        IoThread.checkMayBlock();
+        try {
+            return outlet.written()
+                    .get(Deadline.shorter(timeout, Deadline.FOREVER).toNanos(), NANOSECONDS);
+        } catch (TimeoutException e) {
+            return false;
+        } catch (InterruptedException e) {
+            throw NodeStreams.interrupted(e);
+        } catch (ExecutionException e) {
+            signals.checkNotCut();
+            throw new StreamException(StreamException.Reason.DROPPED, "the reader was lost: " + Wire.explain(e), e);
+        }
+    }
+
+    @Override
+    public boolean isStopRequested() {
+        return signals.stop.isDone();
+    }
+
+    @Override
+    public CompletableFuture<Void> whenStopRequested() {
+        return signals.stop.thenRunAsync(() -> {}, task -> Tasks.start("muster-stream-stop", task));
+    }
+
+    /** For the sweeping thread. */
+    void sweep() {
+        if (nextHeartbeat.hasPassed()) {
+            nextHeartbeat = wire.after(heartbeat);
+            outlet.heartbeat();
+        }
+    }
+}

@@ -1,0 +1,198 @@
+package dev.muster.node.runtime.internal.stream;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.Text;
+import dev.muster.node.Codec;
+import dev.muster.node.StreamException;
+import dev.muster.node.StreamHandle;
+import dev.muster.node.WorkerId;
+import dev.muster.node.internal.Handles;
+import dev.muster.node.internal.StreamTerms;
+import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.mux.Mux;
+import dev.muster.node.spi.StreamTransport;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+
+/** This node's producers: how they attach, and what their readers tell them. */
+final class Senders {
+    static final String CANCEL = "_stream_cancel";
+    static final String STOP = "_stream_stop";
+
+    /** A producer's {@code Detached} travels behind its items, so its successor may ask before that has arrived. */
+    private static final Duration HANDOVER = Duration.ofSeconds(2);
+
+    private static final Duration HANDOVER_POLL = Duration.ofMillis(20);
+
+    private final Wire wire;
+    private final StreamSettings settings;
+    private final Mux mux;
+    private final Map<String, StreamTransport> transports = new LinkedHashMap<>();
+    private final AtomicLong numbers = new AtomicLong();
+    private final Semaphore room;
+    private final Map<Long, Signals> signalled = new ConcurrentHashMap<>();
+    private final Set<Sender<?>> open = ConcurrentHashMap.newKeySet();
+    private volatile boolean closed;
+
+    /** Finds the terms for a producer of this number. */
+    private interface Negotiation {
+        StreamTerms settle(long number) throws IOException, InterruptedException;
+    }
+
+    Senders(Wire wire, StreamSettings settings, Mux mux, List<StreamTransport> transports) {
+        this.wire = wire;
+        this.settings = settings;
+        this.mux = mux;
+        this.room = new Semaphore(settings.maxStreams());
+        transports.forEach(transport -> this.transports.put(transport.key(), transport));
+    }
+
+    void install() {
+        wire.obey(CANCEL, Wire.EXEMPT, json -> find(json).ifPresent(Signals::cancel));
+        wire.obey(STOP, Wire.EXEMPT, json -> find(json).ifPresent(Signals::stop));
+    }
+
+    private Optional<Signals> find(JsonValue json) {
+        return Optional.ofNullable(signalled.get(Handles.unsigned(json.get("sender_stream_id"))));
+    }
+
+    <T> Sender<T> attach(StreamHandle anchor, Codec<T> codec) {
+        return start(anchor, codec, number -> {
+            List<String> paths = new ArrayList<>(settings.mux() ? Mux.PATHS : List.of());
+            paths.addAll(transports.keySet());
+            if (paths.isEmpty()) {
+                throw new IOException("this node has neither the mux nor a stream transport");
+            }
+            return ask(anchor, new AttachRequest(anchor, number, new StreamHandle(wire.self(), number), paths, null));
+        });
+    }
+
+    private StreamTerms ask(StreamHandle anchor, AttachRequest request) throws IOException, InterruptedException {
+        String handler = Anchors.isShared(anchor) ? AnchorHandlers.ATTACH_SHARED : AnchorHandlers.ATTACH;
+        for (Deadline patience = Deadline.after(HANDOVER); ; Thread.sleep(HANDOVER_POLL)) {
+            JsonValue answer = Json.parse(wire.call(anchor.owner(), handler, request.tree()));
+            if (!answer.get("Err").isPresent()) {
+                return StreamTerms.read(answer.get("Ok"));
+            }
+            String reason = answer.get("Err").get("reason").string();
+            if (!reason.contains(Mailbox.TAKEN) || patience.hasPassed()) {
+                throw new IOException(Text.escape(reason));
+            }
+        }
+    }
+
+    /** {@code isKnown} says that the reader's node has this one's address, which it needs to return credit. */
+    <T> Sender<T> open(StreamHandle anchor, StreamTerms ticket, Codec<T> codec, boolean isKnown) {
+        return start(anchor, codec, number -> {
+            if (!isKnown) {
+                Wire.await(wire.introduce(anchor.owner()));
+            }
+            return ticket;
+        });
+    }
+
+    private <T> Sender<T> start(StreamHandle anchor, Codec<T> codec, Negotiation negotiation) {
+        if (!room.tryAcquire()) {
+            throw new StreamException(
+                    StreamException.Reason.REFUSED, "this node's senders are at its maxStreams", null);
+        }
+        long number = numbers.incrementAndGet();
+        Signals signals = new Signals();
+        signalled.put(number, signals);
+        wire.unfinished().tryEnter(true);
+        Sender<T> sender = null;
+        try {
+            if (closed) {
+                throw NodeStreams.shutDown();
+            }
+            StreamTerms terms = negotiation.settle(number);
+            Outlet outlet = connect(anchor, terms, terms.session() == 0 ? number : terms.session(), signals);
+            sender = new Sender<>(wire, outlet, signals, codec, settings.sendTimeout(), terms.heartbeat());
+            follow(sender, signals, anchor.owner(), number);
+            return sender;
+        } catch (IOException | MalformedException e) {
+            throw new StreamException(
+                    StreamException.Reason.REFUSED, "could not stream to " + anchor + ": " + Text.describe(e), e);
+        } catch (InterruptedException e) {
+            throw NodeStreams.interrupted(e);
+        } finally {
+            if (sender == null) {
+                release(number);
+            }
+        }
+    }
+
+    private Outlet connect(StreamHandle anchor, StreamTerms terms, long session, Signals signals) throws IOException {
+        if (Mux.version(terms.path()) != 0) {
+            return mux.open(anchor, session, terms, signals);
+        }
+        StreamTransport transport = transports.get(terms.path());
+        if (transport == null) {
+            throw new IOException("its node wants " + Text.quote(terms.path()) + ": add that with streamTransport()");
+        }
+        byte[] entry = wire.entry(anchor.owner(), terms.path())
+                .orElseThrow(() -> new IOException("its node's address has no " + terms.path()
+                        + " entry: give this node its full PeerInfo with peer()"));
+        return PipeOutlet.start(transport.connect(entry, anchor.number(), session), signals);
+    }
+
+    private void follow(Sender<?> sender, Signals signals, WorkerId reader, long number) {
+        open.add(sender);
+        wire.vigil().watch(reader, sender.retired, signals::lost);
+        var unused = sender.retired.thenRun(() -> {
+            open.remove(sender);
+            release(number);
+        });
+        var unusedToo = signals.cut.thenAccept(sender::wasCut);
+    }
+
+    private void release(long number) {
+        signalled.remove(number);
+        room.release();
+        wire.unfinished().exit();
+    }
+
+    int count() {
+        return signalled.size();
+    }
+
+    void sweep() {
+        open.forEach(Sender::sweep);
+    }
+
+    /** Ends every stream as dropped, behind what it had queued. Returns those that had not finished. */
+    Set<Sender<?>> cutAll() {
+        closed = true;
+        Set<Sender<?>> unfinished =
+                open.stream().filter(Sender::isUnfinished).collect(Collectors.toCollection(HashSet::new));
+        signalled.values().forEach(signals -> signals.cut(StreamException.Reason.SHUT_DOWN, "this node has shut down"));
+        return unfinished;
+    }
+
+    CompletableFuture<Void> whenRetired() {
+        return CompletableFuture.allOf(
+                open.stream().map(sender -> sender.retired).toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** Returns those whose last frames had not left. */
+    List<Sender<?>> abortAll() {
+        List<Sender<?>> stuck = List.copyOf(open);
+        stuck.forEach(Sender::abort);
+        return stuck;
+    }
+}

@@ -1,0 +1,110 @@
+package dev.muster.node.runtime.internal.stream;
+
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
+import dev.muster.node.Codec;
+import dev.muster.node.Message;
+import dev.muster.node.Operation;
+import dev.muster.node.StreamException;
+import dev.muster.node.StreamHandle;
+import dev.muster.node.StreamHandler;
+import dev.muster.node.StreamReader;
+import dev.muster.node.internal.Handles;
+import dev.muster.node.internal.HeaderMap;
+import dev.muster.node.internal.StreamTerms;
+import dev.muster.node.runtime.internal.Inbound;
+import dev.muster.node.runtime.internal.Responder;
+import dev.muster.node.runtime.internal.Wire;
+import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Requests whose replies are a stream. The caller pre-binds an anchor, and puts its handle and ticket in a header. The
+ * provider opens the stream, answers the request with nothing, and only then runs the handler.
+ */
+final class StreamedReplies {
+    private static final Logger LOG = LoggerFactory.getLogger(StreamedReplies.class);
+
+    private final Wire wire;
+    private final Anchors anchors;
+    private final Senders senders;
+
+    /** A handler can outlive its stream. */
+    private final Semaphore handlers;
+
+    StreamedReplies(Wire wire, Anchors anchors, Senders senders, int maxHandlers) {
+        this.wire = wire;
+        this.anchors = anchors;
+        this.senders = senders;
+        this.handlers = new Semaphore(maxHandlers);
+    }
+
+    /** {@code call} sends the request with this header's value, and returns when it is accepted. */
+    <T> StreamReader<T> request(Codec<T> codec, Consumer<String> call) {
+        Reader<T> reader = anchors.create(codec, false, 1);
+        try {
+            Attachment ticket = reader.reserve();
+            ticket.count();
+            call.accept(Json.text(Json.object(
+                    "handle", Handles.halves(wire.self(), reader.handle().number()), "ticket", ticket.terms.tree())));
+            ticket.expect();
+            return reader;
+        } catch (RuntimeException | Error failure) {
+            reader.close();
+            throw failure;
+        }
+    }
+
+    <I, O> Responder responder(Operation<I, O> operation, StreamHandler<I, O> handler) {
+        return request -> {
+            Message<I> message = request.decode(operation.requestCodec());
+            JsonValue invitation = Json.parse(request.headers().getOrDefault(HeaderMap.STREAM, ""));
+            StreamHandle anchor = Handles.readHalves(invitation.get("handle"), StreamHandle::new);
+            StreamTerms ticket = StreamTerms.read(invitation.get("ticket"));
+            if (!handlers.tryAcquire()) {
+                throw new Responder.Refusal("its stream handlers are at its maxStreams");
+            }
+            Sender<O> replies;
+            try {
+                replies = senders.open(anchor, ticket, operation.replyCodec(), true);
+            } catch (StreamException e) {
+                handlers.release();
+                throw new Responder.Refusal(Text.describe(e));
+            }
+            wire.unfinished().tryEnter(true);
+            Tasks.start("muster-stream-handler", () -> run(operation, handler, message, replies));
+            return null;
+        };
+    }
+
+    private <I, O> void run(
+            Operation<I, O> operation, StreamHandler<I, O> handler, Message<I> request, Sender<O> replies) {
+        try {
+            handler.handle(request, replies);
+            replies.finish();
+        } catch (Throwable failure) {
+            LOG.debug("The stream handler {} threw", operation, failure);
+            report(replies, failure);
+        } finally {
+            replies.close();
+            handlers.release();
+            wire.unfinished().exit();
+        }
+    }
+
+    private static void report(Sender<?> replies, Throwable failure) {
+        // A reader that took nothing for a whole timeout would keep this waiting for another.
+        if (failure instanceof StreamException stream && stream.reason() == StreamException.Reason.TIMED_OUT) {
+            return;
+        }
+        try {
+            replies.sendError(Inbound.errorText(failure));
+        } catch (StreamException | IllegalStateException unheard) {
+            LOG.debug("Its stream had ended", unheard);
+        }
+    }
+}
