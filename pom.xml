@@ -17,6 +17,7 @@
   </licenses>
 
   <modules>
+    <module>bom</module>
     <module>discovery/api</module>
     <module>discovery/etcd</module>
     <module>discovery/redis</module>
@@ -30,8 +31,13 @@
     <module>hub/server</module>
     <module>hub/etcd</module>
     <module>hub/testkit</module>
+    <module>integrations/micrometer</module>
+    <module>integrations/grpc</module>
+    <module>integrations/spring</module>
     <module>cli</module>
     <module>examples</module>
+    <module>examples/grpc</module>
+    <module>examples/spring</module>
     <module>tests/servers</module>
     <module>tests/system</module>
     <module>bench</module>
@@ -51,68 +57,10 @@
     <dependencies>
       <dependency>
         <groupId>dev.muster</groupId>
-        <artifactId>muster-discovery-api</artifactId>
+        <artifactId>muster-bom</artifactId>
         <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.muster</groupId>
-        <artifactId>muster-discovery-testkit</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.muster</groupId>
-        <artifactId>muster-node-api</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.muster</groupId>
-        <artifactId>muster-node-runtime</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.muster</groupId>
-        <artifactId>muster-node-testkit</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.muster</groupId>
-        <artifactId>muster-hub-protocol</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.muster</groupId>
-        <artifactId>muster-hub-client</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.muster</groupId>
-        <artifactId>muster-hub-server</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.muster</groupId>
-        <artifactId>muster-hub-testkit</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.muster</groupId>
-        <artifactId>muster-discovery-etcd</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.muster</groupId>
-        <artifactId>muster-discovery-consul</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.muster</groupId>
-        <artifactId>muster-discovery-redis</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.muster</groupId>
-        <artifactId>muster-hub-etcd</artifactId>
-        <version>${project.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
       </dependency>
       <dependency>
         <groupId>dev.muster</groupId>
