@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Advertising;
 import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.Rules;
 import dev.muster.discovery.internal.Text;
-import dev.muster.node.runtime.internal.socket.Advertising;
 import dev.muster.node.runtime.internal.socket.SocketTransport;
 import dev.muster.node.runtime.internal.socket.TcpMedium;
 import dev.muster.node.runtime.internal.socket.TcpStreams;

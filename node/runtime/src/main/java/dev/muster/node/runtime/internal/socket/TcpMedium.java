@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Advertising;
 import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.Nic;
 import dev.muster.node.internal.AddressCodec;
 import dev.muster.node.internal.ListenAddress;
 import io.netty.channel.Channel;
@@ -20,7 +22,9 @@ import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketAddress;
 import java.net.UnknownHostException;
+import java.util.Comparator;
 import java.util.List;
+import java.util.function.Predicate;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLParameters;
@@ -91,10 +95,20 @@ public record TcpMedium(
         }
     }
 
+    /** The peer's address that shares a subnet with this machine, else its first beyond loopback, else its first. */
+    static ListenAddress nearest(List<ListenAddress> offered, List<Nic> own) {
+        Predicate<ListenAddress> shared = listen -> Hosts.literal(listen.ip())
+                .filter(ip -> own.stream().anyMatch(nic -> nic.isIn(ip, listen.prefixLength())))
+                .isPresent();
+        return offered.stream()
+                .min(Comparator.comparingInt(listen -> Hosts.isLoopback(listen.ip()) ? 2 : shared.test(listen) ? 0 : 1))
+                .orElseThrow();
+    }
+
     @Override
     public SocketAddress remote(byte[] entry, boolean epoll) throws IOException {
         List<ListenAddress> offered = dialable(entry);
-        ListenAddress chosen = offered.size() == 1 ? offered.getFirst() : Nic.nearest(offered, Nic.ofThisMachine());
+        ListenAddress chosen = offered.size() == 1 ? offered.getFirst() : nearest(offered, Nic.ofThisMachine());
         InetSocketAddress address = new InetSocketAddress(chosen.ip(), chosen.port());
         if (address.isUnresolved()) {
             throw new UnknownHostException("unknown host " + chosen.ip());

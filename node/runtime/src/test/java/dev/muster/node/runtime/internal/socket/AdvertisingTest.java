@@ -3,7 +3,9 @@ package dev.muster.node.runtime.internal.socket;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.muster.discovery.internal.Advertising;
 import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.Nic;
 import dev.muster.node.internal.ListenAddress;
 import dev.muster.node.runtime.TcpTransport;
 import java.io.IOException;
@@ -57,7 +59,7 @@ class AdvertisingTest {
         ListenAddress loopback = new ListenAddress("lo", "127.0.0.1", 1, 8, null);
         ListenAddress far = new ListenAddress("ib0", "198.51.100.1", 1, 24, null);
         ListenAddress near = new ListenAddress("eth0", "192.0.2.9", 1, 24, null);
-        assertThat(Nic.nearest(List.of(loopback, far, near), MACHINE)).isEqualTo(near);
-        assertThat(Nic.nearest(List.of(loopback, far), MACHINE)).isEqualTo(far);
+        assertThat(TcpMedium.nearest(List.of(loopback, far, near), MACHINE)).isEqualTo(near);
+        assertThat(TcpMedium.nearest(List.of(loopback, far), MACHINE)).isEqualTo(far);
     }
 }

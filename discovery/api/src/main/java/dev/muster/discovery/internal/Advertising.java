@@ -1,9 +1,8 @@
-package dev.muster.node.runtime.internal.socket;
+package dev.muster.discovery.internal;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Hosts;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.Comparator;
@@ -23,9 +22,9 @@ public record Advertising(
         @Nullable String host, int port, @Nullable String network) {
     private static final Pattern CIDR = Pattern.compile("(.+)/([0-9]{1,3})");
 
-    record Choice(Endpoint endpoint, String reason) {}
+    public record Choice(Endpoint endpoint, String reason) {}
 
-    Choice choose(InetAddress bound, int boundPort, Supplier<List<Nic>> machine) throws IOException {
+    public Choice choose(InetAddress bound, int boundPort, Supplier<List<Nic>> machine) throws IOException {
         if (host != null) {
             return new Choice(Endpoint.of(host, port == 0 ? boundPort : port), "it was set");
         }
