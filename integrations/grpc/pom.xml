@@ -16,5 +16,30 @@
       <groupId>dev.muster</groupId>
       <artifactId>muster-discovery-api</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-api</artifactId>
+    </dependency>
+    <!-- The default registry is a hub. -->
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-hub-client</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty-shaded</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-hub-server</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,146 @@
+package dev.muster.integrations.grpc.internal;
+
+import static io.grpc.ConnectivityState.CONNECTING;
+import static io.grpc.ConnectivityState.IDLE;
+import static io.grpc.ConnectivityState.READY;
+import static io.grpc.ConnectivityState.TRANSIENT_FAILURE;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.muster.discovery.MonotonicClock;
+import io.grpc.ConnectivityStateInfo;
+import io.grpc.EquivalentAddressGroup;
+import io.grpc.LoadBalancer;
+import io.grpc.Status;
+import io.grpc.SynchronizationContext;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a connection to each endpoint, and offers those that are ready to a {@link Picker}. Runs in the channel's
+ * synchronization context.
+ */
+final class Balancer extends LoadBalancer {
+    private final Helper helper;
+    private final Map<String, Connection> connections = new HashMap<>();
+    private final CallPicks picks = new CallPicks(MonotonicClock.system());
+    private final SynchronizationContext.ScheduledHandle sweeping;
+    private @Nullable Listing listing;
+
+    Balancer(Helper helper) {
+        this.helper = helper;
+        this.sweeping = helper.getSynchronizationContext()
+                .scheduleWithFixedDelay(picks::sweep, 1, 1, SECONDS, helper.getScheduledExecutorService());
+    }
+
+    @Override
+    public Status acceptResolvedAddresses(ResolvedAddresses resolved) {
+        Listing next = resolved.getAttributes().get(Listing.KEY);
+        if (next == null) {
+            Status misuse = Status.UNAVAILABLE.withDescription("the policy muster needs a muster:///SERVICE target");
+            fail(misuse);
+            return misuse;
+        }
+        listing = next;
+        for (String address : List.copyOf(connections.keySet())) {
+            if (!next.groups().containsKey(address)) {
+                requireNonNull(connections.remove(address)).close();
+            }
+        }
+        next.groups().forEach((address, group) -> {
+            Connection known = connections.get(address);
+            if (known == null) {
+                connections.put(address, new Connection(group));
+            } else if (!known.subchannel.getAddresses().equals(group)) {
+                known.subchannel.updateAddresses(List.of(group));
+            }
+        });
+        offer();
+        return Status.OK;
+    }
+
+    @Override
+    public void handleNameResolutionError(Status error) {
+        if (listing == null) {
+            fail(error);
+        }
+    }
+
+    @Override
+    public void shutdown() {
+        sweeping.cancel();
+        connections.values().forEach(Connection::close);
+        connections.clear();
+    }
+
+    /** Calls wait while any endpoint is on its first attempt to connect, and fail only when none is left to hope for. */
+    private void offer() {
+        Listing current = requireNonNull(listing);
+        Map<String, Subchannel> ready = new HashMap<>();
+        boolean connecting = current.lookingUp();
+        Status failure = null;
+        for (Map.Entry<String, Connection> entry : connections.entrySet()) {
+            ConnectivityStateInfo info = entry.getValue().info;
+            switch (info.getState()) {
+                case READY -> ready.put(entry.getKey(), entry.getValue().subchannel);
+                case IDLE, CONNECTING -> connecting = true;
+                case TRANSIENT_FAILURE, SHUTDOWN -> failure = info.getStatus();
+            }
+        }
+        if (!ready.isEmpty()) {
+            helper.updateBalancingState(READY, new Picker(current.view(), ready, picks));
+        } else if (connecting) {
+            helper.updateBalancingState(CONNECTING, new FixedResultPicker(PickResult.withNoResult()));
+        } else if (failure != null) {
+            fail(Status.UNAVAILABLE
+                    .withDescription("no endpoint of " + current.view().service() + " can be reached: "
+                            + failure.getDescription())
+                    .withCause(failure.getCause()));
+        } else {
+            fail(Status.UNAVAILABLE.withDescription(current.whyNone()));
+        }
+    }
+
+    private void fail(Status status) {
+        helper.updateBalancingState(TRANSIENT_FAILURE, new FixedResultPicker(PickResult.withError(status)));
+    }
+
+    private final class Connection {
+        private final Subchannel subchannel;
+        private ConnectivityStateInfo info = ConnectivityStateInfo.forNonError(CONNECTING);
+        private boolean closed;
+
+        Connection(EquivalentAddressGroup group) {
+            subchannel = helper.createSubchannel(
+                    CreateSubchannelArgs.newBuilder().setAddresses(group).build());
+            subchannel.start(this::changed);
+            subchannel.requestConnection();
+        }
+
+        private void changed(ConnectivityStateInfo next) {
+            if (closed) {
+                return;
+            }
+            if (next.getState() == IDLE) {
+                subchannel.requestConnection();
+            }
+            if (next.getState() == IDLE || next.getState() == TRANSIENT_FAILURE) {
+                helper.refreshNameResolution();
+            }
+            // A failed endpoint counts as failed until it connects, or calls would wait through each of its retries.
+            boolean retrying = next.getState() == IDLE || next.getState() == CONNECTING;
+            if (!retrying || info.getState() != TRANSIENT_FAILURE) {
+                info = next;
+                offer();
+            }
+        }
+
+        /** The calls that it carries run to their end. */
+        void close() {
+            closed = true;
+            subchannel.shutdown();
+        }
+    }
+}

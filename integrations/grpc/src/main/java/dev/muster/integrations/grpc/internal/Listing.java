@@ -1,0 +1,17 @@
+package dev.muster.integrations.grpc.internal;
+
+import dev.muster.discovery.View;
+import io.grpc.Attributes;
+import io.grpc.EquivalentAddressGroup;
+import java.util.Map;
+
+/**
+ * What the resolver tells the balancer.
+ *
+ * @param groups the IP addresses for each endpoint's {@code host:port}
+ * @param lookingUp whether some endpoint is missing only because its host is still being looked up
+ * @param whyNone what to tell a caller if there are no groups
+ */
+record Listing(View view, Map<String, EquivalentAddressGroup> groups, boolean lookingUp, String whyNone) {
+    static final Attributes.Key<Listing> KEY = Attributes.Key.create("muster.listing");
+}

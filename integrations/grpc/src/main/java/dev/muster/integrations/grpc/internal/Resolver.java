@@ -1,0 +1,142 @@
+package dev.muster.integrations.grpc.internal;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import dev.muster.discovery.Discovery;
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.View;
+import dev.muster.discovery.internal.Text;
+import io.grpc.Attributes;
+import io.grpc.EquivalentAddressGroup;
+import io.grpc.NameResolver;
+import io.grpc.Status;
+import io.grpc.StatusOr;
+import io.grpc.SynchronizationContext;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Pushes a {@link View}'s list to one channel. Its state belongs to the channel's synchronization context. */
+final class Resolver extends NameResolver {
+    private static final Logger LOG = LoggerFactory.getLogger(Resolver.class);
+    private static final Map<String, ?> SERVICE_CONFIG =
+            Map.of("loadBalancingConfig", List.of(Map.of(BalancerProvider.POLICY, Map.of())));
+
+    private final Discovery registry;
+    private final String service;
+    private final SynchronizationContext context;
+    private final ServiceConfigParser parser;
+    private final HostTable hosts;
+    private @Nullable Listener2 listener;
+    private @Nullable View view;
+    private boolean published;
+
+    Resolver(Discovery registry, String service, Args args, HostTable.Dns dns) {
+        this.registry = registry;
+        this.service = service;
+        this.context = args.getSynchronizationContext();
+        this.parser = args.getServiceConfigParser();
+        this.hosts = new HostTable(dns, args, this::publish);
+    }
+
+    @Override
+    public String getServiceAuthority() {
+        return service;
+    }
+
+    @Override
+    public void start(Listener2 listener) {
+        this.listener = listener;
+        view = View.builder(registry, service)
+                .onChange(changed -> context.execute(this::publish))
+                .onError(failure -> context.execute(() -> lostTouch(failure)))
+                .follow();
+    }
+
+    /** The list is pushed, so only a host's addresses can be out of date. */
+    @Override
+    public void refresh() {
+        hosts.refresh();
+    }
+
+    @Override
+    public void shutdown() {
+        hosts.close();
+        if (view != null) {
+            view.close();
+            view = null;
+        }
+    }
+
+    /** Once there is a list, calls go on from it. Before that they have nothing to wait for, and are told why. */
+    private void lostTouch(Throwable failure) {
+        if (view == null) {
+            return;
+        }
+        LOG.warn("Following {}: {}", service, Text.describe(failure));
+        if (view.status() == View.Status.LOADING) {
+            requireNonNull(listener)
+                    .onError(Status.UNAVAILABLE
+                            .withDescription(service + " has not loaded from the registry: " + Text.describe(failure))
+                            .withCause(failure));
+        }
+    }
+
+    private void publish() {
+        if (view == null || view.status() == View.Status.LOADING) {
+            return;
+        }
+        Listing listing = list(view);
+        // Any policy but ours would fail the first calls for an empty list.
+        if (!published && listing.lookingUp() && listing.groups().isEmpty()) {
+            return;
+        }
+        published = true;
+        Status accepted = requireNonNull(listener)
+                .onResult2(ResolutionResult.newBuilder()
+                        .setAddressesOrError(
+                                StatusOr.fromValue(List.copyOf(listing.groups().values())))
+                        .setAttributes(Attributes.newBuilder()
+                                .set(Listing.KEY, listing)
+                                .build())
+                        .setServiceConfig(parser.parseServiceConfig(SERVICE_CONFIG))
+                        .build());
+        if (!accepted.isOk()) {
+            LOG.debug("The channel refused the endpoints of {}: {}", service, accepted);
+        }
+    }
+
+    private Listing list(View loaded) {
+        List<Endpoint> listed = loaded.endpoints();
+        List<Endpoint> usable = listed.stream()
+                .filter(endpoint -> endpoint.port() != 0 && endpoint.weight() > 0)
+                .toList();
+        hosts.keep(usable.stream().map(Endpoint::host).collect(toSet()));
+
+        Map<String, EquivalentAddressGroup> groups = new LinkedHashMap<>();
+        boolean lookingUp = false;
+        String whyNone = listed.isEmpty()
+                ? "none is registered"
+                : "none of " + listed.size() + " has a port and a weight above 0";
+        for (Endpoint endpoint : usable) {
+            HostTable.Answer answer = hosts.answer(endpoint.host());
+            if (answer == null) {
+                lookingUp = true;
+            } else if (answer.addresses().isEmpty()) {
+                whyNone = "cannot look up " + endpoint.host() + ": " + answer.problem();
+            } else {
+                List<SocketAddress> sockets = answer.addresses().stream()
+                        .<SocketAddress>map(ip -> new InetSocketAddress(ip, endpoint.port()))
+                        .toList();
+                groups.put(endpoint.address(), new EquivalentAddressGroup(sockets));
+            }
+        }
+        return new Listing(loaded, groups, lookingUp, "no endpoint of " + service + " to call: " + whyNone);
+    }
+}

@@ -1,0 +1,34 @@
+package dev.muster.integrations.grpc.internal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.Map;
+import java.util.Properties;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The URIs here are data: none is opened. */
+class DefaultRegistryTest {
+    @ParameterizedTest
+    @CsvSource({
+        "'',                    hub://localhost?ca_file=ca&token_file=a%20b",
+        "consul://c?tls=false,  consul://c?tls=false&token_file=a%20b",
+        "hub://h?token_file=t,  hub://h?token_file=t&ca_file=ca",
+        "etcd://e/prefix,       etcd://e/prefix?ca_file=ca",
+        "memory:,               memory:"
+    })
+    void theFilesGoToTheBackendsThatTakeThem(String registry, String expected) {
+        var environment = Map.of("MUSTER_REGISTRY", registry, "MUSTER_TOKEN_FILE", "a b", "MUSTER_TLS_CA", "ca");
+        assertThat(DefaultRegistry.uri(new Properties(), environment)).isEqualTo(expected);
+    }
+
+    @Test
+    void aPropertyOutranksItsVariable() {
+        Properties properties = new Properties();
+        properties.setProperty("muster.registry", "hub://p");
+        properties.setProperty("muster.token.file", "p");
+        assertThat(DefaultRegistry.uri(properties, Map.of("MUSTER_REGISTRY", "hub://e", "MUSTER_TOKEN_FILE", "e")))
+                .isEqualTo("hub://p?token_file=p");
+    }
+}
