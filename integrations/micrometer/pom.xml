@@ -9,12 +9,27 @@
   </parent>
 
   <artifactId>muster-integrations-micrometer</artifactId>
-  <description>Micrometer meters for nodes and Views.</description>
+  <description>Micrometer meters for nodes and Views, and observations of calls.</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>
       <artifactId>muster-discovery-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-node-runtime</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-tracing-bridge-otel</artifactId>
+      <version>1.8.0</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

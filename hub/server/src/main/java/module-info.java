@@ -1,11 +1,13 @@
 /** The hub. */
 module dev.muster.hub.server {
     requires transitive dev.muster.hub.protocol;
+    requires dev.muster.integrations.micrometer;
     requires dev.muster.node.runtime;
     requires io.netty.codec;
     requires io.netty.codec.http;
     requires io.netty.common;
     requires io.vertx.core;
+    requires micrometer.registry.prometheus;
     requires org.slf4j;
     requires org.snakeyaml.engine;
     requires tools.jackson.databind;

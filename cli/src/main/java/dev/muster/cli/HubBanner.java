@@ -1,5 +1,6 @@
 package dev.muster.cli;
 
+import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Hub;
 import dev.muster.hub.server.HubConfig;
 import dev.muster.node.internal.Peers;
@@ -19,7 +20,8 @@ final class HubBanner {
                 "Muster hub is ready" + (everywhere ? " on every interface" : ""),
                 "  registry  " + hub.uri(),
                 "  public    " + hub.publicUrl(),
-                "  control   " + hub.controlUrl()));
+                "  control   " + hub.controlUrl(),
+                "  dashboard " + hub.publicUrl() + Wire.UI));
         hub.node()
                 .ifPresent(
                         node -> lines.add("  node      " + Peers.endpoint(node).address()));

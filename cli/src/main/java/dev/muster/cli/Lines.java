@@ -25,7 +25,7 @@ final class Lines {
         return line.toString();
     }
 
-    private static String word(String text) {
+    static String word(String text) {
         return Text.escape(WORD.matcher(text).matches() ? text : Json.text(text));
     }
 }

@@ -48,7 +48,8 @@ import picocli.CommandLine.ScopeType;
             CheckCommand.class,
             EchoCommand.class,
             CallCommand.class,
-            DemoCommand.class
+            DemoCommand.class,
+            CompletionCommand.class
         },
         footerHeading = "%nExamples:%n",
         footer = {

@@ -24,8 +24,13 @@ class ArchitectureTest {
             .importPackages("dev.muster");
     private static final String LIGHT =
             "java.. org.jspecify.. org.slf4j.. tools.jackson.core.. dev.muster.discovery dev.muster.discovery.spi dev.muster.discovery.internal";
-    private static final Map<String, String> ADAPTED =
-            Map.of("dev.muster.discovery.etcd", "io.etcd.", "dev.muster.discovery.redis", "io.lettuce.");
+    private static final Map<String, String> ADAPTED = Map.of(
+            "dev.muster.discovery.etcd",
+            "io.etcd.",
+            "dev.muster.discovery.redis",
+            "io.lettuce.",
+            "dev.muster.integrations.micrometer",
+            "io.micrometer.");
     private static final String NODE_API = " dev.muster.node dev.muster.node.spi dev.muster.node.internal";
 
     @ParameterizedTest
@@ -41,7 +46,8 @@ class ArchitectureTest {
                 + NODE_API,
         "dev.muster.hub.protocol.., " + NODE_API,
         "dev.muster.hub.client.., javax.net.ssl.. dev.muster.hub.protocol.." + NODE_API,
-        "dev.muster.hub.server.., javax.net.ssl.. dev.muster.hub.protocol.. dev.muster.node.. io.vertx.. io.netty.. tools.jackson.. org.snakeyaml.."
+        "dev.muster.hub.server.., javax.net.ssl.. dev.muster.hub.protocol.. dev.muster.node.. io.vertx.. io.netty.. tools.jackson.. org.snakeyaml.. io.micrometer.. dev.muster.integrations.micrometer",
+        "dev.muster.integrations.micrometer, io.micrometer.. dev.muster.node dev.muster.node.spi dev.muster.node.runtime"
     })
     void arrowsRunOneWayAndTheLightModulesStayLight(String module, String others) {
         classes()

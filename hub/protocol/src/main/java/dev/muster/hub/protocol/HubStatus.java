@@ -1,6 +1,9 @@
 package dev.muster.hub.protocol;
 
 import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 
 /** A hub's state at one moment, from {@code GET /v1/status}. */
@@ -25,8 +28,54 @@ public interface HubStatus {
 
     int services();
 
+    /** The members of all services. */
+    int endpoints();
+
     /** The open event streams. */
     int watches();
 
+    /** Rises with every change to any service. */
+    long revision();
+
+    /** The 20 services with the most members, and how many, the largest first. */
+    Map<String, Integer> largestServices();
+
+    /** The withdrawals that are waiting for callers, up to the 100 oldest. */
+    List<Leaving> withdrawals();
+
+    /** The last 100 arrivals in services and departures from them under this hub, the newest first. */
+    List<Change> recent();
+
     String toJson();
+
+    /** An endpoint that has left a service, and waits for its callers to let go. */
+    interface Leaving {
+        String service();
+
+        String id();
+
+        Duration waited();
+
+        /** How many have yet to. */
+        int callers();
+
+        /** The names of up to 20 of them. */
+        List<String> waitingFor();
+    }
+
+    /** An endpoint came or went. */
+    interface Change {
+        Instant time();
+
+        String service();
+
+        String id();
+
+        String address();
+
+        boolean isArrival();
+
+        /** {@code registered} or {@code joined}; {@code withdrew}, {@code expired}, {@code failed_probes}, {@code replaced} or {@code rolled_back}. More may be added. */
+        String reason();
+    }
 }

@@ -6,6 +6,7 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Text;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 
@@ -32,7 +33,7 @@ public final class HeaderMap {
 
     public static byte[] encode(Map<String, String> headers) {
         headers.forEach((name, value) -> {
-            if (name.startsWith(STAGED) || name.equals(STREAM) || value.getBytes(UTF_8).length > MAX_VALUE_BYTES) {
+            if (!isAllowed(name, value)) {
                 throw new MalformedException("the header " + Text.quote(name)
                         + " must not be _stream or start with _rv, and may have 1024 bytes");
             }
@@ -42,6 +43,22 @@ public final class HeaderMap {
             throw new MalformedException("the headers have " + bytes.length + " bytes; the limit is " + MAX_BYTES);
         }
         return bytes;
+    }
+
+    /** With headers that were checked, a trace's as far as they fit, and the protocol's own. A trace never fails a call. */
+    public static byte[] encode(Map<String, String> checked, Map<String, String> trace, Map<String, String> own) {
+        Map<String, String> all = new LinkedHashMap<>(trace);
+        all.entrySet().removeIf(header -> !isAllowed(header.getKey(), header.getValue()));
+        all.putAll(checked);
+        if (encodeOwn(all).length > MAX_BYTES) {
+            all.keySet().retainAll(checked.keySet());
+        }
+        all.putAll(own);
+        return encodeOwn(all);
+    }
+
+    private static boolean isAllowed(String name, String value) {
+        return !name.startsWith(STAGED) && !name.equals(STREAM) && value.getBytes(UTF_8).length <= MAX_VALUE_BYTES;
     }
 
     /** Takes the protocol's own names too. */

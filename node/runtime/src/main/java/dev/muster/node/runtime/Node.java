@@ -28,9 +28,11 @@ import dev.muster.node.runtime.internal.Limits;
 import dev.muster.node.runtime.internal.NodeCore;
 import dev.muster.node.runtime.internal.ServiceDestination;
 import dev.muster.node.runtime.internal.Services;
+import dev.muster.node.runtime.internal.TraceRelay;
 import dev.muster.node.runtime.internal.Transports;
 import dev.muster.node.spi.Membership;
 import dev.muster.node.spi.StreamTransport;
+import dev.muster.node.spi.Tracer;
 import dev.muster.node.spi.Transport;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -101,6 +103,10 @@ public final class Node implements Messenger, AutoCloseable {
 
     public Rendezvous rendezvous() {
         return core.rendezvous();
+    }
+
+    public NodeStats stats() {
+        return core.tally().read(core.peers(), services);
     }
 
     /** Whether this node has a transport that the peer advertises. Dials nothing. */
@@ -180,6 +186,7 @@ public final class Node implements Messenger, AutoCloseable {
         private long maxInFlightBytes = 256L << 20;
         private long maxQueuedBytes = 32L << 20;
         private int maxStagedBytes = 1 << 30;
+        private Tracer tracer = new TraceRelay();
         private MonotonicClock clock = MonotonicClock.system();
 
         private Builder() {}
@@ -253,6 +260,12 @@ public final class Node implements Messenger, AutoCloseable {
             return this;
         }
 
+        /** Sees every call and handler. With none, a handler's calls carry on the {@code traceparent} of its request. */
+        public Builder tracer(Tracer tracer) {
+            this.tracer = requireNonNull(tracer);
+            return this;
+        }
+
         /** The clock of deadlines, lifetimes and heartbeats. */
         public Builder clock(MonotonicClock clock) {
             this.clock = requireNonNull(clock);
@@ -280,6 +293,7 @@ public final class Node implements Messenger, AutoCloseable {
                             lookup == null && membership != null ? membership::findPeer : lookup,
                             new Limits(maxInFlight, maxInFlightBytes, maxQueuedBytes, maxStagedBytes),
                             streams.settings(),
+                            tracer,
                             clock),
                     registry);
             try {

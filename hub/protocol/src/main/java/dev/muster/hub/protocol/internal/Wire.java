@@ -15,6 +15,11 @@ public final class Wire {
     public static final String READY = "/v1/ready";
     public static final String HUB = "/v1/hub";
     public static final String STATUS = "/v1/status";
+    public static final String SEARCH = "/v1/endpoints";
+    public static final String PROMETHEUS_TARGETS = "/v1/prometheus/targets";
+    public static final String OPENAPI = "/v1/openapi.json";
+    public static final String METRICS = "/metrics";
+    public static final String UI = "/ui";
     public static final String PEER_BY_INSTANCE = "/v1/peers/instance/{instance_id}";
     public static final String PEER_BY_WORKER = "/v1/peers/worker/{worker_id}";
     public static final String INSTANCES = "/v1/instances";

@@ -37,7 +37,7 @@ record ExtensionContext(Extension<?, ?> self, Registrations.Parts hub, HubStore 
 
     @Override
     public Optional<Messenger> messenger() {
-        return hub.node().messenger();
+        return hub.node().running().map(Messenger.class::cast);
     }
 
     @Override

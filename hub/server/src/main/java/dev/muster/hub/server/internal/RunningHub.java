@@ -11,6 +11,7 @@ import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.directory.Directory;
 import dev.muster.hub.server.internal.directory.Sessions;
+import dev.muster.hub.server.internal.directory.Withdrawals;
 import dev.muster.hub.server.internal.extension.BackgroundWork;
 import dev.muster.hub.server.internal.extension.Extensions;
 import dev.muster.hub.server.internal.extension.Steps;
@@ -18,6 +19,9 @@ import dev.muster.hub.server.internal.http.Listeners;
 import dev.muster.hub.server.internal.http.Route;
 import dev.muster.hub.server.internal.node.HubNode;
 import dev.muster.hub.server.internal.node.Prober;
+import dev.muster.hub.server.internal.observe.HubMeters;
+import dev.muster.hub.server.internal.observe.Journal;
+import dev.muster.hub.server.internal.observe.Pages;
 import dev.muster.hub.server.internal.registration.Authority;
 import dev.muster.hub.server.internal.registration.BoundedStore;
 import dev.muster.hub.server.internal.registration.ChangeLocks;
@@ -26,10 +30,11 @@ import dev.muster.hub.server.internal.registration.Removals;
 import dev.muster.hub.server.internal.routes.ExtensionRoutes;
 import dev.muster.hub.server.internal.routes.HubRoutes;
 import dev.muster.hub.server.internal.routes.InstanceRoutes;
+import dev.muster.hub.server.internal.routes.ListingRoutes;
 import dev.muster.hub.server.internal.routes.ServiceRoutes;
 import dev.muster.hub.server.spi.HubStore;
-import dev.muster.node.Messenger;
 import dev.muster.node.PeerInfo;
+import dev.muster.node.runtime.Node;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -43,6 +48,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -82,10 +88,12 @@ public final class RunningHub {
         UUID id = UUID.randomUUID();
         BoundedStore bounded = new BoundedStore(store, stepTimeout);
         HubNode node = new HubNode(id, settings, binds.node(), store, bounded);
-        Removals removals = new Removals(authority, locks, extensions, directory, node);
-        parts = new Registrations.Parts(id, bounded, authority, locks, extensions, directory, removals, node);
+        Journal journal = new Journal();
+        Removals removals = new Removals(authority, locks, extensions, directory, node, bounded, journal);
+        parts = new Registrations.Parts(
+                id, bounded, authority, locks, extensions, directory, removals, new Withdrawals(), journal, node);
         clock = new ServingClock(plan.clock());
-        sessions = new Sessions(parts.id(), directory, settings, clock);
+        sessions = new Sessions(parts.id(), directory, parts.withdrawals(), settings, clock);
         listeners = new Listeners(settings, binds, plan.access());
         reaper = new Reaper(
                 settings, clock, store, sessions, listeners.streams(), new Rush(authority::returns), this::fenced);
@@ -100,7 +108,12 @@ public final class RunningHub {
             Registrations registrations = new Registrations(parts, settings);
             ServiceRoutes services = new ServiceRoutes(parts, registrations, sessions, settings);
             List<Route> open = new ArrayList<>(services.onBoth());
-            open.addAll(new HubRoutes(parts, store, settings, listeners).onBoth());
+            HubRoutes about = new HubRoutes(parts, store, settings, listeners, sessions);
+            HubMeters meters = new HubMeters(parts, about::status);
+            open.addAll(about.onBoth());
+            open.addAll(new ListingRoutes(parts.directory()).onBoth());
+            open.addAll(Pages.onBoth());
+            open.add(meters.route());
             List<Route> control =
                     new ArrayList<>(new InstanceRoutes(registrations, store, parts.node(), settings).onControl());
             control.addAll(open);
@@ -108,6 +121,8 @@ public final class RunningHub {
             open.addAll(ExtensionRoutes.collect(parts.extensions(), parts.authority(), Extension::publicRoutes));
             ExtensionRoutes.collect(parts.extensions(), parts.authority(), Extension::controlRoutes)
                     .forEach(route -> control.add(route.guarded()));
+            meters.count(
+                    Stream.concat(open.stream(), control.stream()).distinct().toList());
             // Attaching cannot be undone, so it comes after all that can fail: the store may then go to another hub.
             store.attach(parts.removals()::heard, clock).forEach(registrations::restore);
             reaper.start();
@@ -166,7 +181,7 @@ public final class RunningHub {
     }
 
     public Optional<PeerInfo> node() {
-        return parts.node().messenger().map(Messenger::peerInfo);
+        return parts.node().running().map(Node::peerInfo);
     }
 
     private void fenced() {

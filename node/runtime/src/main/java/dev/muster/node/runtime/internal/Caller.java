@@ -11,12 +11,14 @@ import dev.muster.node.Operation;
 import dev.muster.node.StreamReader;
 import dev.muster.node.Target;
 import dev.muster.node.internal.HeaderMap;
+import dev.muster.node.spi.Tracer;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The kinds of call, written once for peers and services. */
 public final class Caller implements Target {
@@ -58,58 +60,67 @@ public final class Caller implements Target {
 
     @Override
     public <I, O> O call(Operation<I, O> operation, I request) {
-        return decode(operation, await(envelope(Headers.Mode.UNARY, operation, request)));
+        return decode(operation, await(Headers.Mode.UNARY, operation, request, Map.of()));
     }
 
     @Override
     public <I, O> CompletableFuture<O> callAsync(Operation<I, O> operation, I request) {
-        return start(envelope(Headers.Mode.UNARY, operation, request), false, reply -> decode(operation, reply));
+        return start(
+                prepare(Headers.Mode.UNARY, operation, request, Map.of()), false, reply -> decode(operation, reply));
     }
 
     @Override
     public <I> void sendAcknowledged(Operation<I, ?> operation, I request) {
-        await(envelope(Headers.Mode.ACKNOWLEDGED, operation, request));
+        await(Headers.Mode.ACKNOWLEDGED, operation, request, Map.of());
     }
 
     @Override
     public <I> CompletableFuture<Void> sendAcknowledgedAsync(Operation<I, ?> operation, I request) {
-        return startWithoutReply(envelope(Headers.Mode.ACKNOWLEDGED, operation, request));
+        return startWithoutReply(Headers.Mode.ACKNOWLEDGED, operation, request);
     }
 
     @Override
     public <I> void send(Operation<I, ?> operation, I request) {
-        await(envelope(Headers.Mode.FIRE, operation, request));
+        await(Headers.Mode.FIRE, operation, request, Map.of());
     }
 
     @Override
     public <I> CompletableFuture<Void> sendAsync(Operation<I, ?> operation, I request) {
-        return startWithoutReply(envelope(Headers.Mode.FIRE, operation, request));
+        return startWithoutReply(Headers.Mode.FIRE, operation, request);
     }
 
     @Override
     public <I, O> StreamReader<O> stream(Operation<I, O> operation, I request) {
-        byte[] payload = operation.requestCodec().encode(request);
-        return node.streams().request(operation.replyCodec(), invitation -> {
-            Map<String, String> all = new LinkedHashMap<>(headers);
-            all.put(HeaderMap.STREAM, invitation);
-            await(new Envelope(
-                    Headers.Mode.UNARY, operation.name(), HeaderMap.encodeOwn(all), payload, timeout, node.clock()));
-        });
+        return node.streams()
+                .request(
+                        operation.replyCodec(),
+                        invitation ->
+                                await(Headers.Mode.UNARY, operation, request, Map.of(HeaderMap.STREAM, invitation)));
     }
 
     @SuppressWarnings("NullAway") // Null is the one value of Void.
-    private CompletableFuture<Void> startWithoutReply(Envelope envelope) {
-        return start(envelope, false, reply -> null);
+    private <I> CompletableFuture<Void> startWithoutReply(Headers.Mode mode, Operation<I, ?> operation, I request) {
+        return start(prepare(mode, operation, request, Map.of()), false, reply -> null);
     }
 
-    private <I> Envelope envelope(Headers.Mode mode, Operation<I, ?> operation, I request) {
-        return new Envelope(
-                mode,
-                operation.name(),
-                encodedHeaders,
-                operation.requestCodec().encode(request),
-                timeout,
-                node.clock());
+    private record Prepared(Envelope envelope, Tracer.Span span, long startNanos) {}
+
+    /** {@code own} has the protocol's headers. */
+    private <I> Prepared prepare(Headers.Mode mode, Operation<I, ?> operation, I request, Map<String, String> own) {
+        byte[] payload = operation.requestCodec().encode(request);
+        Tracer.Span span = node.tracer().startCall(operation.name());
+        byte[] map = own.isEmpty() && span.headers().isEmpty()
+                ? encodedHeaders
+                : HeaderMap.encode(headers, span.headers(), own);
+        return new Prepared(
+                new Envelope(mode, operation.name(), map, payload, timeout, node.clock()),
+                span,
+                node.clock().nanos());
+    }
+
+    private void ended(Prepared call, @Nullable Throwable failure) {
+        node.tally().called(node.clock().nanos() - call.startNanos(), failure);
+        call.span().end(failure);
     }
 
     private static <O> O decode(Operation<?, O> operation, byte[] reply) {
@@ -124,10 +135,12 @@ public final class Caller implements Target {
     }
 
     /** The future fails with the {@link CallException} itself, not one wrapped by a stage. */
-    private <T> CompletableFuture<T> start(Envelope envelope, boolean mayWait, Function<byte[], T> decoder) {
+    private <T> CompletableFuture<T> start(Prepared call, boolean mayWait, Function<byte[], T> decoder) {
+        Envelope envelope = call.envelope();
         if (!node.outbound().tryEnter(false)) {
-            return CompletableFuture.failedFuture(
-                    envelope.failure(Outcome.NOT_RUN, "anyone", "this node is shutting down", null));
+            CallException refusal = envelope.failure(Outcome.NOT_RUN, "anyone", "this node is shutting down", null);
+            ended(call, refusal);
+            return CompletableFuture.failedFuture(refusal);
         }
         CompletableFuture<byte[]> sent;
         try {
@@ -139,6 +152,7 @@ public final class Caller implements Target {
         var unused = sent.whenComplete((reply, failure) -> {
             node.outbound().exit();
             try {
+                ended(call, failure);
                 if (failure == null) {
                     result.complete(decoder.apply(reply));
                 } else {
@@ -152,13 +166,14 @@ public final class Caller implements Target {
     }
 
     /** The envelope's deadline bounds the wait. */
-    private byte[] await(Envelope envelope) {
+    private <I> byte[] await(Headers.Mode mode, Operation<I, ?> operation, I request, Map<String, String> own) {
         IoThread.checkMayBlock();
+        Prepared call = prepare(mode, operation, request, own);
         try {
-            return start(envelope, true, reply -> reply).get();
+            return start(call, true, reply -> reply).get();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw envelope.failure(Outcome.UNKNOWN, "its peer", "the caller was interrupted", e);
+            throw call.envelope().failure(Outcome.UNKNOWN, "its peer", "the caller was interrupted", e);
         } catch (ExecutionException e) {
             // Made again, so that the stack trace is the caller's.
             Throwable cause = requireNonNullElse(e.getCause(), e);

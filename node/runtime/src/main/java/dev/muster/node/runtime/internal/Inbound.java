@@ -9,17 +9,20 @@ import dev.muster.node.Operation;
 import dev.muster.node.StreamHandler;
 import dev.muster.node.internal.AdmissionGate;
 import dev.muster.node.spi.Frame;
+import dev.muster.node.spi.Tracer;
 import dev.muster.node.spi.Transport;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
@@ -71,15 +74,39 @@ public final class Inbound {
 
     public <I, O> void serve(Operation<I, O> operation, Dispatch dispatch, Handler<I, O> handler) {
         add(operation.name(), new Served(Kind.CALL, dispatch, request -> {
-            O reply = handler.handle(request.decode(operation.requestCodec()));
-            return reply == null ? null : ByteBuffer.wrap(operation.replyCodec().encode(reply));
+            return observed(operation, request.headers(), () -> {
+                O reply = handler.handle(request.decode(operation.requestCodec()));
+                return reply == null
+                        ? null
+                        : ByteBuffer.wrap(operation.replyCodec().encode(reply));
+            });
         }));
     }
 
     public <I, O> void serveStream(Operation<I, O> operation, StreamHandler<I, O> handler) {
+        StreamHandler<I, O> observed = (request, replies) -> observed(operation, request.headers(), () -> {
+            handler.handle(request, replies);
+            return null;
+        });
         add(
                 operation.name(),
-                new Served(Kind.STREAM, Dispatch.virtualThread(), node.streams().responder(operation, handler)));
+                new Served(Kind.STREAM, Dispatch.virtualThread(), node.streams().responder(operation, observed)));
+    }
+
+    private @Nullable ByteBuffer observed(
+            Operation<?, ?> operation, Map<String, String> headers, Callable<@Nullable ByteBuffer> run)
+            throws Exception {
+        Tracer.Span span = node.tracer().startHandler(operation.name(), headers);
+        Throwable failure = null;
+        try {
+            return run.call();
+        } catch (Throwable thrown) {
+            failure = thrown;
+            throw thrown;
+        } finally {
+            node.tally().ran(failure);
+            span.end(failure);
+        }
     }
 
     void serveSystem(String name, Dispatch dispatch, Responder responder) {
@@ -108,6 +135,7 @@ public final class Inbound {
         Served served = handlers.getOrDefault(header.name(), MISSING);
         boolean exempt = served.dispatch().runsDuringDrain();
         if (!gate.tryEnter(exempt)) {
+            countRefusal(served);
             refuseForDrain(frame, source);
             return;
         }
@@ -157,6 +185,12 @@ public final class Inbound {
         return text.substring(0, Math.min(text.length(), MAX_ERROR_CHARS));
     }
 
+    private void countRefusal(Served served) {
+        if (served.kind() != Kind.SYSTEM) {
+            node.tally().refused.increment();
+        }
+    }
+
     private void refuseForDrain(Frame frame, Transport.Source source) {
         refusedInDrain.increment();
         source.refuse(new Frame(Frame.Type.SHUTTING_DOWN, frame.header(), Headers.EMPTY));
@@ -170,6 +204,9 @@ public final class Inbound {
     void done(Served served, long bytes, boolean ran) {
         bytesInFlight.addAndGet(-bytes);
         served.inFlight().decrementAndGet();
+        if (!ran) {
+            countRefusal(served);
+        }
         if (gate.isDraining() && !served.dispatch().runsDuringDrain()) {
             (ran ? finishedInDrain : refusedInDrain).increment();
         }

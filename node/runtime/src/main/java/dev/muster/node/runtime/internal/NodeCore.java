@@ -20,6 +20,7 @@ import dev.muster.node.runtime.internal.rendezvous.StagingHandlers;
 import dev.muster.node.runtime.internal.stream.NodeStreams;
 import dev.muster.node.runtime.internal.stream.StreamSettings;
 import dev.muster.node.spi.Frame;
+import dev.muster.node.spi.Tracer;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
 import java.time.Duration;
@@ -50,6 +51,8 @@ public final class NodeCore {
     private final AdmissionGate unfinished = new AdmissionGate();
     private final Wire wire = new Wire(this);
     private final NodeEvents events = new NodeEvents(wire);
+    private final Tally tally = new Tally();
+    private final Tracer tracer;
     private final Vigil vigil;
     private final Staging staging;
     private final LargeBodies largeBodies;
@@ -62,7 +65,9 @@ public final class NodeCore {
             @Nullable Function<WorkerId, Optional<PeerInfo>> lookup,
             Limits limits,
             StreamSettings streamSettings,
+            Tracer tracer,
             MonotonicClock clock) {
+        this.tracer = tracer;
         this.transports = transports;
         this.limits = limits;
         this.clock = clock;
@@ -200,6 +205,14 @@ public final class NodeCore {
 
     public Rendezvous rendezvous() {
         return new NodeRendezvous(wire, staging);
+    }
+
+    public Tally tally() {
+        return tally;
+    }
+
+    Tracer tracer() {
+        return tracer;
     }
 
     Staging staging() {

@@ -105,6 +105,12 @@ public final class Services {
         return known;
     }
 
+    int count(View.Status status) {
+        return (int) followed.values().stream()
+                .filter(service -> service.view.status() == status)
+                .count();
+    }
+
     private Registry registry() {
         if (registry == null) {
             throw notJoined();

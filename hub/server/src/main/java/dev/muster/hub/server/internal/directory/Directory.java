@@ -9,6 +9,7 @@ import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.node.InstanceId;
 import io.vertx.core.buffer.Buffer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -76,6 +77,23 @@ public final class Directory {
                 .map(Map.Entry::getKey)
                 .sorted()
                 .toList();
+    }
+
+    /** The number of members, by the name of each service that has one. */
+    public Map<String, Integer> sizes() {
+        Map<String, Integer> sizes = new HashMap<>();
+        services.forEach((name, service) -> sizes.put(name, service.size));
+        sizes.values().removeIf(size -> size == 0);
+        return sizes;
+    }
+
+    public long revision() {
+        return revisions.get();
+    }
+
+    /** Sorted by id. */
+    public List<Endpoint> list(String name) {
+        return read(name, Service::list);
     }
 
     public Buffer endpoints(String name) {

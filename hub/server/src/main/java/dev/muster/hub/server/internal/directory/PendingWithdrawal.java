@@ -15,6 +15,7 @@ final class PendingWithdrawal {
 
     final Set<Session> waitingFor = new HashSet<>();
     final CountDownLatch over = new CountDownLatch(1);
+    final long beganAtNanos = System.nanoTime();
     boolean confirmable = true;
 
     PendingWithdrawal(long ticket, String service, String id, boolean wasListed) {

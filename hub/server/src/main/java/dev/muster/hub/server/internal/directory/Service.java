@@ -1,10 +1,12 @@
 package dev.muster.hub.server.internal.directory;
 
+import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.internal.Json;
 import dev.muster.hub.server.internal.registration.PlainIds;
 import dev.muster.node.InstanceId;
 import io.vertx.core.buffer.Buffer;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -115,6 +117,10 @@ final class Service {
             cachedInstances = byInstance.isEmpty() ? null : body;
         }
         return body;
+    }
+
+    List<Endpoint> list() {
+        return byId.values().stream().map(Member::endpoint).toList();
     }
 
     Set<InstanceId> instanceIds() {

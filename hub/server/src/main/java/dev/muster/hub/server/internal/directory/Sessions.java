@@ -9,6 +9,8 @@ import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Json;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.HubStatus;
+import dev.muster.hub.protocol.internal.HubStatusBody;
 import dev.muster.hub.protocol.internal.SessionBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.internal.config.Setting;
@@ -26,6 +28,10 @@ import java.util.UUID;
 
 /** The watch sessions, and the withdrawals that wait for them. Nothing blocks or writes to a socket under its lock. */
 public final class Sessions {
+    private static final int SHOWN_WITHDRAWALS = 100;
+    private static final int SHOWN_CALLERS = 20;
+
+    private final Withdrawals withdrawals;
     private final Directory directory;
     private final Settings settings;
     private final MonotonicClock clock;
@@ -38,7 +44,8 @@ public final class Sessions {
     private long lastTicket;
     private boolean closed;
 
-    public Sessions(UUID hubId, Directory directory, Settings settings, MonotonicClock clock) {
+    public Sessions(UUID hubId, Directory directory, Withdrawals withdrawals, Settings settings, MonotonicClock clock) {
+        this.withdrawals = withdrawals;
         this.directory = directory;
         this.settings = settings;
         this.clock = clock;
@@ -180,7 +187,7 @@ public final class Sessions {
             throws InterruptedException {
         PendingWithdrawal withdrawal = begin(service, id, wasListed, !directory.hasUnacknowledgingWatcher(service));
         try {
-            return conclude(withdrawal, withdrawal.over.await(timeout.toNanos(), NANOSECONDS));
+            return withdrawals.answered(conclude(withdrawal, withdrawal.over.await(timeout.toNanos(), NANOSECONDS)));
         } finally {
             abandon(withdrawal);
         }
@@ -188,6 +195,7 @@ public final class Sessions {
 
     private synchronized PendingWithdrawal begin(String service, String id, boolean wasListed, boolean allAcknowledge) {
         PendingWithdrawal withdrawal = new PendingWithdrawal(++lastTicket, service, id, wasListed);
+        withdrawals.began(withdrawal);
         earlyDepartures.add(service, id);
         withdrawal.confirmable = allAcknowledge && warmUpEnds.hasPassed() && !closed;
         for (Session session : closed ? Set.<Session>of() : followers.getOrDefault(service, Set.of())) {
@@ -213,7 +221,23 @@ public final class Sessions {
         return Withdrawal.of(withdrawal.confirmable ? Withdrawal.Outcome.CONFIRMED : Withdrawal.Outcome.UNCONFIRMED);
     }
 
+    public synchronized List<HubStatus.Leaving> leaving() {
+        return withdrawals.oldest(SHOWN_WITHDRAWALS).stream()
+                .<HubStatus.Leaving>map(withdrawal -> new HubStatusBody.Leaving(
+                        withdrawal.service,
+                        withdrawal.id,
+                        Duration.ofNanos(System.nanoTime() - withdrawal.beganAtNanos),
+                        withdrawal.waitingFor.size(),
+                        withdrawal.waitingFor.stream()
+                                .limit(SHOWN_CALLERS)
+                                .map(session -> session.caller)
+                                .sorted()
+                                .toList()))
+                .toList();
+    }
+
     private synchronized void abandon(PendingWithdrawal withdrawal) {
+        withdrawals.ended(withdrawal);
         List.copyOf(withdrawal.waitingFor).forEach(withdrawal::stopWaitingFor);
     }
 

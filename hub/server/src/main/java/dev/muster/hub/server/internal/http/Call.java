@@ -15,6 +15,7 @@ import io.vertx.core.MultiMap;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.net.SocketAddress;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.regex.Pattern;
@@ -64,9 +65,31 @@ public final class Call {
     }
 
     public Optional<String> query(String name) {
+        return parameters().getOrDefault(name, List.of()).stream().findFirst();
+    }
+
+    /** A whole number from the query. */
+    public long number(String name, long otherwise, long max) {
+        String text = query(name).orElse(String.valueOf(otherwise));
+        if (!text.matches("[0-9]{1,15}") || Long.parseLong(text) > max) {
+            throw new MalformedException(name + " must be a whole number from 0 to " + max);
+        }
+        return Long.parseLong(text);
+    }
+
+    /** Refuses a parameter that is not one of these, or that is given twice. */
+    public void checkQuery(String... known) {
+        parameters().forEach((name, values) -> {
+            if (!List.of(known).contains(name) || values.size() > 1) {
+                throw new MalformedException("the parameter " + Text.quote(name)
+                        + " is unknown or repeated; this route takes one each of " + List.of(known));
+            }
+        });
+    }
+
+    private Map<String, List<String>> parameters() {
         try {
-            return new QueryStringDecoder(uri)
-                    .parameters().getOrDefault(name, List.of()).stream().findFirst();
+            return new QueryStringDecoder(uri).parameters();
         } catch (IllegalArgumentException e) {
             throw new MalformedException("in a query, each % is followed by two hex digits", e);
         }

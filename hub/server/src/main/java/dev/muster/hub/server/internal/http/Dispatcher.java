@@ -50,24 +50,35 @@ final class Dispatcher {
             }
             String[] segments = Route.split(requireNonNullElse(request.path(), ""));
             Route route = route(request, router, segments);
+            serve(request, route, segments);
+        } catch (Throwable failure) {
+            send(request, Reply.error(failure));
+        }
+    }
+
+    private void serve(HttpServerRequest request, Route route, String[] segments) {
+        try {
             TlsCaller caller = TlsCaller.of(request.isSSL() ? request.sslSession() : null);
             access.admit(route.need, request.getHeader(HttpHeaders.AUTHORIZATION), caller);
             Function<byte[], Call> call = body -> new Call(route, segments, request, parsers, body, caller, access);
             switch (route.action) {
                 case Route.Action.Inline inline ->
-                    send(request, inline.handler().handle(call.apply(NO_BODY)));
-                case Route.Action.Streaming streaming ->
+                    send(request, route, inline.handler().handle(call.apply(NO_BODY)));
+                case Route.Action.Streaming streaming -> {
                     streams.open(request, loop, streaming.handler().accept(call.apply(NO_BODY)));
+                    route.answers().answered(200);
+                }
                 case Route.Action.Blocking action ->
                     readBody(
                             request,
+                            route,
                             body -> blocking.start(
-                                    action.handler(),
+                                    timed -> route.answers().time(action.handler(), timed),
                                     call.apply(body),
-                                    reply -> loop.execute(() -> send(request, reply))));
+                                    reply -> loop.execute(() -> send(request, route, reply))));
             }
         } catch (Throwable failure) {
-            send(request, Reply.error(failure));
+            send(request, route, Reply.error(failure));
         }
     }
 
@@ -85,7 +96,7 @@ final class Dispatcher {
     }
 
     /** An oversized body is refused at once. The rest of it is read and dropped, or its sender would see only a reset. */
-    private void readBody(HttpServerRequest request, Consumer<byte[]> then) {
+    private void readBody(HttpServerRequest request, Route route, Consumer<byte[]> then) {
         int limit = settings.number(Setting.MAX_BODY_BYTES);
         Buffer body = Buffer.buffer();
         request.handler(chunk -> {
@@ -95,6 +106,7 @@ final class Dispatcher {
                 request.handler(null).endHandler(null);
                 send(
                         request,
+                        route,
                         Reply.error(settings.limitReached(
                                 ErrorCode.BAD_REQUEST, Setting.MAX_BODY_BYTES, "the body is too large")));
             }
@@ -109,12 +121,20 @@ final class Dispatcher {
         request.connection().close();
     }
 
+    private static void send(HttpServerRequest request, Route route, Reply reply) {
+        route.answers().answered(reply.status());
+        send(request, reply);
+    }
+
     private static void send(HttpServerRequest request, Reply reply) {
         HttpServerResponse response = request.response();
         if (response.closed() || response.headWritten()) {
             return;
         }
         response.setStatusCode(reply.status());
+        if (!reply.headers().isEmpty()) {
+            response.headers().addAll(reply.headers());
+        }
         if (reply.body() == null) {
             response.end();
         } else {

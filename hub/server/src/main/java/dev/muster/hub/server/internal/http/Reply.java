@@ -8,6 +8,7 @@ import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.ErrorBody;
 import io.netty.util.AsciiString;
 import io.vertx.core.buffer.Buffer;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -16,12 +17,21 @@ import org.slf4j.LoggerFactory;
 public record Reply(
         int status,
         @Nullable CharSequence contentType,
-        @Nullable Buffer body) {
+        @Nullable Buffer body,
+        Map<String, String> headers) {
     public static final Reply NO_CONTENT = new Reply(204, null, null);
     public static final Reply OK = new Reply(200, AsciiString.cached("text/plain; charset=utf-8"), Buffer.buffer("ok"));
 
     private static final Logger LOG = LoggerFactory.getLogger(Reply.class);
     private static final CharSequence JSON = AsciiString.cached("application/json");
+
+    public Reply(int status, @Nullable CharSequence contentType, @Nullable Buffer body) {
+        this(status, contentType, body, Map.of());
+    }
+
+    public static Reply of(String contentType, byte[] body) {
+        return new Reply(200, contentType, Buffer.buffer(body));
+    }
 
     public static Reply encoded(Buffer json) {
         return new Reply(200, JSON, json);

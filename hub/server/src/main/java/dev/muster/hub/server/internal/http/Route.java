@@ -29,6 +29,7 @@ public final class Route {
     final Action action;
     final Access.Need need;
     private final String[] segments;
+    private final Answers answers = new Answers();
 
     private Route(String method, String path, Action action, Access.Need need) {
         this.method = method;
@@ -60,6 +61,22 @@ public final class Route {
     /** This route, for anyone: it tells nothing, or it checks a credential. */
     public Route unguarded() {
         return new Route(method, path, action, Access.Need.NOTHING);
+    }
+
+    public String method() {
+        return method;
+    }
+
+    public String path() {
+        return path;
+    }
+
+    public boolean blocks() {
+        return action instanceof Action.Blocking;
+    }
+
+    public Answers answers() {
+        return answers;
     }
 
     static String[] split(String path) {

@@ -21,7 +21,6 @@ import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.hub.server.spi.WriteResult;
 import dev.muster.node.CallException;
 import dev.muster.node.InstanceId;
-import dev.muster.node.Messenger;
 import dev.muster.node.Operation;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.Target;
@@ -86,12 +85,12 @@ public final class HubNode {
         }
     }
 
-    public Optional<Messenger> messenger() {
+    public Optional<Node> running() {
         return Optional.ofNullable(node);
     }
 
     public Optional<InstanceId> id() {
-        return messenger().map(running -> running.peerInfo().instanceId());
+        return running().map(running -> running.peerInfo().instanceId());
     }
 
     /** Only a hub with a node reads addresses, so only it refuses one that is unreadable. */

@@ -7,6 +7,7 @@ import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.internal.ServingClock;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.observe.Cause;
 import dev.muster.hub.server.internal.registration.Registrations;
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
@@ -106,7 +107,7 @@ public final class Prober {
                     && !wasAbsentSince(absentBefore)
                     && failures.merge(probed, 1, Integer::sum) >= maxFailures) {
                 LOG.warn("Evicting {} after {} failed probes: {}", probed.instance(), maxFailures, problem);
-                hub.store().remove(probed.instance(), probed.incarnation());
+                hub.removals().remove(probed.instance(), probed.incarnation(), Cause.FAILED_PROBES);
             }
         } catch (HubException storeFailed) {
             LOG.debug("The next probe of {} will try again", probed.instance(), storeFailed);

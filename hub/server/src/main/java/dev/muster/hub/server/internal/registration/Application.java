@@ -98,6 +98,14 @@ public record Application(
         return kind != Kind.PEER;
     }
 
+    /** Whether the registrant of {@code prior} sent this, once it has been accepted. */
+    boolean succeedsItself(@Nullable StoreEntry prior) {
+        return credential != null
+                || (prior != null
+                        && attempt != null
+                        && Secrets.matches(prior.record().attemptDigest(), attempt.key()));
+    }
+
     /** Refuses a service, asked for or kept from {@code prior}, that the caller may not register in. */
     void check(Permit permit, @Nullable StoreEntry prior) {
         if (services != null) {

@@ -15,9 +15,12 @@ import dev.muster.hub.server.internal.access.Permit;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.directory.Directory;
+import dev.muster.hub.server.internal.directory.Withdrawals;
 import dev.muster.hub.server.internal.extension.Extensions;
 import dev.muster.hub.server.internal.extension.Participant;
 import dev.muster.hub.server.internal.node.HubNode;
+import dev.muster.hub.server.internal.observe.Cause;
+import dev.muster.hub.server.internal.observe.Journal;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.WriteResult;
 import dev.muster.node.InstanceId;
@@ -48,6 +51,8 @@ public final class Registrations {
             Extensions extensions,
             Directory directory,
             Removals removals,
+            Withdrawals withdrawals,
+            Journal journal,
             HubNode node) {
         /** The store's entries, less the hub's own. */
         public int registrations() {
@@ -104,7 +109,7 @@ public final class Registrations {
     }
 
     private void remove(StoreEntry entry) {
-        WriteResult result = hub.store().remove(entry.instanceId(), entry.incarnation());
+        WriteResult result = hub.removals().remove(entry.instanceId(), entry.incarnation(), Cause.WITHDREW);
         if (result instanceof WriteResult.Indeterminate) {
             if (hub.store().readBack(entry.record()) != BoundedStore.ReadBack.NOT_CURRENT) {
                 throw unconfirmed();
@@ -157,6 +162,12 @@ public final class Registrations {
             hub.directory()
                     .set(new StoreEntry(
                             entry.record().toBuilder().services(services).build(), entry.incarnation()));
+            Endpoint before = entry.record().services().get(service);
+            if (before == null && listing != null) {
+                hub.journal().moved(service, requireNonNull(services.get(service)), Cause.JOINED);
+            } else if (before != null && listing == null) {
+                hub.journal().moved(service, before, Cause.WITHDREW);
+            }
             return true;
         });
     }

@@ -5,6 +5,7 @@ import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Registered;
 import dev.muster.hub.server.internal.extension.Participant;
+import dev.muster.hub.server.internal.observe.Cause;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreRecord;
@@ -106,6 +107,9 @@ final class Transaction {
         try {
             participants.forEach(participant -> participant.commit(grant));
             hub.directory().set(entry);
+            hub.journal()
+                    .registered(
+                            entry.record(), prior == null ? null : prior.record(), application.succeedsItself(prior));
             hub.node().registered(entry.record().peer());
             if (!hub.authority().grant(grant, credential)) {
                 throw new HubException(ErrorCode.REGISTER_AGAIN, "the registration expired before it was complete");
@@ -120,7 +124,7 @@ final class Transaction {
     private void rollBack(long incarnation) {
         hub.authority().revoke(owner);
         try {
-            hub.store().remove(owner, incarnation);
+            hub.removals().remove(owner, incarnation, Cause.ROLLED_BACK);
         } catch (HubException entryStays) {
             // It is now reserved, and lost() tells its owner how to get it back.
         }

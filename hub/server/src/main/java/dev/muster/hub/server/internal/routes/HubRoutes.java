@@ -11,6 +11,7 @@ import dev.muster.hub.protocol.internal.HubStatusBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.directory.Sessions;
 import dev.muster.hub.server.internal.http.Listeners;
 import dev.muster.hub.server.internal.http.Reply;
 import dev.muster.hub.server.internal.http.Route;
@@ -21,21 +22,27 @@ import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.Peers;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The routes that describe the hub and look up peers. All are on both listeners. */
 public final class HubRoutes {
+    private static final int SHOWN_SERVICES = 20;
     private static final List<String> FEATURES = List.of(Wire.FEATURE_ATTEMPT_KEY, Wire.FEATURE_ENDPOINTS);
 
     private final Registrations.Parts hub;
     private final HubStore store;
     private final Settings settings;
     private final Listeners listeners;
+    private final Sessions sessions;
     private final long startedAtNanos = System.nanoTime();
 
-    public HubRoutes(Registrations.Parts hub, HubStore store, Settings settings, Listeners listeners) {
+    public HubRoutes(
+            Registrations.Parts hub, HubStore store, Settings settings, Listeners listeners, Sessions sessions) {
+        this.sessions = sessions;
         this.hub = hub;
         this.store = store;
         this.settings = settings;
@@ -88,7 +95,16 @@ public final class HubRoutes {
                 renewAfter);
     }
 
-    private HubStatus status() {
+    public HubStatus status() {
+        long revision = hub.directory().revision();
+        Map<String, Integer> sizes = hub.directory().sizes();
+        Map<String, Integer> largest = new LinkedHashMap<>();
+        sizes.entrySet().stream()
+                .sorted(Map.Entry.<String, Integer>comparingByValue()
+                        .reversed()
+                        .thenComparing(Map.Entry.comparingByKey()))
+                .limit(SHOWN_SERVICES)
+                .forEachOrdered(service -> largest.put(service.getKey(), service.getValue()));
         return new HubStatusBody(
                 hub.id(),
                 isReady(),
@@ -97,7 +113,12 @@ public final class HubRoutes {
                 continuity(),
                 hub.locks().isPerOwner() ? "per_owner" : "hub_wide",
                 hub.registrations(),
-                hub.directory().names().size(),
-                listeners.streams().count());
+                sizes.size(),
+                sizes.values().stream().mapToInt(size -> size).sum(),
+                listeners.streams().count(),
+                revision,
+                largest,
+                sessions.leaving(),
+                hub.journal().recent());
     }
 }

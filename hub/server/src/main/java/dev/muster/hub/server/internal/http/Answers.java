@@ -1,0 +1,39 @@
+package dev.muster.hub.server.internal.http;
+
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
+
+/** Counts one route's answers. */
+public final class Answers {
+    private final LongAdder[] byHundreds =
+            Stream.generate(LongAdder::new).limit(6).toArray(LongAdder[]::new);
+    private final LongAdder handled = new LongAdder();
+    private final LongAdder handlingNanos = new LongAdder();
+
+    void answered(int status) {
+        byHundreds[Math.clamp(status / 100, 2, 5)].increment();
+    }
+
+    Reply time(Route.Handler handler, Call call) throws Exception {
+        long start = System.nanoTime();
+        try {
+            return handler.handle(call);
+        } finally {
+            handled.increment();
+            handlingNanos.add(System.nanoTime() - start);
+        }
+    }
+
+    /** Those whose status begins with this digit. */
+    public long count(int hundreds) {
+        return byHundreds[hundreds].sum();
+    }
+
+    public long handled() {
+        return handled.sum();
+    }
+
+    public long handlingNanos() {
+        return handlingNanos.sum();
+    }
+}

@@ -1,0 +1,527 @@
+openapi: 3.1.0
+info:
+  title: Muster hub
+  version: '1'
+  description: >-
+    The hub has a public listener and a control listener, which also has all the public routes. Unknown fields in a body are
+    ignored, and answers may gain fields. An extension's own routes, under /v1/ext/, are not described here.
+  license: {name: Apache-2.0, identifier: Apache-2.0}
+servers: [{url: /, description: This listener}]
+tags:
+  - {name: both, description: On both listeners}
+  - {name: control, description: On the control listener alone}
+security: [{}, {token: []}]
+
+paths:
+  /v1/health:
+    get:
+      operationId: health
+      summary: "Answers while the process serves"
+      tags: [both]
+      security: []
+      responses:
+        '200': {description: OK, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/ready:
+    get:
+      operationId: ready
+      summary: "Answers 200 while the hub takes registrations"
+      tags: [both]
+      security: []
+      responses:
+        '200': {description: OK, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/hub:
+    get:
+      operationId: describeHub
+      summary: "The hub's id, ports and extensions"
+      tags: [both]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Hub'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/status:
+    get:
+      operationId: status
+      summary: "The hub's state, withdrawals and recent changes"
+      tags: [both]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Status'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/services:
+    get:
+      operationId: listServices
+      summary: "The services that have a member"
+      tags: [both]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Services'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/services/{service}:
+    parameters: [{$ref: '#/components/parameters/service'}]
+    get:
+      operationId: listMembers
+      summary: "A service's instance ids"
+      tags: [both]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Members'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/services/{service}/watch:
+    parameters: [{$ref: '#/components/parameters/service'}]
+    get:
+      operationId: watchMembers
+      summary: "Events: initial, then added and removed; disconnected"
+      tags: [both]
+      responses:
+        '200': {description: Server-sent events, content: {text/event-stream: {schema: {type: string}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/services/{service}/endpoints:
+    parameters: [{$ref: '#/components/parameters/service'}]
+    get:
+      operationId: listEndpoints
+      summary: "A service's endpoints"
+      tags: [both]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Endpoints'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      operationId: registerEndpoint
+      summary: "Registers a plain endpoint, in place of any with its id"
+      tags: [control]
+      servers: [{url: '{hub}', variables: {hub: {default: 'http://127.0.0.1:8337'}}}]
+      security: [{}, {token: []}, {credential: []}, {token: [], credential: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/EndpointRegistration'}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/EndpointRegistered'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/services/{service}/endpoints/watch:
+    parameters: [{$ref: '#/components/parameters/service'}]
+    get:
+      operationId: watchEndpoints
+      summary: "Events: snapshot, then change; disconnected"
+      tags: [both]
+      responses:
+        '200': {description: Server-sent events, content: {text/event-stream: {schema: {type: string}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/services/{service}/instances/{instance_id}:
+    parameters: [{$ref: '#/components/parameters/service'}, {$ref: '#/components/parameters/instance_id'}]
+    put:
+      operationId: joinService
+      summary: "Lists a peer in a service"
+      tags: [control]
+      servers: [{url: '{hub}', variables: {hub: {default: 'http://127.0.0.1:8337'}}}]
+      security: [{credential: []}, {token: [], credential: []}]
+      requestBody: {required: false, content: {application/json: {schema: {$ref: '#/components/schemas/Listing'}}}}
+      responses:
+        '204': {description: Done}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      operationId: leaveService
+      summary: "Takes an instance out of a service"
+      tags: [control]
+      servers: [{url: '{hub}', variables: {hub: {default: 'http://127.0.0.1:8337'}}}]
+      security: [{credential: []}]
+      responses:
+        '204': {description: Done}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/services/{service}/instances/{instance_id}/withdraw:
+    parameters: [{$ref: '#/components/parameters/service'}, {$ref: '#/components/parameters/instance_id'}]
+    post:
+      operationId: withdraw
+      summary: "Leaves a service, and waits for its callers to let go"
+      tags: [control]
+      servers: [{url: '{hub}', variables: {hub: {default: 'http://127.0.0.1:8337'}}}]
+      security: [{credential: []}, {token: [], credential: []}]
+      parameters:
+        - {name: timeout_ms, in: query, description: The longest wait, schema: {type: integer, minimum: 0, default: 10000}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Withdrawal'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/endpoints:
+    get:
+      operationId: searchEndpoints
+      summary: "One page of the endpoints of every service"
+      tags: [both]
+      parameters:
+        - {name: search, in: query, description: 'Words that must all be in the service, id, address or a key=value, in any case', schema: {type: string}}
+        - {name: service, in: query, description: Narrows the matches but not the services, schema: {$ref: '#/components/schemas/ServiceName'}}
+        - {name: offset, in: query, description: Matches to pass over, schema: {type: integer, minimum: 0, default: 0}}
+        - {name: limit, in: query, description: Matches to return, schema: {type: integer, minimum: 0, maximum: 1000, default: 100}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Search'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/watch:
+    get:
+      operationId: openSession
+      summary: "Events: session, snapshot, change, departed and withdrawal"
+      tags: [both]
+      parameters:
+        - {$ref: '#/components/parameters/session'}
+        - {name: caller, in: query, description: The name to show to a provider that waits, schema: {type: string, maxLength: 128}}
+      responses:
+        '200': {description: Server-sent events, content: {text/event-stream: {schema: {type: string}}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      operationId: tellSession
+      summary: "Follows services, and acknowledges withdrawals"
+      tags: [both]
+      parameters:
+        - {$ref: '#/components/parameters/session'}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/SessionMessage'}}}}
+      responses:
+        '204': {description: Done}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      operationId: endSession
+      summary: "Ends a session"
+      tags: [both]
+      parameters:
+        - {$ref: '#/components/parameters/session'}
+      responses:
+        '204': {description: Done}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/peers/instance/{instance_id}:
+    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    get:
+      operationId: findPeer
+      summary: "A peer by its instance id"
+      tags: [both]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/FoundPeer'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/peers/worker/{worker_id}:
+    parameters: [{$ref: '#/components/parameters/worker_id'}]
+    get:
+      operationId: findWorker
+      summary: "A peer by its worker id"
+      tags: [both]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/FoundPeer'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/instances:
+    get:
+      operationId: listInstances
+      summary: "Every registration"
+      tags: [control]
+      servers: [{url: '{hub}', variables: {hub: {default: 'http://127.0.0.1:8337'}}}]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Instances'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      operationId: registerPeer
+      summary: "Registers a peer"
+      tags: [control]
+      servers: [{url: '{hub}', variables: {hub: {default: 'http://127.0.0.1:8337'}}}]
+      security: [{}, {token: []}, {credential: []}, {token: [], credential: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/PeerRegistration'}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Registered'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/instances/{instance_id}:
+    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    delete:
+      operationId: unregister
+      summary: "Ends a registration"
+      tags: [control]
+      servers: [{url: '{hub}', variables: {hub: {default: 'http://127.0.0.1:8337'}}}]
+      security: [{credential: []}]
+      responses:
+        '204': {description: Done}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/instances/{instance_id}/heartbeat:
+    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    post:
+      operationId: heartbeat
+      summary: "Renews a registration"
+      tags: [control]
+      servers: [{url: '{hub}', variables: {hub: {default: 'http://127.0.0.1:8337'}}}]
+      security: [{credential: []}]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Acknowledged'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/instances/{instance_id}/probe:
+    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    post:
+      operationId: probe
+      summary: "Has the hub probe a peer now"
+      tags: [control]
+      servers: [{url: '{hub}', variables: {hub: {default: 'http://127.0.0.1:8337'}}}]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Probe'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/prometheus/targets:
+    get:
+      operationId: prometheusTargets
+      summary: "Every endpoint, for Prometheus's http_sd"
+      tags: [both]
+      parameters:
+        - {name: service, in: query, description: Only this service, schema: {$ref: '#/components/schemas/ServiceName'}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Targets'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/openapi.json:
+    get:
+      operationId: describeApi
+      summary: "This document"
+      tags: [both]
+      security: []
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {type: object}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /metrics:
+    get:
+      operationId: metrics
+      summary: "The hub's meters, for Prometheus"
+      tags: [both]
+      responses:
+        '200': {description: OK, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /ui:
+    get:
+      operationId: dashboard
+      summary: "The dashboard"
+      tags: [both]
+      security: []
+      responses:
+        '200': {description: OK, content: {text/html: {schema: {type: string}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /ui/{file}:
+    parameters: [{$ref: '#/components/parameters/file'}]
+    get:
+      operationId: dashboardFile
+      summary: "The dashboard's script, style and icon"
+      tags: [both]
+      security: []
+      responses:
+        '200': {description: OK, content: {text/javascript: {schema: {type: string}}, text/css: {schema: {type: string}}, image/svg+xml: {schema: {type: string}}}}
+        default: {$ref: '#/components/responses/Error'}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: Needed only if the hub has one}
+    credential: {type: apiKey, in: header, name: x-velo-hub-credential, description: From the answer to a registration}
+  parameters:
+    service: {name: service, in: path, required: true, schema: {$ref: '#/components/schemas/ServiceName'}}
+    instance_id: {name: instance_id, in: path, required: true, schema: {$ref: '#/components/schemas/Uuid'}}
+    worker_id: {name: worker_id, in: path, required: true, schema: {type: string, pattern: '^[0-9]{1,20}$'}}
+    file: {name: file, in: path, required: true, schema: {type: string}}
+    session: {name: x-muster-session, in: header, required: true, description: A secret of the caller's, schema: {$ref: '#/components/schemas/Uuid'}}
+  responses:
+    Error: {description: An error, content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}}
+  schemas:
+    Uuid: {type: string, format: uuid}
+    ServiceName: {type: string, minLength: 1, maxLength: 128}
+    Weight: {type: integer, minimum: 0, maximum: 65535, default: 100}
+    Metadata: {type: object, additionalProperties: {type: string}}
+    Error:
+      type: object
+      required: [code, message]
+      properties:
+        code: {type: string, enum: [bad_request, unauthorized, not_found, method_not_allowed, conflict, busy, register_again, recovered, internal, bad_gateway, unavailable]}
+        message: {type: string}
+        reason: {type: string}
+        not_ready: {type: boolean}
+    Endpoint:
+      type: object
+      required: [id, host, port, weight, metadata]
+      properties:
+        id: {type: string}
+        host: {type: string}
+        port: {type: integer, minimum: 0, maximum: 65535}
+        weight: {$ref: '#/components/schemas/Weight'}
+        metadata: {$ref: '#/components/schemas/Metadata'}
+    Endpoints:
+      type: object
+      required: [generation, revision, endpoints]
+      properties:
+        generation: {type: string}
+        revision: {type: integer, format: int64}
+        endpoints: {type: array, items: {$ref: '#/components/schemas/Endpoint'}}
+    Services:
+      type: object
+      required: [services]
+      properties:
+        services: {type: array, items: {type: string}}
+    Members:
+      type: object
+      required: [instances]
+      properties:
+        instances: {type: array, items: {$ref: '#/components/schemas/Uuid'}}
+    Listing:
+      type: object
+      properties:
+        weight: {$ref: '#/components/schemas/Weight'}
+        metadata: {$ref: '#/components/schemas/Metadata'}
+    Peer:
+      type: object
+      required: [instance_id, worker_address]
+      properties:
+        instance_id: {$ref: '#/components/schemas/Uuid'}
+        worker_address: {type: array, items: {type: integer, minimum: 0, maximum: 255}}
+    FoundPeer:
+      type: object
+      required: [peer]
+      properties:
+        peer: {$ref: '#/components/schemas/Peer'}
+    Instance:
+      type: object
+      required: [peer, extensions, pinned]
+      properties:
+        peer: {$ref: '#/components/schemas/Peer'}
+        extensions: {type: array, items: {type: string}}
+        pinned: {type: boolean}
+    Instances:
+      type: object
+      required: [instances]
+      properties:
+        instances: {type: array, items: {$ref: '#/components/schemas/Instance'}}
+    EndpointRegistration:
+      type: object
+      required: [host, port]
+      properties:
+        host: {type: string}
+        port: {type: integer, minimum: 0, maximum: 65535}
+        id: {type: string}
+        weight: {$ref: '#/components/schemas/Weight'}
+        metadata: {$ref: '#/components/schemas/Metadata'}
+        ttl_ms: {type: integer, default: 10000}
+        if_absent: {type: boolean}
+        extensions: {type: object, additionalProperties: true, description: Each extension's payload by its name}
+        attempt_key: {$ref: '#/components/schemas/Uuid'}
+        attempt: {type: integer, format: int64}
+    PeerRegistration:
+      type: object
+      required: [peer]
+      properties:
+        peer: {$ref: '#/components/schemas/Peer'}
+        extensions: {type: object, additionalProperties: true, description: Each extension's payload by its name}
+        listings: {type: object, additionalProperties: {$ref: '#/components/schemas/Listing'}}
+        attempt_key: {$ref: '#/components/schemas/Uuid'}
+        attempt: {type: integer, format: int64}
+    Registered:
+      type: object
+      required: [instance_id, hub_instance_id, credential, epoch, hub_id]
+      properties:
+        instance_id: {$ref: '#/components/schemas/Uuid'}
+        hub_instance_id: {type: [string, 'null'], format: uuid}
+        credential: {$ref: '#/components/schemas/Uuid'}
+        epoch: {$ref: '#/components/schemas/Uuid'}
+        hub_id: {$ref: '#/components/schemas/Uuid'}
+    EndpointRegistered:
+      type: object
+      required: [instance_id, hub_instance_id, credential, epoch, hub_id, id, ttl_ms, renew_after_ms]
+      properties:
+        instance_id: {$ref: '#/components/schemas/Uuid'}
+        hub_instance_id: {type: [string, 'null'], format: uuid}
+        credential: {$ref: '#/components/schemas/Uuid'}
+        epoch: {$ref: '#/components/schemas/Uuid'}
+        hub_id: {$ref: '#/components/schemas/Uuid'}
+        id: {type: string}
+        ttl_ms: {type: integer}
+        renew_after_ms: {type: integer}
+    Acknowledged:
+      type: object
+      required: [acknowledged]
+      properties:
+        acknowledged: {type: boolean}
+    Probe:
+      type: object
+      required: [seq, ok]
+      properties:
+        seq: {type: integer, format: int64}
+        ok: {type: boolean}
+    Withdrawal:
+      type: object
+      required: [outcome, waiting_for]
+      properties:
+        outcome: {type: string, enum: [confirmed, timed_out, unconfirmed]}
+        waiting_for: {type: array, items: {type: string}}
+    SessionMessage:
+      type: object
+      required: [seq]
+      properties:
+        seq: {type: integer, format: int64}
+        follow: {type: array, items: {type: string}}
+        unfollow: {type: array, items: {type: string}}
+        released: {type: array, items: {type: integer, format: int64}}
+        untracked: {type: array, items: {type: integer, format: int64}}
+    Extension:
+      type: object
+      required: [name, requires, registration_requires, descriptor]
+      properties:
+        name: {type: string}
+        requires: {type: array, items: {type: string}}
+        registration_requires: {type: array, items: {type: string}}
+        descriptor: {description: Any JSON}
+    Hub:
+      type: object
+      required: [hub_id, velo_instance_id, extensions, control_port, features, renew_after_ms]
+      properties:
+        hub_id: {$ref: '#/components/schemas/Uuid'}
+        velo_instance_id: {type: [string, 'null'], format: uuid}
+        extensions: {type: array, items: {$ref: '#/components/schemas/Extension'}}
+        control_port: {type: integer, minimum: 0, maximum: 65535}
+        features: {type: array, items: {type: string}}
+        renew_after_ms: {type: integer}
+    Status:
+      type: object
+      required: [hub_id, ready, uptime_ms, store, continuity, locking, registrations, services, endpoints, watches, revision, largest_services, withdrawals, recent]
+      properties:
+        hub_id: {$ref: '#/components/schemas/Uuid'}
+        ready: {type: boolean}
+        uptime_ms: {type: integer, format: int64}
+        store: {type: string}
+        continuity: {type: string, enum: [live, degraded, lost, fenced]}
+        locking: {type: string, enum: [per_owner, hub_wide]}
+        registrations: {type: integer}
+        services: {type: integer}
+        endpoints: {type: integer}
+        watches: {type: integer}
+        revision: {type: integer, format: int64}
+        largest_services: {type: object, additionalProperties: {type: integer}}
+        withdrawals: {type: array, items: {$ref: '#/components/schemas/Leaving'}}
+        recent: {type: array, items: {$ref: '#/components/schemas/Change'}}
+    Leaving:
+      type: object
+      required: [service, id, waited_ms, callers, waiting_for]
+      properties:
+        service: {type: string}
+        id: {type: string}
+        waited_ms: {type: integer, format: int64}
+        callers: {type: integer}
+        waiting_for: {type: array, items: {type: string}}
+    Change:
+      type: object
+      required: [time_ms, service, id, address, arrival, reason]
+      properties:
+        time_ms: {type: integer, format: int64}
+        service: {type: string}
+        id: {type: string}
+        address: {type: string}
+        arrival: {type: boolean}
+        reason: {type: string, examples: [registered, joined, withdrew, expired, failed_probes, replaced, rolled_back]}
+    Search:
+      type: object
+      required: [service_total, services, total, matches]
+      properties:
+        service_total: {type: integer}
+        services: {type: array, items: {$ref: '#/components/schemas/ServiceSize'}}
+        total: {type: integer}
+        matches: {type: array, items: {$ref: '#/components/schemas/Match'}}
+    ServiceSize:
+      type: object
+      required: [name, endpoints]
+      properties:
+        name: {type: string}
+        endpoints: {type: integer}
+    Match:
+      type: object
+      required: [service, endpoint]
+      properties:
+        service: {type: string}
+        endpoint: {$ref: '#/components/schemas/Endpoint'}
+    Target:
+      type: object
+      required: [targets, labels]
+      properties:
+        targets: {type: array, items: {type: string}}
+        labels: {type: object, additionalProperties: {type: string}}
+    Targets: {type: array, items: {$ref: '#/components/schemas/Target'}}
