@@ -26,6 +26,10 @@
     <module>node/api</module>
     <module>node/runtime</module>
     <module>node/testkit</module>
+    <module>node/quic</module>
+    <module>node/grpc</module>
+    <module>node/zmq</module>
+    <module>node/ucx</module>
     <module>hub/protocol</module>
     <module>hub/client</module>
     <module>hub/server</module>
@@ -408,11 +412,7 @@
               <doclint>all,-missing</doclint>
               <quiet>true</quiet>
               <detectOfflineLinks>false</detectOfflineLinks>
-              <legacyMode>true</legacyMode>
               <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
-              <sourceFileExcludes>
-                <exclude>module-info.java</exclude>
-              </sourceFileExcludes>
             </configuration>
             <executions>
               <execution>

@@ -8,6 +8,10 @@ module dev.muster.node {
     exports dev.muster.node.spi;
     exports dev.muster.node.internal to
             dev.muster.node.runtime,
+            dev.muster.node.quic,
+            dev.muster.node.grpc,
+            dev.muster.node.zmq,
+            dev.muster.node.ucx,
             dev.muster.hub.protocol,
             dev.muster.hub.client,
             dev.muster.hub.server,

@@ -13,6 +13,21 @@ module dev.muster.node.runtime {
     requires tools.jackson.databind;
 
     exports dev.muster.node.runtime;
+    exports dev.muster.node.runtime.internal to
+            dev.muster.node.quic,
+            dev.muster.node.grpc,
+            dev.muster.node.zmq,
+            dev.muster.node.ucx;
+    exports dev.muster.node.runtime.internal.transport to
+            dev.muster.node.quic,
+            dev.muster.node.grpc,
+            dev.muster.node.zmq,
+            dev.muster.node.ucx;
+    exports dev.muster.node.runtime.internal.socket to
+            dev.muster.node.quic,
+            dev.muster.node.grpc,
+            dev.muster.node.zmq,
+            dev.muster.node.ucx;
     exports dev.muster.node.runtime.internal.codec to
             tools.jackson.databind;
 

@@ -11,6 +11,7 @@ import dev.muster.discovery.internal.Text;
 import dev.muster.node.runtime.internal.socket.SocketTransport;
 import dev.muster.node.runtime.internal.socket.TcpMedium;
 import dev.muster.node.runtime.internal.socket.TcpStreams;
+import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.StreamTransport;
 import dev.muster.node.spi.Transport;
 import java.net.InetSocketAddress;
@@ -34,7 +35,7 @@ public final class TcpTransport {
         private @Nullable String network;
         private @Nullable SSLContext tls;
         private boolean mutual;
-        private Duration grace = SocketTransport.DEFAULT_GRACE;
+        private Duration grace = Outboxes.DEFAULT_GRACE;
 
         private Builder() {}
 

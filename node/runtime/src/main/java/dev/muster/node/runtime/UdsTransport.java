@@ -3,6 +3,7 @@ package dev.muster.node.runtime;
 import dev.muster.discovery.internal.Rules;
 import dev.muster.node.runtime.internal.socket.SocketTransport;
 import dev.muster.node.runtime.internal.socket.UdsMedium;
+import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Transport;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -19,7 +20,7 @@ public final class UdsTransport {
     /** Settings for a Unix domain socket. */
     public static final class Builder {
         private final Path socket;
-        private Duration grace = SocketTransport.DEFAULT_GRACE;
+        private Duration grace = Outboxes.DEFAULT_GRACE;
 
         private Builder(Path socket) {
             this.socket = socket;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.muster.discovery.Pick;
+import dev.muster.hub.server.Hub;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -46,9 +47,10 @@ class DashboardTest extends OperatorFixture {
     @Test
     void itFollowsAFleetThroughADeployAndAnOutageInEitherTheme() throws Exception {
         hub = Hub.builder(config).clock(nanos::get).serve();
-visit("ready"); browser.awaitText("#range", "Nothing is registered");
-assertThat(browser.text("body")).doesNotContain("JavaScript");
-int host = 10;
+        visit("ready");
+        browser.awaitText("#range", "Nothing is registered");
+        assertThat(browser.text("body")).doesNotContain("JavaScript");
+        int host = 10;
         for (String service : List.of("billing", "checkout", "inventory", "search")) {
             for (String zone : List.of("a", "b", "c").subList(0, service.length() % 2 + 2)) {
                 plain(

@@ -1,5 +1,6 @@
 package dev.muster.integrations.grpc.internal;
 
+import static org.awaitility.Awaitility.await;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.muster.discovery.Discovery;

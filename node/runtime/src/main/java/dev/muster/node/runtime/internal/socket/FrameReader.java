@@ -1,6 +1,7 @@
 package dev.muster.node.runtime.internal.socket;
 
 import dev.muster.discovery.internal.Text;
+import dev.muster.node.runtime.internal.transport.Framing;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import io.netty.buffer.ByteBuf;
@@ -15,7 +16,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Reads one connection's frames. Bytes that are no frame end that connection, with one line in the log. */
-final class FrameReader extends ByteToMessageDecoder implements Transport.Source {
+public final class FrameReader extends ByteToMessageDecoder implements Transport.Source {
     private static final Logger LOG = LoggerFactory.getLogger(FrameReader.class);
 
     private final Channel channel;
@@ -25,7 +26,7 @@ final class FrameReader extends ByteToMessageDecoder implements Transport.Source
     private @Nullable Throwable failure;
     private int pauses;
 
-    FrameReader(Channel channel, Transport.Receiver receiver, boolean accepted) {
+    public FrameReader(Channel channel, Transport.Receiver receiver, boolean accepted) {
         this.channel = channel;
         this.receiver = receiver;
         this.accepted = accepted;

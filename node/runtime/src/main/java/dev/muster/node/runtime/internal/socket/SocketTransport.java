@@ -2,13 +2,13 @@ package dev.muster.node.runtime.internal.socket;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
 import dev.muster.node.runtime.internal.IoThread;
+import dev.muster.node.runtime.internal.transport.Outbox;
+import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Transport;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.Unpooled;
@@ -33,13 +33,8 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.time.Duration;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -47,22 +42,19 @@ import org.slf4j.LoggerFactory;
 
 /** A transport over any kind of stream socket: listening, dialling, and a teardown that loses nothing queued. */
 public final class SocketTransport implements Transport {
-    public static final Duration DEFAULT_GRACE = Duration.ofSeconds(1);
 
     private static final Logger LOG = LoggerFactory.getLogger(SocketTransport.class);
-    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
-    private static final Duration CLOSE_TIMEOUT = Duration.ofMillis(500);
+
     private static final int MAX_ACCEPTED = 500_000;
     private static final WriteBufferWaterMark WATER_MARK = new WriteBufferWaterMark(128 * 1024, 256 * 1024);
 
     private final Medium medium;
     private final Duration grace;
     private final boolean epoll = Epoll.isAvailable();
-    private final Set<FrameWriter> writers = ConcurrentHashMap.newKeySet();
+    private final Outboxes outboxes = new Outboxes();
     private final ChannelGroup accepted = new DefaultChannelGroup(ImmediateEventExecutor.INSTANCE, true);
     private volatile @Nullable Running running;
     private volatile @Nullable Channel listener;
-    private volatile boolean stopping;
 
     private record Running(EventLoopGroup loops, Receiver receiver) {}
 
@@ -117,10 +109,10 @@ public final class SocketTransport implements Transport {
         accepted.add(channel);
     }
 
-    private static void prepare(Channel channel, @Nullable SslHandler tls, FrameReader reader) {
+    public static void prepare(Channel channel, @Nullable SslHandler tls, FrameReader reader) {
         channel.config().setWriteBufferWaterMark(WATER_MARK);
         if (tls != null) {
-            tls.setCloseNotifyFlushTimeoutMillis(CLOSE_TIMEOUT.toMillis() / 2);
+            tls.setCloseNotifyFlushTimeoutMillis(Outboxes.CLOSE_TIMEOUT.toMillis() / 2);
             channel.pipeline().addLast(tls);
         }
         channel.pipeline().addLast(reader);
@@ -135,26 +127,14 @@ public final class SocketTransport implements Transport {
     public Connection connect(byte[] entry, Consumer<IOException> onClosed) {
         Running now = requireNonNull(running);
         EventLoop loop = now.loops().next();
-        FrameWriter writer = new FrameWriter(loop, onClosed);
-        writers.add(writer);
-        var unused = writer.ended.thenRun(() -> writers.remove(writer));
-        if (stopping) {
-            writer.close();
-            return writer;
-        }
-        Tasks.start("muster-dial", () -> {
-            try {
-                SocketAddress remote = medium.remote(entry, epoll);
-                writer.later(() -> dial(writer, loop, remote, now.receiver()));
-            } catch (IOException | RuntimeException e) {
-                writer.later(() -> writer.end(new IOException("cannot connect: " + Text.describe(e), e)));
-            }
+        return outboxes.open(loop, onClosed, outbox -> {
+            SocketAddress remote = medium.remote(entry, epoll);
+            outbox.later(() -> dial(outbox, loop, remote, now.receiver()));
         });
-        return writer;
     }
 
-    private void dial(FrameWriter writer, EventLoop loop, SocketAddress remote, Receiver receiver) {
-        Consumer<Throwable> failed = cause -> writer.end(
+    private void dial(Outbox outbox, EventLoop loop, SocketAddress remote, Receiver receiver) {
+        Consumer<Throwable> failed = cause -> outbox.end(
                 new IOException("cannot connect to " + describe(remote) + ": " + Text.describe(cause), cause));
         Channel socket;
         try {
@@ -166,22 +146,22 @@ public final class SocketTransport implements Transport {
         SslHandler tls = medium.secure(remote);
         FrameReader reader = new FrameReader(socket, receiver, false);
         prepare(socket, tls, reader);
+        FrameWriter writer = new FrameWriter(outbox, socket);
         socket.pipeline().addLast(writer);
-        socket.config().setConnectTimeoutMillis((int) CONNECT_TIMEOUT.toMillis());
+        socket.config().setConnectTimeoutMillis((int) Outboxes.CONNECT_TIMEOUT.toMillis());
         loop.register(socket).addListener(registered -> {
-            if (!writer.dialling(socket)) {
-                var unused = socket.close();
+            if (!outbox.dialling(writer)) {
                 return;
             }
             socket.connect(remote).addListener(connected -> {
                 if (!connected.isSuccess()) {
                     failed.accept(connected.cause());
                 } else if (tls == null) {
-                    opened(writer, socket, reader);
+                    writer.opened(reader);
                 } else {
                     tls.handshakeFuture().addListener(handshake -> {
                         if (handshake.isSuccess()) {
-                            opened(writer, socket, reader);
+                            writer.opened(reader);
                         } else {
                             failed.accept(handshake.cause());
                         }
@@ -191,22 +171,13 @@ public final class SocketTransport implements Transport {
         });
     }
 
-    private static void opened(FrameWriter writer, Channel socket, FrameReader reader) {
-        socket.closeFuture().addListener(closed -> {
-            Throwable cause = reader.failure();
-            writer.end(new IOException(
-                    "the connection to it was lost" + (cause == null ? "" : ": " + Text.describe(cause)), cause));
-        });
-        writer.connected();
-    }
-
     /**
      * Replies go out before the accepted connections end, since a peer takes that end as the loss of this node. Each socket
      * is half-closed and read to its end: closing one with unread bytes would reset it, and discard what it had yet to send.
      */
     @Override
     public void shutdown() throws InterruptedException {
-        stopping = true;
+
         Running now = running;
         if (now == null) {
             return;
@@ -214,19 +185,17 @@ public final class SocketTransport implements Transport {
         Deadline deadline = Deadline.after(grace);
         Channel bound = listener;
         if (bound != null) {
-            bound.close().await(CLOSE_TIMEOUT.toMillis());
+            bound.close().await(Outboxes.CLOSE_TIMEOUT.toMillis());
         }
-        writers.forEach(FrameWriter::finish);
-        awaitWriters(deadline.remaining());
+        outboxes.finish(deadline);
         accepted.forEach(channel -> onLoop(channel, () -> halfClose(channel)));
         accepted.newCloseFuture().await(deadline.remaining().toMillis());
 
-        writers.forEach(FrameWriter::close);
         var unused = accepted.close();
-        awaitWriters(CLOSE_TIMEOUT);
+        outboxes.close();
         now.loops()
-                .shutdownGracefully(0, CLOSE_TIMEOUT.toMillis(), MILLISECONDS)
-                .await(CLOSE_TIMEOUT.toMillis());
+                .shutdownGracefully(0, Outboxes.CLOSE_TIMEOUT.toMillis(), MILLISECONDS)
+                .await(Outboxes.CLOSE_TIMEOUT.toMillis());
         try {
             if (bound != null) {
                 medium.closed();
@@ -236,24 +205,15 @@ public final class SocketTransport implements Transport {
         }
     }
 
-    private void awaitWriters(Duration timeout) throws InterruptedException {
-        try {
-            CompletableFuture.allOf(writers.stream().map(writer -> writer.ended).toArray(CompletableFuture<?>[]::new))
-                    .get(timeout.toNanos(), NANOSECONDS);
-        } catch (ExecutionException | TimeoutException e) {
-            LOG.debug("{} connections are still open", writers.size(), e);
-        }
-    }
-
     /** Once all that was written has left. */
-    static void halfClose(Channel channel) {
+    public static void halfClose(Channel channel) {
         channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(flushed -> {
             var unused = ((DuplexChannel) channel).shutdownOutput();
         });
     }
 
     /** Runs at once if this is the channel's loop, and not at all if that has stopped. */
-    static void onLoop(Channel channel, Runnable task) {
+    public static void onLoop(Channel channel, Runnable task) {
         try {
             if (channel.eventLoop().inEventLoop()) {
                 task.run();

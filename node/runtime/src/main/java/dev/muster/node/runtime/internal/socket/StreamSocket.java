@@ -1,5 +1,6 @@
 package dev.muster.node.runtime.internal.socket;
 
+import dev.muster.node.runtime.internal.transport.Framing;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.StreamTransport;
 import io.netty.buffer.ByteBuf;

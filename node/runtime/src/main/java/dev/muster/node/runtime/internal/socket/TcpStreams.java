@@ -2,6 +2,7 @@ package dev.muster.node.runtime.internal.socket;
 
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
+import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.StreamTransport;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -25,7 +26,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class TcpStreams implements StreamTransport {
     private static final Logger LOG = LoggerFactory.getLogger(TcpStreams.class);
-    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
+
     private static final Duration OPENING_TIMEOUT = Duration.ofSeconds(20);
     private static final Duration ACCEPT_PAUSE = Duration.ofMillis(100);
     private static final int MAX_OPENING = 1024;
@@ -106,9 +107,9 @@ public final class TcpStreams implements StreamTransport {
         InetSocketAddress remote = (InetSocketAddress) medium.remote(entry, false);
         Socket socket = new Socket(Proxy.NO_PROXY);
         try {
-            socket.connect(remote, (int) CONNECT_TIMEOUT.toMillis());
+            socket.connect(remote, (int) Outboxes.CONNECT_TIMEOUT.toMillis());
             socket.setTcpNoDelay(true);
-            socket.setSoTimeout((int) CONNECT_TIMEOUT.toMillis());
+            socket.setSoTimeout((int) Outboxes.CONNECT_TIMEOUT.toMillis());
             StreamSocket connection = new StreamSocket(socket, medium.secure(socket, remote));
             connection.writeName(anchor, session);
             return connection;
@@ -124,7 +125,7 @@ public final class TcpStreams implements StreamTransport {
         if (now != null) {
             StreamSocket.closeQuietly(now.socket());
             now.thread().interrupt();
-            now.thread().join(CONNECT_TIMEOUT);
+            now.thread().join(Outboxes.CONNECT_TIMEOUT);
             unnamed.forEach(StreamSocket::closeQuietly);
         }
     }

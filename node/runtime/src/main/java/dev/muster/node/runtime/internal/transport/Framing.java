@@ -1,4 +1,4 @@
-package dev.muster.node.runtime.internal.socket;
+package dev.muster.node.runtime.internal.transport;
 
 import dev.muster.node.spi.Frame;
 import io.netty.buffer.ByteBuf;
@@ -13,14 +13,14 @@ import org.jspecify.annotations.Nullable;
  * version=1 u16 | type u8 | header length u32 | payload length u32 | header | payload
  * </pre>
  */
-final class Framing {
-    static final int PREAMBLE_BYTES = 11;
+public final class Framing {
+    public static final int PREAMBLE_BYTES = 11;
 
     private static final int VERSION = 1;
 
     private Framing() {}
 
-    static ByteBuf write(ByteBuf out, Frame frame) {
+    public static ByteBuf write(ByteBuf out, Frame frame) {
         ByteBuffer payload = frame.payloadBuffer();
         return out.writeShort(VERSION)
                 .writeByte(frame.type().code())
@@ -31,7 +31,7 @@ final class Framing {
     }
 
     /** Null until a whole frame has come. Nothing is allocated before that. */
-    static @Nullable Frame read(ByteBuf in) throws IOException {
+    public static @Nullable Frame read(ByteBuf in) throws IOException {
         if (in.readableBytes() < PREAMBLE_BYTES) {
             return null;
         }

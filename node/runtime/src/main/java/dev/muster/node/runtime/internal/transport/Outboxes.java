@@ -1,0 +1,77 @@
+package dev.muster.node.runtime.internal.transport;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A transport's outbound connections, and their part of its shutdown. */
+public final class Outboxes {
+    public static final Duration DEFAULT_GRACE = Duration.ofSeconds(1);
+    public static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
+
+    /** For each step of a shutdown that waits only for this process. */
+    public static final Duration CLOSE_TIMEOUT = Duration.ofMillis(500);
+
+    private static final Logger LOG = LoggerFactory.getLogger(Outboxes.class);
+
+    private final Set<Outbox> open = ConcurrentHashMap.newKeySet();
+    private volatile boolean stopping;
+
+    /** Begins a connection, on a thread that may block. It goes on through {@link Outbox#later}. */
+    public interface Dial {
+        void begin(Outbox outbox) throws IOException;
+    }
+
+    public Outbox open(Executor serial, Consumer<IOException> onClosed, Dial dial) {
+        Outbox outbox = new Outbox(serial, onClosed);
+        open.add(outbox);
+        var unused = outbox.ended.thenRun(() -> open.remove(outbox));
+        if (stopping) {
+            outbox.close();
+            return outbox;
+        }
+        Tasks.start("muster-dial", () -> {
+            try {
+                dial.begin(outbox);
+            } catch (IOException | RuntimeException e) {
+                outbox.endLater(new IOException("cannot connect: " + Text.describe(e), e));
+            }
+        });
+        return outbox;
+    }
+
+    /** Takes no more connections, has each write what it holds and finish, and waits for that. */
+    public void finish(Deadline deadline) throws InterruptedException {
+        stopping = true;
+        open.forEach(Outbox::finish);
+        await(deadline.remaining());
+    }
+
+    /** Ends those that are left, and fails their frames. */
+    public void close() throws InterruptedException {
+        open.forEach(Outbox::close);
+        await(CLOSE_TIMEOUT);
+    }
+
+    private void await(Duration timeout) throws InterruptedException {
+        try {
+            CompletableFuture.allOf(open.stream().map(outbox -> outbox.ended).toArray(CompletableFuture<?>[]::new))
+                    .get(timeout.toNanos(), NANOSECONDS);
+        } catch (ExecutionException | TimeoutException e) {
+            LOG.debug("{} connections are still open", open.size(), e);
+        }
+    }
+}
