@@ -146,11 +146,13 @@ class GrpcHoldTest {
     void anOpenStreamOutlivesTheWithdrawalAndEndsInPeace() throws Exception {
         Server server = fleet.server();
         GrpcHold hold = builder(server).start();
-        Fleet.OpenCall open = fleet.openStream(fleet.channel());
+        int port = server.getPort();
+        Fleet.OpenCall stream = fleet.openStream(fleet.channel());
         CompletableFuture<Withdrawal> stopped = beginShutdown(hold);
         await().until(server::isShutdown);
+        assertThat(stopped).isNotDone();
 
-        assertThat(open.finish()).isEqualTo(hold.hold().endpoint().port());
+        assertThat(stream.finish()).isEqualTo(port);
         assertThat(stopped.get().outcome()).isEqualTo(Withdrawal.Outcome.CONFIRMED);
     }
 
