@@ -1,0 +1,85 @@
+package dev.muster.integrations.spring.internal;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.Pick;
+import dev.muster.discovery.Selection;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * The pick behind one answer of a load balancer. It opens with the answer, so that no withdrawal is confirmed between
+ * choosing and sending, and closes when the last request that uses it ends. Spring does not say when an answer goes unused
+ * or a body unread, so a timer closes it in those cases. Thread-safe.
+ */
+final class Choice implements Disposable {
+    private static final Duration UNUSED_FOR = Duration.ofSeconds(2);
+
+    private final Followed service;
+    private final Endpoint endpoint;
+    private final Selection selection;
+    private @Nullable Pick pick;
+    private Disposable timer = Disposables.disposed();
+    private int users;
+    private boolean abandoned;
+
+    private Choice(Followed service, Endpoint endpoint, Selection selection) {
+        this.service = service;
+        this.endpoint = endpoint;
+        this.selection = selection;
+    }
+
+    /** Empty if the endpoint, which is all that {@code selection} matches, has left. */
+    static Optional<Choice> of(Followed service, Endpoint endpoint, Selection selection) {
+        Choice choice = new Choice(service, endpoint, selection);
+        return choice.holdFor(UNUSED_FOR) ? Optional.of(choice) : Optional.empty();
+    }
+
+    /** A request starts. A retry on the same instance opens the pick again, if the endpoint is still listed. */
+    synchronized void begin() {
+        if (!abandoned && users++ == 0) {
+            holdFor(service.maxPickTime());
+        }
+    }
+
+    synchronized void end() {
+        if (users > 0 && --users == 0) {
+            release();
+        }
+    }
+
+    void reportUnreachable() {
+        service.sideline(endpoint);
+    }
+
+    /** Ends every request, begun or not. */
+    @Override
+    public synchronized void dispose() {
+        abandoned = true;
+        release();
+    }
+
+    private synchronized boolean holdFor(Duration limit) {
+        if (pick == null) {
+            pick = service.open(selection);
+        }
+        if (pick != null) {
+            timer.dispose();
+            timer = Schedulers.parallel().schedule(this::release, limit.toMillis(), TimeUnit.MILLISECONDS);
+        }
+        return pick != null;
+    }
+
+    private synchronized void release() {
+        Pick open = pick;
+        pick = null;
+        if (open != null) {
+            service.close(open);
+        }
+        timer.dispose();
+    }
+}

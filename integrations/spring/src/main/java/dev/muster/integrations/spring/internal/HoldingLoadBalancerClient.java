@@ -1,0 +1,103 @@
+package dev.muster.integrations.spring.internal;
+
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.springframework.cloud.client.ServiceInstance;
+import org.springframework.cloud.client.loadbalancer.LoadBalancerRequest;
+import org.springframework.cloud.client.loadbalancer.Request;
+import org.springframework.cloud.client.loadbalancer.RequestDataContext;
+import org.springframework.cloud.client.loadbalancer.reactive.ReactiveLoadBalancer;
+import org.springframework.cloud.loadbalancer.blocking.client.BlockingLoadBalancerClient;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.client.ClientHttpResponse;
+
+/** Holds the pick of a {@code RestClient} or {@code RestTemplate} until the response is closed. */
+final class HoldingLoadBalancerClient extends BlockingLoadBalancerClient {
+    HoldingLoadBalancerClient(ReactiveLoadBalancer.Factory<ServiceInstance> balancers) {
+        super(balancers);
+    }
+
+    @Override
+    @SuppressWarnings("unchecked") // With request data, T is the interceptors' ClientHttpResponse.
+    public <T> T execute(String service, ServiceInstance instance, LoadBalancerRequest<T> request) throws IOException {
+        Choice choice = Instance.choiceOf(instance).orElse(null);
+        if (choice == null) {
+            return super.execute(service, instance, request);
+        }
+        choice.begin();
+        try {
+            T result = super.execute(service, instance, request);
+            return result instanceof ClientHttpResponse response
+                            && request instanceof Request<?> balanced
+                            && balanced.getContext() instanceof RequestDataContext
+                    ? (T) new HeldResponse(response, choice)
+                    : result;
+        } catch (Error unreported) {
+            // Spring reports only an Exception as the request's end.
+            choice.end();
+            throw unreported;
+        } finally {
+            choice.end();
+        }
+    }
+
+    private static final class HeldResponse implements ClientHttpResponse {
+        private final ClientHttpResponse response;
+        private final Choice choice;
+        private final AtomicBoolean ended = new AtomicBoolean();
+
+        HeldResponse(ClientHttpResponse response, Choice choice) {
+            this.response = response;
+            this.choice = choice;
+            choice.begin();
+        }
+
+        @Override
+        public HttpStatusCode getStatusCode() throws IOException {
+            return response.getStatusCode();
+        }
+
+        @Override
+        public String getStatusText() throws IOException {
+            return response.getStatusText();
+        }
+
+        @Override
+        public HttpHeaders getHeaders() {
+            return response.getHeaders();
+        }
+
+        /** A caller that asked for the stream closes that, and never sees the response. */
+        @Override
+        public InputStream getBody() throws IOException {
+            return new FilterInputStream(response.getBody()) {
+                @Override
+                public void close() throws IOException {
+                    try {
+                        super.close();
+                    } finally {
+                        end();
+                    }
+                }
+            };
+        }
+
+        @Override
+        public void close() {
+            try {
+                response.close();
+            } finally {
+                end();
+            }
+        }
+
+        private void end() {
+            if (ended.compareAndSet(false, true)) {
+                choice.end();
+            }
+        }
+    }
+}

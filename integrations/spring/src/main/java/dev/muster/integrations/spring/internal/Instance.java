@@ -1,0 +1,120 @@
+package dev.muster.integrations.spring.internal;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.Selection;
+import java.net.URI;
+import java.util.AbstractMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.client.ServiceInstance;
+
+/** An endpoint as Spring sees it. The copy that a load balancer hands out also carries a {@link Choice}. */
+final class Instance implements ServiceInstance {
+    private final Followed service;
+    private final Endpoint endpoint;
+    private final Selection itself;
+    private final Map<String, String> metadata;
+
+    Instance(Followed service, Endpoint endpoint) {
+        this.service = service;
+        this.endpoint = endpoint;
+        this.itself = service.view()
+                .where(other -> other.id().equals(endpoint.id())
+                        && other.port() == endpoint.port()
+                        && other.host().equals(endpoint.host()));
+        this.metadata = endpoint.metadata();
+    }
+
+    private Instance(Instance listed, Choice choice) {
+        this.service = listed.service;
+        this.endpoint = listed.endpoint;
+        this.itself = listed.itself;
+        this.metadata = new ChosenMetadata(endpoint.metadata(), choice);
+    }
+
+    /** A copy that holds a pick; empty if the endpoint has left since it was listed. */
+    Optional<Instance> choose() {
+        return Choice.of(service, endpoint, itself).map(choice -> new Instance(this, choice));
+    }
+
+    /** The choice behind an instance that a load balancer handed out, if it is Muster's. */
+    static Optional<Choice> choiceOf(@Nullable ServiceInstance instance) {
+        return instance != null && instance.getMetadata() instanceof ChosenMetadata chosen
+                ? Optional.of(chosen.choice)
+                : Optional.empty();
+    }
+
+    static int weightOf(ServiceInstance instance) {
+        return instance instanceof Instance ours ? ours.endpoint.weight() : Endpoint.DEFAULT_WEIGHT;
+    }
+
+    @Override
+    public String getInstanceId() {
+        return endpoint.id();
+    }
+
+    @Override
+    public String getServiceId() {
+        return service.view().service();
+    }
+
+    @Override
+    public String getHost() {
+        return endpoint.host();
+    }
+
+    @Override
+    public int getPort() {
+        return endpoint.port();
+    }
+
+    @Override
+    public boolean isSecure() {
+        return Boolean.parseBoolean(endpoint.metadata().get("secure"));
+    }
+
+    @Override
+    public URI getUri() {
+        return URI.create((isSecure() ? "https://" : "http://") + endpoint.address());
+    }
+
+    @Override
+    public Map<String, String> getMetadata() {
+        return metadata;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Instance that
+                && getServiceId().equals(that.getServiceId())
+                && endpoint.equals(that.endpoint);
+    }
+
+    @Override
+    public int hashCode() {
+        return endpoint.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return getServiceId() + " " + endpoint;
+    }
+
+    /** The choice rides on the metadata because that survives the wrappers which gateways put around an instance. */
+    private static final class ChosenMetadata extends AbstractMap<String, String> {
+        private final Map<String, String> pairs;
+        private final Choice choice;
+
+        ChosenMetadata(Map<String, String> pairs, Choice choice) {
+            this.pairs = pairs;
+            this.choice = choice;
+        }
+
+        @Override
+        public Set<Entry<String, String>> entrySet() {
+            return pairs.entrySet();
+        }
+    }
+}

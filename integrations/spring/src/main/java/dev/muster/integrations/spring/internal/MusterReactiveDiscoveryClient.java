@@ -1,0 +1,48 @@
+package dev.muster.integrations.spring.internal;
+
+import java.util.List;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.cloud.client.ServiceInstance;
+import org.springframework.cloud.client.discovery.ReactiveDiscoveryClient;
+import org.springframework.util.function.SingletonSupplier;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/** As {@link MusterDiscoveryClient}, without blocking its subscriber. */
+final class MusterReactiveDiscoveryClient implements ReactiveDiscoveryClient {
+    private final Services services;
+    private final SingletonSupplier<List<ReactiveDiscoveryClient>> eureka;
+
+    MusterReactiveDiscoveryClient(Services services, ObjectProvider<ReactiveDiscoveryClient> clients) {
+        this.services = services;
+        this.eureka = EurekaMerge.clientsAmong(clients);
+    }
+
+    @Override
+    public String description() {
+        return "Muster";
+    }
+
+    @Override
+    public Flux<ServiceInstance> getInstances(String service) {
+        return Mono.fromFuture(() -> services.instances(service))
+                .flatMap(ours -> Flux.fromIterable(eureka.obtain())
+                        .concatMap(client -> client.getInstances(service))
+                        .collectList()
+                        .map(eurekas -> EurekaMerge.merge(service, ours, eurekas)))
+                .flatMapIterable(instances -> instances);
+    }
+
+    @Override
+    public Flux<String> getServices() {
+        return Mono.fromSupplier(services::names)
+                .subscribeOn(Schedulers.boundedElastic())
+                .flatMapIterable(names -> names);
+    }
+
+    @Override
+    public int getOrder() {
+        return MusterDiscoveryClient.ORDER;
+    }
+}

@@ -1,0 +1,84 @@
+package dev.muster.integrations.spring.internal;
+
+import dev.muster.discovery.Registry;
+import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.View;
+import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.Text;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.cloud.client.ServiceInstance;
+
+/** The services that this application has asked for. At the limit, the one that has been idle longest is dropped. */
+final class Services implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Services.class);
+
+    private final Registry registry;
+    private final MusterProperties.Following settings;
+    private final Map<String, Followed> followed = new ConcurrentHashMap<>();
+    private volatile List<String> lastNames = List.of();
+    private boolean closed;
+
+    Services(Registry registry, MusterProperties.Following settings) {
+        this.registry = registry;
+        this.settings = settings;
+    }
+
+    static String fold(String service) {
+        return service.toLowerCase(Locale.ROOT);
+    }
+
+    /** Completes at once, except while the service first loads. A name that Muster cannot hold has no instances. */
+    CompletableFuture<List<ServiceInstance>> instances(String service) {
+        String name = fold(service);
+        if (!Rules.isService(name)) {
+            return CompletableFuture.completedFuture(List.of());
+        }
+        Followed known = followed.get(name);
+        return (known == null ? follow(name) : known).instances();
+    }
+
+    private synchronized Followed follow(String name) {
+        if (closed) {
+            throw new IllegalStateException("cannot follow " + name + ": the application has stopped");
+        }
+        if (!followed.containsKey(name) && followed.size() >= settings.maxServices()) {
+            Followed idlest = followed.values().stream()
+                    .filter(Followed::isIdle)
+                    .min(Comparator.comparingLong(Followed::lastAskedNanos))
+                    .orElseThrow(() -> new IllegalStateException("cannot follow " + name + ": all "
+                            + settings.maxServices() + " that muster.discovery.max-services allows are in use"));
+            followed.remove(idlest.view().service());
+            idlest.retire();
+        }
+        return followed.computeIfAbsent(name, key -> new Followed(registry, key, settings));
+    }
+
+    /** Asks the registry. In an outage it gives the last answer, or Spring's own health check would go down. */
+    List<String> names() {
+        try {
+            lastNames = registry.services().stream()
+                    .filter(name -> name.equals(fold(name)))
+                    .toList();
+        } catch (RegistryException e) {
+            LOG.warn("Listing the services: {}", Text.describe(e));
+        }
+        return lastNames;
+    }
+
+    List<View> views() {
+        return followed.values().stream().map(Followed::view).toList();
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        views().forEach(View::close);
+    }
+}

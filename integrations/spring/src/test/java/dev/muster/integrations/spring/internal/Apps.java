@@ -1,0 +1,105 @@
+package dev.muster.integrations.spring.internal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.muster.discovery.Registry;
+import dev.muster.hub.server.Hub;
+import dev.muster.hub.server.HubConfig;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.cloud.client.discovery.DiscoveryClient;
+import org.springframework.cloud.client.loadbalancer.LoadBalanced;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestTemplate;
+import org.springframework.web.reactive.function.client.WebClient;
+
+/** Starts Spring applications and hubs on loopback, and closes them in reverse. */
+final class Apps implements AutoCloseable {
+    private final List<AutoCloseable> started = new CopyOnWriteArrayList<>();
+
+    @EnableAutoConfiguration
+    static class Plain {}
+
+    static class Caller {
+        @Bean
+        @LoadBalanced
+        RestClient.Builder rest() {
+            return RestClient.builder();
+        }
+
+        @Bean
+        @LoadBalanced
+        RestTemplate template() {
+            return new RestTemplate();
+        }
+
+        @Bean
+        @LoadBalanced
+        WebClient.Builder web() {
+            return WebClient.builder();
+        }
+    }
+
+    /** An application that shares its memory registry with the test, as a bean of the user's own. */
+    static class InMemory {
+        @Bean
+        Registry own() {
+            return Registry.open("memory:");
+        }
+    }
+
+    ConfigurableApplicationContext start(List<Class<?>> sources, String... properties) {
+        return keep(new SpringApplicationBuilder(Plain.class)
+                .sources(sources.toArray(Class<?>[]::new))
+                .run(Stream.of(properties).map(property -> "--" + property).toArray(String[]::new)));
+    }
+
+    Hub hub(int publicPort) {
+        return keep(Hub.builder(HubConfig.defaults().withPorts(publicPort, 0).with("node_port", "off"))
+                .serve());
+    }
+
+    <T extends AutoCloseable> T keep(T resource) {
+        started.add(resource);
+        return resource;
+    }
+
+    static String get(ApplicationContext caller, String url) {
+        return caller.getBean("rest", RestClient.Builder.class)
+                .build()
+                .get()
+                .uri(url)
+                .retrieve()
+                .body(String.class);
+    }
+
+    /** Who answers 20 calls. */
+    static Set<String> answers(ApplicationContext caller, String url) {
+        return IntStream.range(0, 20).mapToObj(i -> get(caller, url)).collect(Collectors.toSet());
+    }
+
+    static void awaitInstances(ApplicationContext caller, String service, int count) {
+        DiscoveryClient discovery = caller.getBean(DiscoveryClient.class);
+        await().pollInterval(Duration.ofMillis(10))
+                .atMost(Duration.ofSeconds(60))
+                .untilAsserted(() -> assertThat(discovery.getInstances(service)).hasSize(count));
+    }
+
+    @Override
+    public void close() throws Exception {
+        for (AutoCloseable resource : started.reversed()) {
+            resource.close();
+        }
+    }
+}

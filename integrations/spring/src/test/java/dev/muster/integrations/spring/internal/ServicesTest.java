@@ -1,0 +1,63 @@
+package dev.muster.integrations.spring.internal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.Hold;
+import dev.muster.discovery.Registry;
+import dev.muster.discovery.View;
+import dev.muster.discovery.Withdrawal;
+import dev.muster.tests.servers.Ports;
+import java.time.Duration;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class ServicesTest {
+    private static final Duration MINUTE = Duration.ofMinutes(1);
+
+    @AutoClose
+    final Registry registry = Registry.open("memory:");
+
+    private static Choice choose(Services services, String service) {
+        Instance listed = (Instance) services.instances(service).join().getFirst();
+        return Instance.choiceOf(listed.choose().orElseThrow()).orElseThrow();
+    }
+
+    @Test
+    void atTheLimitAnIdleServiceMakesRoomAndABusyOneDoesNot() {
+        registry.register("a", Endpoint.of("127.0.0.1", 1), MINUTE);
+        try (Services services = new Services(registry, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1))) {
+            Choice busy = choose(services, "A");
+            busy.begin();
+            View first = services.views().getFirst();
+            assertThatThrownBy(() -> services.instances("b").join())
+                    .hasMessageContaining("muster.discovery.max-services");
+            busy.end();
+            assertThat(services.instances("b").join()).isEmpty();
+            assertThat(services.views()).extracting(View::service).containsOnly("b");
+            assertThat(first.status()).isEqualTo(View.Status.CLOSED);
+        }
+    }
+
+    @Test
+    void aRequestThatNeverEndsLetsGoAtTheLimit() {
+        var settings = new MusterProperties.Following(MINUTE, MINUTE, Duration.ofMillis(50), 1);
+        try (Services services = new Services(registry, settings);
+                Hold hold = Hold.of(registry, "a", Endpoint.of("127.0.0.1", 1))) {
+            choose(services, "a").begin();
+            assertThat(hold.withdraw().outcome()).isEqualTo(Withdrawal.Outcome.CONFIRMED);
+        }
+    }
+
+    @Test
+    void theWaitForARegistryThatIsDownEnds() {
+        try (Registry down = Registry.open("hub://127.0.0.1:" + Ports.free());
+                Services services =
+                        new Services(down, new MusterProperties.Following(Duration.ofMillis(50), MINUTE, MINUTE, 1))) {
+            assertThat(services.instances("a").join()).isEmpty();
+            assertThat(services.instances("a")).isDone();
+            assertThat(services.instances("not a name").join()).isEmpty();
+        }
+    }
+}
