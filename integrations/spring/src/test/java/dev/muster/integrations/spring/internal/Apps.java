@@ -40,6 +40,7 @@ final class Apps implements AutoCloseable {
 
         @Bean
         @LoadBalanced
+        @SuppressWarnings("removal") // RestTemplate is still in wide use.
         RestTemplate template() {
             return new RestTemplate();
         }

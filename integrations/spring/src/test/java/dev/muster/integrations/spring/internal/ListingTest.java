@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.Hold;
 import dev.muster.discovery.Pick;
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.View;
@@ -15,7 +14,6 @@ import dev.muster.tests.servers.Ports;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -25,6 +23,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.ApplicationArguments;
 import org.springframework.boot.ApplicationRunner;
 import org.springframework.boot.availability.AvailabilityChangeEvent;
 import org.springframework.boot.availability.ReadinessState;
@@ -58,19 +57,19 @@ class ListingTest {
         }
     }
 
-    /** Notes how the application stood when its runners ran. */
+    /** Fails the start if the application registers before its runners have ended. */
     static class Runner implements ApplicationRunner {
         private final Listing listing;
-        volatile Optional<Hold> held;
+        volatile boolean ran;
 
         Runner(Listing listing) {
             this.listing = listing;
         }
 
         @Override
-        public void run(org.springframework.boot.ApplicationArguments arguments) {
-            listing.start();
-            held = listing.hold();
+        public void run(ApplicationArguments arguments) {
+            await().during(Duration.ofMillis(300)).until(() -> listing.hold().isEmpty());
+            ran = true;
         }
     }
 
@@ -111,7 +110,7 @@ class ListingTest {
                 "muster.registration.weight=7",
                 "muster.registration.metadata.version=2");
         Environment environment = app.getEnvironment();
-        assertThat(app.getBean(Runner.class).held).isEmpty();
+        assertThat(app.getBean(Runner.class).ran).isTrue();
         assertThat(awaitListed(registry, 1))
                 .containsOnly(Endpoint.of("127.0.0.1", environment.getProperty("local.server.port", Integer.class))
                         .withWeight(7)

@@ -88,6 +88,7 @@ class PicksTest {
                 .map(bytes -> new String(bytes, UTF_8));
     }
 
+    @SuppressWarnings("removal") // RestTemplate is still in wide use.
     private String call(String client, String path) {
         String url = "http://" + service + "/" + path;
         return switch (client) {

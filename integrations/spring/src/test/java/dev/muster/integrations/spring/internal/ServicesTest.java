@@ -9,9 +9,13 @@ import dev.muster.discovery.Registry;
 import dev.muster.discovery.View;
 import dev.muster.discovery.Withdrawal;
 import dev.muster.tests.servers.Ports;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.springframework.cloud.client.ServiceInstance;
+import org.springframework.cloud.client.loadbalancer.DefaultResponse;
+import reactor.core.publisher.Mono;
 
 class ServicesTest {
     private static final Duration MINUTE = Duration.ofMinutes(1);
@@ -47,6 +51,36 @@ class ServicesTest {
                 Hold hold = Hold.of(registry, "a", Endpoint.of("127.0.0.1", 1))) {
             choose(services, "a").begin();
             assertThat(hold.withdraw().outcome()).isEqualTo(Withdrawal.Outcome.CONFIRMED);
+        }
+    }
+
+    @Test
+    void aRequestIsTrackedThroughAWrapperOfItsInstance() {
+        try (Services services = new Services(registry, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1));
+                Hold hold = Hold.of(registry, "a", Endpoint.of("127.0.0.1", 1))) {
+            Instance chosen = ((Instance) services.instances("a").join().getFirst())
+                    .choose()
+                    .orElseThrow();
+            ServiceInstance wrapper = (ServiceInstance) Proxy.newProxyInstance(
+                    getClass().getClassLoader(),
+                    new Class<?>[] {ServiceInstance.class},
+                    (proxy, method, arguments) -> method.invoke(chosen, arguments));
+            assertThat(Instance.choiceOf(wrapper)).isPresent().isEqualTo(Instance.choiceOf(chosen));
+            Instance.choiceOf(chosen).orElseThrow().dispose();
+        }
+    }
+
+    @Test
+    void anEndpointThatLeftSinceItWasListedIsNotChosen() {
+        try (Services services = new Services(registry, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1));
+                Hold leaving = Hold.of(registry, "a", Endpoint.of("127.0.0.1", 1));
+                Hold staying = Hold.of(registry, "a", Endpoint.of("127.0.0.1", 2))) {
+            var late = services.instances("a").join().iterator();
+            leaving.withdraw();
+            var balancer = new PickingLoadBalancer(request -> Mono.just(new DefaultResponse(late.next())));
+            ServiceInstance chosen = balancer.choose().block().getServer();
+            Instance.choiceOf(chosen).orElseThrow().dispose();
+            assertThat(chosen.getPort()).isEqualTo(2);
         }
     }
 

@@ -9,6 +9,7 @@ import dev.muster.discovery.Hold;
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.Withdrawal;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
@@ -25,7 +26,7 @@ final class Stub implements AutoCloseable {
 
     Stub(String name) throws IOException {
         this.name = name;
-        server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         server.setExecutor(Thread::startVirtualThread);
         server.createContext("/", this::answer);
         server.start();
