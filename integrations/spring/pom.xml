@@ -13,6 +13,14 @@
 
   <dependencyManagement>
     <dependencies>
+      <!-- First, so that the tests keep the parent's JUnit and not Spring Boot's. -->
+      <dependency>
+        <groupId>org.junit</groupId>
+        <artifactId>junit-bom</artifactId>
+        <version>5.14.5</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
       <dependency>
         <groupId>org.springframework.boot</groupId>
         <artifactId>spring-boot-dependencies</artifactId>

@@ -24,6 +24,7 @@ final class Choice implements Disposable {
     private final Selection selection;
     private @Nullable Pick pick;
     private Disposable timer = Disposables.disposed();
+    private int timersArmed;
     private int users;
     private boolean abandoned;
 
@@ -69,9 +70,17 @@ final class Choice implements Disposable {
         }
         if (pick != null) {
             timer.dispose();
-            timer = Schedulers.parallel().schedule(this::release, limit.toMillis(), TimeUnit.MILLISECONDS);
+            int armed = ++timersArmed;
+            timer = Schedulers.parallel().schedule(() -> expire(armed), limit.toMillis(), TimeUnit.MILLISECONDS);
         }
         return pick != null;
+    }
+
+    /** A timer that fired just as it was replaced must not end the request that replaced it. */
+    private synchronized void expire(int armed) {
+        if (armed == timersArmed) {
+            release();
+        }
     }
 
     private synchronized void release() {
