@@ -28,6 +28,8 @@ module dev.muster.node.runtime {
             dev.muster.node.grpc,
             dev.muster.node.zmq,
             dev.muster.node.ucx;
+    exports dev.muster.node.runtime.internal.stream to
+            dev.muster.node.grpc;
     exports dev.muster.node.runtime.internal.codec to
             tools.jackson.databind;
 

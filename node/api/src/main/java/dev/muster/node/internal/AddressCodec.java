@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.msgpack.core.MessagePacker;
 import org.msgpack.core.MessageUnpacker;
 import org.msgpack.value.ValueType;
 
@@ -32,10 +33,7 @@ public final class AddressCodec {
         return Packing.encode(out -> {
             out.packMapHeader(entries.size());
             for (Map.Entry<String, byte[]> entry : entries.entrySet()) {
-                out.packString(entry.getKey()).packArrayHeader(entry.getValue().length);
-                for (byte b : entry.getValue()) {
-                    out.packInt(Byte.toUnsignedInt(b));
-                }
+                writeBytes(out.packString(entry.getKey()), entry.getValue());
             }
         });
     }
@@ -50,7 +48,14 @@ public final class AddressCodec {
         });
     }
 
-    private static byte[] readBytes(MessageUnpacker in, int maxLength) throws IOException {
+    static void writeBytes(MessagePacker out, byte[] bytes) throws IOException {
+        out.packArrayHeader(bytes.length);
+        for (byte b : bytes) {
+            out.packInt(Byte.toUnsignedInt(b));
+        }
+    }
+
+    static byte[] readBytes(MessageUnpacker in, int maxLength) throws IOException {
         if (in.getNextFormat().getValueType() == ValueType.BINARY) {
             return in.readPayload(within(in.unpackBinaryHeader(), maxLength));
         }
@@ -103,7 +108,7 @@ public final class AddressCodec {
         });
     }
 
-    private static int within(int value, int max) throws IOException {
+    static int within(int value, int max) throws IOException {
         if (value < 0 || value > max) {
             throw new IOException(value + " is out of range");
         }

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A peer as JSON, and as an endpoint of a service. */
 public final class Peers {
-    private static final List<String> IP_TRANSPORTS = List.of("tcp", "grpc");
+    private static final List<String> IP_TRANSPORTS = List.of("tcp", "grpc", "zmq", "quic");
 
     /** In base64 this leaves a quarter of the metadata limit free. A longer address is found by peer lookup. */
     private static final int MAX_LISTED_ADDRESS_BYTES = 4608;
@@ -79,14 +79,27 @@ public final class Peers {
         return bare.withWeight(weight).withMetadata(all);
     }
 
+    /** Those of an IP transport's entry that a peer could dial; none if it is unreadable. */
+    public static List<ListenAddress> listenAddresses(String key, byte[] entry) {
+        try {
+            return (key.equals("quic")
+                            ? QuicEntry.decode(entry).endpoints()
+                            : AddressCodec.decodeListenAddresses(entry))
+                    .stream()
+                            .filter(listen -> listen.port() != 0 && !Hosts.isWildcard(listen.ip()))
+                            .toList();
+        } catch (MalformedException unreadable) {
+            return List.of();
+        }
+    }
+
     /** The first address that another machine could dial, or else the first loopback one. */
     private static Optional<Endpoint> dialable(WorkerAddress address) {
         try {
             Map<String, byte[]> entries = address.entries();
             return IP_TRANSPORTS.stream()
                     .filter(entries::containsKey)
-                    .flatMap(name -> AddressCodec.decodeListenAddresses(requireNonNull(entries.get(name))).stream())
-                    .filter(listen -> listen.port() != 0 && !Hosts.isWildcard(listen.ip()))
+                    .flatMap(name -> listenAddresses(name, requireNonNull(entries.get(name))).stream())
                     .min(Comparator.comparing(listen -> Hosts.isLoopback(listen.ip())))
                     .map(listen -> Endpoint.of(listen.ip(), listen.port()));
         } catch (MalformedException unreadable) {

@@ -17,6 +17,11 @@ public interface Transport {
     /** Whether a peer with this entry can be dialled from here. Dials nothing. */
     boolean canReach(byte[] entry);
 
+    /** The largest frame that a Rust peer with this entry takes. A node stages a larger request, and fails a larger reply. */
+    default int maxFrameBytes(byte[] entry) {
+        return Frame.MAX_BYTES;
+    }
+
     /**
      * Starts to dial, and returns at once with a connection that queues frames meanwhile.
      *

@@ -2,19 +2,14 @@ package dev.muster.node.runtime;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Advertising;
-import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.Text;
 import dev.muster.node.runtime.internal.socket.SocketTransport;
 import dev.muster.node.runtime.internal.socket.TcpMedium;
 import dev.muster.node.runtime.internal.socket.TcpStreams;
+import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.StreamTransport;
 import dev.muster.node.spi.Transport;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
@@ -29,10 +24,7 @@ public final class TcpTransport {
 
     /** Settings for TCP. What is advertised is, in this order: what was set, the bind address, or a chosen interface's. */
     public static final class Builder {
-        private InetSocketAddress bind = new InetSocketAddress(0);
-        private @Nullable String host;
-        private int port;
-        private @Nullable String network;
+        private IpListener listener = IpListener.ANYWHERE;
         private @Nullable SSLContext tls;
         private boolean mutual;
         private Duration grace = Outboxes.DEFAULT_GRACE;
@@ -41,30 +33,19 @@ public final class TcpTransport {
 
         /** An IP address and a port, where 0 picks a free one; a free port of every interface by default. */
         public Builder bind(String address, int port) {
-            Rules.checkPort(port);
-            bind = new InetSocketAddress(
-                    Hosts.literal(address)
-                            .orElseThrow(() -> new MalformedException(
-                                    "cannot bind " + Text.quote(address) + ": give an IP address")),
-                    port);
+            listener = listener.boundTo(address, port);
             return this;
         }
 
         /** What peers dial: {@code HOST}, or {@code HOST:PORT} if the port is mapped to another. */
         public Builder advertise(String address) {
-            Endpoint given = Hosts.isValid(address) ? Endpoint.of(address, 0) : Endpoint.parse(address);
-            if (Hosts.isWildcard(given.host()) || address.endsWith(":0")) {
-                throw new MalformedException(
-                        "cannot advertise " + address + ": peers can dial neither a wildcard nor port 0");
-            }
-            host = given.host();
-            port = given.port();
+            listener = listener.advertising(address);
             return this;
         }
 
         /** Advertises the address on this interface, such as {@code eth0}, or in this range, such as {@code 10.0.0.0/8}. */
         public Builder advertiseNetwork(String interfaceOrCidr) {
-            network = requireNonNull(interfaceOrCidr);
+            listener = listener.advertisingNetwork(interfaceOrCidr);
             return this;
         }
 
@@ -97,7 +78,7 @@ public final class TcpTransport {
         }
 
         private TcpMedium medium() {
-            return new TcpMedium(bind, new Advertising(host, port, network), tls, mutual);
+            return new TcpMedium(listener, tls, mutual);
         }
     }
 }

@@ -37,29 +37,23 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** The tests that every {@link Transport} passes, alone and under a node. Extend it in a JUnit test. */
-public abstract class TransportContract {
+public abstract class TransportContract extends FleetCases {
     private static final Duration LONG = Duration.ofMinutes(2);
     private static final Duration MOMENT = Duration.ofMillis(300);
-    private static final Operation<String, String> WORK = Operation.text("work");
+    
 
     /** More than any system buffers between a writer and a reader that has stopped. */
     private static final int FLOOD_FRAMES = 64;
 
     private static final byte[] MEBIBYTE = new byte[1 << 20];
 
-    private final Deque<AutoCloseable> resources = new ArrayDeque<>();
+    
 
     protected TransportContract() {}
 
     /** A new transport that listens on this machine only, and whose shutdown writes for this long. */
-    protected abstract Transport create(Duration teardownGrace) throws Exception;
-
-    @AfterEach
-    final void closeEverything() throws Exception {
-        while (!resources.isEmpty()) {
-            resources.pop().close();
-        }
-    }
+    @Override
+protected abstract Transport create(Duration teardownGrace) throws Exception;
 
     @Test
     final void framesOfEveryTypeAndSizeArriveWholeAndInOrder() throws Exception {
@@ -243,12 +237,6 @@ public abstract class TransportContract {
         return bare;
     }
 
-    private Node node() throws Exception {
-        Node node = Node.builder().transport(create(Duration.ofSeconds(1))).start();
-        resources.push(node);
-        return node;
-    }
-
     private static Transport.Connection connect(Bare from, Bare to) {
         assertThat(from.transport.canReach(to.entry)).isTrue();
         return from.transport.connect(to.entry, cause -> {});
@@ -273,11 +261,5 @@ public abstract class TransportContract {
         assertThat(frames).allMatch(frame -> frame.endings.get() == 1);
         assertThat(frames.getLast().outcome).isCompletedWithValue(false);
         assertThat(frames.getLast().claimed).isFalse();
-    }
-
-    private static <T> Future<T> async(Callable<T> task) {
-        FutureTask<T> result = new FutureTask<>(task);
-        Thread.startVirtualThread(result);
-        return result;
     }
 }

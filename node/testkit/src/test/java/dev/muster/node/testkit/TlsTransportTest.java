@@ -1,5 +1,6 @@
 package dev.muster.node.testkit;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
@@ -27,6 +28,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("long")
 class TlsTransportTest extends TransportContract {
     private static final Operation<String, String> ECHO = Operation.text("echo");
     private static SSLContext trusted;

@@ -60,7 +60,7 @@ final class Call implements Transport.Outgoing {
         Parcel parcel = staged;
         if (parcel == null) {
             frame = envelope.toFrame(node.calls().self(), number);
-        } else if (!peer.isMuster() && envelope.size() <= Frame.MAX_BYTES) {
+        } else if (!peer.isMuster() && envelope.size() <= line.maxFrameBytes) {
             // Rust lets later messages overtake a staged one.
             staged = null;
             peer.budget.overdraw(envelope.size() - queuedBytes);

@@ -14,11 +14,13 @@ final class Line {
     private static final Duration LONGEST_WAIT = Duration.ofSeconds(2);
 
     private final Transport.Connection connection;
+    final int maxFrameBytes;
     private volatile @Nullable Loss loss;
 
     private record Loss(IOException cause, Deadline earliest, Deadline latest) {}
 
     Line(Transports.Route route) {
+        maxFrameBytes = route.maxFrameBytes();
         connection = route.transport().connect(route.entry().array(), this::lost);
     }
 

@@ -8,6 +8,7 @@ import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerId;
+import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -234,6 +235,16 @@ final class Peer {
     void refused() {
         greeted = null;
         replies.forgetIntroduction();
+    }
+
+    int maxFrameBytes() {
+        PeerInfo known = info;
+        return known == null || isMuster()
+                ? Frame.MAX_BYTES
+                : node.transports()
+                        .route(known)
+                        .map(Transports.Route::maxFrameBytes)
+                        .orElse(Frame.MAX_BYTES);
     }
 
     boolean isMuster() {

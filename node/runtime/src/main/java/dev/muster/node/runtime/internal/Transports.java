@@ -30,7 +30,11 @@ public final class Transports {
     private final List<Transport> ranked;
     private final List<StreamTransport> forStreams;
 
-    public record Route(Transport transport, ByteBuffer entry) {}
+    public record Route(Transport transport, ByteBuffer entry) {
+        int maxFrameBytes() {
+            return transport.maxFrameBytes(entry.array());
+        }
+    }
 
     public Transports(List<Transport> ranked, List<StreamTransport> forStreams) {
         if (forStreams.stream().map(StreamTransport::key).distinct().count() < forStreams.size()) {

@@ -199,8 +199,12 @@ final class Work implements Runnable, Transport.Outgoing {
                 }
             }
         }
-        if (inline.size() > Frame.MAX_BYTES) {
-            throw new IllegalArgumentException("the reply has " + inline.size() + " bytes; a frame holds 16 MiB");
+        int limit = inline.size() > LargeBodies.MAX_INLINE_BYTES
+                ? node.peers().get(sender()).maxFrameBytes()
+                : Frame.MAX_BYTES;
+        if (inline.size() > limit) {
+            throw new IllegalArgumentException(
+                    "the reply has " + inline.size() + " bytes; a frame to its caller holds " + limit);
         }
         return inline;
     }

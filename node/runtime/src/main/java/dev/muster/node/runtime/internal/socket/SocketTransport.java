@@ -1,12 +1,11 @@
 package dev.muster.node.runtime.internal.socket;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.Text;
-import dev.muster.node.runtime.internal.IoThread;
+import dev.muster.node.runtime.internal.transport.IpListener;
+import dev.muster.node.runtime.internal.transport.Loops;
 import dev.muster.node.runtime.internal.transport.Outbox;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Transport;
@@ -18,23 +17,18 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.epoll.Epoll;
-import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
-import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.util.concurrent.ImmediateEventExecutor;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -73,11 +67,7 @@ public final class SocketTransport implements Transport {
         if (running != null) {
             throw new IllegalStateException("a transport serves one node");
         }
-        ThreadFactory threads = task -> new IoThread(task, "muster-" + key());
-        // Half the cores, since handlers run on the other threads.
-        int count = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
-        EventLoopGroup loops = new MultiThreadIoEventLoopGroup(
-                count, threads, epoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+        EventLoopGroup loops = Loops.start(key(), epoll);
         running = new Running(loops, receiver);
         SocketAddress address = medium.bindAddress(epoll);
         ChannelFactory<ServerChannel> factory = () -> medium.newListener(epoll);
@@ -94,7 +84,8 @@ public final class SocketTransport implements Transport {
                 .awaitUninterruptibly();
         if (!bound.isSuccess()) {
             throw new IOException(
-                    "cannot listen on " + describe(address) + ": " + Text.describe(bound.cause()), bound.cause());
+                    "cannot listen on " + IpListener.describe(address) + ": " + Text.describe(bound.cause()),
+                    bound.cause());
         }
         listener = bound.channel();
         return medium.entry(bound.channel().localAddress());
@@ -109,7 +100,7 @@ public final class SocketTransport implements Transport {
         accepted.add(channel);
     }
 
-    public static void prepare(Channel channel, @Nullable SslHandler tls, FrameReader reader) {
+    private static void prepare(Channel channel, @Nullable SslHandler tls, FrameReader reader) {
         channel.config().setWriteBufferWaterMark(WATER_MARK);
         if (tls != null) {
             tls.setCloseNotifyFlushTimeoutMillis(Outboxes.CLOSE_TIMEOUT.toMillis() / 2);
@@ -134,8 +125,7 @@ public final class SocketTransport implements Transport {
     }
 
     private void dial(Outbox outbox, EventLoop loop, SocketAddress remote, Receiver receiver) {
-        Consumer<Throwable> failed = cause -> outbox.end(
-                new IOException("cannot connect to " + describe(remote) + ": " + Text.describe(cause), cause));
+        Consumer<Throwable> failed = cause -> outbox.end(IpListener.cannotConnect(remote, cause));
         Channel socket;
         try {
             socket = medium.newSocket(epoll);
@@ -193,9 +183,7 @@ public final class SocketTransport implements Transport {
 
         var unused = accepted.close();
         outboxes.close();
-        now.loops()
-                .shutdownGracefully(0, Outboxes.CLOSE_TIMEOUT.toMillis(), MILLISECONDS)
-                .await(Outboxes.CLOSE_TIMEOUT.toMillis());
+        Loops.stop(now.loops());
         try {
             if (bound != null) {
                 medium.closed();
@@ -223,11 +211,5 @@ public final class SocketTransport implements Transport {
         } catch (RejectedExecutionException stopped) {
             LOG.debug("The transport has stopped", stopped);
         }
-    }
-
-    private static String describe(SocketAddress address) {
-        return address instanceof InetSocketAddress inet
-                ? Hosts.address(inet.getHostString(), inet.getPort())
-                : address.toString();
     }
 }

@@ -1,14 +1,6 @@
 package dev.muster.node.runtime.internal.socket;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Advertising;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Nic;
-import dev.muster.node.internal.AddressCodec;
-import dev.muster.node.internal.ListenAddress;
+import dev.muster.node.runtime.internal.transport.IpListener;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.ServerChannel;
@@ -21,26 +13,14 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketAddress;
-import java.net.UnknownHostException;
-import java.util.Comparator;
-import java.util.List;
-import java.util.function.Predicate;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.slf4j.event.Level;
 
 /** TCP, in plain text or TLS. */
-public record TcpMedium(
-        InetSocketAddress bind,
-        Advertising advertising,
-        @Nullable SSLContext tls,
-        boolean mutual) implements Medium {
-    private static final Logger LOG = LoggerFactory.getLogger(TcpMedium.class);
+public record TcpMedium(IpListener listener, @Nullable SSLContext tls, boolean mutual) implements Medium {
 
     @Override
     public String key() {
@@ -61,59 +41,22 @@ public record TcpMedium(
 
     @Override
     public SocketAddress bindAddress(boolean epoll) {
-        return bind;
+        return listener.bind();
     }
 
     @Override
     public byte[] entry(SocketAddress bound) throws IOException {
-        Advertising.Choice choice =
-                advertising.choose(bind.getAddress(), ((InetSocketAddress) bound).getPort(), Nic::ofThisMachine);
-        Endpoint chosen = choice.endpoint();
-        // The bind address itself is no choice, and not worth a line.
-        LOG.atLevel(chosen.host().equals(bind.getAddress().getHostAddress()) ? Level.DEBUG : Level.INFO)
-                .log("Advertising {}: {}", chosen.address(), choice.reason());
-        // A list's addresses are IP literals; Rust takes a name only in the text form.
-        return Hosts.literal(chosen.host()).isEmpty()
-                ? ("tcp://" + chosen.address()).getBytes(UTF_8)
-                : AddressCodec.encodeListenAddresses(List.of(new ListenAddress(
-                        "", chosen.host(), chosen.port(), chosen.host().contains(":") ? 128 : 32, null)));
+        return listener.entry(key(), ((InetSocketAddress) bound).getPort());
     }
 
     @Override
     public boolean canReach(byte[] entry) {
-        return !dialable(entry).isEmpty();
-    }
-
-    private static List<ListenAddress> dialable(byte[] entry) {
-        try {
-            return AddressCodec.decodeListenAddresses(entry).stream()
-                    .filter(listen ->
-                            listen.port() != 0 && Hosts.isValid(listen.ip()) && !Hosts.isWildcard(listen.ip()))
-                    .toList();
-        } catch (MalformedException unreadable) {
-            return List.of();
-        }
-    }
-
-    /** The peer's address that shares a subnet with this machine, else its first beyond loopback, else its first. */
-    static ListenAddress nearest(List<ListenAddress> offered, List<Nic> own) {
-        Predicate<ListenAddress> shared = listen -> Hosts.literal(listen.ip())
-                .filter(ip -> own.stream().anyMatch(nic -> nic.isIn(ip, listen.prefixLength())))
-                .isPresent();
-        return offered.stream()
-                .min(Comparator.comparingInt(listen -> Hosts.isLoopback(listen.ip()) ? 2 : shared.test(listen) ? 0 : 1))
-                .orElseThrow();
+        return !IpListener.dialable(key(), entry).isEmpty();
     }
 
     @Override
-    public SocketAddress remote(byte[] entry, boolean epoll) throws IOException {
-        List<ListenAddress> offered = dialable(entry);
-        ListenAddress chosen = offered.size() == 1 ? offered.getFirst() : nearest(offered, Nic.ofThisMachine());
-        InetSocketAddress address = new InetSocketAddress(chosen.ip(), chosen.port());
-        if (address.isUnresolved()) {
-            throw new UnknownHostException("unknown host " + chosen.ip());
-        }
-        return address;
+    public InetSocketAddress remote(byte[] entry, boolean epoll) throws IOException {
+        return IpListener.remote(key(), entry);
     }
 
     @Override

@@ -1,7 +1,7 @@
 package dev.muster.node.runtime.internal.socket;
 
 import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.StreamTransport;
 import java.io.IOException;
@@ -54,10 +54,10 @@ public final class TcpStreams implements StreamTransport {
         }
         ServerSocket socket = new ServerSocket();
         try {
-            socket.bind(medium.bind(), MAX_OPENING);
+            socket.bind(medium.listener().bind(), MAX_OPENING);
         } catch (IOException e) {
             socket.close();
-            throw new IOException("cannot listen for streams on " + medium.bind() + ": " + Text.describe(e), e);
+            throw medium.listener().cannotListen(e);
         }
         listening = new Listening(socket, Tasks.start("muster-stream-listener", () -> listen(socket, acceptor)));
         return medium.entry(socket.getLocalSocketAddress());
@@ -101,10 +101,8 @@ public final class TcpStreams implements StreamTransport {
 
     @Override
     public Writer connect(byte[] entry, long anchor, long session) throws IOException {
-        if (!medium.canReach(entry)) {
-            throw new IOException("its tcp-stream entry has no address to dial");
-        }
-        InetSocketAddress remote = (InetSocketAddress) medium.remote(entry, false);
+
+        InetSocketAddress remote = IpListener.remote(key(), entry);
         Socket socket = new Socket(Proxy.NO_PROXY);
         try {
             socket.connect(remote, (int) Outboxes.CONNECT_TIMEOUT.toMillis());
@@ -115,7 +113,7 @@ public final class TcpStreams implements StreamTransport {
             return connection;
         } catch (IOException | RuntimeException e) {
             socket.close();
-            throw new IOException("cannot connect to " + remote + ": " + Text.describe(e), e);
+            throw IpListener.cannotConnect(remote, e);
         }
     }
 

@@ -30,6 +30,22 @@ public final class Framing {
                 .writeBytes(payload.array(), payload.arrayOffset() + payload.position(), payload.remaining());
     }
 
+    public static byte[] preamble(Frame frame) {
+        return ByteBuffer.allocate(PREAMBLE_BYTES)
+                .putShort((short) VERSION)
+                .put((byte) frame.type().code())
+                .putInt(frame.header().length)
+                .putInt((int) frame.size() - frame.header().length)
+                .array();
+    }
+
+    /** Null if the bytes are no preamble. */
+    public static Frame.@Nullable Type type(byte[] preamble) {
+        return preamble.length == PREAMBLE_BYTES && ByteBuffer.wrap(preamble).getShort() == VERSION
+                ? Frame.Type.of(preamble[2])
+                : null;
+    }
+
     /** Null until a whole frame has come. Nothing is allocated before that. */
     public static @Nullable Frame read(ByteBuf in) throws IOException {
         if (in.readableBytes() < PREAMBLE_BYTES) {

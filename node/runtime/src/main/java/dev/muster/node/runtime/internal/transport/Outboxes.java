@@ -5,6 +5,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
+import dev.muster.node.spi.Frame;
+import dev.muster.node.spi.Transport;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Set;
@@ -29,6 +31,24 @@ public final class Outboxes {
 
     private final Set<Outbox> open = ConcurrentHashMap.newKeySet();
     private volatile boolean stopping;
+
+    /** The way back on an outbound connection. Only refusals come by it, which are neither refused nor paused. */
+    public static final class ReturnPath implements Transport.Source {
+        @Override
+        public void refuse(Frame echo) {}
+
+        @Override
+        public void pause() {}
+
+        @Override
+        public void resume() {}
+
+        /** Nobody waits for a reply on it. */
+        @Override
+        public boolean isOpen() {
+            return false;
+        }
+    }
 
     /** Begins a connection, on a thread that may block. It goes on through {@link Outbox#later}. */
     public interface Dial {

@@ -8,6 +8,7 @@ import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.Nic;
 import dev.muster.node.internal.ListenAddress;
 import dev.muster.node.runtime.TcpTransport;
+import dev.muster.node.runtime.internal.transport.IpListener;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -59,7 +60,7 @@ class AdvertisingTest {
         ListenAddress loopback = new ListenAddress("lo", "127.0.0.1", 1, 8, null);
         ListenAddress far = new ListenAddress("ib0", "198.51.100.1", 1, 24, null);
         ListenAddress near = new ListenAddress("eth0", "192.0.2.9", 1, 24, null);
-        assertThat(TcpMedium.nearest(List.of(loopback, far, near), MACHINE)).isEqualTo(near);
-        assertThat(TcpMedium.nearest(List.of(loopback, far), MACHINE)).isEqualTo(far);
+        assertThat(IpListener.nearest(List.of(loopback, far, near), MACHINE)).isEqualTo(near);
+        assertThat(IpListener.nearest(List.of(loopback, far), MACHINE)).isEqualTo(far);
     }
 }

@@ -1,0 +1,60 @@
+package dev.muster.node.grpc;
+
+import dev.muster.discovery.internal.Rules;
+import dev.muster.node.grpc.internal.GrpcMessages;
+import dev.muster.node.grpc.internal.GrpcStreams;
+import dev.muster.node.runtime.internal.transport.IpListener;
+import dev.muster.node.runtime.internal.transport.Outboxes;
+import dev.muster.node.spi.StreamTransport;
+import dev.muster.node.spi.Transport;
+import java.time.Duration;
+
+/** Builds the {@code grpc} and {@code grpc-stream} transports. Both are plain text, as Rust's are. */
+public final class GrpcTransport {
+    private GrpcTransport() {}
+
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** Settings for gRPC. What is advertised is chosen as for TCP. */
+    public static final class Builder {
+        private IpListener listener = IpListener.ANYWHERE;
+        private Duration grace = Outboxes.DEFAULT_GRACE;
+
+        private Builder() {}
+
+        /** An IP address and a port, where 0 picks a free one; a free port of every interface by default. */
+        public Builder bind(String address, int port) {
+            listener = listener.boundTo(address, port);
+            return this;
+        }
+
+        /** What peers dial: {@code HOST}, or {@code HOST:PORT} if the port is mapped to another. */
+        public Builder advertise(String address) {
+            listener = listener.advertising(address);
+            return this;
+        }
+
+        /** Advertises the address on this interface, or in this CIDR range. */
+        public Builder advertiseNetwork(String interfaceOrCidr) {
+            listener = listener.advertisingNetwork(interfaceOrCidr);
+            return this;
+        }
+
+        /** How long the shutdown goes on writing what is queued; 1 s by default. */
+        public Builder teardownGrace(Duration grace) {
+            this.grace = Rules.checkNotNegative("the grace", grace);
+            return this;
+        }
+
+        public Transport build() {
+            return new GrpcMessages(listener, grace);
+        }
+
+        /** The {@code grpc-stream} transport, which has a listener of its own and a connection for each stream. */
+        public StreamTransport buildForStreams() {
+            return new GrpcStreams(listener, grace);
+        }
+    }
+}

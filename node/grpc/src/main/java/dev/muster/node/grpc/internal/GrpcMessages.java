@@ -1,0 +1,85 @@
+package dev.muster.node.grpc.internal;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.node.runtime.internal.transport.IpListener;
+import dev.muster.node.runtime.internal.transport.Outboxes;
+import dev.muster.node.spi.Transport;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+import io.netty.channel.EventLoop;
+
+/** Each connection is one long call. Its answers are the refusals. */
+public final class GrpcMessages implements Transport {
+    private static final String KEY = "grpc";
+
+    /** What Rust's gRPC library takes in one message, less the envelope. */
+    private static final int RUSTS_FRAME_BYTES = (4 << 20) - 64;
+
+    private final IpListener listener;
+    private final Duration grace;
+    private final Outboxes outboxes = new Outboxes();
+    private final Set<InboundCall> accepted = ConcurrentHashMap.newKeySet();
+    private volatile @Nullable Running running;
+
+    private record Running(Grpc grpc, Receiver receiver) {}
+
+    public GrpcMessages(IpListener listener, Duration grace) {
+        this.listener = listener;
+        this.grace = grace;
+    }
+
+    @Override
+    public String key() {
+        return KEY;
+    }
+
+    @Override
+    public byte[] start(Receiver receiver) throws IOException {
+        if (running != null) {
+            throw new IllegalStateException("a transport serves one node");
+        }
+        Grpc grpc = new Grpc(KEY, listener, (call, headers) -> new InboundCall(call, receiver, accepted).begin());
+        running = new Running(grpc, receiver);
+        return grpc.listen(listener);
+    }
+
+    @Override
+    public boolean canReach(byte[] entry) {
+        return !IpListener.dialable(KEY, entry).isEmpty();
+    }
+
+    @Override
+    public int maxFrameBytes(byte[] entry) {
+        return RUSTS_FRAME_BYTES;
+    }
+
+    @Override
+    public Connection connect(byte[] entry, Consumer<IOException> onClosed) {
+        Running now = requireNonNull(running);
+        EventLoop loop = now.grpc().nextLoop();
+        return outboxes.open(loop, onClosed, outbox -> {
+            InetSocketAddress remote = IpListener.remote(KEY, entry);
+            outbox.later(() -> new OutboundCall(outbox, remote, loop, now.receiver()).begin());
+        });
+    }
+
+    @Override
+    public void shutdown() throws InterruptedException {
+        Running now = running;
+        if (now != null) {
+            Deadline deadline = Deadline.after(grace);
+            now.grpc().stopListening();
+            outboxes.finish(deadline);
+            accepted.forEach(InboundCall::finish);
+            now.grpc().awaitCalls(deadline);
+            outboxes.close();
+            now.grpc().stop();
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package dev.muster.node.grpc.internal;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Tasks;
+import dev.muster.node.runtime.internal.transport.IpListener;
+import dev.muster.node.spi.StreamTransport;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import io.grpc.Status;
+import io.grpc.Metadata;
+
+/** Each stream is one call, whose metadata names it. */
+public final class GrpcStreams implements StreamTransport {
+    private static final String KEY = "grpc-stream";
+    private static final Metadata.Key<String> ANCHOR = Metadata.Key.of("x-anchor-id", Metadata.ASCII_STRING_MARSHALLER);
+    private static final Metadata.Key<String> SESSION = Metadata.Key.of("x-session-id", Metadata.ASCII_STRING_MARSHALLER);
+
+    private final IpListener listener;
+    private final Duration grace;
+    private final Set<StreamWriter> writers = ConcurrentHashMap.newKeySet();
+    private volatile @Nullable Grpc grpc;
+
+    public GrpcStreams(IpListener listener, Duration grace) {
+        this.listener = listener;
+        this.grace = grace;
+    }
+
+    @Override
+    public String key() {
+        return KEY;
+    }
+
+    @Override
+    public byte[] start(Acceptor acceptor) throws IOException {
+        if (grpc != null) {
+            throw new IllegalStateException("a transport serves one node");
+        }
+        Grpc started = new Grpc(KEY, listener, (call, headers) -> {
+            CallReader reader = new CallReader(call);
+            try {
+                long anchor = Long.parseUnsignedLong(requireNonNullElse(headers.get(ANCHOR), ""));
+                long session = Long.parseUnsignedLong(requireNonNullElse(headers.get(SESSION), ""));
+                call.sendHeaders(new Metadata());
+                Tasks.start("muster-stream-reader", () -> acceptor.accept(anchor, session, reader));
+            } catch (NumberFormatException e) {
+                call.close(Status.INVALID_ARGUMENT.withDescription("x-anchor-id and x-session-id must be numbers"), new Metadata());
+            }
+            return reader;
+        });
+        grpc = started;
+        return started.listen(listener);
+    }
+
+    @Override
+    public Writer connect(byte[] entry, long anchor, long session) throws IOException {
+        Metadata headers = new Metadata();
+        headers.put(ANCHOR, Long.toUnsignedString(anchor));
+        headers.put(SESSION, Long.toUnsignedString(session));
+        StreamWriter writer = new StreamWriter(Grpc.channel(IpListener.remote(KEY, entry), requireNonNull(grpc).nextLoop()), writers);
+        writer.open(headers);
+        return writer;
+    }
+
+    @Override
+    public void shutdown() throws InterruptedException {
+        Grpc running = grpc;
+        if (running != null) {
+            Deadline deadline = Deadline.after(grace);
+            running.stopListening();
+            for (StreamWriter writer : writers) {
+                writer.awaitEnd(deadline);
+                writer.close();
+            }
+            running.awaitCalls(deadline);
+            running.stop();
+        }
+    }
+}

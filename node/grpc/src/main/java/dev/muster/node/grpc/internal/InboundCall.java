@@ -1,0 +1,111 @@
+package dev.muster.node.grpc.internal;
+
+import dev.muster.node.spi.Frame;
+import dev.muster.node.spi.Transport;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import io.grpc.Status;
+import io.grpc.ServerCall;
+import io.grpc.Metadata;
+
+/** A peer's connection to this node. The next message is asked for only while it is not paused, and reads its refusals. */
+final class InboundCall extends ServerCall.Listener<FramedData> implements Transport.Source {
+    private final ServerCall<FramedData, FramedData> call;
+    private final Transport.Receiver receiver;
+    private final Set<InboundCall> accepted;
+    private final AtomicInteger pauses = new AtomicInteger();
+    private final AtomicBoolean asked = new AtomicBoolean();
+    private boolean closed;
+
+    InboundCall(ServerCall<FramedData, FramedData> call, Transport.Receiver receiver, Set<InboundCall> accepted) {
+        this.call = call;
+        this.receiver = receiver;
+        this.accepted = accepted;
+    }
+
+    InboundCall begin() {
+        call.sendHeaders(new Metadata());
+        accepted.add(this);
+        ask();
+        return this;
+    }
+
+    private void ask() {
+        if (pauses.get() <= 0 && call.isReady() && asked.compareAndSet(false, true)) {
+            call.request(1);
+        }
+    }
+
+    @Override
+    public void onMessage(FramedData data) {
+        Frame frame = data.toFrame();
+        if (frame == null) {
+            close(Status.INVALID_ARGUMENT.withDescription("the preamble is not a frame's"));
+            return;
+        }
+        receiver.received(frame, this);
+        asked.set(false);
+        ask();
+    }
+
+    @Override
+    public void onReady() {
+        ask();
+    }
+
+    @Override
+    public void onHalfClose() {
+        finish();
+    }
+
+    @Override
+    public void onCancel() {
+        accepted.remove(this);
+    }
+
+    @Override
+    public void onComplete() {
+        accepted.remove(this);
+    }
+
+    /** Behind the refusals. */
+    void finish() {
+        close(Status.OK);
+    }
+
+    private synchronized void close(Status status) {
+        if (!closed) {
+            closed = true;
+            call.close(status, new Metadata());
+        }
+    }
+
+    @Override
+    public synchronized void refuse(Frame echo) {
+        if (!closed) {
+            call.sendMessage(FramedData.of(echo));
+        }
+    }
+
+    @Override
+    public void pause() {
+        pauses.incrementAndGet();
+    }
+
+    @Override
+    public void resume() {
+        pauses.decrementAndGet();
+        ask();
+    }
+
+    @Override
+    public boolean isOpen() {
+        return accepted.contains(this);
+    }
+
+    @Override
+    public String toString() {
+        return String.valueOf(call.getAttributes().get(io.grpc.Grpc.TRANSPORT_ATTR_REMOTE_ADDR));
+    }
+}

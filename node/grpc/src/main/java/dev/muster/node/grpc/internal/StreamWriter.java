@@ -1,0 +1,98 @@
+package dev.muster.node.grpc.internal;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.Text;
+import dev.muster.node.runtime.internal.transport.Outboxes;
+import dev.muster.node.spi.StreamTransport;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import io.grpc.ManagedChannel;
+import io.grpc.Status;
+import io.grpc.Metadata;
+import java.io.InterruptedIOException;
+import io.grpc.ClientCall;
+
+/** A stream's call at its producer. */
+final class StreamWriter extends ClientCall.Listener<FramedData> implements StreamTransport.Writer {
+    private static final Duration LONGEST_FINISH = Duration.ofSeconds(20);
+
+    private final ManagedChannel channel;
+    private final ClientCall<FramedData, FramedData> call;
+    private final Set<StreamWriter> open;
+    private final Monitor monitor = new Monitor();
+    private volatile @Nullable Status end;
+
+    StreamWriter(ManagedChannel channel, Set<StreamWriter> open) {
+        this.channel = channel;
+        this.call = Grpc.call(channel);
+        this.open = open;
+    }
+
+    void open(Metadata headers) throws IOException {
+        open.add(this);
+        call.start(this, headers);
+        call.request(1);
+        try {
+            await(Outboxes.CONNECT_TIMEOUT, call::isReady);
+        } catch (IOException e) {
+            close();
+            throw new IOException("cannot connect: " + Text.describe(e), e);
+        }
+    }
+
+    @Override
+    public void onReady() {
+        monitor.signal();
+    }
+
+    @Override
+    public void onClose(Status status, Metadata trailers) {
+        monitor.change(() -> end = status);
+    }
+
+    /** A reader ends the call well only when it has the whole stream, so that is as good as being ready. */
+    private void await(Duration timeout, BooleanSupplier done) throws IOException {
+        try {
+            if (!monitor.await(Deadline.after(timeout), () -> end != null || done.getAsBoolean())) {
+                throw new IOException("no answer within " + Text.duration(timeout));
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException();
+        }
+        Status status = end;
+        if (status != null && !status.isOk()) {
+            throw new IOException(Grpc.describe(status), status.getCause());
+        }
+    }
+
+    @Override
+    public void write(List<byte[]> frames) throws IOException {
+        if (end != null) {
+            throw new IOException("the reader has ended the call");
+        }
+        frames.forEach(frame -> call.sendMessage(FramedData.of(frame)));
+        await(Deadline.FOREVER, call::isReady);
+    }
+
+    @Override
+    public void finish() throws IOException {
+        call.halfClose();
+        await(LONGEST_FINISH, () -> false);
+    }
+
+    void awaitEnd(Deadline deadline) throws InterruptedException {
+        monitor.await(deadline, () -> end != null);
+    }
+
+    @Override
+    public void close() {
+        open.remove(this);
+        channel.shutdownNow();
+    }
+}

@@ -1,0 +1,177 @@
+package dev.muster.node.quic.internal;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.node.internal.QuicEntry;
+import dev.muster.node.runtime.internal.socket.FrameReader;
+import dev.muster.node.runtime.internal.socket.SocketTransport;
+import dev.muster.node.runtime.internal.transport.IpListener;
+import dev.muster.node.runtime.internal.transport.Loops;
+import dev.muster.node.runtime.internal.transport.Outboxes;
+import dev.muster.node.spi.Transport;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
+import io.netty.handler.codec.quic.Quic;
+import io.netty.util.concurrent.ImmediateEventExecutor;
+import io.netty.handler.codec.quic.QuicServerCodecBuilder;
+import io.netty.handler.codec.quic.QuicCodecBuilder;
+import io.netty.channel.Channel;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.ChannelHandler;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.socket.nio.NioDatagramChannel;
+import io.netty.channel.group.DefaultChannelGroup;
+
+/**
+ * Listens on UDP, and dials. A connection has one stream, with the frames of TCP. The listener answers the end of a stream
+ * with the end of its own half, which is how a closing dialler knows that all has arrived.
+ */
+public final class QuicEndpoint implements Transport {
+    static final String KEY = "quic";
+    private static final Duration IDLE_TIMEOUT = Duration.ofSeconds(15);
+    private static final int WINDOW_BYTES = 4 << 20;
+    private static final int PACKET_BYTES = 1350;
+    private static final int MAX_ACCEPTED = 65_536;
+
+    private final IpListener listener;
+    private final int lanes;
+    private final Duration grace;
+    private final Outboxes outboxes = new Outboxes();
+    private final ChannelGroup sockets = group();
+    private final ChannelGroup connections = group();
+    private final ChannelGroup streams = group();
+    private final AtomicInteger dials = new AtomicInteger(ThreadLocalRandom.current().nextInt());
+    private volatile @Nullable Running running;
+    private volatile boolean stopping;
+
+    private record Running(EventLoopGroup loops, Receiver receiver, Pins pins) {}
+
+    public QuicEndpoint(IpListener listener, int lanes, Duration grace) {
+        this.listener = listener;
+        this.lanes = lanes;
+        this.grace = grace;
+    }
+
+    private static ChannelGroup group() {
+        return new DefaultChannelGroup(ImmediateEventExecutor.INSTANCE, true);
+    }
+
+    @Override
+    public String key() {
+        return KEY;
+    }
+
+    /** Datagrams are only the keep-alives. */
+    static <B extends QuicCodecBuilder<B>> B configure(B codec) {
+        return codec.maxIdleTimeout(IDLE_TIMEOUT.toMillis(), MILLISECONDS)
+                .maxSendUdpPayloadSize(PACKET_BYTES)
+                .initialMaxData(WINDOW_BYTES)
+                .initialMaxStreamDataBidirectionalLocal(WINDOW_BYTES)
+                .initialMaxStreamDataBidirectionalRemote(WINDOW_BYTES)
+                .datagram(1, 1);
+    }
+
+    static Bootstrap udp(EventLoopGroup loops, ChannelHandler codec) {
+        return new Bootstrap().group(loops).channel(NioDatagramChannel.class).option(ChannelOption.SO_RCVBUF, WINDOW_BYTES).handler(codec);
+    }
+
+    @Override
+    public byte[] start(Receiver receiver) throws IOException {
+        if (running != null) {
+            throw new IllegalStateException("a transport serves one node");
+        }
+        if (!Quic.isAvailable()) {
+            throw new IOException("QUIC needs netty-codec-native-quic, with this platform's classifier, on the class path", Quic.unavailabilityCause());
+        }
+        Identity identity = Identity.generate();
+        Running now = new Running(Loops.start(KEY, false), receiver, new Pins());
+        running = now;
+        List<Integer> ports = new ArrayList<>();
+        InetSocketAddress bind = listener.bind();
+        for (int lane = 0; lane < lanes; lane++) {
+            ChannelFuture bound = udp(now.loops(), codec(identity, receiver))
+                    .bind(bind.getAddress(), bind.getPort() == 0 ? 0 : bind.getPort() + lane)
+                    .awaitUninterruptibly();
+            if (!bound.isSuccess()) {
+                throw listener.cannotListen(bound.cause());
+            }
+            sockets.add(bound.channel());
+            int mapped = listener.advertising().port();
+            ports.add(mapped != 0 ? mapped + lane : ((InetSocketAddress) bound.channel().localAddress()).getPort());
+        }
+        return new QuicEntry(List.of(listener.advertised(ports.getFirst())), identity.fingerprint(), ports).encode();
+    }
+
+    private ChannelHandler codec(Identity identity, Receiver receiver) {
+        return configure(new QuicServerCodecBuilder())
+                .sslContext(identity.context())
+                .initialMaxStreamsBidirectional(1)
+                .handler(new ChannelInitializer<>() {
+                    @Override
+                    protected void initChannel(Channel connection) {
+                        connection.pipeline().addLast(new Quiet());
+                        connections.add(connection);
+                        if (stopping || connections.size() > MAX_ACCEPTED) {
+                            connection.eventLoop().execute(connection::close);
+                        }
+                    }
+                })
+                .streamHandler(new ChannelInitializer<>() {
+                    @Override
+                    protected void initChannel(Channel stream) {
+                        stream.pipeline().addLast(new FrameReader(stream, receiver, true), new StreamEnd(() -> SocketTransport.halfClose(stream)));
+                        streams.add(stream);
+                    }
+                })
+                .build();
+    }
+
+    @Override
+    public boolean canReach(byte[] entry) {
+        return !IpListener.dialable(KEY, entry).isEmpty();
+    }
+
+    @Override
+    public Connection connect(byte[] entry, Consumer<IOException> onClosed) {
+        Running now = requireNonNull(running);
+        EventLoop loop = now.loops().next();
+        return outboxes.open(loop, onClosed, outbox -> {
+            QuicEntry peer = QuicEntry.decode(entry);
+            InetSocketAddress first = IpListener.remote(KEY, entry);
+            int port = peer.ports().isEmpty() ? first.getPort() : peer.ports().get(Math.floorMod(dials.getAndIncrement(), peer.ports().size()));
+            Dial dial = new Dial(outbox, new InetSocketAddress(first.getAddress(), port), now.receiver());
+            outbox.later(() -> dial.begin(loop, channel -> now.pins().engine(channel, peer.fingerprint(), dial::failed)));
+        });
+    }
+
+    /** In the order of TCP's, but the ports close last, since they carry the connections that were accepted. */
+    @Override
+    public void shutdown() throws InterruptedException {
+        stopping = true;
+        Running now = running;
+        if (now == null) {
+            return;
+        }
+        Deadline deadline = Deadline.after(grace);
+        outboxes.finish(deadline);
+        streams.forEach(stream -> SocketTransport.onLoop(stream, () -> SocketTransport.halfClose(stream)));
+        connections.newCloseFuture().await(deadline.remaining().toMillis());
+        var unused = connections.close();
+        outboxes.close();
+        sockets.close().await(Outboxes.CLOSE_TIMEOUT.toMillis());
+        Loops.stop(now.loops());
+    }
+}

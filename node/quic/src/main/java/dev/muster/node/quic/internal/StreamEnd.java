@@ -1,0 +1,21 @@
+package dev.muster.node.quic.internal;
+
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.socket.ChannelInputShutdownReadComplete;
+import io.netty.channel.ChannelHandlerContext;
+
+/** Acts once the peer's half of a stream has been read to its end. */
+final class StreamEnd extends ChannelInboundHandlerAdapter {
+    private final Runnable action;
+
+    StreamEnd(Runnable action) {
+        this.action = action;
+    }
+
+    @Override
+    public void userEventTriggered(ChannelHandlerContext context, Object event) {
+        if (event instanceof ChannelInputShutdownReadComplete) {
+            action.run();
+        }
+    }
+}

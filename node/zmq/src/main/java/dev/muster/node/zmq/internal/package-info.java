@@ -1,0 +1,5 @@
+/** Frames over JeroMQ. */
+@NullMarked
+package dev.muster.node.zmq.internal;
+
+import org.jspecify.annotations.NullMarked;
