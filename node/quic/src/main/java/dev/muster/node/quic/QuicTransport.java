@@ -21,7 +21,7 @@ public final class QuicTransport {
     public static final class Builder {
         private IpListener listener = IpListener.ANYWHERE;
         private Duration grace = Duration.ofSeconds(2);
-private int lanes = 1;
+        private int lanes = 1;
 
         private Builder() {}
 
@@ -59,10 +59,13 @@ private int lanes = 1;
         }
 
         public Transport build() {
-            if (lanes > 1 && listener.advertising().port() != 0 && listener.bind().getPort() == 0) {
+            if (lanes > 1
+                    && listener.advertising().port() != 0
+                    && listener.bind().getPort() == 0) {
                 throw new MalformedException("to map several lanes to advertised ports, bind a port that is set");
             }
-            Rules.checkPort(Math.max(listener.bind().getPort(), listener.advertising().port()) + lanes - 1);
+            Rules.checkPort(
+                    Math.max(listener.bind().getPort(), listener.advertising().port()) + lanes - 1);
             return new QuicEndpoint(listener, lanes, grace);
         }
     }

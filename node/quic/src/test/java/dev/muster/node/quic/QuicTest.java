@@ -1,5 +1,9 @@
 package dev.muster.node.quic;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
 import dev.muster.node.Message;
 import dev.muster.node.Operation;
 import dev.muster.node.PeerInfo;
@@ -17,18 +21,21 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 class QuicTest {
     private static final Operation<String, String> ECHO = Operation.text("echo");
     private final Node server = start(3);
     private final Node caller = start(1);
-    private final QuicEntry entry = QuicEntry.decode(server.peerInfo().address().entries().get("quic"));
+    private final QuicEntry entry =
+            QuicEntry.decode(server.peerInfo().address().entries().get("quic"));
 
     private static Node start(int lanes) {
-        Node node = Node.builder().transport(QuicTransport.builder().bind("127.0.0.1", 0).lanes(lanes).build()).start();
+        Node node = Node.builder()
+                .transport(QuicTransport.builder()
+                        .bind("127.0.0.1", 0)
+                        .lanes(lanes)
+                        .build())
+                .start();
         node.handle(ECHO, Message::body);
         return node;
     }
@@ -39,14 +46,22 @@ class QuicTest {
     }
 
     private Target at(QuicEntry changed) {
-        return caller.peer(PeerInfo.of(server.peerInfo().instanceId(), WorkerAddress.of(Map.of("quic", changed.encode()))));
+        return caller.peer(
+                PeerInfo.of(server.peerInfo().instanceId(), WorkerAddress.of(Map.of("quic", changed.encode()))));
     }
 
     @Test
     void everyLaneServesAndOnlyThePinnedCertificateIsTrustedEvenAfterAGoodHandshake() {
-        assertThat(entry.ports()).hasSize(3).allSatisfy(port -> assertThat(at(new QuicEntry(entry.endpoints(), entry.fingerprint(), List.of(port))).call(ECHO, "hi")).isEqualTo("hi"));
-        Target impostor = at(new QuicEntry(entry.endpoints(), "00".repeat(32), List.of(entry.ports().getLast())));
-        assertThatThrownBy(() -> impostor.call(ECHO, "secret")).hasMessageContaining("was not run").hasMessageContaining("its certificate is not the one in its address");
+        assertThat(entry.ports())
+                .hasSize(3)
+                .allSatisfy(port -> assertThat(at(new QuicEntry(entry.endpoints(), entry.fingerprint(), List.of(port)))
+                                .call(ECHO, "hi"))
+                        .isEqualTo("hi"));
+        Target impostor = at(new QuicEntry(
+                entry.endpoints(), "00".repeat(32), List.of(entry.ports().getLast())));
+        assertThatThrownBy(() -> impostor.call(ECHO, "secret"))
+                .hasMessageContaining("was not run")
+                .hasMessageContaining("its certificate is not the one in its address");
         assertThat(server.stats().requestsHandled()).isEqualTo(3);
     }
 

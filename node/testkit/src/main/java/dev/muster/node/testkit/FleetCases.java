@@ -1,5 +1,9 @@
 package dev.muster.node.testkit;
 
+import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import dev.muster.discovery.Registry;
 import dev.muster.node.Message;
 import dev.muster.node.Operation;
@@ -26,9 +30,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import static java.util.Objects.requireNonNullElse;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 /** The part of {@link TransportContract} that uses nodes as an application does. */
 abstract class FleetCases {
@@ -72,7 +73,8 @@ abstract class FleetCases {
         Operation<String, String> count = Operation.text("count");
         CountDownLatch leaving = new CountDownLatch(1);
         server.handle(WORK, request -> leaving.await(1, TimeUnit.MINUTES) ? request.body() : "late");
-        server.handleStream(count, (request, replies) -> IntStream.range(0, 50_000).forEach(i -> replies.send(String.valueOf(i))));
+        server.handleStream(
+                count, (request, replies) -> IntStream.range(0, 50_000).forEach(i -> replies.send(String.valueOf(i))));
         Target target = node().peer(server.peerInfo()).withTimeout(PATIENCE);
         String large = "0123456789".repeat(2_000_000);
         Future<String> reply = target.callAsync(WORK, large);
@@ -108,12 +110,16 @@ abstract class FleetCases {
             }
             return calls;
         };
-        List<Future<Integer>> callers = Stream.generate(() -> async(caller)).limit(8).toList();
+        List<Future<Integer>> callers =
+                Stream.generate(() -> async(caller)).limit(8).toList();
 
         for (int round = 0; round < 6; round++) {
             providers.add(deploy.call());
-            await().atMost(PATIENCE).pollDelay(Duration.ZERO).until(() -> providers.getLast().stats().requestsHandled() > 20);
-            assertThat(providers.remove().shutdown(ShutdownPolicy.standard()).toString()).contains("refused 0, abandoned 0; left s, confirmed");
+            await().atMost(PATIENCE)
+                    .pollDelay(Duration.ZERO)
+                    .until(() -> providers.getLast().stats().requestsHandled() > 20);
+            assertThat(providers.remove().shutdown(ShutdownPolicy.standard()).toString())
+                    .contains("refused 0, abandoned 0; left s, confirmed");
         }
         done.set(true);
         int answered = 0;
@@ -132,7 +138,8 @@ abstract class FleetCases {
         long before = threadsAndFiles();
         startCallAndStop(lasting, 100);
         // The JVM's own threads come and go, but a leak would be a hundred or more.
-        await().atMost(PATIENCE).untilAsserted(() -> assertThat(threadsAndFiles()).isLessThan(before + 20));
+        await().atMost(PATIENCE)
+                .untilAsserted(() -> assertThat(threadsAndFiles()).isLessThan(before + 20));
     }
 
     private void startCallAndStop(Node server, int times) throws Exception {
@@ -145,6 +152,7 @@ abstract class FleetCases {
 
     /** Files are counted where the system lists them. */
     private static long threadsAndFiles() {
-        return (long) Thread.getAllStackTraces().size() + requireNonNullElse(new File("/dev/fd").list(), new String[0]).length;
+        return (long) Thread.getAllStackTraces().size()
+                + requireNonNullElse(new File("/dev/fd").list(), new String[0]).length;
     }
 }

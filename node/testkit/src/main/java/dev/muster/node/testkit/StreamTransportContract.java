@@ -1,5 +1,10 @@
 package dev.muster.node.testkit;
 
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
 import dev.muster.node.Anchor;
 import dev.muster.node.Codec;
 import dev.muster.node.StreamException;
@@ -18,10 +23,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import static java.util.Objects.requireNonNull;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 /** The tests that every {@link StreamTransport} passes. Extend it in a JUnit test. */
 public abstract class StreamTransportContract {
@@ -35,7 +36,11 @@ public abstract class StreamTransportContract {
     protected abstract StreamTransport create() throws Exception;
 
     private Node node() throws Exception {
-        Node node = Node.builder().tcp("127.0.0.1", 0).streams(StreamOptions.defaults().withoutMux()).streamTransport(create()).start();
+        Node node = Node.builder()
+                .tcp("127.0.0.1", 0)
+                .streams(StreamOptions.defaults().withoutMux())
+                .streamTransport(create())
+                .start();
         nodes.forEach(earlier -> node.peer(earlier.peerInfo()));
         nodes.add(node);
         return node;
@@ -50,7 +55,9 @@ public abstract class StreamTransportContract {
     final void itemsOfEverySizeArriveInOrderThoughTheProducersNodeLeavesAtOnce() throws Exception {
         Anchor<String> anchor = node().streams().anchor(TEXT);
         Node producer = node();
-        List<String> items = IntStream.concat(IntStream.of(0, 65_536, (16 << 20) - 1024), IntStream.range(0, 5000)).mapToObj("x"::repeat).toList();
+        List<String> items = IntStream.concat(IntStream.of(0, 65_536, (16 << 20) - 1024), IntStream.range(0, 5000))
+                .mapToObj("x"::repeat)
+                .toList();
         Future<ShutdownReport> sending = FleetCases.async(() -> {
             StreamSender<String> sender = producer.streams().attach(anchor.handle(), TEXT);
             items.forEach(sender::send);
@@ -87,8 +94,10 @@ public abstract class StreamTransportContract {
         StreamTransport bare = create();
         bare.start((anchor, session, frames) -> frames.close());
         try {
-            StreamTransport.Writer writer = bare.connect(requireNonNull(reader.peerInfo().address().entries().get(bare.key())), -1, -1);
-            await().untilAsserted(() -> assertThatThrownBy(() -> writer.write(List.of(new byte[1]))).isInstanceOf(IOException.class));
+            StreamTransport.Writer writer = bare.connect(
+                    requireNonNull(reader.peerInfo().address().entries().get(bare.key())), -1, -1);
+            await().untilAsserted(() ->
+                    assertThatThrownBy(() -> writer.write(List.of(new byte[1]))).isInstanceOf(IOException.class));
             writer.close();
         } finally {
             bare.shutdown();

@@ -8,7 +8,6 @@ import static org.awaitility.Awaitility.await;
 import dev.muster.node.CallException;
 import dev.muster.node.Dispatch;
 import dev.muster.node.Message;
-import dev.muster.node.Operation;
 import dev.muster.node.Target;
 import dev.muster.node.runtime.Node;
 import dev.muster.node.runtime.ShutdownPolicy;
@@ -17,43 +16,35 @@ import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Deque;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** The tests that every {@link Transport} passes, alone and under a node. Extend it in a JUnit test. */
 public abstract class TransportContract extends FleetCases {
     private static final Duration LONG = Duration.ofMinutes(2);
     private static final Duration MOMENT = Duration.ofMillis(300);
-    
 
     /** More than any system buffers between a writer and a reader that has stopped. */
     private static final int FLOOD_FRAMES = 64;
 
     private static final byte[] MEBIBYTE = new byte[1 << 20];
 
-    
-
     protected TransportContract() {}
 
     /** A new transport that listens on this machine only, and whose shutdown writes for this long. */
     @Override
-protected abstract Transport create(Duration teardownGrace) throws Exception;
+    protected abstract Transport create(Duration teardownGrace) throws Exception;
 
     @Test
     final void framesOfEveryTypeAndSizeArriveWholeAndInOrder() throws Exception {

@@ -1,6 +1,5 @@
 package dev.muster.integrations.grpc.internal;
 
-import static org.awaitility.Awaitility.await;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.muster.discovery.Discovery;

@@ -4,14 +4,14 @@ import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Monitor;
 import dev.muster.node.runtime.internal.stream.StreamFrames;
 import dev.muster.node.spi.StreamTransport;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.Status;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.io.InterruptedIOException;
-import io.grpc.Status;
-import io.grpc.ServerCall;
-import io.grpc.Metadata;
 
 /** A stream's call at its reader. It asks for frames only a little ahead of what is read. */
 final class CallReader extends ServerCall.Listener<FramedData> implements StreamTransport.Reader {
@@ -80,7 +80,9 @@ final class CallReader extends ServerCall.Listener<FramedData> implements Stream
     public void close() {
         if (closed.compareAndSet(false, true)) {
             onHalfClose();
-            call.close(whole ? Status.OK : Status.ABORTED.withDescription("the reader did not take the whole stream"), new Metadata());
+            call.close(
+                    whole ? Status.OK : Status.ABORTED.withDescription("the reader did not take the whole stream"),
+                    new Metadata());
         }
     }
 }

@@ -1,7 +1,17 @@
 package dev.muster.node.grpc.internal;
 
+import com.google.protobuf.ByteString;
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.CodedOutputStream;
+import com.google.protobuf.UnsafeByteOperations;
+import com.google.protobuf.WireFormat;
 import dev.muster.node.runtime.internal.transport.Framing;
 import dev.muster.node.spi.Frame;
+import io.grpc.Drainable;
+import io.grpc.KnownLength;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -9,22 +19,13 @@ import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import io.grpc.Drainable;
-import com.google.protobuf.CodedOutputStream;
-import com.google.protobuf.ByteString;
-import com.google.protobuf.WireFormat;
-import io.grpc.Status;
-import java.io.ByteArrayInputStream;
-import com.google.protobuf.CodedInputStream;
-import com.google.protobuf.UnsafeByteOperations;
-import io.grpc.MethodDescriptor;
-import io.grpc.KnownLength;
 
 /** The one message of the one method: {@code bytes preamble = 1, header = 2, payload = 3}. A stream's frame is a payload alone. */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 record FramedData(byte[] preamble, byte[] header, ByteBuffer payload) {
     static final int MAX_BYTES = Frame.MAX_BYTES + 64;
-    static final MethodDescriptor<FramedData, FramedData> METHOD = MethodDescriptor.newBuilder(new Protobuf(), new Protobuf())
+    static final MethodDescriptor<FramedData, FramedData> METHOD = MethodDescriptor.newBuilder(
+                    new Protobuf(), new Protobuf())
             .setType(MethodDescriptor.MethodType.BIDI_STREAMING)
             .setFullMethodName("velo.streaming.v1.VeloStreaming/Stream")
             .build();
@@ -71,7 +72,10 @@ record FramedData(byte[] preamble, byte[] header, ByteBuffer payload) {
 
         @Override
         public InputStream stream(FramedData data) {
-            List<ByteString> fields = List.of(UnsafeByteOperations.unsafeWrap(data.preamble()), UnsafeByteOperations.unsafeWrap(data.header()), UnsafeByteOperations.unsafeWrap(data.payload()));
+            List<ByteString> fields = List.of(
+                    UnsafeByteOperations.unsafeWrap(data.preamble()),
+                    UnsafeByteOperations.unsafeWrap(data.header()),
+                    UnsafeByteOperations.unsafeWrap(data.payload()));
             int size = 0;
             for (ByteString field : fields) {
                 size += field.isEmpty() ? 0 : CodedOutputStream.computeBytesSize(1, field);
@@ -94,7 +98,8 @@ record FramedData(byte[] preamble, byte[] header, ByteBuffer payload) {
         public FramedData parse(InputStream stream) {
             byte[][] fields = {NONE, NONE, NONE};
             try {
-                CodedInputStream in = CodedInputStream.newInstance(stream instanceof KnownLength ? stream.readNBytes(stream.available()) : stream.readAllBytes());
+                CodedInputStream in = CodedInputStream.newInstance(
+                        stream instanceof KnownLength ? stream.readNBytes(stream.available()) : stream.readAllBytes());
                 for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
                     int number = WireFormat.getTagFieldNumber(tag);
                     if (number <= fields.length && WireFormat.getTagWireType(tag) == BYTES) {
@@ -104,7 +109,10 @@ record FramedData(byte[] preamble, byte[] header, ByteBuffer payload) {
                     }
                 }
             } catch (IOException e) {
-                throw Status.INVALID_ARGUMENT.withDescription("not a FramedData").withCause(e).asRuntimeException();
+                throw Status.INVALID_ARGUMENT
+                        .withDescription("not a FramedData")
+                        .withCause(e)
+                        .asRuntimeException();
             }
             return new FramedData(fields[0], fields[1], ByteBuffer.wrap(fields[2]));
         }

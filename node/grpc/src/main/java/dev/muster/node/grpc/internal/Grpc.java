@@ -1,29 +1,30 @@
 package dev.muster.node.grpc.internal;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Text;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Loops;
 import dev.muster.node.runtime.internal.transport.Outboxes;
-import java.io.IOException;
-import java.net.InetSocketAddress;
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import io.netty.channel.EventLoop;
-import io.grpc.ServerServiceDefinition;
-import io.netty.channel.EventLoopGroup;
-import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.CallOptions;
-import io.grpc.Server;
+import io.grpc.ClientCall;
 import io.grpc.ManagedChannel;
-import io.netty.channel.socket.nio.NioSocketChannel;
+import io.grpc.Server;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
+import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.NettyServerBuilder;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
-import io.grpc.ServerCallHandler;
-import io.grpc.ClientCall;
+import io.netty.channel.socket.nio.NioSocketChannel;
+import java.io.IOException;
+import java.net.InetSocketAddress;
 
 /** A server and its event loops, on which calls are also made. Every callback runs on those loops. */
 final class Grpc {
@@ -83,7 +84,10 @@ final class Grpc {
 
     static String describe(Status status) {
         Throwable cause = status.getCause();
-        return cause != null ? Text.describe(cause) : Text.escape(status.getCode() + " " + requireNonNullElse(status.getDescription(), "")).strip();
+        return cause != null
+                ? Text.describe(cause)
+                : Text.escape(status.getCode() + " " + requireNonNullElse(status.getDescription(), ""))
+                        .strip();
     }
 
     /** Calls that are open go on. */

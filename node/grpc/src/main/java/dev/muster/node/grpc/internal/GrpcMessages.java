@@ -1,9 +1,12 @@
 package dev.muster.node.grpc.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Transport;
+import io.netty.channel.EventLoop;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -11,8 +14,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import io.netty.channel.EventLoop;
 
 /** Each connection is one long call. Its answers are the refusals. */
 public final class GrpcMessages implements Transport {

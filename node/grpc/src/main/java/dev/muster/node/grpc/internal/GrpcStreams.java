@@ -1,24 +1,26 @@
 package dev.muster.node.grpc.internal;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.spi.StreamTransport;
+import io.grpc.Metadata;
+import io.grpc.Status;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-import io.grpc.Status;
-import io.grpc.Metadata;
 
 /** Each stream is one call, whose metadata names it. */
 public final class GrpcStreams implements StreamTransport {
     private static final String KEY = "grpc-stream";
     private static final Metadata.Key<String> ANCHOR = Metadata.Key.of("x-anchor-id", Metadata.ASCII_STRING_MARSHALLER);
-    private static final Metadata.Key<String> SESSION = Metadata.Key.of("x-session-id", Metadata.ASCII_STRING_MARSHALLER);
+    private static final Metadata.Key<String> SESSION =
+            Metadata.Key.of("x-session-id", Metadata.ASCII_STRING_MARSHALLER);
 
     private final IpListener listener;
     private final Duration grace;
@@ -48,7 +50,9 @@ public final class GrpcStreams implements StreamTransport {
                 call.sendHeaders(new Metadata());
                 Tasks.start("muster-stream-reader", () -> acceptor.accept(anchor, session, reader));
             } catch (NumberFormatException e) {
-                call.close(Status.INVALID_ARGUMENT.withDescription("x-anchor-id and x-session-id must be numbers"), new Metadata());
+                call.close(
+                        Status.INVALID_ARGUMENT.withDescription("x-anchor-id and x-session-id must be numbers"),
+                        new Metadata());
             }
             return reader;
         });
@@ -61,7 +65,8 @@ public final class GrpcStreams implements StreamTransport {
         Metadata headers = new Metadata();
         headers.put(ANCHOR, Long.toUnsignedString(anchor));
         headers.put(SESSION, Long.toUnsignedString(session));
-        StreamWriter writer = new StreamWriter(Grpc.channel(IpListener.remote(KEY, entry), requireNonNull(grpc).nextLoop()), writers);
+        StreamWriter writer = new StreamWriter(
+                Grpc.channel(IpListener.remote(KEY, entry), requireNonNull(grpc).nextLoop()), writers);
         writer.open(headers);
         return writer;
     }

@@ -2,12 +2,12 @@ package dev.muster.node.grpc.internal;
 
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.Status;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import io.grpc.Status;
-import io.grpc.ServerCall;
-import io.grpc.Metadata;
 
 /** A peer's connection to this node. The next message is asked for only while it is not paused, and reads its refusals. */
 final class InboundCall extends ServerCall.Listener<FramedData> implements Transport.Source {

@@ -5,14 +5,14 @@ import dev.muster.node.runtime.internal.transport.Outbox;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
+import io.grpc.ClientCall;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.Status;
+import io.netty.channel.EventLoop;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
-import io.grpc.Status;
-import io.netty.channel.EventLoop;
-import io.grpc.Metadata;
-import io.grpc.ManagedChannel;
-import io.grpc.ClientCall;
 
 /** This node's connection to a peer. It holds one batch at a time, which is written when the call is ready again. */
 final class OutboundCall extends ClientCall.Listener<FramedData> implements Outbox.Sink {
@@ -24,7 +24,7 @@ final class OutboundCall extends ClientCall.Listener<FramedData> implements Outb
     private final Transport.Source source = new Outboxes.ReturnPath();
     private List<Transport.Outgoing> writing = List.of();
     private boolean connected;
-private boolean halfClosed;
+    private boolean halfClosed;
 
     OutboundCall(Outbox outbox, InetSocketAddress remote, EventLoop loop, Transport.Receiver receiver) {
         this.outbox = outbox;
@@ -69,7 +69,10 @@ private boolean halfClosed;
     @Override
     public void onClose(Status status, Metadata trailers) {
         outbox.later(() -> outbox.end(new IOException(
-                (connected ? "the connection to it was lost: " : "cannot connect to " + IpListener.describe(remote) + ": ") + Grpc.describe(status),
+                (connected
+                                ? "the connection to it was lost: "
+                                : "cannot connect to " + IpListener.describe(remote) + ": ")
+                        + Grpc.describe(status),
                 status.getCause())));
     }
 
@@ -93,11 +96,11 @@ private boolean halfClosed;
         }
     }
 
-    
-
     @Override
     public void abort() {
         channel.shutdownNow();
-        takeWriting().forEach(outgoing -> outgoing.failed(new IOException("the connection ended before the frame had left")));
+        takeWriting()
+                .forEach(
+                        outgoing -> outgoing.failed(new IOException("the connection ended before the frame had left")));
     }
 }

@@ -5,17 +5,17 @@ import dev.muster.discovery.internal.Monitor;
 import dev.muster.discovery.internal.Text;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.StreamTransport;
+import io.grpc.ClientCall;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.Status;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
-import io.grpc.ManagedChannel;
-import io.grpc.Status;
-import io.grpc.Metadata;
-import java.io.InterruptedIOException;
-import io.grpc.ClientCall;
 
 /** A stream's call at its producer. */
 final class StreamWriter extends ClientCall.Listener<FramedData> implements StreamTransport.Writer {

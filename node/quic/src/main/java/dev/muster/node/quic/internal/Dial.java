@@ -1,5 +1,8 @@
 package dev.muster.node.quic.internal;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import dev.muster.discovery.internal.Text;
 import dev.muster.node.runtime.internal.socket.FrameReader;
 import dev.muster.node.runtime.internal.socket.FrameWriter;
@@ -7,31 +10,29 @@ import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Outbox;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Transport;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
+import io.netty.handler.codec.quic.QuicChannel;
+import io.netty.handler.codec.quic.QuicChannelBootstrap;
+import io.netty.handler.codec.quic.QuicClientCodecBuilder;
+import io.netty.handler.codec.quic.QuicSslEngine;
+import io.netty.handler.codec.quic.QuicStreamChannel;
+import io.netty.handler.codec.quic.QuicStreamType;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.PortUnreachableException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.EventLoop;
-import io.netty.handler.codec.quic.QuicSslEngine;
-import io.netty.channel.Channel;
-import io.netty.handler.codec.quic.QuicStreamChannel;
-import io.netty.channel.ChannelHandler;
-import io.netty.handler.codec.quic.QuicChannel;
-import io.netty.handler.codec.quic.QuicClientCodecBuilder;
-import io.netty.handler.codec.quic.QuicStreamType;
-import io.netty.channel.ChannelFuture;
-import io.netty.channel.ChannelOption;
-import io.netty.handler.codec.quic.QuicChannelBootstrap;
-import java.net.PortUnreachableException;
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.buffer.Unpooled;
 
 /** One outbound connection, on a UDP socket of its own. That socket is connected, so a port that has closed is reported. */
 final class Dial extends ChannelInboundHandlerAdapter implements Outbox.Sink {
@@ -55,7 +56,9 @@ final class Dial extends ChannelInboundHandlerAdapter implements Outbox.Sink {
     /** On the loop, like all that follows. */
     void begin(EventLoop loop, Function<QuicChannel, QuicSslEngine> engines) {
         if (outbox.dialling(this)) {
-            ChannelHandler codec = QuicEndpoint.configure(new QuicClientCodecBuilder()).sslEngineProvider(engines).build();
+            ChannelHandler codec = QuicEndpoint.configure(new QuicClientCodecBuilder())
+                    .sslEngineProvider(engines)
+                    .build();
             ChannelFuture opening = QuicEndpoint.udp(loop, codec).connect(remote);
             socket = opening.channel();
             then(opening, opened -> handshake(opening.channel()));
@@ -72,9 +75,11 @@ final class Dial extends ChannelInboundHandlerAdapter implements Outbox.Sink {
         });
     }
 
-    void failed(Throwable cause) { outbox.endLater(IpListener.cannotConnect(remote, cause)); }
+    void failed(Throwable cause) {
+        outbox.endLater(IpListener.cannotConnect(remote, cause));
+    }
 
-private void handshake(Channel udp) {
+    private void handshake(Channel udp) {
         udp.pipeline().addLast(this);
         QuicChannelBootstrap bootstrap = QuicChannel.newBootstrap(udp)
                 .handler(new Quiet())
@@ -82,8 +87,14 @@ private void handshake(Channel udp) {
                 .remoteAddress(remote);
         then(bootstrap.connect(), quic -> {
             connection = quic;
-            Future<?> keepingAlive = quic.eventLoop().scheduleWithFixedDelay(
-                    () -> { var unused = quic.writeAndFlush(Unpooled.wrappedBuffer(new byte[1])); }, KEEP_ALIVE.toMillis(), KEEP_ALIVE.toMillis(), MILLISECONDS);
+            Future<?> keepingAlive = quic.eventLoop()
+                    .scheduleWithFixedDelay(
+                            () -> {
+                                var unused = quic.writeAndFlush(Unpooled.wrappedBuffer(new byte[1]));
+                            },
+                            KEEP_ALIVE.toMillis(),
+                            KEEP_ALIVE.toMillis(),
+                            MILLISECONDS);
             quic.closeFuture().addListener(closed -> keepingAlive.cancel(false));
             then(quic.createStream(QuicStreamType.BIDIRECTIONAL, null), this::opened);
         });
@@ -92,15 +103,23 @@ private void handshake(Channel udp) {
     private void opened(QuicStreamChannel stream) {
         FrameReader reader = new FrameReader(stream, receiver, false);
         writer = new FrameWriter(outbox, stream);
-        stream.pipeline().addLast(reader, writer, new StreamEnd(() -> outbox.endLater(new IOException("the connection to it was lost"))));
+        stream.pipeline()
+                .addLast(
+                        reader,
+                        writer,
+                        new StreamEnd(() -> outbox.endLater(new IOException("the connection to it was lost"))));
         writer.opened(reader);
     }
 
     /** The socket's errors. */
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        Throwable named = cause instanceof PortUnreachableException ? new IOException("nothing listens there", cause) : cause;
-        outbox.endLater(writer == null ? IpListener.cannotConnect(remote, named) : new IOException("the connection to it was lost: " + Text.describe(named), cause));
+        Throwable named =
+                cause instanceof PortUnreachableException ? new IOException("nothing listens there", cause) : cause;
+        outbox.endLater(
+                writer == null
+                        ? IpListener.cannotConnect(remote, named)
+                        : new IOException("the connection to it was lost: " + Text.describe(named), cause));
     }
 
     @Override
@@ -125,7 +144,10 @@ private void handshake(Channel udp) {
         if (udp == null || !udp.isRegistered() || udp.eventLoop().isShutdown()) {
             return;
         }
-        ChannelFuture told = connection == null ? udp.newSucceededFuture() : connection.close(true, 0, Unpooled.EMPTY_BUFFER);
-        told.addListener(closed -> { var unused = udp.close(); });
+        ChannelFuture told =
+                connection == null ? udp.newSucceededFuture() : connection.close(true, 0, Unpooled.EMPTY_BUFFER);
+        told.addListener(closed -> {
+            var unused = udp.close();
+        });
     }
 }

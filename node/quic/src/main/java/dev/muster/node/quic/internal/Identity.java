@@ -1,27 +1,26 @@
 package dev.muster.node.quic.internal;
 
-import java.security.NoSuchAlgorithmException;
-import java.security.cert.CertificateException;
-
 import dev.muster.discovery.internal.Text;
+import io.netty.handler.codec.quic.QuicSslContext;
+import io.netty.handler.codec.quic.QuicSslContextBuilder;
 import java.io.IOException;
 import java.math.BigInteger;
-import java.security.MessageDigest;
-import java.security.cert.X509Certificate;
-import java.time.Instant;
-import java.util.HexFormat;
-import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
-import java.security.spec.ECGenParameterSpec;
 import java.security.GeneralSecurityException;
-import org.bouncycastle.operator.OperatorCreationException;
-import io.netty.handler.codec.quic.QuicSslContext;
 import java.security.KeyPair;
-import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
 import java.security.KeyPairGenerator;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
+import java.security.spec.ECGenParameterSpec;
+import java.time.Instant;
+import java.util.Date;
+import java.util.HexFormat;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
-import java.util.Date;
-import io.netty.handler.codec.quic.QuicSslContextBuilder;
+import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
+import org.bouncycastle.operator.OperatorCreationException;
+import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 
 /** A self-signed certificate that lasts as long as its transport. Only its fingerprint is ever checked. */
 record Identity(QuicSslContext context, String fingerprint) {
@@ -35,10 +34,18 @@ record Identity(QuicSslContext context, String fingerprint) {
             KeyPair keys = generator.generateKeyPair();
             X500Name name = new X500Name("CN=" + SERVER_NAME);
             X509Certificate certificate = new JcaX509CertificateConverter()
-                    .getCertificate(new JcaX509v3CertificateBuilder(name, BigInteger.ONE, Date.from(Instant.EPOCH), Date.from(Instant.parse("9999-12-31T23:59:59Z")), name, keys.getPublic())
+                    .getCertificate(new JcaX509v3CertificateBuilder(
+                                    name,
+                                    BigInteger.ONE,
+                                    Date.from(Instant.EPOCH),
+                                    Date.from(Instant.parse("9999-12-31T23:59:59Z")),
+                                    name,
+                                    keys.getPublic())
                             .build(new JcaContentSignerBuilder("SHA256withECDSA").build(keys.getPrivate())));
             return new Identity(
-                    QuicSslContextBuilder.forServer(keys.getPrivate(), null, certificate).applicationProtocols(PROTOCOL).build(),
+                    QuicSslContextBuilder.forServer(keys.getPrivate(), null, certificate)
+                            .applicationProtocols(PROTOCOL)
+                            .build(),
                     fingerprint(certificate));
         } catch (GeneralSecurityException | OperatorCreationException e) {
             throw new IOException("cannot make a certificate: " + Text.describe(e), e);
@@ -46,5 +53,10 @@ record Identity(QuicSslContext context, String fingerprint) {
     }
 
     static String fingerprint(X509Certificate certificate) throws CertificateException {
-try { return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(certificate.getEncoded())); } catch (NoSuchAlgorithmException e) { throw new CertificateException(e); } }
+        try {
+            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(certificate.getEncoded()));
+        } catch (NoSuchAlgorithmException e) {
+            throw new CertificateException(e);
+        }
+    }
 }

@@ -1,27 +1,24 @@
 package dev.muster.node.quic.internal;
 
-import java.util.function.Consumer;
-import dev.muster.discovery.internal.Text;
+import io.netty.handler.codec.quic.QuicChannel;
+import io.netty.handler.codec.quic.QuicSslContext;
+import io.netty.handler.codec.quic.QuicSslContextBuilder;
+import io.netty.handler.codec.quic.QuicSslEngine;
 import java.net.Socket;
+import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import javax.net.ssl.X509ExtendedTrustManager;
-import io.netty.handler.codec.quic.QuicChannel;
-import io.netty.handler.codec.quic.QuicSslContext;
-import java.security.cert.CertificateException;
-import io.netty.handler.codec.quic.QuicSslEngine;
+import java.util.function.Consumer;
 import javax.net.ssl.SSLEngine;
-import java.security.GeneralSecurityException;
-import io.netty.handler.codec.quic.QuicSslContextBuilder;
+import javax.net.ssl.X509ExtendedTrustManager;
 
 /** Trusts, for each handshake, the one certificate that the peer's address names. */
 final class Pins extends X509ExtendedTrustManager {
     private record Pin(String fingerprint, Consumer<Throwable> onMismatch) {}
 
-private final Map<SSLEngine, Pin> expected = new ConcurrentHashMap<>();
+    private final Map<SSLEngine, Pin> expected = new ConcurrentHashMap<>();
 
-    
     private final QuicSslContext context = QuicSslContextBuilder.forClient()
             .trustManager(this)
             .endpointIdentificationAlgorithm(null)
@@ -29,27 +26,31 @@ private final Map<SSLEngine, Pin> expected = new ConcurrentHashMap<>();
             .build();
 
     /** {@code onMismatch} hears first, since the handshake's own error does not say why it failed. */
-QuicSslEngine engine(QuicChannel channel, String fingerprint, Consumer<Throwable> onMismatch) {
+    QuicSslEngine engine(QuicChannel channel, String fingerprint, Consumer<Throwable> onMismatch) {
         // With no port, no session is kept to resume, which would skip the certificate.
-QuicSslEngine engine = context.newEngine(channel.alloc(), Identity.SERVER_NAME, -1);
+        QuicSslEngine engine = context.newEngine(channel.alloc(), Identity.SERVER_NAME, -1);
         expected.put(engine, new Pin(fingerprint, onMismatch));
         channel.closeFuture().addListener(closed -> expected.remove(engine));
         return engine;
     }
 
     @Override
-    public void checkServerTrusted(X509Certificate[] chain, String authType, SSLEngine engine) throws CertificateException {
-Pin pin = expected.get(engine);
-if (pin == null) { throw unpinned(); }
-if (!Identity.fingerprint(chain[0]).equals(pin.fingerprint())) {
-  CertificateException mismatch = new CertificateException("its certificate is not the one in its address");
-  pin.onMismatch().accept(mismatch);
-  throw mismatch;
-}
-}
+    public void checkServerTrusted(X509Certificate[] chain, String authType, SSLEngine engine)
+            throws CertificateException {
+        Pin pin = expected.get(engine);
+        if (pin == null) {
+            throw unpinned();
+        }
+        if (!Identity.fingerprint(chain[0]).equals(pin.fingerprint())) {
+            CertificateException mismatch = new CertificateException("its certificate is not the one in its address");
+            pin.onMismatch().accept(mismatch);
+            throw mismatch;
+        }
+    }
 
     @Override
-    public void checkServerTrusted(X509Certificate[] chain, String authType, Socket socket) throws CertificateException {
+    public void checkServerTrusted(X509Certificate[] chain, String authType, Socket socket)
+            throws CertificateException {
         throw unpinned();
     }
 
@@ -59,12 +60,14 @@ if (!Identity.fingerprint(chain[0]).equals(pin.fingerprint())) {
     }
 
     @Override
-    public void checkClientTrusted(X509Certificate[] chain, String authType, SSLEngine engine) throws CertificateException {
+    public void checkClientTrusted(X509Certificate[] chain, String authType, SSLEngine engine)
+            throws CertificateException {
         throw unpinned();
     }
 
     @Override
-    public void checkClientTrusted(X509Certificate[] chain, String authType, Socket socket) throws CertificateException {
+    public void checkClientTrusted(X509Certificate[] chain, String authType, Socket socket)
+            throws CertificateException {
         throw unpinned();
     }
 

@@ -1,5 +1,8 @@
 package dev.muster.node.quic.internal;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.node.internal.QuicEntry;
 import dev.muster.node.runtime.internal.socket.FrameReader;
@@ -8,6 +11,21 @@ import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Loops;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Transport;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
+import io.netty.channel.socket.nio.NioDatagramChannel;
+import io.netty.handler.codec.quic.Quic;
+import io.netty.handler.codec.quic.QuicCodecBuilder;
+import io.netty.handler.codec.quic.QuicServerCodecBuilder;
+import io.netty.util.concurrent.ImmediateEventExecutor;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -17,23 +35,6 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import io.netty.channel.EventLoop;
-import io.netty.channel.EventLoopGroup;
-import io.netty.handler.codec.quic.Quic;
-import io.netty.util.concurrent.ImmediateEventExecutor;
-import io.netty.handler.codec.quic.QuicServerCodecBuilder;
-import io.netty.handler.codec.quic.QuicCodecBuilder;
-import io.netty.channel.Channel;
-import io.netty.channel.group.ChannelGroup;
-import io.netty.channel.ChannelHandler;
-import io.netty.bootstrap.Bootstrap;
-import io.netty.channel.ChannelFuture;
-import io.netty.channel.ChannelOption;
-import io.netty.channel.ChannelInitializer;
-import io.netty.channel.socket.nio.NioDatagramChannel;
-import io.netty.channel.group.DefaultChannelGroup;
 
 /**
  * Listens on UDP, and dials. A connection has one stream, with the frames of TCP. The listener answers the end of a stream
@@ -53,7 +54,8 @@ public final class QuicEndpoint implements Transport {
     private final ChannelGroup sockets = group();
     private final ChannelGroup connections = group();
     private final ChannelGroup streams = group();
-    private final AtomicInteger dials = new AtomicInteger(ThreadLocalRandom.current().nextInt());
+    private final AtomicInteger dials =
+            new AtomicInteger(ThreadLocalRandom.current().nextInt());
     private volatile @Nullable Running running;
     private volatile boolean stopping;
 
@@ -85,7 +87,11 @@ public final class QuicEndpoint implements Transport {
     }
 
     static Bootstrap udp(EventLoopGroup loops, ChannelHandler codec) {
-        return new Bootstrap().group(loops).channel(NioDatagramChannel.class).option(ChannelOption.SO_RCVBUF, WINDOW_BYTES).handler(codec);
+        return new Bootstrap()
+                .group(loops)
+                .channel(NioDatagramChannel.class)
+                .option(ChannelOption.SO_RCVBUF, WINDOW_BYTES)
+                .handler(codec);
     }
 
     @Override
@@ -94,7 +100,9 @@ public final class QuicEndpoint implements Transport {
             throw new IllegalStateException("a transport serves one node");
         }
         if (!Quic.isAvailable()) {
-            throw new IOException("QUIC needs netty-codec-native-quic, with this platform's classifier, on the class path", Quic.unavailabilityCause());
+            throw new IOException(
+                    "QUIC needs netty-codec-native-quic, with this platform's classifier, on the class path",
+                    Quic.unavailabilityCause());
         }
         Identity identity = Identity.generate();
         Running now = new Running(Loops.start(KEY, false), receiver, new Pins());
@@ -110,7 +118,10 @@ public final class QuicEndpoint implements Transport {
             }
             sockets.add(bound.channel());
             int mapped = listener.advertising().port();
-            ports.add(mapped != 0 ? mapped + lane : ((InetSocketAddress) bound.channel().localAddress()).getPort());
+            ports.add(
+                    mapped != 0
+                            ? mapped + lane
+                            : ((InetSocketAddress) bound.channel().localAddress()).getPort());
         }
         return new QuicEntry(List.of(listener.advertised(ports.getFirst())), identity.fingerprint(), ports).encode();
     }
@@ -125,14 +136,19 @@ public final class QuicEndpoint implements Transport {
                         connection.pipeline().addLast(new Quiet());
                         connections.add(connection);
                         if (stopping || connections.size() > MAX_ACCEPTED) {
-                            connection.eventLoop().execute(connection::close);
+                            connection.eventLoop().execute(() -> {
+                                var unused = connection.close();
+                            });
                         }
                     }
                 })
                 .streamHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel stream) {
-                        stream.pipeline().addLast(new FrameReader(stream, receiver, true), new StreamEnd(() -> SocketTransport.halfClose(stream)));
+                        stream.pipeline()
+                                .addLast(
+                                        new FrameReader(stream, receiver, true),
+                                        new StreamEnd(() -> SocketTransport.halfClose(stream)));
                         streams.add(stream);
                     }
                 })
@@ -151,9 +167,14 @@ public final class QuicEndpoint implements Transport {
         return outboxes.open(loop, onClosed, outbox -> {
             QuicEntry peer = QuicEntry.decode(entry);
             InetSocketAddress first = IpListener.remote(KEY, entry);
-            int port = peer.ports().isEmpty() ? first.getPort() : peer.ports().get(Math.floorMod(dials.getAndIncrement(), peer.ports().size()));
+            int port = peer.ports().isEmpty()
+                    ? first.getPort()
+                    : peer.ports()
+                            .get(Math.floorMod(
+                                    dials.getAndIncrement(), peer.ports().size()));
             Dial dial = new Dial(outbox, new InetSocketAddress(first.getAddress(), port), now.receiver());
-            outbox.later(() -> dial.begin(loop, channel -> now.pins().engine(channel, peer.fingerprint(), dial::failed)));
+            outbox.later(() ->
+                    dial.begin(loop, channel -> now.pins().engine(channel, peer.fingerprint(), dial::failed)));
         });
     }
 

@@ -1,10 +1,10 @@
 package dev.muster.node.quic.internal;
 
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Takes a connection's keep-alives, and the errors that its close reports anyway. */
 final class Quiet extends ChannelInboundHandlerAdapter {

@@ -1,8 +1,8 @@
 package dev.muster.node.quic.internal;
 
+import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.ChannelInputShutdownReadComplete;
-import io.netty.channel.ChannelHandlerContext;
 
 /** Acts once the peer's half of a stream has been read to its end. */
 final class StreamEnd extends ChannelInboundHandlerAdapter {

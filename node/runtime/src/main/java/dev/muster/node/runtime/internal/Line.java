@@ -21,7 +21,7 @@ final class Line {
 
     Line(Transports.Route route) {
         maxFrameBytes = route.maxFrameBytes();
-        connection = route.transport().connect(route.entry().array(), this::lost);
+        connection = route.transport().connect(route.entryBytes(), this::lost);
     }
 
     boolean isOpen() {

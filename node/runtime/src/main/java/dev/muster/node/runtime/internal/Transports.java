@@ -32,7 +32,13 @@ public final class Transports {
 
     public record Route(Transport transport, ByteBuffer entry) {
         int maxFrameBytes() {
-            return transport.maxFrameBytes(entry.array());
+            return transport.maxFrameBytes(entryBytes());
+        }
+
+        byte[] entryBytes() {
+            byte[] bytes = new byte[entry.capacity()];
+            entry.get(0, bytes);
+            return bytes;
         }
     }
 

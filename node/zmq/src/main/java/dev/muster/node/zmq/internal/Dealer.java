@@ -18,8 +18,8 @@ import java.util.Deque;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
-import org.zeromq.ZMonitor;
 import org.zeromq.ZMQ;
+import org.zeromq.ZMonitor;
 
 /**
  * One outbound connection, never redialled. A frame is written when its receipt has come. To a peer that does not greet, and
@@ -63,14 +63,20 @@ final class Dealer implements SocketLoop.Owner, Outbox.Sink {
     void begin() throws IOException {
         if (outbox.dialling(this)) {
             UUID random = UUID.randomUUID();
-            socket.setIdentity(ByteBuffer.allocate(Parts.MUSTER_IDENTITY_BYTES).put((byte) 'M').putLong(random.getMostSignificantBits()).putLong(random.getLeastSignificantBits()).array());
+            socket.setIdentity(ByteBuffer.allocate(Parts.MUSTER_IDENTITY_BYTES)
+                    .put((byte) 'M')
+                    .putLong(random.getMostSignificantBits())
+                    .putLong(random.getLeastSignificantBits())
+                    .array());
             socket.setIPv6(remote.getAddress() instanceof Inet6Address);
             // The first retry is announced at once, and ends this connection long before it would begin.
             socket.setReconnectIVL((int) Duration.ofHours(1).toMillis());
-            socket.setEventHook(event -> {
-                boolean opened = event.getEvent() == ZMonitor.Event.HANDSHAKE_PROTOCOL;
-                loop.offer(opened ? this::opened : this::lost);
-            }, EVENTS);
+            socket.setEventHook(
+                    event -> {
+                        boolean opened = event.getEvent() == ZMonitor.Event.HANDSHAKE_PROTOCOL;
+                        loop.offer(opened ? this::opened : this::lost);
+                    },
+                    EVENTS);
             loop.add(this, socket);
             socket.connect("tcp://" + Hosts.address(remote.getAddress().getHostAddress(), remote.getPort()));
         }
@@ -88,7 +94,10 @@ final class Dealer implements SocketLoop.Owner, Outbox.Sink {
         if (stage != Stage.CLOSED) {
             boolean wasOpen = stage != Stage.DIALLING;
             read(Integer.MAX_VALUE);
-            outbox.end(wasOpen ? new IOException("the connection to it was lost") : IpListener.cannotConnect(remote, new IOException("no ZeroMQ socket answers there")));
+            outbox.end(
+                    wasOpen
+                            ? new IOException("the connection to it was lost")
+                            : IpListener.cannotConnect(remote, new IOException("no ZeroMQ socket answers there")));
         }
     }
 
@@ -179,7 +188,8 @@ final class Dealer implements SocketLoop.Owner, Outbox.Sink {
         loop.remove(this);
         socket.close();
         IOException cause = new IOException("the connection ended before the peer had the frame");
-        List<Transport.Outgoing> held = Stream.concat(unconfirmed.stream(), unsent.stream()).toList();
+        List<Transport.Outgoing> held =
+                Stream.concat(unconfirmed.stream(), unsent.stream()).toList();
         unconfirmed.clear();
         unsent.clear();
         held.forEach(outgoing -> outgoing.failed(cause));

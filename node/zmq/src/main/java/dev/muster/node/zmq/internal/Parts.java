@@ -33,7 +33,9 @@ final class Parts {
     /** The parts of the next message, or none. Of one with too many, only the first few are kept. */
     static List<byte[]> receive(ZMQ.Socket socket) {
         List<byte[]> parts = new ArrayList<>(MAX_PARTS);
-        for (byte[] part = socket.recv(ZMQ.DONTWAIT); part != null; part = socket.hasReceiveMore() ? socket.recv(ZMQ.DONTWAIT) : null) {
+        for (byte[] part = socket.recv(ZMQ.DONTWAIT);
+                part != null;
+                part = socket.hasReceiveMore() ? socket.recv(ZMQ.DONTWAIT) : null) {
             if (parts.size() < MAX_PARTS) {
                 parts.add(part);
             }

@@ -2,6 +2,7 @@ package dev.muster.node.zmq.internal;
 
 import dev.muster.discovery.internal.Hosts;
 import dev.muster.node.spi.Frame;
+import dev.muster.node.spi.Transport;
 import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetSocketAddress;
@@ -18,8 +19,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.zeromq.ZMQ;
-
-import dev.muster.node.spi.Transport;
 
 /** The listening socket. Pausing a Muster peer holds back its receipts; pausing any other stops the whole socket. */
 final class Router implements SocketLoop.Owner {

@@ -1,8 +1,12 @@
 package dev.muster.node.zmq.internal;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.node.runtime.internal.IoThread;
 import java.io.IOException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -16,10 +20,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static java.util.Objects.requireNonNullElse;
-import java.nio.channels.Selector;
 import org.zeromq.ZMQ;
-import java.nio.channels.SelectionKey;
 
 /** The one thread that touches a transport's sockets, since none is thread-safe. */
 final class SocketLoop implements Executor {

@@ -1,5 +1,9 @@
 package dev.muster.node.zmq.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Hosts;
 import dev.muster.node.internal.ListenAddress;
@@ -16,16 +20,13 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 import org.zeromq.SocketType;
 import org.zeromq.ZMQ;
 
 /** A ROUTER that listens, and a DEALER for each connection. */
 public final class ZmqEndpoint implements Transport {
     private static final Logger LOG = LoggerFactory.getLogger(ZmqEndpoint.class);
-private static final String KEY = "zmq";
+    private static final String KEY = "zmq";
     private static final int MAX_SOCKETS = 16_384;
     private static final int HIGH_WATER_MESSAGES = 256;
 
@@ -91,7 +92,8 @@ private static final String KEY = "zmq";
             InetSocketAddress remote = IpListener.remote(KEY, entry);
             outbox.later(() -> {
                 try {
-                    new Dealer(now.loop(), socket(now.context(), SocketType.DEALER), outbox, remote, now.receiver()).begin();
+                    new Dealer(now.loop(), socket(now.context(), SocketType.DEALER), outbox, remote, now.receiver())
+                            .begin();
                 } catch (IOException | RuntimeException e) {
                     outbox.end(IpListener.cannotConnect(remote, e));
                 }
@@ -115,6 +117,4 @@ private static final String KEY = "zmq";
             LOG.warn("ZeroMQ has yet to let go of its sockets");
         }
     }
-
-    
 }
