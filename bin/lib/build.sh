@@ -16,7 +16,7 @@ build() {
   local output=$root/$module/target/unchecked log=$local_dir/build.log
   echo "muster: building; the first time, Maven also downloads the libraries" >&2
   rm -rf "$output/lib" "$lib_dir.new"
-  mkdir "$lib_dir.new"
+  mkdir -p "$lib_dir.new"
   # Stamped first, so that a source edited during the build counts as newer.
   touch "$lib_dir.new/built"
   command -v mvn >/dev/null || fail "install Maven 3.8 or newer"
@@ -24,7 +24,7 @@ build() {
     tail -n 20 "$log" >&2
     fail "the build failed; its log is $log"
   fi
-  cp "$output"/lib/*.jar "$output"/muster-"$module"-*.jar "$lib_dir.new"
+  cp "$output"/lib/*.jar "$output"/muster-"${module//\//-}"-*.jar "$lib_dir.new"
   rm -rf "$lib_dir"
   mv "$lib_dir.new" "$lib_dir"
 }

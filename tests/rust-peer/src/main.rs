@@ -1,6 +1,8 @@
-//! A velo node for Muster's tests to talk to. `rust-peer tcp` or `rust-peer uds PATH` prints its PeerInfo, then answers
-//! each JSON command on standard input with one line. With `NO_MUX` set, each stream has its own connection.
+//! A velo node for Muster's tests to talk to. `rust-peer TRANSPORT` prints its PeerInfo, then answers each JSON command
+//! on standard input with one line. `NO_MUX` names the transport that gives each stream its own connection.
 
+#[cfg(feature = "transports")]
+mod others;
 mod tasks;
 
 use std::collections::HashMap;
@@ -48,7 +50,9 @@ fn transport(args: &[String]) -> Result<Arc<dyn Transport>> {
             Arc::new(TcpTransportBuilder::new().from_listener(listener)?.build()?)
         }
         [kind, path] if kind == "uds" => Arc::new(UdsTransportBuilder::new().socket_path(path).build()?),
-        _ => bail!("usage: rust-peer tcp | rust-peer uds PATH"),
+        #[cfg(feature = "transports")]
+        [kind] => others::transport(kind)?,
+        _ => bail!("usage: rust-peer tcp|quic|grpc|zmq | rust-peer uds PATH"),
     })
 }
 
@@ -107,7 +111,12 @@ async fn run(node: &Velo, command: Command) -> Result<Value> {
 async fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let mux = MuxConfig { enabled: std::env::var_os("NO_MUX").is_none(), ..Default::default() };
-    let builder = Velo::builder().add_transport(transport(&args)?).stream_bind_addr([127, 0, 0, 1].into());
+    let builder = Velo::builder().add_transport(transport(&args)?);
+    let builder = match std::env::var("NO_MUX").as_deref() {
+        #[cfg(feature = "transports")]
+        Ok("grpc-stream") => builder.stream_config(others::grpc_streams())?,
+        _ => builder.stream_bind_addr([127, 0, 0, 1].into()),
+    };
     let node = builder.messenger_mux(mux)?.build().await?;
     add_handlers(&node)?;
     println!("{}", serde_json::to_string(&node.peer_info())?);

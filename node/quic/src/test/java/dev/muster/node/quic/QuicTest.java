@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.muster.node.InstanceId;
 import dev.muster.node.Message;
 import dev.muster.node.Operation;
 import dev.muster.node.PeerInfo;
@@ -45,24 +46,31 @@ class QuicTest {
         Stream.of(server, caller).forEach(Node::close);
     }
 
-    private Target at(QuicEntry changed) {
-        return caller.peer(
-                PeerInfo.of(server.peerInfo().instanceId(), WorkerAddress.of(Map.of("quic", changed.encode()))));
+    private static Target at(Node from, InstanceId id, QuicEntry changed) {
+        return from.peer(PeerInfo.of(id, WorkerAddress.of(Map.of("quic", changed.encode()))));
     }
 
     @Test
-    void everyLaneServesAndOnlyThePinnedCertificateIsTrustedEvenAfterAGoodHandshake() {
-        assertThat(entry.ports())
-                .hasSize(3)
-                .allSatisfy(port -> assertThat(at(new QuicEntry(entry.endpoints(), entry.fingerprint(), List.of(port)))
-                                .call(ECHO, "hi"))
-                        .isEqualTo("hi"));
-        Target impostor = at(new QuicEntry(
-                entry.endpoints(), "00".repeat(32), List.of(entry.ports().getLast())));
+    void everyLaneServes() {
+        assertThat(entry.ports()).hasSize(3).doesNotHaveDuplicates();
+        for (int port : entry.ports()) {
+            try (Node fresh = start(1)) {
+                QuicEntry oneLane = new QuicEntry(entry.endpoints(), entry.fingerprint(), List.of(port));
+                assertThat(at(fresh, server.peerInfo().instanceId(), oneLane).call(ECHO, "hi"))
+                        .isEqualTo("hi");
+            }
+        }
+    }
+
+    @Test
+    void onlyThePinnedCertificateIsTrustedEvenAfterAGoodHandshake() {
+        caller.peer(server.peerInfo()).call(ECHO, "hi");
+        Target impostor =
+                at(caller, InstanceId.random(), new QuicEntry(entry.endpoints(), "00".repeat(32), entry.ports()));
         assertThatThrownBy(() -> impostor.call(ECHO, "secret"))
                 .hasMessageContaining("was not run")
                 .hasMessageContaining("its certificate is not the one in its address");
-        assertThat(server.stats().requestsHandled()).isEqualTo(3);
+        assertThat(server.stats().requestsHandled()).isEqualTo(1);
     }
 
     @Test
@@ -71,7 +79,9 @@ class QuicTest {
         CountDownLatch release = new CountDownLatch(1);
         Operation<String, String> wait = Operation.text("wait");
         server.handle(wait, request -> String.valueOf(release.await(1, TimeUnit.MINUTES)));
-        Future<String> call = at(entry).withTimeout(Duration.ofMinutes(1)).callAsync(wait, "");
+        Future<String> call = caller.peer(server.peerInfo())
+                .withTimeout(Duration.ofMinutes(1))
+                .callAsync(wait, "");
         await().atMost(Duration.ofSeconds(30)).during(Duration.ofSeconds(19)).until(() -> !call.isDone());
         release.countDown();
         assertThat(call.get()).isEqualTo("true");

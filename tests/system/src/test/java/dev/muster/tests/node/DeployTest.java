@@ -51,6 +51,7 @@ class DeployTest extends NodeFixture {
 
     private final List<Provider> providers = new ArrayList<>();
     private String registry = uri();
+    private String transport = "tcp";
 
     @BeforeEach
     void startHub() {
@@ -58,7 +59,8 @@ class DeployTest extends NodeFixture {
     }
 
     private Provider provider(String service, String budget) throws InterruptedException {
-        Child process = closing(Child.start(Child.java(NodeProvider.class, registry, service, budget), Map.of()));
+        Child process =
+                closing(Child.start(Child.java(NodeProvider.class, registry, service, budget, transport), Map.of()));
         providers.add(new Provider(
                 process, PeerInfo.fromJson(process.awaitLine("peer ").substring("peer ".length()))));
         return providers.getLast();
@@ -84,9 +86,11 @@ class DeployTest extends NodeFixture {
                 .get());
     }
 
-    @Test
+    @ParameterizedTest
+    @ValueSource(strings = {"tcp", "quic", "grpc", "zmq"})
     @Tag("long")
-    void aRollingRestartFailsAndRepeatsNoCallThoughOneWatchIsSlow() throws Exception {
+    void aRollingRestartFailsAndRepeatsNoCallThoughOneWatchIsSlow(String key) throws Exception {
+        transport = key;
         roll(3, 10);
     }
 
@@ -163,7 +167,7 @@ class DeployTest extends NodeFixture {
         }
         Proxies slowPath = proxies();
         List<Target> targets = IntStream.range(0, callerCount)
-                .mapToObj(i -> closing(loopback()
+                .mapToObj(i -> closing(Loopback.node(transport)
                                 .discover(i == 0 ? client(slowPath) : client())
                                 .start())
                         .service("s"))
@@ -251,6 +255,22 @@ class DeployTest extends NodeFixture {
         failure(Outcome.UNKNOWN, stuck);
         assertThat(stream.next()).isEqualTo("0");
         assertThatThrownBy(stream::hasNext).isInstanceOf(StreamException.class);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"quic", "grpc", "zmq"})
+    @Tag("long")
+    void aKillEndsAWaitingCallOnEveryTransport(String key) throws Exception {
+        transport = key;
+        Provider victim = provider("s", "PT25S");
+        Target target = closing(Loopback.node(key).start()).peer(victim.peer()).withTimeout(Duration.ofHours(1));
+        Future<String> caught = target.callAsync(WAIT, "");
+        victim.process().awaitLine("waiting");
+
+        victim.process().signal("KILL").awaitExit();
+
+        failure(Outcome.UNKNOWN, caught);
+        failure(Outcome.NOT_RUN, target.callAsync(WORK, ""));
     }
 
     @Test

@@ -17,7 +17,9 @@ public final class NodeProvider {
     private NodeProvider() {}
 
     public static void main(String[] args) throws InterruptedException {
-        Node node = NodeFixture.loopback().join(Registry.open(args[0])).start();
+        Node node = Loopback.node(args.length > 3 ? args[3] : "tcp")
+                .join(Registry.open(args[0]))
+                .start();
         CountDownLatch release = new CountDownLatch(1);
         node.handle(NodeFixture.WORK, request -> {
             System.out.println("ran " + request.body());

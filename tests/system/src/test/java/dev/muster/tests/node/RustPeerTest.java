@@ -32,7 +32,7 @@ import tools.jackson.databind.json.JsonMapper;
 /** Java and the published Rust crate call each other. */
 @Tag("long")
 @ParameterizedClass(name = "{0}")
-@ValueSource(strings = {"tcp", "uds"})
+@ValueSource(strings = {"tcp", "uds", "quic", "grpc", "zmq"})
 class RustPeerTest extends NodeFixture {
     private static final Operation<Add, Sum> ADD = Operation.json("add", Add.class, Sum.class);
     private static final Operation<String, String> ECHO = Operation.text("echo");
@@ -62,16 +62,12 @@ class RustPeerTest extends NodeFixture {
 
     @BeforeEach
     void startBoth(@TempDir Path folder) throws InterruptedException {
-        boolean tcp = transport.equals("tcp");
-        rust = closing(Child.start(
-                tcp
-                        ? List.of(program.toString(), "tcp")
-                        : List.of(
-                                program.toString(),
-                                "uds",
-                                folder.resolve("rust").toString()),
-                Map.of()));
-        java = closing((tcp ? loopback() : Node.builder().uds(folder.resolve("java")))
+        boolean uds = transport.equals("uds");
+        List<String> command = uds
+                ? List.of(program.toString(), "uds", folder.resolve("rust").toString())
+                : List.of(program.toString(), transport);
+        rust = closing(Child.start(command, Map.of()));
+        java = closing((uds ? Node.builder().uds(folder.resolve("java")) : Loopback.node(transport))
                 .maxStagedBytes(4 << 20)
                 .start());
         toRust = java.peer(PeerInfo.fromJson(rust.awaitLine("instance_id")));
@@ -141,6 +137,12 @@ class RustPeerTest extends NodeFixture {
     }
 
     @Test
+    void aRequestAboveWhatRustTakesInOneFrameIsStaged() {
+        assertThat(toRust.call(Operation.text("length"), "x".repeat((4 << 20) - 8)))
+                .isEqualTo("4194296");
+    }
+
+    @Test
     void errorsCrossInBothDirections() throws Exception {
         assertThat(failure(Outcome.FAILED, toRust.callAsync(FAIL, ""))).hasMessageEndingWith("failed on purpose");
         failure(Outcome.FAILED, toRust.sendAcknowledgedAsync(FAIL, ""));
@@ -159,7 +161,13 @@ class RustPeerTest extends NodeFixture {
     void aDrainRefusesInBothDirections() throws Exception {
         toRust.call(ECHO, "");
         java.beginDrain();
-        assertThat(fromRust("unary", "echo", "").get("error").asString()).contains("shutting down");
+        if (transport.equals("zmq")) {
+            // Rust never reads its DEALER, so its caller cannot hear the refusal.
+            fromRust("fire", "note", "");
+            await().until(() -> java.stats().requestsRefused() == 1);
+        } else {
+            assertThat(fromRust("unary", "echo", "").get("error").asString()).contains("shutting down");
+        }
         fromRust("drain", "", "");
         assertThat(failure(Outcome.NOT_RUN, toRust.callAsync(ECHO, ""))).hasMessageContaining("shutting down");
     }

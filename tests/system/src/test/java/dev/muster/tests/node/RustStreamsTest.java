@@ -23,7 +23,6 @@ import dev.muster.node.StreamTicket;
 import dev.muster.node.Target;
 import dev.muster.node.runtime.Node;
 import dev.muster.node.runtime.StreamOptions;
-import dev.muster.node.runtime.TcpTransport;
 import dev.muster.tests.servers.Child;
 import dev.muster.tests.support.Answer;
 import java.nio.file.Path;
@@ -51,7 +50,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Streams, events and staged payloads between Java and two published releases of the Rust crate. */
 @Tag("long")
 @ParameterizedClass(name = "{0} over {1}")
-@CsvSource({"0.21.0,mux", "0.21.0,tcp-stream", "0.12.0,mux", "0.12.0,tcp-stream"})
+@CsvSource({"0.21.0,mux", "0.21.0,tcp-stream", "0.21.0,grpc-stream", "0.12.0,mux", "0.12.0,tcp-stream"})
 class RustStreamsTest extends NodeFixture {
     private static final Codec<Token> TOKENS = Codec.positional(Token.class);
     private static final int LARGE = 600_000;
@@ -61,6 +60,7 @@ class RustStreamsTest extends NodeFixture {
     public record Token(int index, String text) {}
 
     private final String release;
+    private final String path;
     private final boolean mux;
     private Child rust;
     private Node java;
@@ -68,6 +68,7 @@ class RustStreamsTest extends NodeFixture {
 
     RustStreamsTest(String release, String path) {
         this.release = release;
+        this.path = path;
         this.mux = path.equals("mux");
     }
 
@@ -81,17 +82,13 @@ class RustStreamsTest extends NodeFixture {
     @BeforeEach
     void startBoth() throws InterruptedException {
         rust = closing(
-                Child.start(List.of(programs.get(release).toString(), "tcp"), mux ? Map.of() : Map.of("NO_MUX", "1")));
+                Child.start(List.of(programs.get(release).toString(), "tcp"), mux ? Map.of() : Map.of("NO_MUX", path)));
         StreamOptions options = StreamOptions.defaults().withHeartbeat(Duration.ofSeconds(1));
         // The older release ends a stream whose producer is more than the window's bytes ahead.
         Node.Builder builder =
                 loopback().streams(release.equals("0.12.0") ? options.withWindow(2048, 8 << 20) : options);
         // With no stream transport on this side, only the mux can carry a stream.
-        java = closing((mux
-                        ? builder
-                        : builder.streamTransport(
-                                TcpTransport.builder().bind("127.0.0.1", 0).buildForStreams()))
-                .start());
+        java = closing((mux ? builder : builder.streamTransport(Loopback.forStreams(path))).start());
         toRust = java.peer(PeerInfo.fromJson(rust.awaitLine("instance_id"))).withTimeout(Duration.ofMinutes(2));
         rust("meet", "peer", Answer.parse(java.peerInfo().toJson())).join();
     }

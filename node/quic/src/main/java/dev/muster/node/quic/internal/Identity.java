@@ -25,7 +25,7 @@ import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 /** A self-signed certificate that lasts as long as its transport. Only its fingerprint is ever checked. */
 record Identity(QuicSslContext context, String fingerprint) {
     static final String PROTOCOL = "velo-quic/1";
-    static final String SERVER_NAME = "velo";
+    private static final String SERVER_NAME = "velo";
 
     static Identity generate() throws IOException {
         try {

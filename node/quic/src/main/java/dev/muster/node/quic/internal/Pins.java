@@ -27,8 +27,8 @@ final class Pins extends X509ExtendedTrustManager {
 
     /** {@code onMismatch} hears first, since the handshake's own error does not say why it failed. */
     QuicSslEngine engine(QuicChannel channel, String fingerprint, Consumer<Throwable> onMismatch) {
-        // With no port, no session is kept to resume, which would skip the certificate.
-        QuicSslEngine engine = context.newEngine(channel.alloc(), Identity.SERVER_NAME, -1);
+        // Given a server's name, Netty would keep the session and resume it, which skips the certificate.
+        QuicSslEngine engine = context.newEngine(channel.alloc());
         expected.put(engine, new Pin(fingerprint, onMismatch));
         channel.closeFuture().addListener(closed -> expected.remove(engine));
         return engine;

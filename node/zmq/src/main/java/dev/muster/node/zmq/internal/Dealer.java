@@ -17,27 +17,34 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.zeromq.ZMQ;
 import org.zeromq.ZMonitor;
 
 /**
- * One outbound connection, never redialled. A frame is written when its receipt has come. To a peer that does not greet, and
+ * One outbound connection, never redialled once it was open. A frame is written when its receipt has come. To a peer that does not greet, and
  * so sends none, it is written once ZeroMQ has taken it.
  */
 final class Dealer implements SocketLoop.Owner, Outbox.Sink {
     private static final Duration GREETING_WAIT = Duration.ofSeconds(1);
+    /** JeroMQ now and then forgets a socket that has just connected, so a slow dial begins again, with twice the time. */
+    private static final Duration FIRST_PATIENCE = Duration.ofMillis(100);
+
     private static final int WINDOW_BYTES = 1 << 20;
     private static final int EVENTS = ZMQ.EVENT_HANDSHAKE_PROTOCOL | ZMQ.EVENT_DISCONNECTED | ZMQ.EVENT_CONNECT_RETRIED;
 
     private final SocketLoop loop;
-    private final ZMQ.Socket socket;
+    private final Supplier<ZMQ.Socket> sockets;
     private final Outbox outbox;
     private final InetSocketAddress remote;
     private final Transport.Receiver receiver;
     private final Transport.Source source = new Outboxes.ReturnPath();
     private final Deque<Transport.Outgoing> unsent = new ArrayDeque<>();
     private final Deque<Transport.Outgoing> unconfirmed = new ArrayDeque<>();
+    private ZMQ.Socket socket;
+    private Duration patience = FIRST_PATIENCE;
+    private Deadline attemptEnds = Deadline.after(patience);
     private Stage stage = Stage.DIALLING;
     private Deadline stageEnds = Deadline.after(Outboxes.CONNECT_TIMEOUT);
     private long confirmed;
@@ -52,33 +59,65 @@ final class Dealer implements SocketLoop.Owner, Outbox.Sink {
         CLOSED
     }
 
-    Dealer(SocketLoop loop, ZMQ.Socket socket, Outbox outbox, InetSocketAddress remote, Transport.Receiver receiver) {
+    Dealer(
+            SocketLoop loop,
+            Supplier<ZMQ.Socket> sockets,
+            Outbox outbox,
+            InetSocketAddress remote,
+            Transport.Receiver receiver) {
         this.loop = loop;
-        this.socket = socket;
+        this.sockets = sockets;
+        this.socket = sockets.get();
         this.outbox = outbox;
         this.remote = remote;
         this.receiver = receiver;
     }
 
-    void begin() throws IOException {
+    void begin() {
         if (outbox.dialling(this)) {
-            UUID random = UUID.randomUUID();
-            socket.setIdentity(ByteBuffer.allocate(Parts.MUSTER_IDENTITY_BYTES)
-                    .put((byte) 'M')
-                    .putLong(random.getMostSignificantBits())
-                    .putLong(random.getLeastSignificantBits())
-                    .array());
-            socket.setIPv6(remote.getAddress() instanceof Inet6Address);
-            // The first retry is announced at once, and ends this connection long before it would begin.
-            socket.setReconnectIVL((int) Duration.ofHours(1).toMillis());
-            socket.setEventHook(
-                    event -> {
-                        boolean opened = event.getEvent() == ZMonitor.Event.HANDSHAKE_PROTOCOL;
-                        loop.offer(opened ? this::opened : this::lost);
-                    },
-                    EVENTS);
-            loop.add(this, socket);
-            socket.connect("tcp://" + Hosts.address(remote.getAddress().getHostAddress(), remote.getPort()));
+            dial();
+        }
+    }
+
+    private void dial() {
+        ZMQ.Socket attempt = socket;
+        UUID random = UUID.randomUUID();
+        attempt.setIdentity(ByteBuffer.allocate(Parts.MUSTER_IDENTITY_BYTES)
+                .put((byte) 'M')
+                .putLong(random.getMostSignificantBits())
+                .putLong(random.getLeastSignificantBits())
+                .array());
+        attempt.setIPv6(remote.getAddress() instanceof Inet6Address);
+        // The first retry is announced at once, and ends this connection long before it would begin.
+        attempt.setReconnectIVL((int) Duration.ofHours(1).toMillis());
+        attempt.setEventHook(event -> loop.offer(() -> heard(attempt, event.getEvent())), EVENTS);
+        attemptEnds = Deadline.after(patience);
+        try {
+            loop.add(this, attempt);
+            attempt.connect("tcp://" + Hosts.address(remote.getAddress().getHostAddress(), remote.getPort()));
+        } catch (IOException | RuntimeException e) {
+            outbox.end(IpListener.cannotConnect(remote, e));
+        }
+    }
+
+    private void redial() {
+        ZMQ.Socket next = sockets.get();
+        loop.remove(this);
+        socket.setLinger(0);
+        socket.close();
+        socket = next;
+        patience = patience.multipliedBy(2);
+        dial();
+    }
+
+    private void heard(ZMQ.Socket attempt, ZMonitor.Event event) {
+        if (!attempt.equals(socket)) {
+            return;
+        }
+        if (event == ZMonitor.Event.HANDSHAKE_PROTOCOL) {
+            opened();
+        } else {
+            lost();
         }
     }
 
@@ -106,6 +145,8 @@ final class Dealer implements SocketLoop.Owner, Outbox.Sink {
         read(Parts.PER_TURN);
         if (stage == Stage.DIALLING && stageEnds.hasPassed()) {
             lost();
+        } else if (stage == Stage.DIALLING && attemptEnds.hasPassed()) {
+            redial();
         } else if (stage == Stage.AWAITING_GREETING && stageEnds.hasPassed()) {
             stage = Stage.WITHOUT_RECEIPTS;
         }

@@ -92,9 +92,14 @@ public final class ZmqEndpoint implements Transport {
             InetSocketAddress remote = IpListener.remote(KEY, entry);
             outbox.later(() -> {
                 try {
-                    new Dealer(now.loop(), socket(now.context(), SocketType.DEALER), outbox, remote, now.receiver())
+                    new Dealer(
+                                    now.loop(),
+                                    () -> socket(now.context(), SocketType.DEALER),
+                                    outbox,
+                                    remote,
+                                    now.receiver())
                             .begin();
-                } catch (IOException | RuntimeException e) {
+                } catch (RuntimeException e) {
                     outbox.end(IpListener.cannotConnect(remote, e));
                 }
             });
