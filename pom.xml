@@ -45,6 +45,7 @@
     <module>tests/servers</module>
     <module>tests/system</module>
     <module>bench</module>
+    <module>bench/eureka</module>
   </modules>
 
   <properties>

@@ -1,40 +1,44 @@
 # shellcheck shell=bash
-# Keeps the jars of one module, $built_module or else cli, as new as the sources. The caller sets $root.
+# Keeps a module's jars as new as the sources. Each function takes the module's folder. The caller sets $root.
 
 # shellcheck source=bin/lib/toolchain.sh
 source "${root:?}/bin/lib/toolchain.sh"
 
-module=${built_module:-cli}
-lib_dir=$local_dir/$module
+jars_of() {
+  echo "$local_dir/${1//\//-}"
+}
 
 is_built() {
-  [[ -f $lib_dir/built ]] && [[ -z $(cd "$root" && find . -name target -prune -o -name '.?*' -prune -o \
-    \( -name pom.xml -o -path '*/src/main/*' \) -newer "$lib_dir/built" -print -quit) ]]
+  local stamp
+  stamp=$(jars_of "$1")/built
+  [[ -f $stamp ]] && [[ -z $(cd "$root" && find . -name target -prune -o -name '.?*' -prune -o \
+    \( -name pom.xml -o -path '*/src/main/*' \) -newer "$stamp" -print -quit) ]]
 }
 
 build() {
-  local output=$root/$module/target/unchecked log=$local_dir/build.log
+  local output=$root/$1/target/unchecked log=$local_dir/build.log jars
+  jars=$(jars_of "$1")
   echo "muster: building; the first time, Maven also downloads the libraries" >&2
-  rm -rf "$output/lib" "$lib_dir.new"
-  mkdir -p "$lib_dir.new"
+  rm -rf "$output/lib" "$jars.new"
+  mkdir "$jars.new"
   # Stamped first, so that a source edited during the build counts as newer.
-  touch "$lib_dir.new/built"
+  touch "$jars.new/built"
   command -v mvn >/dev/null || fail "install Maven 3.8 or newer"
-  if ! maven -q -Dunchecked -Dmaven.test.skip -pl "$module" -am package >"$log" 2>&1 </dev/null; then
+  if ! maven -q -Dunchecked -Dmaven.test.skip -pl "$1" -am package >"$log" 2>&1 </dev/null; then
     tail -n 20 "$log" >&2
     fail "the build failed; its log is $log"
   fi
-  cp "$output"/lib/*.jar "$output"/muster-"${module//\//-}"-*.jar "$lib_dir.new"
-  rm -rf "$lib_dir"
-  mv "$lib_dir.new" "$lib_dir"
+  cp "$output"/lib/*.jar "$output"/muster-"${1//\//-}"-*.jar "$jars.new"
+  rm -rf "$jars"
+  mv "$jars.new" "$jars"
 }
 
 ensure_built() {
-  is_built && return
+  is_built "$1" && return
   mkdir -p "$local_dir"
   (
     # Several terminals may start at once: one builds, and the rest wait for it.
     if command -v flock >/dev/null; then flock -w 1800 9; fi
-    is_built || build
+    is_built "$1" || build "$1"
   ) 9>"$local_dir/build.lock"
 }

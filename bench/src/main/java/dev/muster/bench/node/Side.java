@@ -1,6 +1,4 @@
-package dev.muster.bench;
-
-import static java.util.Objects.requireNonNull;
+package dev.muster.bench.node;
 
 import java.time.Duration;
 import java.util.Arrays;
@@ -9,15 +7,18 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/**
- * One process of one contender: {@code NAME} serves, and {@code NAME SERVER} is its client. The works are {@code
- * throughput}, {@code latency}, or a number of streams.
- */
+/** One process of one contender: {@code NAME} serves, and {@code NAME SERVER} is its client. */
 public final class Side {
-    static final int IN_FLIGHT = 256;
+    static final String CALLS = "calls";
+    static final String LARGE_CALLS = "large calls";
+    static final String ROUND_TRIP = "round trip";
+    static final String ONE_STREAM = "1 stream";
+    static final String MANY_STREAMS = "1,000 streams";
+    static final int SMALL_BYTES = 64;
 
     private static final Duration RUN = Duration.ofSeconds(2);
     private static final int MAX_SAMPLES = 1_000_000;
@@ -25,15 +26,18 @@ public final class Side {
     private Side() {}
 
     public static void main(String[] args) throws Exception {
-        Contender contender = requireNonNull(Contender.all().get(args[0]));
+        Contender contender = Contender.named(args[0]);
         if (args.length == 1) {
-            Race.serveAt(contender.serve());
+            Pairs.serveAt(contender.serve());
         } else {
             Contender.Client client = contender.connect(args[1]);
-            Race.answer(work -> () -> switch (work) {
-                case "throughput" -> callsPerSecond(client);
-                case "latency" -> medianMicros(client);
-                default -> itemsPerSecond(client, Integer.parseInt(work));
+            Pairs.answer(work -> switch (work) {
+                case CALLS -> callsPerSecond(client, SMALL_BYTES, 256);
+                case LARGE_CALLS -> callsPerSecond(client, 64 << 10, 16);
+                case ROUND_TRIP -> medianMicros(client::call);
+                case ONE_STREAM -> itemsPerSecond(client, 1);
+                case MANY_STREAMS -> itemsPerSecond(client, 1000);
+                default -> throw new IllegalArgumentException(work);
             });
         }
     }
@@ -49,16 +53,20 @@ public final class Side {
         return items * 1e9 / (System.nanoTime() - start);
     }
 
-    private static byte[] payload(int seed) {
-        byte[] bytes = new byte[64];
+    static byte[] payload(int length) {
+        return payload(length, 0);
+    }
+
+    private static byte[] payload(int length, int seed) {
+        byte[] bytes = new byte[length];
         new Random(seed).nextBytes(bytes);
         return bytes;
     }
 
-    private static double callsPerSecond(Contender.Client client) throws Exception {
+    private static double callsPerSecond(Contender.Client client, int bytes, int inFlight) throws Exception {
         long start = System.nanoTime();
-        List<Chain> chains = IntStream.range(0, IN_FLIGHT)
-                .mapToObj(i -> new Chain(client, payload(i), start + RUN.toNanos()))
+        List<Chain> chains = IntStream.range(0, inFlight)
+                .mapToObj(i -> new Chain(client, payload(bytes, i), start + RUN.toNanos()))
                 .toList();
         chains.forEach(Chain::next);
         long calls = 0;
@@ -98,13 +106,13 @@ public final class Side {
         }
     }
 
-    private static double medianMicros(Contender.Client client) {
-        byte[] request = payload(0);
+    static double medianMicros(UnaryOperator<byte[]> echo) {
+        byte[] request = payload(SMALL_BYTES);
         long[] samples = new long[MAX_SAMPLES];
         long end = System.nanoTime() + RUN.toNanos();
         int count = 0;
         for (long start = System.nanoTime(); start - end < 0 && count < MAX_SAMPLES; start = System.nanoTime()) {
-            byte[] reply = client.call(request);
+            byte[] reply = echo.apply(request);
             samples[count++] = System.nanoTime() - start;
             if (!Arrays.equals(reply, request)) {
                 throw new IllegalStateException("a wrong reply");

@@ -1,4 +1,4 @@
-package dev.muster.bench;
+package dev.muster.bench.registry;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -42,11 +42,11 @@ public final class TakeoverBenchmark {
         this.holds = holds;
     }
 
-    public static void main(String[] args) throws Exception {
+    public static void run(List<String> args) throws Exception {
         try (EtcdCluster etcd = EtcdCluster.start(1)) {
             new TakeoverBenchmark(
-                            args.length > 0 ? Integer.parseInt(args[0]) : 10_000,
-                            Durations.parse(args.length > 1 ? args[1] : "30s"))
+                            args.size() > 0 ? Integer.parseInt(args.get(0)) : 10_000,
+                            Durations.parse(args.size() > 1 ? args.get(1) : "30s"))
                     .run(etcd);
         }
     }

@@ -1,4 +1,4 @@
-package dev.muster.bench;
+package dev.muster.bench.node;
 
 import dev.muster.node.Dispatch;
 import dev.muster.node.Message;
@@ -7,18 +7,19 @@ import dev.muster.node.PeerInfo;
 import dev.muster.node.StreamReader;
 import dev.muster.node.Target;
 import dev.muster.node.runtime.Node;
+import io.etcd.jetcd.Client;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
 
-/** Muster with its default settings, but for how the handler is run. */
-record MusterContender(Dispatch dispatch) implements Contender {
+/** Muster with its default settings, but for the transport and how the handler is run. */
+record MusterContender(String transport, Dispatch dispatch) implements Contender {
     private static final Operation<byte[], byte[]> ECHO = Operation.bytes("echo");
     private static final Operation<byte[], byte[]> ITEMS = Operation.bytes("items");
 
     @Override
     public String serve() {
-        Node node = Node.builder().tcp("127.0.0.1", 0).start();
+        Node node = Node.builder().transport(Wires.open(transport)).start();
         node.handle(ECHO, dispatch, Message::body);
         node.handleStream(ITEMS, (request, replies) -> {
             for (Items items = new Items(); items.hasNext(request.body()); ) {
@@ -30,7 +31,7 @@ record MusterContender(Dispatch dispatch) implements Contender {
 
     @Override
     public Client connect(String server) {
-        Target target = Node.builder().tcp("127.0.0.1", 0).start().peer(PeerInfo.fromJson(server));
+        Target target = Node.builder().transport(Wires.open(transport)).start().peer(PeerInfo.fromJson(server));
         return new Client() {
             @Override
             public Future<Long> stream(byte[] request) {

@@ -1,13 +1,11 @@
-package dev.muster.bench;
+package dev.muster.bench.node;
 
 import dev.muster.node.Dispatch;
 import java.io.IOException;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
 
-/** One library with one setting, as a server and a client that echo and stream bytes over loopback TCP. */
+/** One library with one setting, as a server and a client that echo and stream bytes on loopback. */
 interface Contender {
     /** Starts serving, and returns what a client needs to find it. */
     String serve() throws IOException;
@@ -24,13 +22,14 @@ interface Contender {
         Future<Long> stream(byte[] request);
     }
 
-    /** By the name in the report. */
-    static Map<String, Contender> all() {
-        Map<String, Contender> all = new LinkedHashMap<>();
-        all.put("muster", new MusterContender(Dispatch.virtualThread()));
-        all.put("muster-inline", new MusterContender(Dispatch.inline()));
-        all.put("grpc-direct", new GrpcContender(true));
-        all.put("grpc-default", new GrpcContender(false));
-        return all;
+    /** By the name in the report, or the key of one of Muster's transports. */
+    static Contender named(String name) {
+        return switch (name) {
+            case "Muster" -> named("tcp");
+            case "Muster inline" -> new MusterContender("tcp", Dispatch.inline());
+            case "grpc-java direct" -> new GrpcContender(true);
+            case "grpc-java default" -> new GrpcContender(false);
+            default -> new MusterContender(name, Dispatch.virtualThread());
+        };
     }
 }

@@ -1,12 +1,11 @@
-package dev.muster.bench;
+package dev.muster.bench.registry;
 
+import dev.muster.bench.Jvm;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.hub.server.Hub;
 import dev.muster.hub.server.HubConfig;
 import dev.muster.tests.servers.Child;
 import dev.muster.tests.servers.EtcdCluster;
-import java.io.IOException;
-import java.io.OutputStream;
 import java.util.Map;
 
 /** A hub with the default settings on etcd, in a process of its own that ends with its input. */
@@ -31,14 +30,7 @@ record EtcdHub(Child process, int publicPort, int controlPort) implements AutoCl
     }
 
     public static void main(String[] args) throws InterruptedException {
-        Tasks.start("input", () -> {
-            try {
-                System.in.transferTo(OutputStream.nullOutputStream());
-            } catch (IOException ended) {
-                // As good as its end.
-            }
-            System.exit(0);
-        });
+        Tasks.start("input", Jvm::exitWithInput);
         HubConfig config = HubConfig.defaults()
                 .with("store", "etcd://" + args[0])
                 .with("standby", true)

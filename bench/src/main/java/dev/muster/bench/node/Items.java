@@ -1,4 +1,4 @@
-package dev.muster.bench;
+package dev.muster.bench.node;
 
 import java.nio.ByteBuffer;
 import java.time.Duration;

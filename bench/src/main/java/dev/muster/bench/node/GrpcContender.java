@@ -1,5 +1,6 @@
-package dev.muster.bench;
+package dev.muster.bench.node;
 
+import io.etcd.jetcd.Client;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.KnownLength;

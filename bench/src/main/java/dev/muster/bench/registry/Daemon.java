@@ -1,0 +1,72 @@
+package dev.muster.bench.registry;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.muster.bench.BareHttp;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.tests.servers.Scratch;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+
+/** A server's process, which logs to a file as it would in service. */
+final class Daemon implements AutoCloseable {
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+    private final Scratch scratch;
+    private final Process process;
+    private final long startNanos = System.nanoTime();
+    private double secondsToReady;
+
+    /** Takes the scratch folder over. */
+    Daemon(Scratch scratch, Map<String, String> environment, List<String> command) throws IOException {
+        this.scratch = scratch;
+        ProcessBuilder builder = new ProcessBuilder(command)
+                .redirectErrorStream(true)
+                .redirectOutput(scratch.path("log").toFile());
+        builder.environment().putAll(environment);
+        process = builder.start();
+        Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
+    }
+
+    /** Waits until a GET succeeds with {@code expected} in its body. */
+    Daemon awaitReady(int port, String path, String expected) throws IOException {
+        for (Deadline deadline = Deadline.after(PATIENCE);
+                !answers(port, path, expected);
+                LockSupport.parkNanos(MILLISECONDS.toNanos(10))) {
+            if (deadline.hasPassed() || !process.isAlive()) {
+                throw new IOException("it never became ready: " + Files.readString(scratch.path("log")));
+            }
+        }
+        secondsToReady = (System.nanoTime() - startNanos) / 1e9;
+        return this;
+    }
+
+    private static boolean answers(int port, String path, String expected) {
+        try (BareHttp http = new BareHttp(port)) {
+            return http.get(path).contains(expected);
+        } catch (IOException notYet) {
+            return false;
+        }
+    }
+
+    double secondsToReady() {
+        return secondsToReady;
+    }
+
+    /** On Linux. */
+    double residentMegabytes() throws IOException {
+        String status = Files.readString(Path.of("/proc", String.valueOf(process.pid()), "status"));
+        return Long.parseLong(status.replaceFirst("(?s).*VmRSS:\\s*([0-9]+).*", "$1")) / 1024.0;
+    }
+
+    @Override
+    public void close() {
+        process.destroyForcibly().onExit().join();
+        scratch.close();
+    }
+}

@@ -1,0 +1,120 @@
+package dev.muster.bench.registry;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.muster.bench.BareHttp;
+import dev.muster.bench.Figures;
+import dev.muster.bench.Race;
+import dev.muster.bench.Report;
+import dev.muster.discovery.internal.Json;
+import dev.muster.tests.servers.EtcdCluster;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.DoubleStream;
+import java.util.stream.LongStream;
+
+/** From sending a change to a service of 10, until each of 1,000 watchers has read it on its own connection. */
+public final class WatcherBenchmark {
+    private static final int CHANGES_A_TURN = 10;
+
+    /** Lets a server finish with the last change, and Consul park its queries. */
+    private static final Duration QUIET = Duration.ofMillis(250);
+
+    private static final AtomicInteger CHANGES = new AtomicInteger(100_000);
+
+    private WatcherBenchmark() {}
+
+    /** A request, and the text by which a watcher knows it. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Change(byte[] request, String text) {
+        static Change of(HttpRegistry registry, String service, String mark) {
+            return new Change(
+                    registry.registration(service, HttpRegistry.endpoint(0).withMetadata("mark", mark)), mark);
+        }
+    }
+
+    private interface Changes {
+        Change prepare(String mark) throws IOException;
+    }
+
+    public static void run(Report report) throws Exception {
+        try (LaunchedHub hub = LaunchedHub.start("memory");
+                Consul consul = Consul.start();
+                EtcdCluster etcd = EtcdCluster.start(1)) {
+            hub.fill(HttpRegistry.ENDPOINTS);
+            consul.fill(HttpRegistry.ENDPOINTS);
+            Race race = new Race()
+                    .add("hub", onHub(hub, "s0"))
+                    .add("Consul", onConsul(consul))
+                    .add("etcd gateway", onEtcd(etcd.members().getFirst().port()))
+                    .run(3);
+            report.line("Consul " + consul.version() + ", etcd " + etcd.version());
+            report.table("Milliseconds, p50", race, "p50");
+            report.table("Milliseconds, p99", race, "p99");
+            Figures ours = race.of("hub", "p99");
+            report.atMost(0.1, "A change to 1,000 watchers, p99, over Consul", ours.over(race.of("Consul", "p99")));
+            report.atMost(
+                    1.0 / 3,
+                    "A change to 1,000 watchers, p99, over etcd's gateway",
+                    ours.over(race.of("etcd gateway", "p99")));
+        }
+    }
+
+    static Race.Turn onHub(LaunchedHub hub, String service) throws IOException {
+        Watchers watchers = new Watchers(hub.port());
+        watchers.sendEach(BareHttp.request("GET", hub.lookupPath().formatted(service) + "/watch", ""));
+        watchers.await("snapshot");
+        return turn(watchers, hub.writePort(), mark -> Change.of(hub, service, mark));
+    }
+
+    private static Race.Turn onConsul(Consul consul) throws IOException {
+        Watchers watchers = new Watchers(consul.port());
+        BareHttp reader = new BareHttp(consul.port());
+        String path = "/v1/catalog/service/s0?cached";
+        return turn(watchers, consul.port(), mark -> {
+            reader.get(path);
+            watchers.sendEach(BareHttp.request("GET", path + "&index=" + reader.consulIndex(), ""));
+            return Change.of(consul, "s0", mark);
+        });
+    }
+
+    private static Race.Turn onEtcd(int port) throws IOException {
+        Watchers watchers = new Watchers(port);
+        String key = base64("/s0/e0x");
+        watchers.sendEach(BareHttp.request(
+                "POST", "/v3/watch", Json.text(Json.object("create_request", Json.object("key", key)))));
+        watchers.await("created");
+        return turn(watchers, port, mark -> {
+            String value =
+                    base64(HttpRegistry.endpoint(0).withMetadata("mark", mark).toJson());
+            return new Change(
+                    BareHttp.request("POST", "/v3/kv/put", Json.text(Json.object("key", key, "value", value))), value);
+        });
+    }
+
+    private static String base64(String text) {
+        return Base64.getEncoder().encodeToString(text.getBytes(UTF_8));
+    }
+
+    private static Race.Turn turn(Watchers watchers, int writePort, Changes changes) {
+        return () -> {
+            DoubleStream.Builder millis = DoubleStream.builder();
+            try (BareHttp writer = new BareHttp(writePort)) {
+                for (int i = 0; i < CHANGES_A_TURN; i++) {
+                    Change change = changes.prepare("mark" + CHANGES.incrementAndGet());
+                    LockSupport.parkNanos(QUIET.toNanos());
+                    long start = System.nanoTime();
+                    writer.send(change.request());
+                    LongStream.of(watchers.await(change.text())).forEach(seenAt -> millis.add((seenAt - start) / 1e6));
+                    writer.receive();
+                }
+            }
+            double[] sorted = millis.build().sorted().toArray();
+            return Map.of("p50", sorted[sorted.length / 2], "p99", sorted[sorted.length * 99 / 100]);
+        };
+    }
+}

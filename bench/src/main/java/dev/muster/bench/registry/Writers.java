@@ -1,0 +1,96 @@
+package dev.muster.bench.registry;
+
+import dev.muster.bench.BareHttp;
+import dev.muster.discovery.Endpoint;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+
+/** Thirty-two clients that write a range of endpoints over and over, each one write at a time. */
+final class Writers implements AutoCloseable {
+    static final String WORK = "writes";
+
+    private static final int CLIENTS = 32;
+    private static final Duration RUN = Duration.ofSeconds(3);
+
+    private final List<BareHttp> connections = new ArrayList<>();
+    private final AtomicInteger written = new AtomicInteger();
+    private final int endpoints;
+    private final Write write;
+
+    /** Throws unless it is acknowledged. */
+    interface Write {
+        void run(List<BareHttp> connections, int client, int endpoint, int pass) throws Exception;
+    }
+
+    Writers(int endpoints, Write write) {
+        this.endpoints = endpoints;
+        this.write = write;
+    }
+
+    /** Passes differ in a metadata value, since Consul skips a write that changes nothing. */
+    static Writers overHttp(HttpRegistry registry, int endpoints) throws IOException {
+        byte[][][] requests = new byte[2][endpoints][];
+        for (int pass = 0; pass < 2; pass++) {
+            for (int n = 0; n < endpoints; n++) {
+                requests[pass][n] = registry.registration(HttpRegistry.service(n), changed(n, pass));
+            }
+        }
+        Writers writers = new Writers(
+                endpoints,
+                (connections, client, n, pass) -> connections.get(client).exchange(requests[pass % 2][n]));
+        for (int i = 0; i < CLIENTS; i++) {
+            writers.connections.add(new BareHttp(registry.writePort()));
+        }
+        return writers;
+    }
+
+    static Endpoint changed(int n, int pass) {
+        return HttpRegistry.endpoint(n).withMetadata("zone", pass % 2 == 0 ? "a" : "b");
+    }
+
+    void writeEachOnce() throws Exception {
+        writeWhile(n -> n < endpoints);
+    }
+
+    Map<String, Double> measure() throws Exception {
+        long start = System.nanoTime();
+        long count = writeWhile(n -> System.nanoTime() - start < RUN.toNanos());
+        return Map.of(WORK, count * 1e9 / (System.nanoTime() - start));
+    }
+
+    private long writeWhile(IntPredicate more) throws Exception {
+        List<Callable<Long>> clients = IntStream.range(0, CLIENTS)
+                .<Callable<Long>>mapToObj(client -> () -> {
+                    long count = 0;
+                    for (int n = written.getAndIncrement(); more.test(n); n = written.getAndIncrement(), count++) {
+                        write.run(connections, client, n % endpoints, n / endpoints);
+                    }
+                    return count;
+                })
+                .toList();
+        long total = 0;
+        try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            for (Future<Long> client : threads.invokeAll(clients)) {
+                total += client.get();
+            }
+        }
+        return total;
+    }
+
+    @Override
+    public void close() throws IOException {
+        for (BareHttp connection : connections) {
+            connection.close();
+        }
+    }
+}
