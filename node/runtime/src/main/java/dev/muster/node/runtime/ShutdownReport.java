@@ -25,6 +25,9 @@ public interface ShutdownReport {
     /** The payloads that the application had staged, and that a holder of a reference had yet to pull. */
     int unpulledPayloads();
 
+    /** Memory registered for RDMA that is left allocated, because its transport could not show that it had let go of it. */
+    long unreleasedBytes();
+
     /** The Muster peers that did not answer the goodbye, and so may have calls of unknown outcome. */
     List<WorkerId> silentPeers();
 }

@@ -8,12 +8,14 @@ import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Text;
 import dev.muster.node.WorkerId;
 import dev.muster.node.runtime.ShutdownReport;
+import dev.muster.node.runtime.internal.rendezvous.Rdma;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -42,6 +44,7 @@ public final class Departure {
             Map<String, Integer> abandoned,
             int cutStreams,
             int unpulledPayloads,
+            long unreleasedBytes,
             List<WorkerId> silentPeers)
             implements ShutdownReport {
         @Override
@@ -50,6 +53,7 @@ public final class Departure {
                     + (abandoned.isEmpty() ? "0" : abandoned)
                     + (cutStreams == 0 ? "" : ", streams cut " + cutStreams)
                     + (unpulledPayloads == 0 ? "" : ", payloads not pulled " + unpulledPayloads)
+                    + (unreleasedBytes == 0 ? "" : ", registered bytes not released " + unreleasedBytes)
                     + (silentPeers.isEmpty() ? "" : ", no goodbye from " + silentPeers)
                     + withdrawals.entrySet().stream()
                             .map(left -> "; left " + left.getKey() + ", " + left.getValue())
@@ -91,6 +95,13 @@ public final class Departure {
             Map<String, Withdrawal> withdrawals = services.withdraw(
                     Deadline.shorter(LONGEST_WITHDRAWAL, budget.multipliedBy(2).dividedBy(5)));
             inbound.beginDrain();
+            // A peer's read of this node's memory is never counted as in flight, so it is waited for first.
+            Optional<Rdma> rdma = node.staging().rdma();
+            if (rdma.isPresent()) {
+                await(
+                        rdma.get().sweep(),
+                        budget.equals(Deadline.FOREVER) ? Deadline.after(Rdma.LONGEST_SWEEP) : deadline);
+            }
             await(inbound.gate().whenIdle(), deadline);
             // A stream's producer or reader may make calls, and a call may open a stream.
             Deadline patience = awaitsUnfinished ? deadline : Deadline.after(Duration.ZERO);
@@ -106,8 +117,16 @@ public final class Departure {
             long finished = inbound.finishedInDrain();
             int unpulled = node.staging().close();
             node.tearDown();
+            long unreleased = rdma.map(Rdma::settle).orElse(0L);
             ShutdownReport result = new Report(
-                    withdrawals, finished, inbound.refusedInDrain(), abandoned, cutStreams, unpulled, silent);
+                    withdrawals,
+                    finished,
+                    inbound.refusedInDrain(),
+                    abandoned,
+                    cutStreams,
+                    unpulled,
+                    unreleased,
+                    silent);
             if (!abandoned.isEmpty() || (awaitsUnfinished && cutStreams + unpulled > 0)) {
                 LOG.warn("The node shut down at its deadline: {}", result);
             }

@@ -73,7 +73,7 @@ public final class NodeCore {
         this.clock = clock;
         this.peers = new PeerTable(this, lookup);
         this.vigil = new Vigil(this, streamSettings.heartbeat());
-        this.staging = new Staging(wire, limits.stagedBytes());
+        this.staging = new Staging(wire, limits.stagedBytes(), transports.remoteMemory());
         this.largeBodies = new LargeBodies(wire, staging);
         this.streams = new NodeStreams(wire, streamSettings, transports.forStreams());
     }

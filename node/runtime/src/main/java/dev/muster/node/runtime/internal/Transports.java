@@ -7,6 +7,7 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerAddress;
+import dev.muster.node.runtime.internal.transport.RemoteMemory;
 import dev.muster.node.spi.StreamTransport;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
@@ -55,6 +56,14 @@ public final class Transports {
 
     List<StreamTransport> forStreams() {
         return forStreams;
+    }
+
+    Optional<RemoteMemory> remoteMemory() {
+        return ranked.stream()
+                .filter(RemoteMemory.class::isInstance)
+                .map(RemoteMemory.class::cast)
+                .filter(memory -> memory.maxRegisteredBytes() > 0)
+                .findFirst();
     }
 
     boolean carriesStreams(String key) {

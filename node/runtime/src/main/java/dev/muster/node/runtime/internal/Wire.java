@@ -57,6 +57,14 @@ public final class Wire {
         return Deadline.after(duration, node.clock());
     }
 
+    public long nanos() {
+        return node.clock().nanos();
+    }
+
+    public boolean isDraining() {
+        return node.inbound().gate().isDraining();
+    }
+
     public Vigil vigil() {
         return node.vigil();
     }

@@ -9,6 +9,7 @@ import dev.muster.node.runtime.internal.Wire;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -49,7 +50,7 @@ public final class LargeBodies {
         String budget = headers.getOrDefault(HeaderMap.STAGED_BUDGET, "");
         Deadline deadline =
                 wire.after(budget.matches("[0-9]{1,15}") ? Duration.ofMillis(Long.parseLong(budget)) : DEFAULT_BUDGET);
-        try (Pull pull = onlyPull(headers.getOrDefault(HeaderMap.STAGED, ""), deadline)) {
+        try (Pull pull = onlyPull(headers.getOrDefault(HeaderMap.STAGED, ""), staging.rdma(), deadline)) {
             int length = pull.length(staging.maxBytes());
             Duration patience = Deadline.shorter(deadline.remaining(), Staging.LEASE_TIMEOUT.dividedBy(2));
             if (!pulled.take(length, wire.after(patience))) {
@@ -70,7 +71,7 @@ public final class LargeBodies {
 
     /** Blocks. */
     public byte[] pullReply(String handle, Deadline deadline) throws IOException, InterruptedException {
-        try (Pull pull = onlyPull(handle, deadline)) {
+        try (Pull pull = onlyPull(handle, staging.rdma(), deadline)) {
             return pull.read(staging.maxBytes());
         }
     }
@@ -78,7 +79,7 @@ public final class LargeBodies {
     /** Lets the owner free a body that nobody here wants. Blocks. */
     public void decline(String handle) {
         try {
-            onlyPull(handle, wire.after(Wire.TIMEOUT)).close();
+            onlyPull(handle, Optional.empty(), wire.after(Wire.TIMEOUT)).close();
         } catch (IOException | RuntimeException e) {
             LOG.debug("Could not release a staged body", e);
         } catch (InterruptedException e) {
@@ -87,8 +88,9 @@ public final class LargeBodies {
     }
 
     /** Released even after a failure, since nobody else will ever pull it. */
-    private Pull onlyPull(String handle, Deadline deadline) throws IOException, InterruptedException {
-        Pull pull = new Pull(wire, DataHandle.parse(handle), deadline);
+    private Pull onlyPull(String handle, Optional<Rdma> rdma, Deadline deadline)
+            throws IOException, InterruptedException {
+        Pull pull = new Pull(wire, rdma, DataHandle.parse(handle), deadline);
         pull.release();
         return pull;
     }

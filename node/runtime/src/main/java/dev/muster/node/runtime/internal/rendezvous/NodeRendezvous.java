@@ -11,6 +11,7 @@ import dev.muster.node.RendezvousException;
 import dev.muster.node.runtime.internal.Wire;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Optional;
 
 /** The application's payloads. This node's own never touch a socket. */
 public final class NodeRendezvous implements Rendezvous {
@@ -59,7 +60,7 @@ public final class NodeRendezvous implements Rendezvous {
         if (isOwn(data)) {
             Parcel parcel = staging.find(data);
             long lease = staging.lease(data);
-            byte[] bytes = read && parcel.data.length > 0
+            byte[] bytes = read && parcel.contents.length > 0
                     ? staging.chunk(lease, 0, Integer.MAX_VALUE).array().clone()
                     : new byte[0];
             staging.endLease(data, lease, release);
@@ -67,7 +68,8 @@ public final class NodeRendezvous implements Rendezvous {
         }
         return attempt((read ? "pull " : "release ") + data, () -> {
             Wire.await(wire.introduce(data.owner()));
-            try (Pull pull = new Pull(wire, data, wire.after(Deadline.FOREVER))) {
+            try (Pull pull =
+                    new Pull(wire, read ? staging.rdma() : Optional.empty(), data, wire.after(Deadline.FOREVER))) {
                 byte[] bytes = read ? pull.read(staging.maxBytes()) : new byte[0];
                 if (release) {
                     pull.release();
@@ -80,7 +82,7 @@ public final class NodeRendezvous implements Rendezvous {
     @Override
     public long size(DataHandle data) {
         return isOwn(data)
-                ? staging.find(data).data.length
+                ? staging.find(data).contents.length
                 : attempt(
                         "ask about " + data,
                         () -> Json.parse(call(data, StagingHandlers.METADATA))

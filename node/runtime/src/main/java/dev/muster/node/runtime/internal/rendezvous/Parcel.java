@@ -15,7 +15,7 @@ public final class Parcel {
     final CompletableFuture<Boolean> freed = new CompletableFuture<>();
 
     final DataHandle handle;
-    final byte[] data;
+    final Contents contents;
     final Deadline expiry;
 
     /** Whether a drain waits for it by itself. A request or a reply is waited for with its call. */
@@ -37,7 +37,7 @@ public final class Parcel {
 
     Parcel(DataHandle handle, byte[] data, Deadline expiry, boolean standsAlone) {
         this.handle = handle;
-        this.data = data;
+        this.contents = new Contents(data);
         this.expiry = expiry;
         this.standsAlone = standsAlone;
     }

@@ -1,7 +1,10 @@
 package dev.muster.node.runtime.internal.rendezvous;
 
+import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.Text;
 import dev.muster.node.DataHandle;
 import dev.muster.node.internal.Handles;
 import dev.muster.node.runtime.internal.Wire;
@@ -9,27 +12,70 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** A lease on a peer's payload, and the pulling of its chunks, several at a time. Its methods block. */
+/** A lease on a peer's payload, and the pulling of it: by RDMA if that works, or else several chunks at a time. Its methods block. */
 final class Pull implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Pull.class);
     private static final int BYTES_IN_FLIGHT = 4 << 20;
     private static final int MAX_IN_FLIGHT = 16;
 
     private final Wire wire;
+    private final Optional<Rdma> rdma;
     private final DataHandle handle;
     private final Deadline deadline;
-    private final Transfer transfer;
+    private final long askedNanos;
+    private Lease held;
     private boolean releases;
 
+    /** An owner's answer to an acquire. */
+    sealed interface Lease permits Transfer, Grant {
+        long lease();
+
+        long length();
+    }
+
     /** Takes the lease, even past the deadline, so that the close can end it. The owner must know this node. */
-    Pull(Wire wire, DataHandle handle, Deadline deadline) throws IOException, InterruptedException {
+    Pull(Wire wire, Optional<Rdma> rdma, DataHandle handle, Deadline deadline)
+            throws IOException, InterruptedException {
         this.wire = wire;
+        this.rdma = rdma;
         this.handle = handle;
         this.deadline = deadline;
-        this.transfer = Transfer.read(Json.parse(Wire.await(
-                wire.ask(handle.owner(), StagingHandlers.ACQUIRE, StagingHandlers.naming(handle), Wire.TIMEOUT))));
+        this.askedNanos = wire.nanos();
+        Optional<Offer> offer = rdma.flatMap(it -> it.offerTo(handle.owner()));
+        JsonValue answer = acquire(offer);
+        JsonValue granted = answer.get(Grant.TAG);
+        this.held = offer.isPresent() && granted.isPresent() ? accept(granted) : Transfer.read(answer);
+    }
+
+    private JsonValue acquire(Optional<Offer> offer) throws IOException, InterruptedException {
+        Map<String, @Nullable Object> body = StagingHandlers.naming(handle);
+        offer.ifPresent(made -> body.put("rdma", made.tree()));
+        return Json.parse(Wire.await(wire.ask(handle.owner(), StagingHandlers.ACQUIRE, body, Wire.TIMEOUT)));
+    }
+
+    private Lease accept(JsonValue granted) throws IOException, InterruptedException {
+        long lease = StagingHandlers.lease(granted);
+        try {
+            return Grant.read(lease, granted);
+        } catch (MalformedException e) {
+            return fallBack(lease, e);
+        }
+    }
+
+    /** Takes the new lease before it ends the old, so that the payload cannot expire between them. */
+    private Transfer fallBack(long lease, Exception why) throws IOException, InterruptedException {
+        LOG.info("Pulling {} in chunks, since RDMA failed: {}", handle, Text.describe(why));
+        try {
+            return Transfer.read(acquire(Optional.empty()));
+        } finally {
+            wire.mention(handle.owner(), StagingHandlers.DETACH, StagingHandlers.naming(handle, lease));
+        }
     }
 
     private CompletableFuture<byte[]> ask(String handler, Object body) {
@@ -37,14 +83,28 @@ final class Pull implements AutoCloseable {
     }
 
     int length(int maxBytes) throws IOException {
-        if (transfer.length() > maxBytes) {
-            throw new IOException("it has " + transfer.length() + " bytes, which is over the puller's maxStagedBytes");
+        if (held.length() > maxBytes) {
+            throw new IOException("it has " + held.length() + " bytes, which is over the puller's maxStagedBytes");
         }
-        return (int) transfer.length();
+        return (int) held.length();
     }
 
     byte[] read(int maxBytes) throws IOException, InterruptedException {
-        int length = length(maxBytes);
+        length(maxBytes);
+        if (held instanceof Grant grant) {
+            try {
+                return rdma.orElseThrow().read(handle, grant, askedNanos, deadline);
+            } catch (IOException e) {
+                if (deadline.hasPassed()) {
+                    throw e;
+                }
+                held = fallBack(grant.lease(), e);
+            }
+        }
+        return readChunks((Transfer) held, length(maxBytes));
+    }
+
+    private byte[] readChunks(Transfer transfer, int length) throws IOException, InterruptedException {
         int depth = Math.clamp(BYTES_IN_FLIGHT / transfer.chunkBytes(), 1, MAX_IN_FLIGHT);
         Deque<CompletableFuture<byte[]>> asked = new ArrayDeque<>();
         byte[] body = {};
@@ -74,8 +134,7 @@ final class Pull implements AutoCloseable {
 
     @Override
     public void close() {
-        Map<String, @Nullable Object> body = StagingHandlers.naming(handle);
-        body.put("lease_id", Handles.unsigned(transfer.lease()));
+        Object body = StagingHandlers.naming(handle, held.lease());
         wire.mention(handle.owner(), releases ? StagingHandlers.RELEASE : StagingHandlers.DETACH, body);
     }
 }

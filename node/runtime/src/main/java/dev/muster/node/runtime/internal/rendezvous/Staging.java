@@ -5,11 +5,13 @@ import dev.muster.node.DataHandle;
 import dev.muster.node.RendezvousException;
 import dev.muster.node.runtime.internal.ByteBudget;
 import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.transport.RemoteMemory;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** The payloads that this node holds, and the leases on them. Waiters are woken outside the lock. */
 public final class Staging {
@@ -27,6 +29,7 @@ public final class Staging {
     private final ByteBudget budget;
     private final Map<Long, Parcel> parcels = new HashMap<>();
     private final Map<Long, Lease> leases = new HashMap<>();
+    private final Optional<Rdma> rdma;
     private long lastParcel;
     private long lastLease;
     private boolean closed;
@@ -40,23 +43,29 @@ public final class Staging {
         Lease(Parcel parcel, Deadline expiry) {
             this.parcel = parcel;
             this.expiry = expiry;
-            this.reachedEnd = parcel.data.length == 0;
+            this.reachedEnd = parcel.contents.length == 0;
         }
     }
 
-    public Staging(Wire wire, int maxBytes) {
+    public Staging(Wire wire, int maxBytes, Optional<RemoteMemory> backend) {
         this.wire = wire;
         this.maxBytes = maxBytes;
         this.budget = new ByteBudget(maxBytes);
+        this.rdma = backend.map(memory -> new Rdma(wire, this, memory));
     }
 
-    private int cost(byte[] data) {
-        return Math.max(data.length, Math.min(LEAST_BYTES, maxBytes));
+    /** Present if the node has a transport for it. */
+    public Optional<Rdma> rdma() {
+        return rdma;
+    }
+
+    private int cost(int length) {
+        return Math.max(length, Math.min(LEAST_BYTES, maxBytes));
     }
 
     /** Waits for room until {@code patience} has passed. */
     Parcel stage(byte[] data, Deadline expiry, Deadline patience, boolean standsAlone) throws InterruptedException {
-        if (data.length > maxBytes || !budget.take(cost(data), patience)) {
+        if (data.length > maxBytes || !budget.take(cost(data.length), patience)) {
             throw new RendezvousException(
                     "there is no room to stage " + data.length + " bytes within this node's maxStagedBytes", null);
         }
@@ -68,7 +77,7 @@ public final class Staging {
                 return parcel;
             }
         }
-        budget.release(cost(data));
+        budget.release(cost(data.length));
         throw new RendezvousException("this node has shut down", null);
     }
 
@@ -78,6 +87,10 @@ public final class Staging {
             throw new RendezvousException("nothing is staged as " + handle + ": it was released, or has expired", null);
         }
         return parcel;
+    }
+
+    synchronized List<Parcel> parcels() {
+        return List.copyOf(parcels.values());
     }
 
     synchronized long references(Parcel parcel) {
@@ -103,20 +116,44 @@ public final class Staging {
         return lastLease;
     }
 
-    /** Part of the payload, with no copy. Renews the lease. */
-    synchronized ByteBuffer chunk(long leaseId, long index, int chunkBytes) {
+    /** Part of the payload, which nobody may change. Renews the lease. */
+    ByteBuffer chunk(long leaseId, long index, int chunkBytes) {
+        Contents contents = advance(leaseId, index, chunkBytes);
+        int start = (int) (index * chunkBytes);
+        return contents.read(start, Math.min(contents.length - start, chunkBytes));
+    }
+
+    private synchronized Contents advance(long leaseId, long index, int chunkBytes) {
         Lease lease = leases.get(leaseId);
         long start = index * chunkBytes;
-        if (lease == null || start >= lease.parcel.data.length) {
+        if (lease == null || start >= lease.parcel.contents.length) {
             throw new RendezvousException("transfer " + leaseId + " has ended, or has no chunk " + index, null);
         }
-        int left = (int) (lease.parcel.data.length - start);
+        int left = (int) (lease.parcel.contents.length - start);
         lease.reachedEnd |= left <= chunkBytes;
         lease.expiry = wire.after(LEASE_TIMEOUT);
-        return ByteBuffer.wrap(lease.parcel.data, (int) start, Math.min(left, chunkBytes));
+        return lease.parcel.contents;
+    }
+
+    /** For a lease whose holder reads by RDMA, and so asks for no last chunk. */
+    synchronized void countAsRead(long leaseId) {
+        Lease lease = leases.get(leaseId);
+        if (lease != null) {
+            lease.reachedEnd = true;
+        }
+    }
+
+    /** Returns whether the memory lent under a lease has been the payload's until now. */
+    boolean confirm(DataHandle handle, long leaseId) {
+        boolean held = rdma.isPresent() && rdma.get().loans().renew(handle, leaseId);
+        if (held) {
+            countAsRead(leaseId);
+        }
+        return held;
     }
 
     synchronized void renew(DataHandle handle, long leaseId) {
+        rdma.ifPresent(it -> it.loans().renew(handle, leaseId));
         Lease lease = leases.get(leaseId);
         if (lease != null && lease.parcel.handle.equals(handle)) {
             lease.expiry = wire.after(LEASE_TIMEOUT);
@@ -125,6 +162,7 @@ public final class Staging {
 
     /** Does nothing for a lease that this payload never had, or that was ended before. */
     void endLease(DataHandle handle, long leaseId, boolean release) {
+        rdma.ifPresent(it -> it.loans().end(handle, leaseId));
         Parcel parcel;
         synchronized (this) {
             parcel = parcels.get(handle.number());
@@ -181,7 +219,8 @@ public final class Staging {
 
     private void letGo(Parcel parcel, boolean released) {
         if (parcel.isCharged.getAndSet(false)) {
-            budget.release(cost(parcel.data));
+            parcel.contents.leaveRegion();
+            budget.release(cost(parcel.contents.length));
             parcel.freed.complete(released);
         }
     }
@@ -198,6 +237,7 @@ public final class Staging {
 
     /** A transfer that is making progress outlasts its payload's lifetime. */
     public void sweep() {
+        rdma.ifPresent(it -> it.loans().endLapsed());
         List<Parcel> over;
         synchronized (this) {
             leases.entrySet().removeIf(held -> {
@@ -223,7 +263,7 @@ public final class Staging {
         int unpulled;
         synchronized (this) {
             closed = true;
-            all = List.copyOf(parcels.values());
+            all = parcels();
             unpulled = (int) all.stream().filter(parcel -> parcel.isAwaited).count();
             leases.clear();
         }

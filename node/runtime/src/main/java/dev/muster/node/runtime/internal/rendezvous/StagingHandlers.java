@@ -5,8 +5,10 @@ import dev.muster.discovery.internal.JsonValue;
 import dev.muster.node.DataHandle;
 import dev.muster.node.Dispatch;
 import dev.muster.node.internal.Handles;
+import dev.muster.node.runtime.internal.Incoming;
 import dev.muster.node.runtime.internal.Wire;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Serves this node's staged payloads. Asking about one or adding a reference starts a new reader, which a drain refuses. */
@@ -17,7 +19,10 @@ public final class StagingHandlers {
     static final String PULL = "_rv_pull";
     static final String DETACH = "_rv_detach";
     static final String RELEASE = "_rv_release";
-    private static final String RENEW = "_rv_lease_renew";
+    static final String RENEW = "_rv_lease_renew";
+
+    /** Muster's own: whether a lease that was read by RDMA still holds. */
+    static final String CONFIRM = "_rv_confirm";
 
     private StagingHandlers() {}
 
@@ -25,17 +30,27 @@ public final class StagingHandlers {
         wire.answer(METADATA, Dispatch.inline(), request -> {
             Parcel parcel = staging.find(handle(request.json()));
             return Json.object(
-                    "total_len", parcel.data.length, "refcount", staging.references(parcel), "pinned", false);
+                    "total_len",
+                    parcel.contents.length,
+                    "refcount",
+                    staging.references(parcel),
+                    "pinned",
+                    parcel.contents.isRegistered());
         });
         wire.serve(REFERENCE, Dispatch.inline(), request -> {
             staging.reference(handle(request.json()));
             return null;
         });
-        wire.answer(ACQUIRE, Wire.EXEMPT, request -> {
-            Parcel parcel = staging.find(handle(request.json()));
-            long lease = staging.lease(parcel.handle);
-            return new Transfer(lease, lease, parcel.data.length, Staging.CHUNK_BYTES).tree();
-        });
+        if (staging.rdma().isPresent()) {
+            // Registering memory blocks.
+            wire.answer(ACQUIRE, Dispatch.virtualThread().duringDrain(), request -> acquire(staging, request));
+            wire.answer(CONFIRM, Wire.EXEMPT, request -> {
+                JsonValue json = request.json();
+                return staging.confirm(handle(json), lease(json));
+            });
+        } else {
+            wire.answer(ACQUIRE, Wire.EXEMPT, request -> acquire(staging, request));
+        }
         wire.serve(PULL, Wire.EXEMPT, request -> {
             JsonValue json = request.json();
             return staging.chunk(
@@ -48,6 +63,22 @@ public final class StagingHandlers {
         wire.obey(RENEW, Wire.EXEMPT, json -> staging.renew(handle(json), lease(json)));
     }
 
+    private static Object acquire(Staging staging, Incoming request) {
+        JsonValue json = request.json();
+        Parcel parcel = staging.find(handle(json));
+        Optional<Offer> offer = staging.rdma().flatMap(rdma -> json.get("rdma").optional(Offer::read));
+        long lease = staging.lease(parcel.handle);
+        return offer.flatMap(made -> staging.rdma().orElseThrow().lend(parcel, lease, request.sender(), made))
+                .map(Grant::tree)
+                .orElseGet(() -> new Transfer(lease, lease, parcel.contents.length, Staging.CHUNK_BYTES).tree());
+    }
+
+    static Object naming(DataHandle handle, long lease) {
+        Map<String, @Nullable Object> body = naming(handle);
+        body.put("lease_id", Handles.unsigned(lease));
+        return body;
+    }
+
     static Map<String, @Nullable Object> naming(DataHandle handle) {
         return Json.object("handle", Handles.halves(handle.owner(), handle.number()));
     }
@@ -56,7 +87,7 @@ public final class StagingHandlers {
         return Handles.readHalves(json.get("handle"), DataHandle::new);
     }
 
-    private static long lease(JsonValue json) {
+    static long lease(JsonValue json) {
         return Handles.unsigned(json.get("lease_id"));
     }
 }

@@ -6,7 +6,7 @@ import dev.muster.node.internal.Handles;
 import dev.muster.node.spi.Frame;
 
 /** An owner's answer to an acquire: the lease, and how to ask for the chunks. */
-record Transfer(long lease, long id, long length, int chunkBytes) {
+record Transfer(long lease, long id, long length, int chunkBytes) implements Pull.Lease {
     static Transfer read(JsonValue answer) {
         JsonValue json = answer.get("Ready");
         return new Transfer(

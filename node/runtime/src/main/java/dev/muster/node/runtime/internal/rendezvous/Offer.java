@@ -1,0 +1,23 @@
+package dev.muster.node.runtime.internal.rendezvous;
+
+import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
+import java.util.List;
+
+/**
+ * A puller's offer to read by RDMA. Rust sends the backends alone.
+ *
+ * @param confirms whether it asks, once it has read, if its lease held throughout
+ */
+record Offer(List<String> backends, boolean neverEmulates, boolean confirms) {
+    static Offer read(JsonValue json) {
+        return new Offer(
+                json.get("backends").listOrEmpty(JsonValue::string),
+                json.get("never_emulates").optional(JsonValue::bool).orElse(false),
+                json.get("confirms").optional(JsonValue::bool).orElse(false));
+    }
+
+    Object tree() {
+        return Json.object("backends", backends, "never_emulates", neverEmulates, "confirms", confirms);
+    }
+}

@@ -1,0 +1,121 @@
+package dev.muster.node.runtime.internal.rendezvous;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.node.DataHandle;
+import dev.muster.node.WorkerId;
+import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.transport.RemoteMemory;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A node's rendezvous by RDMA: whom it lends memory to, whom it offers to read from, and its steps of the shutdown. */
+public final class Rdma {
+    /** Bounds the sweep of a shutdown that has no deadline, since a reader may have died. */
+    public static final Duration LONGEST_SWEEP = Duration.ofSeconds(30);
+
+    /** Rust's threshold. Less fits in one chunk, which costs less than a registration. */
+    private static final int LEAST_BYTES = 64 * 1024;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Rdma.class);
+
+    private final Wire wire;
+    private final Staging staging;
+    private final RemoteMemory backend;
+    private final Regions regions;
+    private final Loans loans;
+
+    Rdma(Wire wire, Staging staging, RemoteMemory backend) {
+        this.wire = wire;
+        this.staging = staging;
+        this.backend = backend;
+        this.regions = new Regions(backend);
+        this.loans = new Loans(wire);
+    }
+
+    Loans loans() {
+        return loans;
+    }
+
+    private boolean allowsReads(WorkerId peer, boolean readerNeverEmulates) {
+        return !regions.gate.isDraining()
+                && wire.entry(peer, backend.key())
+                        .filter(entry -> backend.allowsReads(entry, readerNeverEmulates))
+                        .isPresent();
+    }
+
+    /** What to offer an owner, if its memory can be read from here. */
+    Optional<Offer> offerTo(WorkerId owner) {
+        return allowsReads(owner, backend.neverEmulates())
+                ? Optional.of(new Offer(List.of(backend.key()), backend.neverEmulates(), true))
+                : Optional.empty();
+    }
+
+    /** Reads what was granted. Blocks. */
+    byte[] read(DataHandle handle, Grant grant, long askedNanos, Deadline deadline)
+            throws IOException, InterruptedException {
+        byte[] entry = wire.entry(handle.owner(), backend.key())
+                .orElseThrow(() -> new IOException("the owner's address has changed"));
+        return new RemoteRead(wire, handle, grant, askedNanos, deadline).from(entry, regions);
+    }
+
+    /** Lends a payload's memory under a lease, or returns empty to have it pulled in chunks. Blocks. */
+    Optional<Grant> lend(Parcel parcel, long lease, WorkerId puller, Offer offer) {
+        if (wire.isDraining()
+                || parcel.contents.length < LEAST_BYTES
+                || !offer.backends().contains(backend.key())
+                || !allowsReads(puller, offer.neverEmulates())) {
+            return Optional.empty();
+        }
+        Region region;
+        try {
+            region = parcel.contents.registered(regions);
+        } catch (IOException e) {
+            LOG.debug("Serving {} in chunks", parcel.handle, e);
+            return Optional.empty();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return Optional.empty();
+        }
+        RemoteMemory.Registration made = region.registration.join();
+        CompletableFuture<Boolean> ended = loans.begin(parcel.handle, lease, region);
+        if (offer.confirms()) {
+            // If it was only frozen, it learns that the loan ended and trusts nothing that it read.
+            wire.vigil().watch(puller, ended, why -> staging.endLease(parcel.handle, lease, false));
+        } else {
+            staging.countAsRead(lease);
+        }
+        Descriptor descriptor = new Descriptor(parcel.handle.number(), made.address(), region.length, made.key());
+        return Optional.of(new Grant(lease, descriptor, Staging.LEASE_TIMEOUT, true));
+    }
+
+    /**
+     * Refuses new registrations and moves what is staged to the heap. The future completes when the reads under way have
+     * ended, and every region is deregistered.
+     */
+    public CompletableFuture<Boolean> sweep() {
+        regions.gate.beginDrain();
+        for (Parcel parcel : staging.parcels()) {
+            try {
+                parcel.contents.moveToHeap();
+            } catch (OutOfMemoryError | RuntimeException e) {
+                LOG.warn("Could not move {} out of registered memory", parcel.handle, e);
+            }
+        }
+        return regions.gate.whenIdle();
+    }
+
+    /** After the transports have shut down, frees what outlived the sweep if that is safe. Returns the bytes that it kept. */
+    public long settle() {
+        if (regions.declareReleased()) {
+            loans.endAll();
+            return 0;
+        }
+        LOG.warn("{} bytes stay allocated, since the transport still has memory registered", regions.bytes());
+        return regions.bytes();
+    }
+}
