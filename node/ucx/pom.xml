@@ -26,5 +26,10 @@
       <artifactId>muster-node-testkit</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-tests-servers</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,122 @@
+package dev.muster.node.ucx.internal;
+
+import dev.muster.node.runtime.internal.transport.Framing;
+import dev.muster.node.spi.Frame;
+import dev.muster.node.spi.Transport;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A connection that a Muster peer dialled. While it is paused it gives no credit, so at most a window more arrives. */
+final class Accepted implements Transport.Source {
+    private static final Logger LOG = LoggerFactory.getLogger(Accepted.class);
+    private static final int CREDIT_STEP_BYTES = Signal.WINDOW_BYTES / 4;
+    private static final int SMALL_BUFFER_BYTES = 4096;
+
+    /** A peer that takes no refusals is cut off at this many bytes of them. */
+    private static final int MAX_REFUSAL_BYTES = 16 << 20;
+
+    private final Progress progress;
+    private final Link link;
+    private final long number;
+    private final Transport.Receiver receiver;
+    private final AtomicInteger pauses = new AtomicInteger();
+    private final ByteBuf unread = ByteBufAllocator.DEFAULT.heapBuffer(SMALL_BUFFER_BYTES);
+    private volatile boolean open = true;
+    private long taken;
+    private long credited;
+    private long refusalBytes;
+
+    Accepted(Progress progress, Link link, long number, Transport.Receiver receiver) {
+        this.progress = progress;
+        this.link = link;
+        this.number = number;
+        this.receiver = receiver;
+    }
+
+    void take(long offset, ByteBuf data) {
+        boolean sound = false;
+        try {
+            if (offset != taken || taken + data.readableBytes() > credited + Signal.WINDOW_BYTES) {
+                throw new IOException("its bytes came out of order, or beyond its window");
+            }
+            taken += data.readableBytes();
+            unread.writeBytes(data);
+            for (Frame frame = Framing.read(unread); frame != null; frame = Framing.read(unread)) {
+                receiver.received(frame, this);
+            }
+            unread.discardSomeReadBytes();
+            if (!unread.isReadable() && unread.capacity() > 2 * Signal.WINDOW_BYTES) {
+                unread.capacity(SMALL_BUFFER_BYTES);
+            }
+            credit();
+            sound = true;
+        } catch (IOException e) {
+            LOG.warn("Closing a UCX connection: {}", e.getMessage());
+        } finally {
+            if (!sound) {
+                reset();
+            }
+        }
+    }
+
+    private void credit() {
+        if (open && pauses.get() == 0 && taken - credited >= CREDIT_STEP_BYTES) {
+            credited = taken;
+            link.send(Signal.CREDIT, number, credited);
+        }
+    }
+
+    @Override
+    public void refuse(Frame echo) {
+        progress.offer(() -> {
+            int bytes = Signal.HEADER_BYTES + echo.header().length;
+            if (open && refusalBytes + bytes > MAX_REFUSAL_BYTES) {
+                reset();
+            } else if (open) {
+                refusalBytes += bytes;
+                ByteBuf header = Worker.direct(ByteBuffer.wrap(echo.header()));
+                link.send(Signal.REFUSAL, number, 0, header, failure -> refusalBytes -= bytes);
+            }
+        });
+    }
+
+    @Override
+    public void pause() {
+        pauses.incrementAndGet();
+    }
+
+    @Override
+    public void resume() {
+        if (pauses.decrementAndGet() == 0) {
+            progress.offer(this::credit);
+        }
+    }
+
+    @Override
+    public boolean isOpen() {
+        return open;
+    }
+
+    void reset() {
+        link.send(Signal.RESET, number, 0);
+        end();
+    }
+
+    void end() {
+        if (open) {
+            open = false;
+            link.accepted.remove(number);
+            unread.release();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "a UCX peer";
+    }
+}

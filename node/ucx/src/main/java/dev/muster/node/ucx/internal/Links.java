@@ -1,0 +1,71 @@
+package dev.muster.node.ucx.internal;
+
+import dev.muster.node.runtime.internal.transport.Outboxes;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A worker's links, by the peer's incarnation. For the {@link Progress} thread. */
+final class Links {
+    private static final int MAX_LINKS = 16_384;
+
+    private final Worker worker;
+    private final Progress progress;
+    private final Map<Long, Link> open = new HashMap<>();
+    private final Set<Link> unclosed = new HashSet<>();
+    private boolean leaving;
+
+    Links(Worker worker, Progress progress) {
+        this.worker = worker;
+        this.progress = progress;
+    }
+
+    @Nullable
+    Link find(long incarnation) {
+        return open.get(incarnation);
+    }
+
+    /** The open link, or a new one. */
+    Link to(Entry peer) throws IOException {
+        Link known = find(peer.incarnation());
+        if (known != null) {
+            return known;
+        }
+        if (leaving || unclosed.size() >= MAX_LINKS) {
+            throw new IOException(leaving ? "this node has shut down" : "this node has " + MAX_LINKS + " UCX peers");
+        }
+        peer.lanes().checkUsableFrom(worker.self.lanes());
+        Link link = new Link(worker, progress, peer);
+        open.put(peer.incarnation(), link);
+        unclosed.add(link);
+        var unused = link.ended.thenRun(() -> open.remove(peer.incarnation()));
+        return link;
+    }
+
+    void tick() {
+        List.copyOf(unclosed).stream().filter(Link::tick).forEach(unclosed::remove);
+    }
+
+    /**
+     * Tells each Muster peer, since on shared memory nothing else would. The future completes when all have answered, and so
+     * have had all that was sent; wait no longer than {@link Outboxes#CLOSE_TIMEOUT}.
+     */
+    CompletableFuture<Void> leave() {
+        leaving = true;
+        List<Link> told =
+                open.values().stream().filter(link -> link.peer.isMuster()).toList();
+        told.forEach(link -> link.send(Signal.LEAVING, 0, 0));
+        return CompletableFuture.allOf(told.stream().map(link -> link.ended).toArray(CompletableFuture<?>[]::new));
+    }
+
+    void close() {
+        leaving = true;
+        List.copyOf(unclosed).forEach(link -> link.fail(new IOException("this node has shut down")));
+        unclosed.clear();
+    }
+}

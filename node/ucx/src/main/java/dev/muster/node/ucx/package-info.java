@@ -1,0 +1,5 @@
+/** The UCX transport. */
+@NullMarked
+package dev.muster.node.ucx;
+
+import org.jspecify.annotations.NullMarked;
