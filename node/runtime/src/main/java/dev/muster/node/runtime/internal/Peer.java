@@ -77,7 +77,7 @@ final class Peer {
     private void keepEntries(PeerInfo from) {
         try {
             from.address().entries().forEach((key, entry) -> {
-                if (node.transports().carriesStreams(key)) {
+                if (node.transports().needsEntry(key)) {
                     entries.put(key, entry);
                 }
             });

@@ -66,8 +66,10 @@ public final class Transports {
                 .findFirst();
     }
 
-    boolean carriesStreams(String key) {
-        return forStreams.stream().anyMatch(transport -> transport.key().equals(key));
+    /** Whether a peer's entry is used apart from its route: for streams, or to read its memory. */
+    boolean needsEntry(String key) {
+        return forStreams.stream().anyMatch(transport -> transport.key().equals(key))
+                || remoteMemory().filter(memory -> memory.key().equals(key)).isPresent();
     }
 
     WorkerAddress start(Transport.Receiver receiver, StreamTransport.Acceptor acceptor) {

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class Loans {
     private final Wire wire;
     private final Map<Long, Loan> loans = new ConcurrentHashMap<>();
+    private volatile boolean closed;
 
     private record Loan(DataHandle handle, Region region, Deadline expiry, CompletableFuture<Boolean> ended) {}
 
@@ -26,6 +27,9 @@ final class Loans {
     CompletableFuture<Boolean> begin(DataHandle handle, long lease, Region region) {
         CompletableFuture<Boolean> ended = new CompletableFuture<>();
         loans.put(lease, new Loan(handle, region, wire.after(Staging.LEASE_TIMEOUT), ended));
+        if (closed) {
+            end(handle, lease);
+        }
         return ended;
     }
 
@@ -54,7 +58,9 @@ final class Loans {
         });
     }
 
+    /** Those that begin later too. */
     void endAll() {
+        closed = true;
         loans.keySet().forEach(lease -> close(loans.remove(lease)));
     }
 

@@ -71,6 +71,7 @@ final class Pull implements AutoCloseable {
     /** Takes the new lease before it ends the old, so that the payload cannot expire between them. */
     private Transfer fallBack(long lease, Exception why) throws IOException, InterruptedException {
         LOG.info("Pulling {} in chunks, since RDMA failed: {}", handle, Text.describe(why));
+        rdma.orElseThrow().failedToRead(handle.owner());
         try {
             return Transfer.read(acquire(Optional.empty()));
         } finally {

@@ -1,5 +1,7 @@
 package dev.muster.node.runtime.internal.rendezvous;
 
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.node.DataHandle;
 import dev.muster.node.WorkerId;
@@ -21,6 +23,7 @@ public final class Rdma {
     /** Rust's threshold. Less fits in one chunk, which costs less than a registration. */
     private static final int LEAST_BYTES = 64 * 1024;
 
+    private static final Duration RETRY_AFTER = Duration.ofMinutes(1);
     private static final Logger LOG = LoggerFactory.getLogger(Rdma.class);
 
     private final Wire wire;
@@ -28,6 +31,9 @@ public final class Rdma {
     private final RemoteMemory backend;
     private final Regions regions;
     private final Loans loans;
+
+    /** Owners whose memory could not be read, and when to try again. */
+    private final Map<WorkerId, Deadline> unreadable = new ConcurrentHashMap<>();
 
     Rdma(Wire wire, Staging staging, RemoteMemory backend) {
         this.wire = wire;
@@ -41,6 +47,16 @@ public final class Rdma {
         return loans;
     }
 
+    void expire() {
+        loans.endLapsed();
+        unreadable.values().removeIf(Deadline::hasPassed);
+    }
+
+    /** A failed read may cost the connection, so a fault that lasts is not met on every pull. */
+    void failedToRead(WorkerId owner) {
+        unreadable.put(owner, wire.after(RETRY_AFTER));
+    }
+
     private boolean allowsReads(WorkerId peer, boolean readerNeverEmulates) {
         return !regions.gate.isDraining()
                 && wire.entry(peer, backend.key())
@@ -50,7 +66,7 @@ public final class Rdma {
 
     /** What to offer an owner, if its memory can be read from here. */
     Optional<Offer> offerTo(WorkerId owner) {
-        return allowsReads(owner, backend.neverEmulates())
+        return !unreadable.containsKey(owner) && allowsReads(owner, backend.neverEmulates())
                 ? Optional.of(new Offer(List.of(backend.key()), backend.neverEmulates(), true))
                 : Optional.empty();
     }

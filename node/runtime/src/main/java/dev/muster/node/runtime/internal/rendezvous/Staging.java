@@ -237,7 +237,7 @@ public final class Staging {
 
     /** A transfer that is making progress outlasts its payload's lifetime. */
     public void sweep() {
-        rdma.ifPresent(it -> it.loans().endLapsed());
+        rdma.ifPresent(Rdma::expire);
         List<Parcel> over;
         synchronized (this) {
             leases.entrySet().removeIf(held -> {
