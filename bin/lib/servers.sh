@@ -4,7 +4,12 @@
 servers_dir=${local_dir:?}/servers
 
 has_server() {
-  command -v "$1" >/dev/null || [[ -x $servers_dir/$1/bin/$1 ]]
+  # UCX is a library. The tests need a recent one with its headers, so they use no other than this.
+  if [[ $1 == ucx ]]; then
+    [[ -x $servers_dir/ucx/bin/ucx_info ]]
+  else
+    command -v "$1" >/dev/null || [[ -x $servers_dir/$1/bin/$1 ]]
+  fi
 }
 
 # Unpacks Debian packages, which needs no root. $1 is the program, and the rest are the packages.
@@ -21,7 +26,7 @@ install_server() {
   echo "muster: installing $1 into .local/servers" >&2
   rm -rf "${servers_dir:?}/$1"
   if command -v micromamba >/dev/null; then
-    micromamba create -y -q -p "$servers_dir/$1" -c conda-forge "$1" && return
+    micromamba create -y -q -p "$servers_dir/$1" -c conda-forge "${1/#ucx/ucx>=1.22}" && return
   fi
   [[ $1 == etcd ]] && unpack_debs etcd etcd-server etcd-client
 }

@@ -7,12 +7,11 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A connection that a Muster peer dialled. While it is paused it gives no credit, so at most a window more arrives. */
-final class Accepted implements Transport.Source {
+final class Accepted extends PeerSource {
     private static final Logger LOG = LoggerFactory.getLogger(Accepted.class);
     private static final int CREDIT_STEP_BYTES = Signal.WINDOW_BYTES / 4;
     private static final int SMALL_BUFFER_BYTES = 4096;
@@ -20,22 +19,17 @@ final class Accepted implements Transport.Source {
     /** A peer that takes no refusals is cut off at this many bytes of them. */
     private static final int MAX_REFUSAL_BYTES = 16 << 20;
 
-    private final Progress progress;
     private final Link link;
     private final long number;
-    private final Transport.Receiver receiver;
-    private final AtomicInteger pauses = new AtomicInteger();
     private final ByteBuf unread = ByteBufAllocator.DEFAULT.heapBuffer(SMALL_BUFFER_BYTES);
-    private volatile boolean open = true;
     private long taken;
     private long credited;
     private long refusalBytes;
 
     Accepted(Progress progress, Link link, long number, Transport.Receiver receiver) {
-        this.progress = progress;
+        super(progress, receiver);
         this.link = link;
         this.number = number;
-        this.receiver = receiver;
     }
 
     void take(long offset, ByteBuf data) {
@@ -64,8 +58,13 @@ final class Accepted implements Transport.Source {
         }
     }
 
+    @Override
+    void resumed() {
+        credit();
+    }
+
     private void credit() {
-        if (open && pauses.get() == 0 && taken - credited >= CREDIT_STEP_BYTES) {
+        if (open && !isPaused() && taken - credited >= CREDIT_STEP_BYTES) {
             credited = taken;
             link.send(Signal.CREDIT, number, credited);
         }
@@ -85,22 +84,8 @@ final class Accepted implements Transport.Source {
         });
     }
 
-    @Override
-    public void pause() {
-        pauses.incrementAndGet();
-    }
 
-    @Override
-    public void resume() {
-        if (pauses.decrementAndGet() == 0) {
-            progress.offer(this::credit);
-        }
-    }
 
-    @Override
-    public boolean isOpen() {
-        return open;
-    }
 
     void reset() {
         link.send(Signal.RESET, number, 0);
@@ -115,8 +100,4 @@ final class Accepted implements Transport.Source {
         }
     }
 
-    @Override
-    public String toString() {
-        return "a UCX peer";
-    }
 }

@@ -1,5 +1,6 @@
 package dev.muster.node.ucx.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import dev.muster.node.runtime.internal.transport.Outboxes;
@@ -120,9 +121,15 @@ final class Eager {
     }
 
     void send(Link link, Frame frame, Worker.Outcome outcome) {
+        boolean isRequest = frame.type() == Frame.Type.MESSAGE;
         if (!fits(frame.header())) {
-            outcome.accept(new IOException(
-                    "its headers are over UCX's limit of " + worker.ucp.getMaxAmHeaderSize() + " bytes"));
+            String why = "its headers are over UCX's limit of " + worker.ucp.getMaxAmHeaderSize() + " bytes";
+            if (isRequest) {
+                // It is claimed, so only a refusal tells its caller at once that it did not run.
+                Frame refusal = new Frame(Frame.Type.SHUTTING_DOWN, frame.header(), why.getBytes(UTF_8));
+                receiver.received(refusal, new Outboxes.ReturnPath());
+            }
+            outcome.accept(new IOException(why));
             return;
         }
         ByteBuf payload;
@@ -132,7 +139,6 @@ final class Eager {
             outcome.accept(new IOException("the JVM has no direct memory left", full));
             return;
         }
-        boolean isRequest = frame.type() == Frame.Type.MESSAGE;
         link.send(FIRST_ID + frame.type().code(), tagged(frame.header()), payload, isRequest, outcome);
     }
 

@@ -6,35 +6,29 @@ import dev.muster.node.spi.Transport;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.openucx.jucx.ucp.UcpEndpoint;
 
 /** What one Rust peer sends. It cannot be slowed, so while this is paused its requests are held, and past a bound refused. */
-final class EagerSource implements Transport.Source {
+final class EagerSource extends PeerSource {
     private static final int MAX_HELD_BYTES = 16 << 20;
     private static final int FRAME_OVERHEAD_BYTES = 128;
     private static final Duration LONGEST_SILENCE = Duration.ofMinutes(1);
 
     private final Eager eager;
-    private final Progress progress;
     private final long sender;
-    private final Transport.Receiver receiver;
     private final Thread progressThread = Thread.currentThread();
-    private final AtomicInteger pauses = new AtomicInteger();
     private final Deque<Frame> held = new ArrayDeque<>();
     private long heldBytes;
     private @Nullable UcpEndpoint cameBy;
     private boolean spoke;
     private boolean wasLinked;
     private Deadline forgotten = Deadline.after(LONGEST_SILENCE);
-    private volatile boolean open = true;
 
     EagerSource(Eager eager, Progress progress, long sender, Transport.Receiver receiver) {
+        super(progress, receiver);
         this.eager = eager;
-        this.progress = progress;
         this.sender = sender;
-        this.receiver = receiver;
     }
 
     /** Within UCX's callback, since only there is the endpoint sure to exist. */
@@ -42,7 +36,7 @@ final class EagerSource implements Transport.Source {
         spoke = true;
         cameBy = endpoint;
         try {
-            if (frame.type() != Frame.Type.MESSAGE || (pauses.get() == 0 && held.isEmpty())) {
+            if (frame.type() != Frame.Type.MESSAGE || (!isPaused() && held.isEmpty())) {
                 receiver.received(frame, this);
             } else if (heldBytes < MAX_HELD_BYTES) {
                 heldBytes += FRAME_OVERHEAD_BYTES + frame.size();
@@ -64,30 +58,17 @@ final class EagerSource implements Transport.Source {
         }
     }
 
-    @Override
-    public void pause() {
-        pauses.incrementAndGet();
-    }
+
 
     @Override
-    public void resume() {
-        if (pauses.decrementAndGet() == 0) {
-            progress.offer(this::deliverHeld);
-        }
-    }
-
-    private void deliverHeld() {
-        while (pauses.get() == 0 && !held.isEmpty()) {
+    void resumed() {
+        while (!isPaused() && !held.isEmpty()) {
             Frame frame = held.remove();
             heldBytes -= FRAME_OVERHEAD_BYTES + frame.size();
             receiver.received(frame, this);
         }
     }
 
-    @Override
-    public boolean isOpen() {
-        return open;
-    }
 
     /** Ends once the link to the peer has, or after a long silence from one that was never dialled. Returns whether it has. */
     boolean endIfGone(@Nullable Link link) {
@@ -100,8 +81,4 @@ final class EagerSource implements Transport.Source {
         return !open;
     }
 
-    @Override
-    public String toString() {
-        return "a UCX peer";
-    }
 }

@@ -30,6 +30,7 @@ final class Lanes {
 
     private static final int TCP = crc("tcp");
     private static final int CMA = crc("cma");
+    private static final Set<Integer> EMULATING = Set.of(TCP, crc("sysv"), crc("posix"), crc("xpmem"));
     private static final Set<Integer> ADAPTERS =
             Stream.of("rc_verbs", "rc_mlx5", "dc_mlx5").map(Lanes::crc).collect(Collectors.toUnmodifiableSet());
 
@@ -182,12 +183,21 @@ final class Lanes {
         return release >= 22 % 16;
     }
 
-    boolean sharesTcpWith(Lanes peer) {
-        return has(TCP) && peer.has(TCP);
+    /** Whether messages between the two might go by a lane on which UCX would emulate a read. */
+    private boolean sharesEmulatingLaneWith(Lanes peer) {
+        return EMULATING.stream().anyMatch(name -> has(name) && peer.has(name));
+    }
+
+    /**
+     * Where it finds no lane that reads, UCX has the owner send the bytes: unchecked, and aborting its process if the reader
+     * dies meanwhile. So a reader that might fall back on that is given no address.
+     */
+    boolean allowsReadsWith(Lanes peer, boolean readerNeverEmulates) {
+        return sharesDirectLaneWith(peer) && (readerNeverEmulates || !sharesEmulatingLaneWith(peer));
     }
 
     /** Whether the kernel or an adapter can do a read between the two, with no help from the owner's process. */
-    boolean sharesDirectLaneWith(Lanes peer) {
+    private boolean sharesDirectLaneWith(Lanes peer) {
         return ADAPTERS.stream().anyMatch(name -> has(name) && peer.has(name))
                 || named(CMA).anyMatch(ours -> peer.named(CMA).anyMatch(theirs -> theirs.device.equals(ours.device)));
     }

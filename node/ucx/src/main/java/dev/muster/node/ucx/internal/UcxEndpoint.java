@@ -162,16 +162,12 @@ public final class UcxEndpoint implements RemoteMemory {
         return running().worker.self.lanes().canForbidEmulation();
     }
 
-    /**
-     * TCP has no read of its own, so UCX has the owner send the bytes: unchecked, and aborting the process if the reader dies
-     * meanwhile. A reader that might fall back on that is given no address.
-     */
     @Override
     public boolean allowsReads(byte[] entry, boolean readerNeverEmulates) {
         Lanes own = running().worker.self.lanes();
         return usable(entry)
                 .map(Entry::lanes)
-                .filter(peer -> own.sharesDirectLaneWith(peer) && (readerNeverEmulates || !own.sharesTcpWith(peer)))
+                .filter(peer -> own.allowsReadsWith(peer, readerNeverEmulates))
                 .isPresent();
     }
 
