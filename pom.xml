@@ -230,6 +230,11 @@
               <muster.repository>${settings.localRepository}</muster.repository>
               <junit.jupiter.execution.timeout.default>${test.timeout}</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
+            <!-- UCX would log to Surefire's channel, and catch the JVM's own signals. -->
+            <environmentVariables>
+              <UCX_LOG_FILE>stderr</UCX_LOG_FILE>
+              <UCX_HANDLE_ERRORS>none</UCX_HANDLE_ERRORS>
+            </environmentVariables>
           </configuration>
         </plugin>
         <plugin>

@@ -32,18 +32,4 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
-
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- UCX logs to standard output by default, which is Surefire's channel. -->
-          <environmentVariables>
-            <UCX_LOG_FILE>stderr</UCX_LOG_FILE>
-          </environmentVariables>
-        </configuration>
-      </plugin>
-    </plugins>
-  </build>
 </project>

@@ -8,18 +8,14 @@ import dev.muster.discovery.Registry;
 import dev.muster.discovery.internal.Durations;
 import dev.muster.discovery.internal.Text;
 import dev.muster.discovery.internal.Tls;
-import dev.muster.discovery.spi.RegistryUri;
-import dev.muster.hub.client.HubClient;
-import dev.muster.hub.protocol.internal.Tokens;
+import dev.muster.discovery.internal.UriOptions;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -153,51 +149,31 @@ public final class Main {
     }
 
     Optional<String> tokenFile() {
-        return flagOrEnvironment(tokenFile, "MUSTER_TOKEN_FILE");
+        return file("token_file");
     }
 
     String registryUri() {
         return flagOrEnvironment(registry, "MUSTER_REGISTRY").orElse(DEFAULT_REGISTRY);
     }
 
-    private Map<String, String> tlsFiles() {
-        Map<String, String> files = new TreeMap<>();
-        flagOrEnvironment(tlsCa, "MUSTER_TLS_CA").ifPresent(file -> files.put("ca_file", file));
-        flagOrEnvironment(tlsCert, "MUSTER_TLS_CERT").ifPresent(file -> files.put("cert_file", file));
-        flagOrEnvironment(tlsKey, "MUSTER_TLS_KEY").ifPresent(file -> files.put("key_file", file));
-        return files;
+    private Optional<String> file(String parameter) {
+        Object flag = switch (parameter) {
+            case "token_file" -> tokenFile;
+            case "ca_file" -> tlsCa;
+            case "cert_file" -> tlsCert;
+            default -> tlsKey;
+        };
+        return flagOrEnvironment(flag, UriOptions.variableOf(parameter));
     }
 
     Tls tls() {
-        Function<String, @Nullable Path> file =
-                name -> Optional.ofNullable(tlsFiles().get(name)).map(Path::of).orElse(null);
-        return Tls.fromFiles(file.apply("ca_file"), file.apply("cert_file"), file.apply("key_file"));
-    }
-
-    /** The files become parameters, unless the URI names its own or says that they are not for the registry. */
-    private String withFiles(String uri) {
-        Map<String, String> files = uri.matches("(?is)\\s*memory:.*|.*[?&]tls=false.*") ? new TreeMap<>() : tlsFiles();
-        if (RegistryUri.parse(uri).scheme().equals("consul")) {
-            tokenFile().ifPresent(file -> files.put("token_file", file));
-        }
-        StringBuilder result = new StringBuilder(uri.strip());
-        files.forEach((name, file) -> {
-            if (!uri.matches("(?s).*[?&]" + name + "=.*")) {
-                result.append(result.indexOf("?") < 0 ? '?' : '&').append(name + "=" + Text.percentEncode(file));
-            }
-        });
-        return result.toString();
+        Function<String, @Nullable Path> path =
+                parameter -> file(parameter).map(Path::of).orElse(null);
+        return Tls.fromFiles(path.apply("ca_file"), path.apply("cert_file"), path.apply("key_file"));
     }
 
     Registry openRegistry() {
-        String uri = withFiles(registryUri());
-        RegistryUri parsed = RegistryUri.parse(uri);
-        if (!parsed.scheme().equals("hub")) {
-            return Registry.open(uri);
-        }
-        HubClient.Builder hub = HubClient.builder(parsed);
-        tokenFile().ifPresent(file -> hub.token(Tokens.read(Path.of(file))));
-        return hub.connect();
+        return Registry.open(UriOptions.withFiles(registryUri(), this::file));
     }
 
     static final class Version implements CommandLine.IVersionProvider {

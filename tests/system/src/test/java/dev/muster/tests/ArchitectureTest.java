@@ -47,6 +47,7 @@ class ArchitectureTest {
         "dev.muster.node.quic.., io.netty.. org.bouncycastle.. javax.net.ssl.. dev.muster.node.runtime.." + NODE_API,
         "dev.muster.node.grpc.., io.netty.. io.grpc.. com.google.protobuf.. dev.muster.node.runtime.." + NODE_API,
         "dev.muster.node.zmq.., org.zeromq.. zmq.. dev.muster.node.runtime.." + NODE_API,
+        "dev.muster.node.ucx.., io.netty.buffer.. org.openucx.. org.msgpack.. dev.muster.node.runtime.." + NODE_API,
         "dev.muster.hub.protocol.., " + NODE_API,
         "dev.muster.hub.client.., javax.net.ssl.. dev.muster.hub.protocol.." + NODE_API,
         "dev.muster.hub.server.., javax.net.ssl.. dev.muster.hub.protocol.. dev.muster.node.. io.vertx.. io.netty.. tools.jackson.. org.snakeyaml.. io.micrometer.. dev.muster.integrations.micrometer",

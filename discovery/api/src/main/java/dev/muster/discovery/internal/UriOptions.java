@@ -4,10 +4,12 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.spi.RegistryUri;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -94,5 +96,41 @@ public final class UriOptions {
         }
         return new Login(
                 Text.percentDecode(parts[0]), file != null ? TextFiles.secret(file) : Text.percentDecode(parts[1]));
+    }
+
+    /**
+     * Adds the files that a program's own settings name, each unless the URI has its own or no use for it.
+     *
+     * @param files by parameter: {@code token_file}, {@code ca_file}, {@code cert_file} and {@code key_file}
+     */
+    public static String withFiles(String uri, Function<String, Optional<String>> files) {
+        String result = uri.strip();
+        String scheme = RegistryUri.parse(result).scheme();
+        List<String> usable = new ArrayList<>();
+        if (!scheme.equals("memory") && !has(result, "tls=false")) {
+            usable.addAll(TLS_FILES);
+        }
+        if (scheme.equals("hub") || scheme.equals("consul")) {
+            usable.addFirst("token_file");
+        }
+        for (String parameter : usable) {
+            String file =
+                    has(result, parameter + "=") ? "" : files.apply(parameter).orElse("");
+            if (!file.isBlank()) {
+                result += (result.contains("?") ? "&" : "?") + parameter + "=" + Text.percentEncode(file);
+            }
+        }
+        return result;
+    }
+
+    /** The environment variable that stands for a file's parameter. */
+    public static String variableOf(String parameter) {
+        return parameter.equals("token_file")
+                ? "MUSTER_TOKEN_FILE"
+                : "MUSTER_TLS_" + parameter.replace("_file", "").toUpperCase(Locale.ROOT);
+    }
+
+    private static boolean has(String uri, String parameter) {
+        return uri.toLowerCase(Locale.ROOT).replace('?', '&').contains("&" + parameter);
     }
 }

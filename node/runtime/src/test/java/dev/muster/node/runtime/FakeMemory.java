@@ -150,7 +150,11 @@ final class FakeMemory implements RemoteMemory {
             reads.incrementAndGet();
             return gate.thenApply(open -> {
                 ByteBuffer source = FABRIC.get(from >>> 32 << 32);
-                memory.put(0, source == null ? ByteBuffer.allocate(length) : source, source == null ? 0 : (int) from, length);
+                memory.put(
+                        0,
+                        source == null ? ByteBuffer.allocate(length) : source,
+                        source == null ? 0 : (int) from,
+                        length);
                 return true;
             });
         }

@@ -50,6 +50,7 @@ abstract class RdmaFixture extends NodeFixture {
     }
 
     void awaitAllFreed() {
-        await().until(() -> owner.rendezvous().stagedBytes() == 0 && lender.registrations() + reader.registrations() == 0);
+        await().until(() ->
+                owner.rendezvous().stagedBytes() == 0 && lender.registrations() + reader.registrations() == 0);
     }
 }

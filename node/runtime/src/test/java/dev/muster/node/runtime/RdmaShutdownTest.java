@@ -85,7 +85,8 @@ class RdmaShutdownTest extends RdmaFixture {
     void aRegionThatWouldNotDeregisterIsReleasedOnceTheBackendHasNothingRegistered() throws Exception {
         puller.rendezvous().get(handle);
         lender.refusesToDeregister = true;
-        assertThat(owner.shutdown(ShutdownPolicy.timeout(MOMENT)).unreleasedBytes()).isZero();
+        assertThat(owner.shutdown(ShutdownPolicy.timeout(MOMENT)).unreleasedBytes())
+                .isZero();
         assertThat(lender.registeredAtShutdown).isOne();
     }
 
@@ -110,7 +111,8 @@ class RdmaShutdownTest extends RdmaFixture {
         puller.rendezvous().get(node.rendezvous().stage(PAYLOAD));
         owner.rendezvous().release(handle);
 
-        assertThatThrownBy(() -> node.shutdown(ShutdownPolicy.timeout(MOMENT))).hasMessageContaining("failed to shut down");
+        assertThatThrownBy(() -> node.shutdown(ShutdownPolicy.timeout(MOMENT)))
+                .hasMessageContaining("failed to shut down");
         assertStillAllocated(doomed);
     }
 }

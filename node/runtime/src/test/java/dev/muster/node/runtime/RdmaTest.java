@@ -77,7 +77,7 @@ class RdmaTest extends RdmaFixture {
             case "puller's lane" -> reader.allowsReads = false;
             case "owner's pages" -> lender.refusesToRegister = true;
             case "puller's pages" -> reader.refusesToRegister = true;
-            case "bound" -> lender.maxRegisteredBytes = PAYLOAD.length - 1;
+            case "bound" -> lender.maxRegisteredBytes = PAYLOAD.length - 1L;
             default -> owner.beginDrain();
         }
         assertTakenInChunks();

@@ -1,12 +1,5 @@
 package dev.muster.node.ucx;
 
-import java.lang.reflect.Proxy;
-import java.lang.reflect.InvocationHandler;
-import java.util.concurrent.atomic.AtomicInteger;
-import dev.muster.node.spi.Transport;
-import dev.muster.node.runtime.Node;
-import dev.muster.node.runtime.internal.transport.RemoteMemory;
-import dev.muster.node.ucx.internal.UcxEndpoint;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -18,13 +11,21 @@ import dev.muster.node.Message;
 import dev.muster.node.Operation;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.Target;
+import dev.muster.node.runtime.Node;
+import dev.muster.node.runtime.internal.transport.RemoteMemory;
+import dev.muster.node.spi.Transport;
+import dev.muster.node.ucx.internal.UcxEndpoint;
 import dev.muster.tests.servers.Child;
 import dev.muster.tests.servers.Programs;
+import dev.muster.tests.servers.UcxLibrary;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -55,10 +56,14 @@ class RustOverUcxTest extends UcxFixture {
         rust = Child.start(
                 List.of(BUILT.resolve("debug/ucx-rust-peer").toString()),
                 Map.of(
-                        "LD_LIBRARY_PATH", Ucx.home().resolve("lib").toString(),
-                        "UCX_TLS", ucx.lanes,
-                        "UCX_NET_DEVICES", "lo",
-                        "UCX_SYSV_ERROR_HANDLING", "y"));
+                        "LD_LIBRARY_PATH",
+                        UcxLibrary.home().resolve("lib").toString(),
+                        "UCX_TLS",
+                        ucx.lanes,
+                        "UCX_NET_DEVICES",
+                        "lo",
+                        "UCX_SYSV_ERROR_HANDLING",
+                        "y"));
         children.add(rust);
         target = node.peer(PeerInfo.fromJson(next(rust, "peer"))).withTimeout(PATIENCE);
     }
@@ -68,8 +73,8 @@ class RustOverUcxTest extends UcxFixture {
     static void buildThePeer() throws InterruptedException {
         String manifest = System.getProperty("muster.root") + "/tests/rust-peer/ucx/Cargo.toml";
         List<String> build = List.of(Programs.find("rust", "cargo"), "build", "-q", "--manifest-path", manifest);
-        try (Child cargo =
-                Child.start(build, Map.of("UCX_DIR", Ucx.home().toString(), "CARGO_TARGET_DIR", BUILT.toString()))) {
+        try (Child cargo = Child.start(
+                build, Map.of("UCX_DIR", UcxLibrary.home().toString(), "CARGO_TARGET_DIR", BUILT.toString()))) {
             assertThat(cargo.awaitExit(Duration.ofMinutes(29))).as("%s", cargo).isZero();
         }
     }
@@ -83,9 +88,12 @@ class RustOverUcxTest extends UcxFixture {
         for (int length : new int[] {0, 100, 100_000, 1_000_000}) {
             assertPattern(target.call(ECHO, pattern(length)), length);
         }
-        var calls = IntStream.range(0, 2000).mapToObj(i -> target.callAsync(ECHO, pattern(i))).toList();
+        var calls = IntStream.range(0, 2000)
+                .mapToObj(i -> target.callAsync(ECHO, pattern(i)))
+                .toList();
         IntStream.range(0, 2000).forEach(i -> assertPattern(calls.get(i).join(), i));
-        assertThat(new String(target.call(Operation.bytes("check"), pattern(LARGE)), UTF_8)).isEqualTo("" + LARGE);
+        assertThat(new String(target.call(Operation.bytes("check"), pattern(LARGE)), UTF_8))
+                .isEqualTo("" + LARGE);
     }
 
     @Test
@@ -124,7 +132,8 @@ class RustOverUcxTest extends UcxFixture {
                 });
             default -> method.invoke(real, args);
         };
-        Object generous = Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {RemoteMemory.class}, lending);
+        Object generous =
+                Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {RemoteMemory.class}, lending);
         try (Node owner = Node.builder().transport((Transport) generous).start()) {
             owner.handle(ECHO, Message::body);
             ask(rust, "{\"call\":[" + owner.peerInfo().toJson() + ",\"echo\",1]}");
@@ -154,7 +163,10 @@ class RustOverUcxTest extends UcxFixture {
         for (int i = 0; i < 14; i++) {
             laden = laden.withHeader("h" + i, "x".repeat(1000));
         }
-        assertThat(laden.callAsync(ECHO, pattern(1))).failsWithin(PATIENCE).withThrowableThat().withMessageContaining("UCX's limit");
+        assertThat(laden.callAsync(ECHO, pattern(1)))
+                .failsWithin(PATIENCE)
+                .withThrowableThat()
+                .withMessageContaining("UCX's limit");
         assertPattern(target.call(ECHO, pattern(1)), 1);
     }
 }

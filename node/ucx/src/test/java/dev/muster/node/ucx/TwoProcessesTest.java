@@ -11,11 +11,8 @@ import dev.muster.node.PeerInfo;
 import dev.muster.node.RendezvousException;
 import dev.muster.node.Target;
 import dev.muster.tests.servers.Child;
-import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Tag;
@@ -39,9 +36,7 @@ class TwoProcessesTest extends UcxFixture {
     }
 
     private Child launch() {
-        List<String> command = new ArrayList<>(Child.java(UcxPeer.class, ucx));
-        command.add(1, "-Dmuster.root=" + System.getProperty("muster.root"));
-        children.add(Child.start(command, Map.of()));
+        children.add(Child.start(Child.java(UcxPeer.class, ucx), Map.of()));
         return children.getLast();
     }
 
@@ -57,7 +52,8 @@ class TwoProcessesTest extends UcxFixture {
         assertThat(Long.parseLong(ask(peer, "read"))).isEqualTo(byRdma(LARGE));
         assertPattern(node.rendezvous().take(DataHandle.parse(ask(peer, "stage " + LARGE))), LARGE);
         assertThat(transport.bytesRead()).isEqualTo(byRdma(2L * LARGE));
-        await().until(() -> transport.registrations() == 0 && ask(peer, "registrations").equals("0"));
+        await().until(() ->
+                transport.registrations() == 0 && ask(peer, "registrations").equals("0"));
     }
 
     @Test
@@ -123,15 +119,19 @@ class TwoProcessesTest extends UcxFixture {
         byte[] entry = address.address().entries().get("ucx");
         ByteBuffer memory = ByteBuffer.allocateDirect(1 << 20);
         var landing = transport.register(memory).get();
-        assertThatThrownBy(() -> landing.read(entry, 4096, new byte[] {1, 0, 0}, 1 << 20).get())
+        assertThatThrownBy(() ->
+                        landing.read(entry, 4096, new byte[] {1, 0, 0}, 1 << 20).get())
                 .hasMessageContaining("the remote key ends early");
-        assertThatThrownBy(() -> landing.read(entry, 4096, landing.key(), 1 << 20).get())
+        assertThatThrownBy(
+                        () -> landing.read(entry, 4096, landing.key(), 1 << 20).get())
                 .hasMessageContaining("UCX");
         landing.deregister().get();
-        Reference.reachabilityFence(memory);
+        assertThat(memory.getLong(0)).as("nothing landed").isZero();
 
         Target hasty = target.withTimeout(Duration.ofSeconds(2));
-        await().atMost(PATIENCE).ignoreException(CallException.class).until(() -> hasty.call(ECHO, pattern(100_000)).length == 100_000);
+        await().atMost(PATIENCE)
+                .ignoreException(CallException.class)
+                .until(() -> hasty.call(ECHO, pattern(100_000)).length == 100_000);
         assertPattern(target.call(ECHO, pattern(LARGE)), LARGE);
     }
 }

@@ -56,7 +56,8 @@ abstract class UcxFixture {
     @AfterEach
     final void stopAll() throws InterruptedException {
         children.forEach(Child::close);
-        assertThat(node.shutdown(ShutdownPolicy.timeout(Duration.ZERO)).unreleasedBytes()).isZero();
+        assertThat(node.shutdown(ShutdownPolicy.timeout(Duration.ZERO)).unreleasedBytes())
+                .isZero();
         assertThat(transport.registrations()).isZero();
     }
 }

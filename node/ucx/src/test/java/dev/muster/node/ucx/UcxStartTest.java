@@ -2,19 +2,19 @@ package dev.muster.node.ucx;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.node.Message;
-import static org.awaitility.Awaitility.await;
-import dev.muster.node.spi.Transport;
-import io.netty.buffer.ByteBufAllocator;
-import io.netty.buffer.ByteBufAllocatorMetricProvider;
-import io.netty.buffer.UnpooledByteBufAllocator;
 import dev.muster.node.Operation;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.runtime.Node;
+import dev.muster.node.spi.Transport;
 import dev.muster.node.ucx.internal.UcxEndpoint;
 import dev.muster.tests.servers.Child;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.ByteBufAllocatorMetricProvider;
+import io.netty.buffer.UnpooledByteBufAllocator;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -40,7 +40,10 @@ class UcxStartTest {
         public static void main(String[] args) {
             for (int attempt = 0; attempt < 2; attempt++) {
                 UcxTransport.Builder ucx = UcxTransport.builder().lanes("tcp").devices("lo");
-                try (Node node = Node.builder().tcp("127.0.0.1", 0).transport(ucx.build()).start()) {
+                try (Node node = Node.builder()
+                        .tcp("127.0.0.1", 0)
+                        .transport(ucx.build())
+                        .start()) {
                     System.out.println("started " + node);
                 } catch (UncheckedIOException e) {
                     System.out.println(e.getMessage());
@@ -61,7 +64,8 @@ class UcxStartTest {
         try (Child child = Child.start(command, Map.of())) {
             assertThat(child.awaitExit()).as("%s", child).isZero();
             assertThat(child.out()).hasSize(3).endsWith("echoed 1048576");
-            assertThat(child.out().subList(0, 2)).allMatch(line -> line.startsWith("the ucx transport needs UCX's native libraries"));
+            assertThat(child.out().subList(0, 2))
+                    .allMatch(line -> line.startsWith("the ucx transport needs UCX's native libraries"));
         }
     }
 
@@ -75,7 +79,8 @@ class UcxStartTest {
     @Test
     @Tag("long")
     void aLaneThatDoesNotExistIsAClearError() {
-        Node.Builder builder = Node.builder().transport(Ucx.TCP.builder().lanes("pigeon").build());
+        Node.Builder builder =
+                Node.builder().transport(Ucx.TCP.builder().lanes("pigeon").build());
         assertThatThrownBy(builder::start).hasMessageContaining("UCX cannot start with the lanes and devices given");
     }
 
@@ -84,7 +89,9 @@ class UcxStartTest {
     void aDamagedEntryOrOneWithNoLaneInCommonIsNeverDialled() throws Exception {
         UcxEndpoint transport = (UcxEndpoint) Ucx.TCP.builder().build();
         try (Node node = Node.builder().transport(transport).start();
-                Node other = Node.builder().transport(Ucx.SHARED_MEMORY.builder().build()).start()) {
+                Node other = Node.builder()
+                        .transport(Ucx.SHARED_MEMORY.builder().build())
+                        .start()) {
             byte[] own = node.peerInfo().address().entries().get("ucx");
             byte[] foreign = other.peerInfo().address().entries().get("ucx");
             for (byte[] entry : List.of(new byte[0], Arrays.copyOf(own, own.length / 2), foreign)) {
@@ -102,9 +109,11 @@ class UcxStartTest {
         try (Node owner = besideTcp(Ucx.TCP_AND_CMA.builder().build())) {
             owner.handle(ECHO, Message::body);
             for (long bound : new long[] {0, 8 << 20}) {
-                UcxEndpoint transport = (UcxEndpoint) Ucx.TCP_AND_CMA.builder().maxRegisteredBytes(bound).build();
+                UcxEndpoint transport = (UcxEndpoint)
+                        Ucx.TCP_AND_CMA.builder().maxRegisteredBytes(bound).build();
                 try (Node caller = besideTcp(transport)) {
-                    UcxFixture.assertPattern(caller.peer(owner.peerInfo()).call(ECHO, UcxFixture.pattern(1 << 20)), 1 << 20);
+                    UcxFixture.assertPattern(
+                            caller.peer(owner.peerInfo()).call(ECHO, UcxFixture.pattern(1 << 20)), 1 << 20);
                     assertThat(transport.bytesRead()).isEqualTo(bound == 0 ? 0 : 1 << 20);
                 }
             }
@@ -141,7 +150,8 @@ class UcxStartTest {
         for (int i = 0; i < times; i++) {
             UcxEndpoint transport = (UcxEndpoint) ucx.builder().build();
             try (Node node = Node.builder().transport(transport).start()) {
-                assertThat(node.peer(server).call(ECHO, new byte[1 << 20]).length).isEqualTo(1 << 20);
+                assertThat(node.peer(server).call(ECHO, new byte[1 << 20]).length)
+                        .isEqualTo(1 << 20);
             }
             assertThat(transport.registrations()).isZero();
         }
@@ -154,8 +164,9 @@ class UcxStartTest {
     }
 
     private static long directBytes() {
-        return
-                UnpooledByteBufAllocator.DEFAULT.metric().usedDirectMemory()
-                + ((ByteBufAllocatorMetricProvider) ByteBufAllocator.DEFAULT).metric().usedDirectMemory();
+        return UnpooledByteBufAllocator.DEFAULT.metric().usedDirectMemory()
+                + ((ByteBufAllocatorMetricProvider) ByteBufAllocator.DEFAULT)
+                        .metric()
+                        .usedDirectMemory();
     }
 }

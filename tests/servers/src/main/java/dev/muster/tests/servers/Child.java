@@ -57,6 +57,7 @@ public final class Child implements AutoCloseable {
         if (Runtime.version().feature() >= 23) {
             command.add("--sun-misc-unsafe-memory-access=allow");
         }
+        command.add("-Dmuster.root=" + System.getProperty("muster.root", "."));
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
         Stream.of(args).map(String::valueOf).forEach(command::add);
         return command;

@@ -16,7 +16,7 @@ public final class Programs {
 
     /** The path of a program that comes with {@code server}. Without it the test is skipped, or in CI fails. */
     public static String find(String server, String program) {
-        Path installed = Path.of(System.getProperty("muster.root", "."), ".local", "servers", server, "bin");
+        Path installed = installed(server).resolve("bin");
         Stream<Path> path = Pattern.compile(File.pathSeparator)
                 .splitAsStream(System.getenv().getOrDefault("PATH", ""))
                 .map(Path::of);
@@ -24,14 +24,16 @@ public final class Programs {
                 .map(folder -> folder.resolve(program))
                 .filter(Files::isExecutable)
                 .findFirst();
-        if (found.isPresent()) {
-            return found.get().toString();
-        }
-        String problem = program + " is not on the PATH, and bin/test has not installed it";
-        if (System.getenv("CI") != null) {
-            throw new AssertionError(problem);
-        }
-        throw new TestAbortedException(problem);
+        return found.orElseThrow(() -> missing(program + " is not on the PATH, and bin/test has not installed it"))
+                .toString();
+    }
+
+    static Path installed(String server) {
+        return Path.of(System.getProperty("muster.root", "."), ".local", "servers", server);
+    }
+
+    static RuntimeException missing(String problem) {
+        return System.getenv("CI") == null ? new TestAbortedException(problem) : new IllegalStateException(problem);
     }
 
     /** Runs a command to its end and returns its output, if it succeeded. */

@@ -87,7 +87,7 @@ class DeployTest extends NodeFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"tcp", "quic", "grpc", "zmq"})
+    @ValueSource(strings = {"tcp", "quic", "grpc", "zmq", "ucx"})
     @Tag("long")
     void aRollingRestartFailsAndRepeatsNoCallThoughOneWatchIsSlow(String key) throws Exception {
         transport = key;
@@ -258,7 +258,7 @@ class DeployTest extends NodeFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"quic", "grpc", "zmq"})
+    @ValueSource(strings = {"quic", "grpc", "zmq", "ucx"})
     @Tag("long")
     void aKillEndsAWaitingCallOnEveryTransport(String key) throws Exception {
         transport = key;

@@ -6,7 +6,9 @@ import dev.muster.node.runtime.Node;
 import dev.muster.node.runtime.TcpTransport;
 import dev.muster.node.spi.StreamTransport;
 import dev.muster.node.spi.Transport;
+import dev.muster.node.ucx.UcxTransport;
 import dev.muster.node.zmq.ZmqTransport;
+import dev.muster.tests.servers.UcxLibrary;
 
 /** Transports on loopback, by their keys. */
 final class Loopback {
@@ -20,6 +22,11 @@ final class Loopback {
             case "quic" -> QuicTransport.builder().bind(HOST, 0).build();
             case "grpc" -> GrpcTransport.builder().bind(HOST, 0).build();
             case "zmq" -> ZmqTransport.builder().bind(HOST, 0).build();
+            case "ucx" -> {
+                UcxLibrary.load();
+                yield UcxTransport.builder().lanes("tcp,cma").devices("lo").build();
+            }
+
             default -> throw new IllegalArgumentException(key);
         };
     }

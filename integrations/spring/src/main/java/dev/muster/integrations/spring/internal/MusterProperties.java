@@ -2,10 +2,10 @@ package dev.muster.integrations.spring.internal;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.Text;
-import dev.muster.discovery.spi.RegistryUri;
+import dev.muster.discovery.internal.UriOptions;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -61,27 +61,15 @@ record MusterProperties(
 
     /** The URI with the token and TLS files as parameters, unless it names its own or has no use for them. */
     String registryUri() {
-        String uri = registry.isBlank() ? DEFAULT_REGISTRY : registry.strip();
-        String scheme = RegistryUri.parse(uri).scheme();
-        if (scheme.equals("hub") || scheme.equals("consul")) {
-            uri = withFile(uri, "token_file", tokenFile);
-        }
-        if (!scheme.equals("memory") && !uri.matches("(?is).*[?&]tls=false.*")) {
-            uri = withFile(uri, "ca_file", tls.ca());
-            uri = withFile(uri, "cert_file", tls.cert());
-            uri = withFile(uri, "key_file", tls.key());
-        }
-        return uri;
-    }
-
-    private static String withFile(String uri, String parameter, @Nullable String file) {
-        if (file == null
-                || file.isBlank()
-                || uri.contains("?" + parameter + "=")
-                || uri.contains("&" + parameter + "=")) {
-            return uri;
-        }
-        return uri + (uri.contains("?") ? "&" : "?") + parameter + "=" + Text.percentEncode(file);
+        return UriOptions.withFiles(
+                registry.isBlank() ? DEFAULT_REGISTRY : registry,
+                parameter -> Optional.ofNullable(
+                        switch (parameter) {
+                            case "token_file" -> tokenFile;
+                            case "ca_file" -> tls.ca();
+                            case "cert_file" -> tls.cert();
+                            default -> tls.key();
+                        }));
     }
 
     /** Shows no value, since the URI may hold a password. */

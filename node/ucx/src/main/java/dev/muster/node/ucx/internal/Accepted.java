@@ -84,9 +84,6 @@ final class Accepted extends PeerSource {
         });
     }
 
-
-
-
     void reset() {
         link.send(Signal.RESET, number, 0);
         end();
@@ -99,5 +96,4 @@ final class Accepted extends PeerSource {
             unread.release();
         }
     }
-
 }

@@ -1,7 +1,7 @@
 package dev.muster.node.ucx.internal;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Frame;

@@ -58,8 +58,6 @@ final class EagerSource extends PeerSource {
         }
     }
 
-
-
     @Override
     void resumed() {
         while (!isPaused() && !held.isEmpty()) {
@@ -68,7 +66,6 @@ final class EagerSource extends PeerSource {
             receiver.received(frame, this);
         }
     }
-
 
     /** Ends once the link to the peer has, or after a long silence from one that was never dialled. Returns whether it has. */
     boolean endIfGone(@Nullable Link link) {
@@ -80,5 +77,4 @@ final class EagerSource extends PeerSource {
         open = link != null || !held.isEmpty() || !(wasLinked || forgotten.hasPassed());
         return !open;
     }
-
 }

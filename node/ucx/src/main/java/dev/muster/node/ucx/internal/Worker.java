@@ -34,8 +34,17 @@ final class Worker {
      * Messages stay in order, addresses are as {@link Lanes} reads them, and no read is emulated. UCX's own rendezvous is
      * never used, and while it is on, UCX reads by no lane that cannot revoke a key.
      */
-    private static final Map<String, String> REQUIRED =
-            Map.of("MAX_EAGER_RAILS", "1", "UNIFIED_MODE", "n", "RNDV_THRESH", "inf", "PROTO_ENABLE", "y", "PROTO_EMULATION_ENABLE", "n");
+    private static final Map<String, String> REQUIRED = Map.of(
+            "MAX_EAGER_RAILS",
+            "1",
+            "UNIFIED_MODE",
+            "n",
+            "RNDV_THRESH",
+            "inf",
+            "PROTO_ENABLE",
+            "y",
+            "PROTO_EMULATION_ENABLE",
+            "n");
 
     final UcpContext context;
     final UcpWorker ucp;

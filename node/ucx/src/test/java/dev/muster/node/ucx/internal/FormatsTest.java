@@ -42,7 +42,8 @@ class FormatsTest {
         assertThat(read.isMuster()).isTrue();
         assertThat(read.lanes().canForbidEmulation()).isTrue();
 
-        Entry rust = Entry.decode(hex("9502cd5645ce0010000007c428" + HexFormat.of().formatHex(address("tcp"))));
+        Entry rust =
+                Entry.decode(hex("9502cd5645ce0010000007c428" + HexFormat.of().formatHex(address("tcp"))));
         assertThat(rust.isMuster()).isFalse();
         assertThat(rust.maxFrameBytes()).isEqualTo(1 << 20);
     }
@@ -57,7 +58,9 @@ class FormatsTest {
         "c0, not a ucx entry"
     })
     void aWrongEntrySaysWhatIsWrong(String entry, String fault) {
-        assertThatThrownBy(() -> Entry.decode(hex(entry))).isInstanceOf(MalformedException.class).hasMessageContaining(fault);
+        assertThatThrownBy(() -> Entry.decode(hex(entry)))
+                .isInstanceOf(MalformedException.class)
+                .hasMessageContaining(fault);
     }
 
     @Test
@@ -111,6 +114,7 @@ class FormatsTest {
             byte[] cut = Arrays.copyOf(key, length);
             assertThatThrownBy(() -> RemoteKey.sanitize(cut, domain -> true)).hasMessageContaining("ends early");
         }
-        assertThatThrownBy(() -> RemoteKey.sanitize(hex("00000000000000000a"), domain -> true)).hasMessageContaining("host memory");
+        assertThatThrownBy(() -> RemoteKey.sanitize(hex("00000000000000000a"), domain -> true))
+                .hasMessageContaining("host memory");
     }
 }

@@ -1,7 +1,5 @@
 package dev.muster.node.runtime.internal.rendezvous;
 
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.node.DataHandle;
 import dev.muster.node.WorkerId;
@@ -10,8 +8,10 @@ import dev.muster.node.runtime.internal.transport.RemoteMemory;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
