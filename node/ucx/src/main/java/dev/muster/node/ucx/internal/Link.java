@@ -26,6 +26,10 @@ final class Link {
     final Entry peer;
     final UcpEndpoint endpoint;
 
+/** Rises with each new link to this peer. UCX does not tell a peer that its endpoint has lost its pair, so this does. */
+final long round;
+
+
     /** What this node dialled, and what the peer did, each by the dialler's number for it. */
     final Map<Long, Dialled> dialled = new HashMap<>();
 
@@ -39,7 +43,8 @@ final class Link {
     private int sending;
     private boolean closed;
 
-    Link(Worker worker, Progress progress, Entry peer) throws IOException {
+    Link(Worker worker, Progress progress, Entry peer, long round) throws IOException {
+this.round = round;
         this.worker = worker;
         this.peer = peer;
         ByteBuf address = Worker.direct(ByteBuffer.wrap(peer.address())).writeZero(ADDRESS_PADDING);
@@ -78,7 +83,7 @@ final class Link {
     }
 
     void send(Signal signal, long connection, long value, ByteBuf data, Worker.Outcome outcome) {
-        send(Signal.ID, signal.header(worker.self.incarnation(), connection, value), data, false, outcome);
+        send(Signal.ID, signal.header(worker.self.incarnation(), round, connection, value), data, false, outcome);
     }
 
     void send(Signal signal, long connection, long value) {

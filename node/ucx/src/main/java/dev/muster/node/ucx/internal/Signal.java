@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
  * each carries a stream of frames, as a socket would, within a window.
  *
  * <pre>
- * header: signal u8 | sender's incarnation u64 LE | dialler's number for the connection u64 LE | value u64 LE
+ * header: signal u8 | sender's incarnation | the link's round | dialler's number for the connection | value; each u64 LE
  * </pre>
  */
 enum Signal {
@@ -32,7 +32,7 @@ enum Signal {
     /** Apart from the ids of {@link Eager}. */
     static final int ID = 0x564d;
 
-    static final int HEADER_BYTES = 25;
+    static final int HEADER_BYTES = 33;
 
     /** How far a dialler may be ahead of its credit. */
     static final int WINDOW_BYTES = 512 * 1024;
@@ -43,11 +43,11 @@ enum Signal {
         this.code = (byte) code;
     }
 
-    byte[] header(long sender, long connection, long value) {
+    byte[] header(long sender, long round, long connection, long value) {
         return ByteBuffer.allocate(HEADER_BYTES)
                 .order(LITTLE_ENDIAN)
                 .put(code)
-                .putLong(sender)
+                .putLong(sender).putLong(round)
                 .putLong(connection)
                 .putLong(value)
                 .array();

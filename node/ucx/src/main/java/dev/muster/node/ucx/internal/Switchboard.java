@@ -1,5 +1,7 @@
 package dev.muster.node.ucx.internal;
 
+import org.jspecify.annotations.Nullable;
+
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import dev.muster.discovery.MalformedException;
@@ -41,6 +43,7 @@ final class Switchboard {
         }
         byte code = header.get();
         long sender = header.getLong();
+long round = header.getLong();
         long connection = header.getLong();
         long value = header.getLong();
         for (Signal signal : SIGNALS) {
@@ -49,7 +52,10 @@ final class Switchboard {
                         ByteBufAllocator.DEFAULT.heapBuffer(data.remaining()).writeBytes(data);
                 progress.defer(() -> {
                     try {
-                        route(signal, sender, connection, value, copy);
+                        Link link = linkOfRound(signal, sender, round, copy);
+if (link != null) {
+route(signal, link, connection, value, copy);
+}
                     } catch (IOException | MalformedException e) {
                         LOG.debug("Could not take a UCX connection", e);
                     } finally {
@@ -60,12 +66,22 @@ final class Switchboard {
         }
     }
 
-    private void route(Signal signal, long sender, long connection, long value, ByteBuf data) throws IOException {
-        Link link = signal == Signal.OPEN ? links.to(Entry.decode(ByteBufUtil.getBytes(data))) : links.find(sender);
-        if (link == null) {
-            return;
-        }
-        switch (signal) {
+    /** Null if the signal is of a link that has ended. Whichever side is a round behind catches up. */
+private @Nullable Link linkOfRound(Signal signal, long sender, long round, ByteBuf data) throws IOException {
+Link link = signal == Signal.OPEN ? links.to(Entry.decode(ByteBufUtil.getBytes(data)), round) : links.find(sender);
+if (link != null && round > link.round) {
+links.replace(link, round, new IOException("it lost the connection"));
+return links.find(sender);
+}
+if (link != null && round < link.round) {
+link.send(Signal.RESET, 0, 0);
+return null;
+}
+return link;
+}
+
+private void route(Signal signal, Link link, long connection, long value, ByteBuf data) {
+switch (signal) {
             case OPEN -> open(link, connection, value);
             case DATA, CLOSE -> {
                 Accepted accepted = link.accepted.get(connection);
