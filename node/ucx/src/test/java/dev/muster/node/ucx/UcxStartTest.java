@@ -44,7 +44,7 @@ class UcxStartTest {
                         .tcp("127.0.0.1", 0)
                         .transport(ucx.build())
                         .start()) {
-                    System.out.println("started " + node);
+                    System.out.println("started " + node.peerInfo());
                 } catch (UncheckedIOException e) {
                     System.out.println(e.getMessage());
                 }

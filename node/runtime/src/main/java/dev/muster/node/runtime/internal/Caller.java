@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -170,7 +171,8 @@ public final class Caller implements Target {
         IoThread.checkMayBlock();
         Prepared call = prepare(mode, operation, request, own);
         try {
-            return start(call, true, reply -> reply).get();
+            Future<byte[]> answer = start(call, true, reply -> reply);
+            return node.quickWait().get(answer, node.outbound().inFlight() <= 1);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw call.envelope().failure(Outcome.UNKNOWN, "its peer", "the caller was interrupted", e);

@@ -43,6 +43,7 @@ public final class NodeCore {
     private final MonotonicClock clock;
     private final PeerTable peers;
     private final Calls calls = new Calls(this);
+    private final QuickWait quickWait = new QuickWait();
     private final Inbound inbound = new Inbound(this);
 
     /** Counts the application's calls, so that a shutdown can wait for them too. */
@@ -233,6 +234,10 @@ public final class NodeCore {
 
     AdmissionGate outbound() {
         return outbound;
+    }
+
+    QuickWait quickWait() {
+        return quickWait;
     }
 
     Calls calls() {

@@ -1,10 +1,9 @@
 package dev.muster.node.ucx.internal;
 
-import dev.muster.node.runtime.internal.transport.Framing;
+import dev.muster.node.runtime.internal.transport.FrameAssembler;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.slf4j.Logger;
@@ -14,14 +13,13 @@ import org.slf4j.LoggerFactory;
 final class Accepted extends PeerSource {
     private static final Logger LOG = LoggerFactory.getLogger(Accepted.class);
     private static final int CREDIT_STEP_BYTES = Signal.WINDOW_BYTES / 4;
-    private static final int SMALL_BUFFER_BYTES = 4096;
 
     /** A peer that takes no refusals is cut off at this many bytes of them. */
     private static final int MAX_REFUSAL_BYTES = 16 << 20;
 
     private final Link link;
     private final long number;
-    private final ByteBuf unread = ByteBufAllocator.DEFAULT.heapBuffer(SMALL_BUFFER_BYTES);
+    private final FrameAssembler frames = new FrameAssembler();
     private long taken;
     private long credited;
     private long refusalBytes;
@@ -39,13 +37,8 @@ final class Accepted extends PeerSource {
                 throw new IOException("its bytes came out of order, or beyond its window");
             }
             taken += data.readableBytes();
-            unread.writeBytes(data);
-            for (Frame frame = Framing.read(unread); frame != null; frame = Framing.read(unread)) {
+            for (Frame frame = frames.next(data); frame != null; frame = frames.next(data)) {
                 receiver.received(frame, this);
-            }
-            unread.discardSomeReadBytes();
-            if (!unread.isReadable() && unread.capacity() > 2 * Signal.WINDOW_BYTES) {
-                unread.capacity(SMALL_BUFFER_BYTES);
             }
             credit();
             sound = true;
@@ -93,7 +86,6 @@ final class Accepted extends PeerSource {
         if (open) {
             open = false;
             link.accepted.remove(number);
-            unread.release();
         }
     }
 }

@@ -26,9 +26,8 @@ final class Link {
     final Entry peer;
     final UcpEndpoint endpoint;
 
-/** Rises with each new link to this peer. UCX does not tell a peer that its endpoint has lost its pair, so this does. */
-final long round;
-
+    /** Rises with each new link to this peer. UCX does not tell a peer that its endpoint has lost its pair, so this does. */
+    final long round;
 
     /** What this node dialled, and what the peer did, each by the dialler's number for it. */
     final Map<Long, Dialled> dialled = new HashMap<>();
@@ -44,7 +43,7 @@ final long round;
     private boolean closed;
 
     Link(Worker worker, Progress progress, Entry peer, long round) throws IOException {
-this.round = round;
+        this.round = round;
         this.worker = worker;
         this.peer = peer;
         ByteBuf address = Worker.direct(ByteBuffer.wrap(peer.address())).writeZero(ADDRESS_PADDING);

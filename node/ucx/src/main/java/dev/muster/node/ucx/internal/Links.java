@@ -1,14 +1,13 @@
 package dev.muster.node.ucx.internal;
 
-import java.util.SequencedMap;
-import java.util.LinkedHashMap;
-
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SequencedMap;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +21,7 @@ final class Links {
     private final Map<Long, Link> open = new HashMap<>();
     private final Set<Link> unclosed = new HashSet<>();
     private final SequencedMap<Long, Long> nextRounds = new LinkedHashMap<>();
-private boolean leaving;
+    private boolean leaving;
 
     Links(Worker worker, Progress progress) {
         this.worker = worker;
@@ -36,16 +35,16 @@ private boolean leaving;
 
     /** The open link, or a new one. */
     Link to(Entry peer) throws IOException {
-return to(peer, 0);
-}
+        return to(peer, 0);
+    }
 
-/** Ends a link that has broken on either side, and tells the peer by a new one of at least this round. */
-void replace(Link broken, long round, IOException cause) throws IOException {
-broken.fail(cause);
-to(broken.peer, round).send(Signal.RESET, 0, 0);
-}
+    /** Ends a link that has broken on either side, and tells the peer by a new one of at least this round. */
+    void replace(Link broken, long round, IOException cause) throws IOException {
+        broken.fail(cause);
+        to(broken.peer, round).send(Signal.RESET, 0, 0);
+    }
 
-Link to(Entry peer, long leastRound) throws IOException {
+    Link to(Entry peer, long leastRound) throws IOException {
         Link known = find(peer.incarnation());
         if (known != null) {
             return known;
@@ -54,16 +53,17 @@ Link to(Entry peer, long leastRound) throws IOException {
             throw new IOException(leaving ? "this node has shut down" : "this node has " + MAX_LINKS + " UCX peers");
         }
         peer.lanes().checkUsableFrom(worker.self.lanes());
-        Link link = new Link(worker, progress, peer, Math.max(leastRound, nextRounds.getOrDefault(peer.incarnation(), 0L)));
+        Link link =
+                new Link(worker, progress, peer, Math.max(leastRound, nextRounds.getOrDefault(peer.incarnation(), 0L)));
         open.put(peer.incarnation(), link);
         unclosed.add(link);
         var unused = link.ended.thenRun(() -> {
-open.remove(peer.incarnation());
-nextRounds.putLast(peer.incarnation(), link.round + 1);
-if (nextRounds.size() > MAX_LINKS) {
-nextRounds.pollFirstEntry();
-}
-});
+            open.remove(peer.incarnation());
+            nextRounds.putLast(peer.incarnation(), link.round + 1);
+            if (nextRounds.size() > MAX_LINKS) {
+                nextRounds.pollFirstEntry();
+            }
+        });
         return link;
     }
 

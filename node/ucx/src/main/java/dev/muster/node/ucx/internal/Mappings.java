@@ -133,24 +133,24 @@ final class Mappings {
                                 result.complete(true);
                             } else {
                                 result.completeExceptionally(failure);
-renew(link, failure);
-}
+                                renew(link, failure);
+                            }
                         });
             });
         }
 
         /** A failed read breaks this side's endpoint alone, and UCX would then drop the owner's larger messages unseen. */
-private void renew(Link link, IOException failure) {
-try {
-if (link.peer.isMuster()) {
-links.replace(link, 0, failure);
-}
-} catch (IOException ownerGone) {
-// Then it sends nothing more.
-}
-}
+        private void renew(Link link, IOException failure) {
+            try {
+                if (link.peer.isMuster()) {
+                    links.replace(link, 0, failure);
+                }
+            } catch (IOException ownerGone) {
+                // Then it sends nothing more.
+            }
+        }
 
-private UcpRemoteKey unpack(Link link, byte[] remoteKey) {
+        private UcpRemoteKey unpack(Link link, byte[] remoteKey) {
             ByteBuf safe =
                     Worker.direct(ByteBuffer.wrap(RemoteKey.sanitize(remoteKey, link.peer.lanes()::isAdapterDomain)));
             try {

@@ -47,7 +47,8 @@ enum Signal {
         return ByteBuffer.allocate(HEADER_BYTES)
                 .order(LITTLE_ENDIAN)
                 .put(code)
-                .putLong(sender).putLong(round)
+                .putLong(sender)
+                .putLong(round)
                 .putLong(connection)
                 .putLong(value)
                 .array();

@@ -1,7 +1,5 @@
 package dev.muster.node.ucx.internal;
 
-import org.jspecify.annotations.Nullable;
-
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import dev.muster.discovery.MalformedException;
@@ -12,6 +10,7 @@ import io.netty.buffer.ByteBufUtil;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -43,7 +42,7 @@ final class Switchboard {
         }
         byte code = header.get();
         long sender = header.getLong();
-long round = header.getLong();
+        long round = header.getLong();
         long connection = header.getLong();
         long value = header.getLong();
         for (Signal signal : SIGNALS) {
@@ -53,9 +52,9 @@ long round = header.getLong();
                 progress.defer(() -> {
                     try {
                         Link link = linkOfRound(signal, sender, round, copy);
-if (link != null) {
-route(signal, link, connection, value, copy);
-}
+                        if (link != null) {
+                            route(signal, link, connection, value, copy);
+                        }
                     } catch (IOException | MalformedException e) {
                         LOG.debug("Could not take a UCX connection", e);
                     } finally {
@@ -67,21 +66,22 @@ route(signal, link, connection, value, copy);
     }
 
     /** Null if the signal is of a link that has ended. Whichever side is a round behind catches up. */
-private @Nullable Link linkOfRound(Signal signal, long sender, long round, ByteBuf data) throws IOException {
-Link link = signal == Signal.OPEN ? links.to(Entry.decode(ByteBufUtil.getBytes(data)), round) : links.find(sender);
-if (link != null && round > link.round) {
-links.replace(link, round, new IOException("it lost the connection"));
-return links.find(sender);
-}
-if (link != null && round < link.round) {
-link.send(Signal.RESET, 0, 0);
-return null;
-}
-return link;
-}
+    private @Nullable Link linkOfRound(Signal signal, long sender, long round, ByteBuf data) throws IOException {
+        Link link =
+                signal == Signal.OPEN ? links.to(Entry.decode(ByteBufUtil.getBytes(data)), round) : links.find(sender);
+        if (link != null && round > link.round) {
+            links.replace(link, round, new IOException("it lost the connection"));
+            return links.find(sender);
+        }
+        if (link != null && round < link.round) {
+            link.send(Signal.RESET, 0, 0);
+            return null;
+        }
+        return link;
+    }
 
-private void route(Signal signal, Link link, long connection, long value, ByteBuf data) {
-switch (signal) {
+    private void route(Signal signal, Link link, long connection, long value, ByteBuf data) {
+        switch (signal) {
             case OPEN -> open(link, connection, value);
             case DATA, CLOSE -> {
                 Accepted accepted = link.accepted.get(connection);

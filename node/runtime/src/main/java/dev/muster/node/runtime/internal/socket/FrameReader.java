@@ -1,27 +1,28 @@
 package dev.muster.node.runtime.internal.socket;
 
 import dev.muster.discovery.internal.Text;
+import dev.muster.node.runtime.internal.transport.FrameAssembler;
 import dev.muster.node.runtime.internal.transport.Framing;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.handler.codec.ByteToMessageDecoder;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.codec.DecoderException;
 import java.io.IOException;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Reads one connection's frames. Bytes that are no frame end that connection, with one line in the log. */
-public final class FrameReader extends ByteToMessageDecoder implements Transport.Source {
+public final class FrameReader extends ChannelInboundHandlerAdapter implements Transport.Source {
     private static final Logger LOG = LoggerFactory.getLogger(FrameReader.class);
 
     private final Channel channel;
     private final Transport.Receiver receiver;
     private final boolean accepted;
+    private final FrameAssembler frames = new FrameAssembler();
     private volatile boolean open = true;
     private @Nullable Throwable failure;
     private int pauses;
@@ -39,36 +40,26 @@ public final class FrameReader extends ByteToMessageDecoder implements Transport
     }
 
     @Override
-    protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) throws IOException {
-        if (failure != null) {
-            in.skipBytes(in.readableBytes());
-            return;
-        }
-        for (Frame frame = Framing.read(in); frame != null; frame = Framing.read(in)) {
-            receiver.received(frame, this);
-        }
-    }
-
-    @Override
-    protected void decodeLast(ChannelHandlerContext context, ByteBuf in, List<Object> out) throws IOException {
-        if (in.isReadable() && failure == null) {
-            throw new IOException("it ended in the middle of a frame");
-        }
-    }
-
-    /** Netty's own version asks for another read when no message went down the pipeline, which would undo a pause. */
-    @Override
-    public void channelReadComplete(ChannelHandlerContext context) {
-        discardSomeReadBytes();
-    }
-
-    @Override
-    public void channelInactive(ChannelHandlerContext context) throws Exception {
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        ByteBuf in = (ByteBuf) message;
         try {
-            super.channelInactive(context);
+            for (Frame frame; failure == null && (frame = frames.next(in)) != null; ) {
+                receiver.received(frame, this);
+            }
+        } catch (IOException | RuntimeException e) {
+            exceptionCaught(context, new DecoderException(e));
         } finally {
-            open = false;
+            in.release();
         }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        if (frames.isMidFrame()) {
+            exceptionCaught(context, new DecoderException(new IOException("it ended in the middle of a frame")));
+        }
+        open = false;
+        context.fireChannelInactive();
     }
 
     @Override

@@ -10,7 +10,9 @@ import dev.muster.node.runtime.internal.transport.Outbox;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Transport;
 import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelFuture;
@@ -40,6 +42,7 @@ public final class SocketTransport implements Transport {
     private static final Logger LOG = LoggerFactory.getLogger(SocketTransport.class);
 
     private static final int MAX_ACCEPTED = 500_000;
+    private static final int LONGEST_READ_BYTES = 512 * 1024;
     private static final WriteBufferWaterMark WATER_MARK = new WriteBufferWaterMark(128 * 1024, 256 * 1024);
 
     private final Medium medium;
@@ -101,7 +104,11 @@ public final class SocketTransport implements Transport {
     }
 
     private static void prepare(Channel channel, @Nullable SslHandler tls, FrameReader reader) {
-        channel.config().setWriteBufferWaterMark(WATER_MARK);
+        // Netty's default allocator frees and zeroes a chunk every few large frames.
+        channel.config()
+                .setAllocator(PooledByteBufAllocator.DEFAULT)
+                .setRecvByteBufAllocator(new AdaptiveRecvByteBufAllocator(512, 2048, LONGEST_READ_BYTES))
+                .setWriteBufferWaterMark(WATER_MARK);
         if (tls != null) {
             tls.setCloseNotifyFlushTimeoutMillis(Outboxes.CLOSE_TIMEOUT.toMillis() / 2);
             channel.pipeline().addLast(tls);

@@ -1,5 +1,6 @@
 package dev.muster.node.runtime.internal.socket;
 
+import dev.muster.node.runtime.internal.transport.FrameAssembler;
 import dev.muster.node.runtime.internal.transport.Framing;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.StreamTransport;
@@ -27,6 +28,7 @@ final class StreamSocket implements StreamTransport.Reader, StreamTransport.Writ
 
     private final Socket socket;
     private final ByteBuf unread = Unpooled.buffer(0);
+    private final FrameAssembler assembler = new FrameAssembler();
 
     StreamSocket(Socket plain, Socket secured) {
         this.plain = plain;
@@ -52,14 +54,10 @@ final class StreamSocket implements StreamTransport.Reader, StreamTransport.Writ
     @Override
     public List<byte[]> read() throws IOException {
         List<byte[]> frames = new ArrayList<>();
-        while (frames.isEmpty() && unread.writeBytes(socket.getInputStream(), READ_BYTES) >= 0) {
-            for (Frame frame = Framing.read(unread); frame != null; frame = Framing.read(unread)) {
+        while (frames.isEmpty() && unread.clear().writeBytes(socket.getInputStream(), READ_BYTES) >= 0) {
+            for (Frame frame = assembler.next(unread); frame != null; frame = assembler.next(unread)) {
                 frames.add(frame.payload());
             }
-        }
-        unread.discardReadBytes();
-        if (unread.capacity() > 4 * READ_BYTES) {
-            unread.capacity(unread.readableBytes());
         }
         return frames;
     }

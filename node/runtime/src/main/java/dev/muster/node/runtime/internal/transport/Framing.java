@@ -2,7 +2,6 @@ package dev.muster.node.runtime.internal.transport;
 
 import dev.muster.node.spi.Frame;
 import io.netty.buffer.ByteBuf;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -44,29 +43,5 @@ public final class Framing {
         return preamble.length == PREAMBLE_BYTES && ByteBuffer.wrap(preamble).getShort() == VERSION
                 ? Frame.Type.of(preamble[2])
                 : null;
-    }
-
-    /** Null until a whole frame has come. Nothing is allocated before that. */
-    public static @Nullable Frame read(ByteBuf in) throws IOException {
-        if (in.readableBytes() < PREAMBLE_BYTES) {
-            return null;
-        }
-        int at = in.readerIndex();
-        Frame.Type type = Frame.Type.of(in.getUnsignedByte(at + 2));
-        if (in.getUnsignedShort(at) != VERSION || type == null) {
-            throw new IOException("what it sent is no frame; is one side using TLS, or another protocol?");
-        }
-        long headerLength = in.getUnsignedInt(at + 3);
-        long size = headerLength + in.getUnsignedInt(at + 7);
-        if (size > Frame.MAX_BYTES) {
-            throw new IOException("it announced a frame of " + size + " bytes; the limit is 16 MiB");
-        }
-        if (in.readableBytes() < PREAMBLE_BYTES + size) {
-            return null;
-        }
-        byte[] header = new byte[(int) headerLength];
-        byte[] payload = new byte[(int) (size - headerLength)];
-        in.skipBytes(PREAMBLE_BYTES).readBytes(header).readBytes(payload);
-        return new Frame(type, header, payload);
     }
 }

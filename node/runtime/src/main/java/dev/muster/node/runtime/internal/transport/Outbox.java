@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * transport in batches. It claims a frame only while the transport takes more, so that the rest are known not to have left.
  */
 public final class Outbox implements Transport.Connection {
-    private static final int BATCH_BYTES = 64 * 1024;
-    private static final int BATCHES_PER_TURN = 16;
+    private static final int BATCH_BYTES = 256 * 1024;
+    private static final int BATCHES_PER_TURN = 4;
 
     /** Completes when the connection has ended, and the frames that it never claimed have failed. */
     final CompletableFuture<Boolean> ended = new CompletableFuture<>();
