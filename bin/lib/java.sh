@@ -13,9 +13,10 @@ use_jdk() {
   while IFS= read -r line; do
     if [[ $line =~ ^JAVA_VERSION=\"([0-9]+) ]] && ((BASH_REMATCH[1] >= 21)); then
       export JAVA_HOME=$1
+      java_version=${BASH_REMATCH[1]}
       # Netty and MessagePack use native memory, which newer JDKs warn of unless it is allowed.
       jdk_flags=(--enable-native-access=ALL-UNNAMED)
-      if ((BASH_REMATCH[1] >= 23)); then jdk_flags+=(--sun-misc-unsafe-memory-access=allow); fi
+      if ((java_version >= 23)); then jdk_flags+=(--sun-misc-unsafe-memory-access=allow); fi
       return 0
     fi
   done <"$1/release"
@@ -44,8 +45,17 @@ use_installed_jdk() {
 run_muster() {
   local jars=$1 extra
   shift
-  # Only a hub runs hot enough to repay the optimising compiler and a concurrent collector.
-  if [[ ${1:-} != serve ]]; then jdk_flags+=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC); fi
+  if [[ ${1:-} == serve ]]; then
+    # With less inlining, the hub reaches its full speed in half the time.
+    jdk_flags+=(-XX:InlineSmallCode=800 -XX:MaxInlineLevel=8 -XX:FreqInlineSize=100)
+    # At rest, it gives back what a rush has left.
+    jdk_flags+=(-XX:G1HeapRegionSize=1m -XX:G1PeriodicGCInterval=20000 -XX:MinHeapFreeRatio=20 -XX:MaxHeapFreeRatio=40)
+    if ((java_version >= 22)) && [[ $OSTYPE == linux-gnu* ]]; then jdk_flags+=(-XX:TrimNativeHeapInterval=2000); fi
+    if ((java_version >= 25)); then jdk_flags+=(-XX:+UseCompactObjectHeaders); fi
+  else
+    # Only a hub runs hot enough to repay the optimising compiler and a concurrent collector.
+    jdk_flags+=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC)
+  fi
   read -ra extra <<<"${MUSTER_JAVA_OPTS:-}"
   exec "$JAVA_HOME/bin/java" "${jdk_flags[@]}" -Xms16m ${extra[@]+"${extra[@]}"} -cp "$jars/*" dev.muster.cli.Main "$@"
 }

@@ -165,6 +165,7 @@ final class ServeCommand extends Subcommand {
     private int serve(HubConfig config) throws InterruptedException {
         CompletableFuture<Boolean> stop = Termination.requested();
         var unused = stop.thenRun(Thread.currentThread()::interrupt);
+        BatchedLog log = BatchedLog.install();
         try (Hub hub = Hub.builder(config).serve()) {
             HubBanner.lines(hub, config).forEach(out()::println);
             hub.awaitStopped(Deadline.FOREVER);
@@ -172,6 +173,8 @@ final class ServeCommand extends Subcommand {
             if (!stop.isDone()) {
                 throw e;
             }
+        } finally {
+            log.finish();
         }
         return stop.isDone() ? 0 : 1;
     }

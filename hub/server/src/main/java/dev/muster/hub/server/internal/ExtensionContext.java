@@ -6,6 +6,7 @@ import dev.muster.hub.server.HubContext;
 import dev.muster.hub.server.internal.extension.BackgroundWork;
 import dev.muster.hub.server.internal.registration.Registrations;
 import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.node.InstanceId;
 import dev.muster.node.Messenger;
 import dev.muster.node.PeerInfo;
@@ -42,8 +43,8 @@ record ExtensionContext(Extension<?, ?> self, Registrations.Parts hub, HubStore 
 
     @Override
     public Optional<PeerInfo> findPeer(InstanceId instance) {
-        return Optional.ofNullable(store.get(instance))
-                .map(entry -> entry.record().peer());
+        StoreEntry entry = store.get(instance);
+        return entry == null ? Optional.empty() : Optional.of(entry.record().peer());
     }
 
     @Override

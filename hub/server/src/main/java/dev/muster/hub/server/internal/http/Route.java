@@ -44,6 +44,11 @@ public final class Route {
         return new Route("GET", path, new Action.Inline(handler), Access.Need.READER);
     }
 
+    /** As {@link #lookup}, for a POST whose body is ignored. */
+    public static Route quick(String path, Handler handler) {
+        return new Route("POST", path, new Action.Inline(handler), Access.Need.READER);
+    }
+
     /** A route that is given the request's body and a virtual thread. */
     public static Route blocking(String method, String path, Handler handler) {
         return new Route(method, path, new Action.Blocking(handler), Access.Need.READER);

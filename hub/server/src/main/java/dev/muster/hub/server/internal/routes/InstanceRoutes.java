@@ -16,6 +16,7 @@ import dev.muster.hub.server.internal.node.HubNode;
 import dev.muster.hub.server.internal.registration.Application;
 import dev.muster.hub.server.internal.registration.Registrations;
 import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.MemoryStore;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.node.internal.Peers;
 import java.time.Duration;
@@ -43,12 +44,19 @@ public final class InstanceRoutes {
 
     public List<Route> onControl() {
         return List.of(
-                Route.blocking("POST", Wire.HEARTBEAT, this::heartbeat).unguarded(),
+                heartbeats().unguarded(),
                 Route.blocking("POST", Wire.ENDPOINTS, this::registerEndpoint).guarded(),
                 Route.blocking("POST", Wire.INSTANCES, this::registerPeer).guarded(),
                 Route.blocking("DELETE", Wire.INSTANCE, this::unregister).unguarded(),
                 Route.blocking("GET", Wire.INSTANCES, call -> list()).guarded(),
                 Route.blocking("POST", Wire.PROBE, this::probe).guarded());
+    }
+
+    /** Most of a large hub's requests. Only the memory store is sure never to wait for one. */
+    private Route heartbeats() {
+        return store instanceof MemoryStore
+                ? Route.quick(Wire.HEARTBEAT, this::heartbeat)
+                : Route.blocking("POST", Wire.HEARTBEAT, this::heartbeat);
     }
 
     private Reply registerPeer(Call call) {
