@@ -36,6 +36,8 @@ public final class Jvm {
         command.addAll(List.of(
                 "-Xms" + heapMegabytes + "m",
                 "-Xmx" + heapMegabytes + "m",
+                // On a virtual machine, the first touch of a page can cost more than the work.
+                "-XX:+AlwaysPreTouch",
                 "-cp",
                 System.getProperty("java.class.path"),
                 main.getName()));

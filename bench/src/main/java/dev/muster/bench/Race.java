@@ -26,6 +26,14 @@ public final class Race {
         return this;
     }
 
+    /** Gives a JVM the time that its compiler needs, beyond the rounds that all have. */
+    public Race warmUp(String contender, int extraTurns) throws Exception {
+        for (int i = 0; i < extraTurns; i++) {
+            requireNonNull(turns.get(contender)).take();
+        }
+        return this;
+    }
+
     public Race run(int warmUpRounds) throws Exception {
         return run(warmUpRounds, ROUNDS);
     }

@@ -15,7 +15,7 @@ import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
-/** Runs each JMH benchmark in a fork of its own, once a round. */
+/** Runs each JMH benchmark once a round. All share this process, since a new hub would keep the compiler busy throughout. */
 public final class InProcessBenchmark {
     private static final List<String> READS = List.of("authorize", "findPeer", "endpoints");
 
@@ -32,7 +32,7 @@ public final class InProcessBenchmark {
                     "put and remove among " + owners,
                     () -> measure(only("StoreWrites").param("owners", owners)));
         }
-        race.run(0, 3);
+        race.run(4);
         report.table("Nanoseconds for each, over all threads", race, "time");
         report.table("Bytes allocated for each", race, "bytes");
         for (String read : READS) {
@@ -50,10 +50,10 @@ public final class InProcessBenchmark {
     private static ChainedOptionsBuilder only(String benchmark) {
         return new OptionsBuilder()
                 .include(benchmark)
-                .forks(1)
-                .warmupIterations(3)
-                .warmupTime(TimeValue.seconds(1))
-                .measurementIterations(2)
+                .forks(0)
+                .warmupIterations(1)
+                .warmupTime(TimeValue.milliseconds(300))
+                .measurementIterations(1)
                 .measurementTime(TimeValue.seconds(1))
                 .addProfiler(GCProfiler.class)
                 .shouldFailOnError(true)

@@ -10,7 +10,7 @@ import java.util.Map;
 
 /** The node beside grpc-java, Rust velo and plain sockets, each as a server and a client process on loopback. */
 public final class NodeBenchmarks {
-    private static final int WARM_UP_ROUNDS = 2;
+    private static final int WARM_UP_ROUNDS = 3;
     private static final String MUSTER = "Muster";
     private static final String VELO = "velo";
     private static final String GRPC_DIRECT = "grpc-java direct";
@@ -21,7 +21,7 @@ public final class NodeBenchmarks {
     private static Race race(Pairs pairs, List<String> javaContenders, String... works) throws IOException {
         Race race = new Race();
         for (String name : javaContenders) {
-            race.add(name, pairs.start(Jvm.command(1024, Side.class, name), works));
+            race.add(name, pairs.start(Jvm.command(512, Side.class, name), works));
         }
         for (String threads : List.of("1", "2")) {
             race.add(

@@ -38,9 +38,7 @@ interface HttpRegistry extends AutoCloseable {
 
     /** Registers endpoints from 0 up, and reads each service back. */
     default void fill(int endpoints) throws Exception {
-        try (Writers writers = Writers.overHttp(this, endpoints)) {
-            writers.writeEachOnce();
-        }
+        Writers.overHttp(this, endpoints).writeEachOnce();
         check(lookupPath(), endpoints);
     }
 

@@ -36,7 +36,9 @@ public final class LookupBenchmark {
                         .add("Consul catalog, cached", turn(consul, "/v1/catalog/service/%s?cached"))
                         .add("Eureka", turn(eureka, eureka.lookupPath()))
                         .add("Eureka, gzip", turn(eureka, eureka.lookupPath(), "Accept-Encoding: gzip"))
-                        .run(3);
+                        .warmUp("hub", 4)
+                        .warmUp("bare Netty", 4)
+                        .run(1);
                 report.line("Consul " + consul.version() + ", Eureka " + Eureka.version());
                 judge(report, race);
             }

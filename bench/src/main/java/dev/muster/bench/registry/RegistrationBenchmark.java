@@ -46,7 +46,11 @@ public final class RegistrationBenchmark {
                     .add("hub on etcd", Writers.overHttp(onEtcd, ENDPOINTS)::measure)
                     .add("hub on etcd, by HubClient", byClient::measure)
                     .add("Consul", Writers.overHttp(consul, ENDPOINTS)::measure)
-                    .run(5);
+                    .warmUp("hub in memory", 7)
+                    .warmUp("etcd", 5)
+                    .warmUp("hub on etcd", 15)
+                    .warmUp("hub on etcd, by HubClient", 4)
+                    .run(1);
             for (HttpRegistry registry : registries) {
                 registry.check(registry.lookupPath(), ENDPOINTS);
             }

@@ -73,7 +73,7 @@ public final class ScaleBenchmark {
             Race race = new Race()
                     .add("10,000", Writers.overHttp(small, HttpRegistry.ENDPOINTS)::measure)
                     .add("100,000", Writers.overHttp(large, REGISTRANTS)::measure)
-                    .run(4);
+                    .run(6);
             report.table("Registrations a second, by the number registered", race, Writers.WORK);
             report.atMost(
                     1.5,

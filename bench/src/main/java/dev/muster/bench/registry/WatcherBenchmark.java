@@ -51,7 +51,8 @@ public final class WatcherBenchmark {
                     .add("hub", onHub(hub, "s0"))
                     .add("Consul", onConsul(consul))
                     .add("etcd gateway", onEtcd(etcd.members().getFirst().port()))
-                    .run(3);
+                    .warmUp("hub", 4)
+                    .run(2);
             report.line("Consul " + consul.version() + ", etcd " + etcd.version());
             report.table("Milliseconds, p50", race, "p50");
             report.table("Milliseconds, p99", race, "p99");

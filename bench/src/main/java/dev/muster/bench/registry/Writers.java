@@ -2,7 +2,6 @@ package dev.muster.bench.registry;
 
 import dev.muster.bench.BareHttp;
 import dev.muster.discovery.Endpoint;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,15 +15,15 @@ import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /** Thirty-two clients that write a range of endpoints over and over, each one write at a time. */
-final class Writers implements AutoCloseable {
+final class Writers {
     static final String WORK = "writes";
 
     private static final int CLIENTS = 32;
     private static final Duration RUN = Duration.ofSeconds(3);
 
-    private final List<BareHttp> connections = new ArrayList<>();
     private final AtomicInteger written = new AtomicInteger();
     private final int endpoints;
+    private final int port;
     private final Write write;
 
     /** Throws unless it is acknowledged. */
@@ -32,26 +31,29 @@ final class Writers implements AutoCloseable {
         void run(List<BareHttp> connections, int client, int endpoint, int pass) throws Exception;
     }
 
+    /** For a client library, which has its own connections. */
     Writers(int endpoints, Write write) {
+        this(endpoints, 0, write);
+    }
+
+    private Writers(int endpoints, int port, Write write) {
+        this.port = port;
         this.endpoints = endpoints;
         this.write = write;
     }
 
     /** Passes differ in a metadata value, since Consul skips a write that changes nothing. */
-    static Writers overHttp(HttpRegistry registry, int endpoints) throws IOException {
+    static Writers overHttp(HttpRegistry registry, int endpoints) {
         byte[][][] requests = new byte[2][endpoints][];
         for (int pass = 0; pass < 2; pass++) {
             for (int n = 0; n < endpoints; n++) {
                 requests[pass][n] = registry.registration(HttpRegistry.service(n), changed(n, pass));
             }
         }
-        Writers writers = new Writers(
+        return new Writers(
                 endpoints,
+                registry.writePort(),
                 (connections, client, n, pass) -> connections.get(client).exchange(requests[pass % 2][n]));
-        for (int i = 0; i < CLIENTS; i++) {
-            writers.connections.add(new BareHttp(registry.writePort()));
-        }
-        return writers;
     }
 
     static Endpoint changed(int n, int pass) {
@@ -68,7 +70,22 @@ final class Writers implements AutoCloseable {
         return Map.of(WORK, count * 1e9 / (System.nanoTime() - start));
     }
 
+    /** Connects anew, since a server closes what is idle between turns. */
     private long writeWhile(IntPredicate more) throws Exception {
+        List<BareHttp> connections = new ArrayList<>();
+        try {
+            while (port != 0 && connections.size() < CLIENTS) {
+                connections.add(new BareHttp(port));
+            }
+            return writeWhile(more, connections);
+        } finally {
+            for (BareHttp connection : connections) {
+                connection.close();
+            }
+        }
+    }
+
+    private long writeWhile(IntPredicate more, List<BareHttp> connections) throws Exception {
         List<Callable<Long>> clients = IntStream.range(0, CLIENTS)
                 .<Callable<Long>>mapToObj(client -> () -> {
                     long count = 0;
@@ -85,12 +102,5 @@ final class Writers implements AutoCloseable {
             }
         }
         return total;
-    }
-
-    @Override
-    public void close() throws IOException {
-        for (BareHttp connection : connections) {
-            connection.close();
-        }
     }
 }
