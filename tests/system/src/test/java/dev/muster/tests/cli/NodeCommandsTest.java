@@ -74,6 +74,7 @@ class NodeCommandsTest extends CliFixture {
     }
 
     @Test
+    @Tag("long")
     void theDemoLosesAndRepeatsNoCall() throws Exception {
         assertCounted(muster("demo"), 30_000);
     }

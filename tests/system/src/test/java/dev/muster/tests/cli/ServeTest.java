@@ -31,7 +31,10 @@ class ServeTest extends CliFixture {
         environment.put("MUSTER_TOKEN_FILE", token.toString());
         muster("register", "s", "a:1").awaitLine("registered");
         assertThat(hubProcess.signal("TERM").awaitExit()).isZero();
-        assertThat(hubProcess.err()).isEmpty();
+        assertThat(hubProcess.err())
+                .satisfiesExactly(
+                        line -> assertThat(line).contains("INFO Registrations - Registered 127.0.0.1:12000 in greeter"),
+                        line -> assertThat(line).contains("INFO Registrations - Registered a:1 in s"));
     }
 
     @Test

@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class DefaultRegistryTest {
     @ParameterizedTest
     @CsvSource({
-        "'',                    hub://localhost?ca_file=ca&token_file=a%20b",
+        "'',                    hub://localhost?token_file=a%20b&ca_file=ca",
         "consul://c?tls=false,  consul://c?tls=false&token_file=a%20b",
         "hub://h?token_file=t,  hub://h?token_file=t&ca_file=ca",
         "etcd://e/prefix,       etcd://e/prefix?ca_file=ca",
