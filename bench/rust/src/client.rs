@@ -90,6 +90,8 @@ impl Client {
     }
 
     async fn mebibytes_per_second(self) -> Result<f64> {
+        // Only a call introduces this node, and the owner answers no stranger.
+        self.echo(&pattern(1)).await?;
         let (expected, mut spent) = (pattern(64 << 20), Duration::ZERO);
         for _ in 0..FETCHES {
             let start = Instant::now();
