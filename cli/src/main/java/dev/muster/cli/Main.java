@@ -148,10 +148,6 @@ public final class Main {
                 : Optional.ofNullable(System.getenv(variable)).filter(value -> !value.isBlank());
     }
 
-    Optional<String> tokenFile() {
-        return file("token_file");
-    }
-
     String registryUri() {
         return flagOrEnvironment(registry, "MUSTER_REGISTRY").orElse(DEFAULT_REGISTRY);
     }

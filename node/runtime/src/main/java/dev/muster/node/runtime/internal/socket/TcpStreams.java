@@ -101,7 +101,6 @@ public final class TcpStreams implements StreamTransport {
 
     @Override
     public Writer connect(byte[] entry, long anchor, long session) throws IOException {
-
         InetSocketAddress remote = IpListener.remote(key(), entry);
         Socket socket = new Socket(Proxy.NO_PROXY);
         try {
