@@ -30,6 +30,7 @@ public enum Setting {
 
     KEEP_ALIVE_MS(10_000, 1),
     SESSION_GRACE_MS(5_000, 0),
+    CALLER_MEMORY_MS(300_000, 0),
     WARM_UP_MS(5_000, 0),
     MAX_WITHDRAWAL_MS(60_000, 1),
 
