@@ -43,6 +43,9 @@
     <module>examples/grpc</module>
     <module>examples/spring</module>
     <module>tests/servers</module>
+    <module>tests/support</module>
+    <module>tests/hub</module>
+    <module>tests/client</module>
     <module>tests/fuzz</module>
     <module>tests/system</module>
     <module>tests/torture</module>
@@ -82,6 +85,11 @@
       <dependency>
         <groupId>dev.muster</groupId>
         <artifactId>muster-tests-servers</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.muster</groupId>
+        <artifactId>muster-tests-support</artifactId>
         <version>${project.version}</version>
       </dependency>
 

@@ -24,12 +24,7 @@
     </dependency>
     <dependency>
       <groupId>dev.muster</groupId>
-      <artifactId>muster-hub-testkit</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>dev.muster</groupId>
-      <artifactId>muster-tests-servers</artifactId>
+      <artifactId>muster-tests-support</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -70,11 +65,6 @@
     <dependency>
       <groupId>dev.muster</groupId>
       <artifactId>muster-integrations-grpc</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>net.jqwik</groupId>
-      <artifactId>jqwik</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
