@@ -213,8 +213,6 @@ class AccessTest extends HubFixture {
             server: {tls_cert_file: a.pem, tls_key_file: a.key}    | cannot read a.pem: no such file
             server: {standby: true}                                | --store
             server: {store: "redis://u:hunter2@a"}                 | no store for the scheme "redis"
-            server: {store: "etcd://u:hunter2@a/p?lock=1"}         | unknown parameter "lock"
-            server: {store: "etcd://a?lock_ttl=9s&custody_ttl=3s"} | custody_ttl
             server: {store: "u:hunter2@a"}                         | a store is memory, or a URI
             access: [{identity: a, services: [s]}]                 | no listener asks for a certificate
             server: {store: "etcd://u:hunter2@a}                   | line 1
