@@ -65,6 +65,7 @@ public final class HubClient implements Registry, Membership {
     private final PeerRegistration peer;
     private final PeerListings listings;
     private final Map<String, String> nodeExtensions;
+    private final String callerName;
 
     private HubClient(Builder builder) {
         link = new Link(builder.uri, builder.http());
@@ -73,6 +74,7 @@ public final class HubClient implements Registry, Membership {
         peer = new PeerRegistration(link);
         listings = new PeerListings(link, peer);
         nodeExtensions = Map.copyOf(builder.nodeExtensions);
+        callerName = builder.name;
     }
 
     /** A client for {@code hub://HOST[:PORT][,...][?PARAMETERS]}. Sends nothing yet. */
@@ -177,6 +179,16 @@ public final class HubClient implements Registry, Membership {
     @Override
     public Registrar memberships() {
         return listings;
+    }
+
+    @Override
+    public Optional<String> callerName() {
+        return Optional.of(callerName);
+    }
+
+    @Override
+    public boolean isWatchLimit(Throwable failure) {
+        return failure instanceof HubException refusal && refusal.reason().equals(Optional.of(Wire.REASON_LIMIT));
     }
 
     @Override

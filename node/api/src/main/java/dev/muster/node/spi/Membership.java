@@ -21,6 +21,16 @@ public interface Membership {
     /** Empty if there is no such peer. A registry that cannot be asked throws. */
     Optional<PeerInfo> findPeer(WorkerId worker);
 
+    /** The name by which a withdrawal calls this client when it waits for it. Several clients may have one name. */
+    default Optional<String> callerName() {
+        return Optional.empty();
+    }
+
+    /** Whether a watch failed because too many services are watched, so that closing other watches makes room for it. */
+    default boolean isWatchLimit(Throwable failure) {
+        return false;
+    }
+
     /** Ends the node's registration, waiting a few seconds at most. */
     void leave();
 }

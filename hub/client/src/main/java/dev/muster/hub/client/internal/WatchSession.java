@@ -12,6 +12,7 @@ import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Monitor;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
+import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.ErrorBody;
 import dev.muster.hub.protocol.internal.SessionBody;
@@ -276,10 +277,8 @@ public final class WatchSession {
     private SessionBody takeNews() {
         while (followed.size() > maxServices) {
             Map.Entry<String, FollowedService> newest = followed.pollLastEntry();
-            newest.getValue()
-                    .feed
-                    .end(new RegistryException(
-                            "one client may follow " + maxServices + " services: the hub's max_session_services"));
+            String why = "one client may follow " + maxServices + " services: the hub's max_session_services";
+            newest.getValue().feed.end(new HubException(ErrorCode.UNAVAILABLE, why).withReason(Wire.REASON_LIMIT));
         }
         SessionBody message =
                 new SessionBody(++seq, new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
