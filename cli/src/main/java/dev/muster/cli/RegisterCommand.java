@@ -128,6 +128,7 @@ final class RegisterCommand extends Subcommand {
             case NOT_READY -> log(entry + " is not listed until " + requireNonNullElse(checkUrl, address) + " answers");
             case LOST -> log("lost " + entry + "; registering again");
             case SUPERSEDED -> log("another registration replaced " + entry + "; waiting for it to go");
+            case REFUSED -> log("the registry refuses " + entry + "; trying again");
             case CLOSED -> {}
         }
     }

@@ -9,6 +9,7 @@ import dev.muster.discovery.internal.Rules;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +34,9 @@ public final class Hold implements AutoCloseable {
         /** Another registration took this id. The Hold returns only once that one is gone. */
         SUPERSEDED,
         /** The Hold has withdrawn, or is withdrawing. */
-        CLOSED
+        CLOSED,
+        /** The registry refuses to list it, as for a wrong token or a limit. The Hold goes on trying. */
+        REFUSED
     }
 
     private final String service;
@@ -96,9 +99,14 @@ public final class Hold implements AutoCloseable {
         return status;
     }
 
+    /** The registry's reason while it refuses to list the endpoint, or refuses its last {@link #update}. */
+    public Optional<String> refusal() {
+        return tenancy.refusal().map(Text::describe);
+    }
+
     /**
      * Changes the endpoint, but not its id, in the background. Watchers see one change, and every later registration
-     * carries the new values.
+     * carries the new values. While the registry refuses them, the old ones stay listed and {@link #refusal()} says why.
      *
      * @throws IllegalStateException if the Hold is closed
      */
@@ -200,9 +208,11 @@ public final class Hold implements AutoCloseable {
             }
             withdrawal = result;
             status = Status.CLOSED;
-            switch (result.outcome()) {
-                case CONFIRMED, UNCONFIRMED -> LOG.info("Withdrew {} from {}, {}", endpoint, service, result);
-                case TIMED_OUT, UNKNOWN -> LOG.warn("Withdrew {} from {}, {}", endpoint, service, result);
+            if (result.outcome() == Withdrawal.Outcome.UNKNOWN
+                    || !result.waitingFor().isEmpty()) {
+                LOG.warn("Withdrew {} from {}, {}", endpoint, service, result);
+            } else {
+                LOG.info("Withdrew {} from {}, {}", endpoint, service, result);
             }
         });
     }

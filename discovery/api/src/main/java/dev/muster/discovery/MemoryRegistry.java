@@ -112,7 +112,10 @@ public final class MemoryRegistry implements Registry {
             monitor.await(Deadline.after(timeout), () -> letGo.get() != Feed.LetGo.NOT_YET);
             return switch (letGo.get()) {
                 case YES -> Withdrawal.of(Withdrawal.Outcome.CONFIRMED);
-                case UNTRACKED -> Withdrawal.of(Withdrawal.Outcome.UNCONFIRMED);
+                case UNTRACKED ->
+                    Withdrawal.unconfirmed(
+                            List.of("this process"),
+                            "a Watcher in this process never says when it lets go: use a View, or call its release");
                 case NOT_YET -> Withdrawal.timedOut(List.of("this process"));
             };
         } catch (InterruptedException e) {

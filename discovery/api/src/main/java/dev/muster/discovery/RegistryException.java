@@ -14,4 +14,12 @@ public class RegistryException extends RuntimeException {
     public RegistryException(String message, @Nullable Throwable cause) {
         super(message, cause);
     }
+
+    /**
+     * Whether the registry answered, changed nothing, and will answer the same until someone acts: it does not accept this
+     * client's secret, or what it sent is over a limit.
+     */
+    public boolean isRefusal() {
+        return false;
+    }
 }

@@ -48,6 +48,23 @@ final class Roster {
             next.add(new Seat(endpoint, stays ? previous.get(at++).usage() : new Usage(endpoint.id())));
         }
         gone.addAll(previous.subList(at, previous.size()));
+        show(next, gone);
+    }
+
+    /** For ids that departed and are listed again: the picks that are open belong to the endpoint that left. */
+    void retirePicksOf(Set<String> ids) {
+        List<Seat> gone = ids.isEmpty()
+                ? List.of()
+                : seats.stream().filter(seat -> ids.contains(seat.usage().id)).toList();
+        if (!gone.isEmpty()) {
+            List<Seat> next = new ArrayList<>(seats);
+            next.replaceAll(seat ->
+                    ids.contains(seat.usage().id) ? new Seat(seat.endpoint(), new Usage(seat.usage().id)) : seat);
+            show(next, gone);
+        }
+    }
+
+    private void show(List<Seat> next, List<Seat> gone) {
         seats = Collections.unmodifiableList(next);
         for (Seat seat : gone) {
             seat.usage().isRetired = true;

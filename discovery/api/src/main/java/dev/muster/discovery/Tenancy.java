@@ -21,6 +21,7 @@ final class Tenancy {
 
     private static final Duration MAX_RETRY_DELAY = Duration.ofSeconds(5);
 
+    private static final Duration UPDATE_RETRY_DELAY = Duration.ofMillis(500);
     private static final Duration MAX_WITHDRAWAL_RETRY_DELAY = Duration.ofMillis(500);
 
     private final Registrar registrar;
@@ -41,6 +42,7 @@ final class Tenancy {
     private Deadline unansweredUntil;
 
     private @Nullable Long unlistedAtNanos;
+    private volatile @Nullable Throwable refusal;
 
     Tenancy(
             Registrar registrar,
@@ -64,6 +66,11 @@ final class Tenancy {
         return nextStep;
     }
 
+    /** Any thread may ask. */
+    Optional<Throwable> refusal() {
+        return Optional.ofNullable(refusal);
+    }
+
     void registerFirst(Endpoint endpoint) {
         granted(registrar.register(service, endpoint, ttl));
     }
@@ -78,19 +85,50 @@ final class Tenancy {
             }
         } catch (RuntimeException | Error failure) {
             nextStep = Deadline.after(backoff.next(Deadline.shorter(period(), MAX_RETRY_DELAY)), clock);
-            if (ready && lapsesAt.hasPassed()) {
-                status.accept(Hold.Status.LOST);
+            refusal = isRefusal(failure) ? failure : null;
+            if (ready && (lapsesAt.hasPassed() || (lease == null && refusal != null))) {
+                status.accept(refusal != null ? Hold.Status.REFUSED : Hold.Status.LOST);
             }
             report.accept(failure);
         }
     }
 
+    /** When the registry does not take new values, the last ones that it took stay listed. */
     private void list(Endpoint endpoint) throws InterruptedException {
+        Optional<Lease> current;
+        try {
+            current = renewOrRegister(endpoint);
+        } catch (RegistryException failure) {
+            keepOldValues(endpoint, failure);
+            return;
+        }
+        refusal = null;
+        accept(current);
+    }
+
+    /** When the registry does not take new values, the last ones that it took stay listed. */
+    private void keepOldValues(Endpoint wanted, RegistryException failure) throws InterruptedException {
+        Lease last = lastLease;
+        // A registration that went unanswered may have applied, so only a refused one is followed by another.
+        if (last == null || last.endpoint().equals(wanted) || (lease == null && !failure.isRefusal())) {
+            throw failure;
+        }
+        Optional<Lease> current = renewOrRegister(last.endpoint());
+        refusal = failure.isRefusal() ? failure : null;
+        accept(current);
+        if (!failure.isRefusal()) {
+            nextStep = Deadline.after(Deadline.shorter(period(), UPDATE_RETRY_DELAY), clock);
+        }
+        report.accept(failure);
+    }
+
+    /** Empty if another registration has the id. */
+    private Optional<Lease> renewOrRegister(Endpoint endpoint) throws InterruptedException {
         Lease held = lease;
         if (held != null) {
             try {
-                granted(held.endpoint().equals(endpoint) ? renew(held) : write(() -> registrar.update(held, endpoint)));
-                return;
+                return Optional.of(
+                        held.endpoint().equals(endpoint) ? renew(held) : write(() -> registrar.update(held, endpoint)));
             } catch (LeaseExpiredException expired) {
                 lease = null;
                 status.accept(Hold.Status.LOST);
@@ -98,11 +136,14 @@ final class Tenancy {
             }
         }
         // Only the first registration displaces another, or two Holds of one id would fight for ever.
-        Optional<Lease> fresh = write(() -> lastLease == null
+        return write(() -> lastLease == null
                 ? Optional.of(registrar.register(service, endpoint, ttl))
                 : registrar.registerIfAbsent(service, endpoint, ttl));
-        if (fresh.isPresent()) {
-            granted(fresh.get());
+    }
+
+    private void accept(Optional<Lease> current) {
+        if (current.isPresent()) {
+            granted(current.get());
         } else {
             settled();
             status.accept(Hold.Status.SUPERSEDED);
@@ -124,12 +165,19 @@ final class Tenancy {
         } catch (LeaseExpiredException refused) {
             throw refused;
         } catch (RuntimeException | Error failure) {
-            unansweredUntil = Deadline.after(ttl, clock);
+            if (!isRefusal(failure)) {
+                unansweredUntil = Deadline.after(ttl, clock);
+            }
             throw failure;
         }
     }
 
+    private static boolean isRefusal(Throwable failure) {
+        return failure instanceof RegistryException known && known.isRefusal();
+    }
+
     private void unlist() {
+        refusal = null;
         status.accept(Hold.Status.NOT_READY);
         if (lease != null) {
             registrar.deregister(lease);
@@ -167,7 +215,7 @@ final class Tenancy {
         if (last == null) {
             return unanswered ? unknown : Withdrawal.of(Withdrawal.Outcome.CONFIRMED);
         }
-        Withdrawal result = withdraw(last, deadline).orElse(unknown);
+        Withdrawal result = withdraw(last, deadline);
         if (result.outcome() == Withdrawal.Outcome.UNCONFIRMED) {
             Duration owed = unlistedAtNanos == null ? delay : delay.minusNanos(clock.nanos() - unlistedAtNanos);
             Thread.sleep(Deadline.shorter(owed, deadline.remaining()));
@@ -176,17 +224,16 @@ final class Tenancy {
     }
 
     /** Retries until the deadline: a registry that is restarting will have callers who still use this endpoint. */
-    private Optional<Withdrawal> withdraw(Lease last, Deadline deadline) throws InterruptedException {
+    private Withdrawal withdraw(Lease last, Deadline deadline) throws InterruptedException {
         backoff.reset();
         while (true) {
             Duration timeout = deadline.remaining();
             try {
-                return Optional.of(within(
-                        timeout.plus(ANSWER_ALLOWANCE), "a withdrawal", () -> registrar.withdraw(last, timeout)));
+                return within(timeout.plus(ANSWER_ALLOWANCE), "a withdrawal", () -> registrar.withdraw(last, timeout));
             } catch (RuntimeException failure) {
                 if (deadline.hasPassed() || failure instanceof RegistryClosed) {
                     report.accept(failure);
-                    return Optional.empty();
+                    return Withdrawal.of(Withdrawal.Outcome.UNKNOWN);
                 }
                 Thread.sleep(Deadline.shorter(backoff.next(MAX_WITHDRAWAL_RETRY_DELAY), deadline.remaining()));
             }

@@ -140,14 +140,13 @@ public final class View implements AutoCloseable {
         return everything.prefer(key, value);
     }
 
-    /** Stops following. Withdrawals no longer wait for this View, so close its picks first. */
+    /** Stops following, and picks no more. A withdrawal still waits for the picks that are open. */
     @Override
     public void close() {
         monitor.change(() -> {
             status = Status.CLOSED;
-            if (watcher != null) {
-                watcher.close();
-            }
+            roster.replace(List.of());
+            release();
         });
     }
 
@@ -187,17 +186,17 @@ public final class View implements AutoCloseable {
             lastRead = null;
         });
         boolean stale = false;
-        while (status != Status.CLOSED) {
+        while (!isDone()) {
             Optional<Update> update = opened.next(grace.nextLook(LONGEST_WAIT));
             Optional<RegistryException> outage = opened.staleness();
             if (update.isPresent()) {
                 backoff.reset();
-                change(() -> {
+                change(update.get().departed(), () -> {
                     lastRead = update.get();
                     grace.heard(update.get());
                 });
             } else if (outage.isEmpty()) {
-                change(grace::tick);
+                change(Set.of(), grace::tick);
             }
             if (outage.isPresent() && (!stale || update.isPresent())) {
                 lostTouch(outage.get());
@@ -206,9 +205,15 @@ public final class View implements AutoCloseable {
         }
     }
 
+    private boolean isDone() {
+        try (var held = monitor.enter()) {
+            return status == Status.CLOSED && roster.retiredInUse().isEmpty();
+        }
+    }
+
     private void lostTouch(Throwable cause) {
         if (status != Status.CLOSED) {
-            change(() -> {
+            change(Set.of(), () -> {
                 lastFailure = cause;
                 grace.lostTouch();
             });
@@ -217,21 +222,19 @@ public final class View implements AutoCloseable {
     }
 
     /** Applies an event, shows the list that results, and only then tells the registry what was let go. */
-    private void change(Runnable event) {
+    private void change(Set<String> departed, Runnable event) {
         boolean changed;
         try (var held = monitor.enter()) {
-            if (status == Status.CLOSED) {
-                return;
-            }
             event.run();
             Update next = grace.shown();
-            changed = grace.status() != status || next.revision() != shown.revision();
+            changed = status != Status.CLOSED && (grace.status() != status || next.revision() != shown.revision());
             if (changed) {
                 roster.replace(next.endpoints());
                 shown = next;
                 status = grace.status();
                 monitor.signal();
             }
+            roster.retirePicksOf(departed);
             release();
         }
         if (changed) {
@@ -239,11 +242,14 @@ public final class View implements AutoCloseable {
         }
     }
 
+    /** A closed View keeps its watcher, and goes on answering withdrawals, until its last pick is closed. */
     private void release() {
         try (var held = monitor.enter()) {
-            Set<String> stillInUse = roster.retiredInUse();
-            stillInUse.addAll(grace.keptIds());
-            if (watcher != null && lastRead != null && status != Status.CLOSED) {
+            if (watcher != null && isDone()) {
+                watcher.close();
+            } else if (watcher != null && lastRead != null) {
+                Set<String> stillInUse = roster.retiredInUse();
+                stillInUse.addAll(grace.keptIds());
                 watcher.release(lastRead, stillInUse);
             }
         }

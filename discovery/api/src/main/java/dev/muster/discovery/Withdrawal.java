@@ -6,6 +6,7 @@ import dev.muster.discovery.internal.Text;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -25,29 +26,55 @@ public final class Withdrawal {
 
     private final Outcome outcome;
     private final List<String> waitingFor;
+    private final String reason;
 
-    private Withdrawal(Outcome outcome, List<String> waitingFor) {
+    private Withdrawal(Outcome outcome, Collection<String> waitingFor, String reason) {
         this.outcome = outcome;
-        this.waitingFor = waitingFor;
+        this.waitingFor = List.copyOf(waitingFor);
+        this.reason = Text.escape(reason);
     }
 
-    /** For backends: an outcome that names no caller. */
+    /** For backends: an outcome that names no caller, with the usual reason for it. */
     public static Withdrawal of(Outcome outcome) {
-        return new Withdrawal(requireNonNull(outcome), List.of());
+        return new Withdrawal(
+                requireNonNull(outcome),
+                List.of(),
+                switch (outcome) {
+                    case CONFIRMED -> "";
+                    case UNCONFIRMED -> "the registry cannot tell whether every caller has let go";
+                    case TIMED_OUT -> "a caller had not let go";
+                    case UNKNOWN -> "a write went unanswered, so the entry may last one more TTL";
+                });
+    }
+
+    /** For backends: {@link Outcome#UNCONFIRMED}, with the callers that may not have let go, if any are known, and why. */
+    public static Withdrawal unconfirmed(Collection<String> waitingFor, String reason) {
+        return new Withdrawal(Outcome.UNCONFIRMED, waitingFor, reason);
     }
 
     /** For backends: {@link Outcome#TIMED_OUT}, with the names of the callers that had not let go. */
     public static Withdrawal timedOut(Collection<String> waitingFor) {
-        return new Withdrawal(Outcome.TIMED_OUT, List.copyOf(waitingFor));
+        return timedOut(
+                waitingFor, waitingFor.stream().map(Text::quote).collect(Collectors.joining(", ")) + " had not let go");
+    }
+
+    /** For backends: as {@link #timedOut(Collection)}, with what is known of those callers. */
+    public static Withdrawal timedOut(Collection<String> waitingFor, String reason) {
+        return new Withdrawal(Outcome.TIMED_OUT, waitingFor, reason);
     }
 
     public Outcome outcome() {
         return outcome;
     }
 
-    /** The names of the callers that had not let go; empty unless the withdrawal timed out. */
+    /** The names of the callers that had not let go, or that the registry could not hear from. Empty when confirmed. */
     public List<String> waitingFor() {
         return waitingFor;
+    }
+
+    /** Why it was not confirmed, on one line, for a person. Its wording may change, so it is no part of equality. */
+    public Optional<String> reason() {
+        return outcome == Outcome.CONFIRMED ? Optional.empty() : Optional.of(reason);
     }
 
     @Override
@@ -64,10 +91,9 @@ public final class Withdrawal {
     public String toString() {
         return switch (outcome) {
             case CONFIRMED -> "confirmed: every caller has let go";
-            case UNCONFIRMED -> "unconfirmed: the registry cannot tell whether every caller has let go";
-            case TIMED_OUT ->
-                "timed out waiting for " + waitingFor.stream().map(Text::quote).collect(Collectors.joining(", "));
-            case UNKNOWN -> "unknown: a write went unanswered, so the entry may last one more TTL";
+            case UNCONFIRMED -> "unconfirmed: " + reason;
+            case TIMED_OUT -> "timed out: " + reason;
+            case UNKNOWN -> "unknown: " + reason;
         };
     }
 }

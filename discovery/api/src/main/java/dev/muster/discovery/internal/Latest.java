@@ -34,7 +34,10 @@ final class Latest {
 
     void replace(Update update) {
         if (update.revision() + offset <= revision) {
-            boolean same = get().equals(update.withRevision(update.revision() + offset));
+            // The departure of an id that is still listed is news that a withdrawal waits for, so it needs a revision.
+            boolean same = get().equals(update.withRevision(update.revision() + offset))
+                    && update.endpoints().stream()
+                            .noneMatch(endpoint -> update.departed().contains(endpoint.id()));
             offset = revision + (same ? 0 : 1) - update.revision();
         }
         changes.clear();

@@ -298,7 +298,7 @@ public final class HubClient implements Registry, Membership {
             return this;
         }
 
-        /** What a withdrawal that times out calls this client; its process id by default. */
+        /** What a withdrawal that is not confirmed calls this client; its process id by default. */
         public Builder name(String name) {
             this.name = Wire.checkCaller(name);
             return this;

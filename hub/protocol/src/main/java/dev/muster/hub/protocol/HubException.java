@@ -1,6 +1,8 @@
 package dev.muster.hub.protocol;
 
 import dev.muster.discovery.RegistryException;
+import dev.muster.hub.protocol.internal.Tokens;
+import dev.muster.hub.protocol.internal.Wire;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +41,11 @@ public final class HubException extends RegistryException {
     /** A word that refines the code, such as {@code expired}, {@code replaced}, {@code token} or {@code limit}. */
     public Optional<String> reason() {
         return Optional.ofNullable(reason);
+    }
+
+    @Override
+    public boolean isRefusal() {
+        return code == ErrorCode.BAD_REQUEST || Wire.REASON_LIMIT.equals(reason) || Tokens.isAboutTheCaller(this);
     }
 
     /** Whether this came from {@link #notReady}. */

@@ -26,6 +26,8 @@ class ReleasedRoutesTest extends HubFixture {
 
     @Test
     void aClientOfTheFirstReleaseIsStillUnderstoodAndAnswered() throws Exception {
+        // The conversation shows the setting that its hub had.
+        set("keep_alive_ms", 10_000);
         startEmpty();
         for (String line : Files.readAllLines(Path.of("src/test/resources/http-api-v1.txt"))) {
             if (!line.isBlank() && !line.startsWith("#")) {

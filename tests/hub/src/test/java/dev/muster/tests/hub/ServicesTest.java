@@ -93,7 +93,8 @@ class ServicesTest extends HubFixture {
         start();
         Events events = closing(open.events("/v1/services/s/watch"));
         events.next("initial");
-        assertThat(List.of(events.frame(), events.frame())).containsOnly(":\n\n");
+        assertThat(List.of(events.frameOrKeepAlive(), events.frameOrKeepAlive()))
+                .containsOnly(":\n\n");
     }
 
     @Test

@@ -108,6 +108,11 @@ public final class FaultProxy implements AutoCloseable {
         connections.forEach(connection -> connection.blackHoled = true);
     }
 
+    /** As {@link #blackHoleOpenConnections()}, for those that carried {@code text} last. */
+    public void blackHoleOpenConnections(String text) {
+        connections.forEach(connection -> connection.blackHoled |= connection.lastRequest.contains(text));
+    }
+
     /** Delivers each of the server's bytes this long after it was sent. */
     public void delayAnswers(Duration delay) {
         answerDelay = delay;
@@ -173,6 +178,7 @@ public final class FaultProxy implements AutoCloseable {
         private final CountDownLatch closed = new CountDownLatch(1);
         private volatile boolean dropAnswer;
         private volatile String opening = "";
+        private volatile String lastRequest = "";
 
         Connection(Socket client) {
             this.client = client;
@@ -206,6 +212,7 @@ public final class FaultProxy implements AutoCloseable {
         private void forwardRequests() throws IOException, InterruptedException {
             for (byte[] bytes = read(client); bytes.length > 0; bytes = read(client)) {
                 String request = new String(bytes, UTF_8);
+                lastRequest = request;
                 if (opening.isEmpty()) {
                     opening = request;
                 }

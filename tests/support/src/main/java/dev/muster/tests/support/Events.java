@@ -40,7 +40,7 @@ public final class Events implements AutoCloseable {
     }
 
     /** The next frame with its blank line, or null if the stream ends cleanly first. */
-    public String frame() throws IOException {
+    public String frameOrKeepAlive() throws IOException {
         ByteArrayOutputStream frame = new ByteArrayOutputStream();
         for (int last = 0, next = read(); next >= 0; last = next, next = read()) {
             frame.write(next);
@@ -57,16 +57,25 @@ public final class Events implements AutoCloseable {
         StringBuilder start = new StringBuilder();
         while (start.length() < length) {
             start.append((char) read());
+            if (start.toString().equals(":\n\n")) {
+                start.setLength(0);
+            }
         }
         return start.toString();
     }
 
-    /** The data of the next frame that is no keep-alive, which must be of this event. */
-    public JsonNode next(String event) throws IOException {
+    /** As {@link #frameOrKeepAlive}, passing over keep-alives. */
+    public String frame() throws IOException {
         String frame;
         do {
-            frame = frame();
+            frame = frameOrKeepAlive();
         } while (":\n\n".equals(frame));
+        return frame;
+    }
+
+    /** The data of the next frame that is no keep-alive, which must be of this event. */
+    public JsonNode next(String event) throws IOException {
+        String frame = frame();
         String start = "event: " + event + "\ndata: ";
         assertThat(frame).startsWith(start);
         return Answer.parse(frame.substring(start.length()));

@@ -204,7 +204,7 @@ class DeployTest extends NodeFixture {
         assertThat(provider.process().signal("TERM").awaitLine("report"))
                 .contains(
                         "no goodbye from [" + frozen.peer().workerId() + "]",
-                        "timed out waiting for \"pid " + frozen.process().pid());
+                        "timed out: \"pid " + frozen.process().pid());
         provider.process().awaitExit();
     }
 

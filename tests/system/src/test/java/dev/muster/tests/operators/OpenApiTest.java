@@ -174,13 +174,14 @@ class OpenApiTest extends OperatorFixture {
         await().until(() -> ask(
                                 "POST /v1/watch",
                                 "",
-                                "{'seq':1,'follow':['s'],'unfollow':[],'released':[1],'untracked':[]}",
+                                "{'seq':1,'follow':['s'],'unfollow':[],'released':[1],'untracked':[],'in_use':[2],'since':{'s':0},'leaving':false}",
                                 SESSION,
                                 secret)
                         .status()
                 == 204);
         ask("DELETE /v1/watch", "", null, SESSION, secret);
         ask("POST " + membership + "/withdraw", "t " + peer.id() + " ?timeout_ms=1", null, credential);
+        ask("POST /v1/services/{service}/withdrawals", "s ?timeout_ms=1&remaining_ms=1", "{'id':'z','host':'10.0.0.9','port':80}");
         ask("DELETE " + membership, "s " + peer.id(), null, credential);
         ask("DELETE /v1/instances/{instance_id}", peer.id(), null).is(401);
         ask("DELETE /v1/instances/{instance_id}", peer.id(), null, credential);

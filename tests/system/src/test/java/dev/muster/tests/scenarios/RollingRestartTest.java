@@ -95,6 +95,6 @@ class RollingRestartTest extends HubFixture {
         frozen.signal("STOP");
 
         assertThat(provider.signal("TERM").awaitLine("left"))
-                .isEqualTo("left timed out waiting for \"frozen at 127.0.0.1\"");
+                .startsWith("left timed out: \"frozen at 127.0.0.1\" did not answer");
     }
 }

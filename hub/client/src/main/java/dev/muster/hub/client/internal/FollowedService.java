@@ -6,10 +6,12 @@ import dev.muster.discovery.Update;
 import dev.muster.discovery.internal.DiscoveryJson;
 import dev.muster.discovery.internal.Feed;
 import dev.muster.discovery.internal.JsonValue;
+import dev.muster.hub.protocol.internal.SessionBody;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** One service of a watch session: the list as the hub's events build it, and the watchers it goes to. */
@@ -22,6 +24,7 @@ final class FollowedService {
     private final SortedMap<String, Endpoint> endpoints = new TreeMap<>();
     private final Set<String> departed = new HashSet<>();
     private @Nullable String generation;
+    private @Nullable UUID listedBy;
     private long revision;
     private boolean unpublished;
 
@@ -29,7 +32,16 @@ final class FollowedService {
         this.feed = feed;
     }
 
-    void snapshot(JsonValue json) {
+    /** The revision from which a hub is to tell of departures: the last that it sent, or 0 for a list from elsewhere. */
+    long since(@Nullable UUID hubId) {
+        if (!feed.isLoaded()) {
+            return SessionBody.NO_LIST;
+        }
+        return listedBy != null && listedBy.equals(hubId) ? revision : 0;
+    }
+
+    void snapshot(JsonValue json, @Nullable UUID hubId) {
+        listedBy = hubId;
         Update update = DiscoveryJson.readUpdate(json);
         endpoints.clear();
         update.endpoints().forEach(endpoint -> endpoints.put(endpoint.id(), endpoint));
@@ -68,6 +80,9 @@ final class FollowedService {
     }
 
     void lostTouch(RegistryException cause) {
+        // Events that were read and not published are lost here, so the revision no longer says what watchers have
+        // heard.
+        listedBy = unpublished && generation != null ? null : listedBy;
         generation = null;
         unpublished = false;
         departed.clear();

@@ -65,13 +65,8 @@ public final class Link {
         return new Attempt(key, attempts.updateAndGet(last -> Math.max(last + 1, System.currentTimeMillis())));
     }
 
-    /** The hub is asked to wait a little less than the client will, so that its answer arrives. */
     HubRequest withdrawal(String service, InstanceId instance, Deadline deadline) {
-        Duration wait =
-                Deadline.shorter(deadline.remaining(), Deadline.longer(Duration.ZERO, timeout.minus(ANSWER_ALLOWANCE)));
-        return HubRequest.control(
-                        "POST", Wire.path(Wire.WITHDRAW, service, instance) + "?timeout_ms=" + wait.toMillis())
-                .within(wait.plus(ANSWER_ALLOWANCE));
+        return WithdrawalCalls.request(Wire.path(Wire.WITHDRAW, service, instance), deadline, timeout);
     }
 
     public <T> T get(String path, Function<JsonValue, T> reader) {

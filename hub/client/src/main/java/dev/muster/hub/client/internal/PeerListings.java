@@ -4,7 +4,6 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Lease;
 import dev.muster.discovery.LeaseExpiredException;
 import dev.muster.discovery.Registrar;
-import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Withdrawal;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Rules;
@@ -51,9 +50,7 @@ public final class PeerListings implements Registrar {
         if (!guards.containsKey(lease.token())) {
             throw new LeaseExpiredException(lease);
         }
-        if (!peer.isRegistered()) {
-            throw new RegistryException("the node is not registered with the hub just now");
-        }
+        peer.checkListed(lease.service());
     }
 
     @Override
@@ -78,7 +75,10 @@ public final class PeerListings implements Registrar {
         if (!link.knownInfo().features().contains(Wire.FEATURE_ENDPOINTS)) {
             return Registrar.super.withdraw(lease, timeout);
         }
-        return peer.sendWhenCurrent(self -> link.withdrawal(lease.service(), self, deadline), WithdrawalBody::read);
+        return WithdrawalCalls.until(
+                deadline,
+                () -> peer.sendWhenCurrent(
+                        self -> link.withdrawal(lease.service(), self, deadline), WithdrawalBody::read));
     }
 
     private void stopServing(Lease lease) {

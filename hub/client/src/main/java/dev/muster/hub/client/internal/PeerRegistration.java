@@ -44,6 +44,10 @@ public final class PeerRegistration {
     private final ServedNames names = new ServedNames();
     private final ReentrantLock writer = new ReentrantLock(true);
     private volatile @Nullable Wish wish;
+
+    /** Why the last renewal failed, if the hub refused it. */
+    private volatile @Nullable RegistryException refusal;
+
     private volatile Duration renewAfter = Lease.DEFAULT_TTL;
     private final Keeper keeper = new Keeper(this::renew, () -> renewAfter);
 
@@ -178,9 +182,29 @@ public final class PeerRegistration {
         }
     }
 
+    /** A listing that the hub refuses is taken back, or every later registration would be refused for carrying it. */
     void relist(String service, Listing listing) {
-        names.relist(service, listing);
-        syncServices();
+        Listing before = names.relist(service, listing);
+        try {
+            syncServices();
+        } catch (RegistryException e) {
+            if (e.isRefusal() && before != null) {
+                names.relist(service, before);
+                keeper.nudge();
+            }
+            throw e;
+        }
+    }
+
+    /** Throws unless the hub lists the peer in a service, as far as is known. */
+    void checkListed(String service) {
+        RegistryException refused = refusal;
+        if (refused != null && !(isRegistered() && names.isSettled(service))) {
+            throw refused;
+        }
+        if (!isRegistered()) {
+            throw new RegistryException("the node is not registered with the hub just now");
+        }
     }
 
     public void syncServices() {
@@ -230,8 +254,14 @@ public final class PeerRegistration {
     }
 
     private void renew() {
-        heartbeat();
-        syncServices();
+        try {
+            heartbeat();
+            syncServices();
+            refusal = null;
+        } catch (RegistryException e) {
+            refusal = e.isRefusal() ? e : null;
+            throw e;
+        }
     }
 
     private void heartbeat() {

@@ -10,13 +10,16 @@ import dev.muster.discovery.Registrar;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Withdrawal;
 import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.Recent;
 import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.Text;
 import dev.muster.discovery.internal.Turnstile;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.EndpointBody;
 import dev.muster.hub.protocol.internal.Registered;
+import dev.muster.hub.protocol.internal.Tokens;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.protocol.internal.WithdrawalBody;
 import dev.muster.node.InstanceId;
@@ -146,39 +149,63 @@ public final class PlainLeases implements Registrar {
     @Override
     public Withdrawal withdraw(Lease lease, Duration timeout) {
         Deadline deadline = Deadline.after(timeout);
-        Handle handle = handle(lease);
-        Withdrawal result = Withdrawal.of(Withdrawal.Outcome.UNCONFIRMED);
+        Withdrawal result = WithdrawalCalls.until(deadline, () -> withdrawOnce(lease, deadline));
         try {
-            result = leave(lease.service(), handle, deadline);
-        } catch (HubException e) {
-            // After a restart, Views keep an endpoint that the new hub never knew until they see it come and go.
-            boolean restarted =
-                    e.code() == ErrorCode.NOT_FOUND && !link.freshInfo().hubId().equals(handle.hubId());
-            if (restarted || isOursUnderAnotherCredential(lease, handle, e)) {
-                result = reclaimUnpickable(lease, handle)
-                        .map(back -> leave(lease.service(), back, deadline))
-                        .orElse(result);
-            } else if (!Refusals.endsRegistration(e)) {
-                throw e;
-            }
+            Handle handle = handle(lease);
+            link.send(handle.request("DELETE", Wire.path(Wire.INSTANCE, handle.instance()))
+                    .within(Link.ANSWER_ALLOWANCE));
+        } catch (RegistryException e) {
+            LOG.debug("The endpoint is unlisted, and its registration has ended or is left to lapse", e);
         }
         recovered.remove(lease.token());
         return result;
     }
 
+    private Withdrawal withdrawOnce(Lease lease, Deadline deadline) {
+        Handle handle = handle(lease);
+        try {
+            return leave(lease.service(), handle, deadline);
+        } catch (HubException e) {
+            boolean ours = isOursUnderAnotherCredential(lease, handle, e);
+            if (!ours && !Refusals.endsRegistration(e)) {
+                throw e;
+            }
+            // An older hub asks its callers only for a registrant, so the endpoint becomes one again.
+            boolean takesUnregistered = link.freshInfo().features().contains(Wire.FEATURE_WITHDRAWALS);
+            Optional<Handle> back = ours || !takesUnregistered ? reclaimUnpickable(lease, handle) : Optional.empty();
+            if (back.isPresent()) {
+                return leave(lease.service(), back.get(), deadline);
+            }
+            return takesUnregistered
+                    ? leaveUnregistered(lease, deadline)
+                    : Withdrawal.unconfirmed(
+                            List.of(),
+                            "a successor has its id, and the hub is too old to ask callers then: upgrade it");
+        }
+    }
+
     private Withdrawal leave(String service, Handle handle, Deadline deadline) {
-        Withdrawal result = Retries.call(
+        return Retries.call(
                 () -> link.send(
                         link.withdrawal(service, handle.instance(), deadline).withCredential(handle.credential()),
                         WithdrawalBody::read),
                 failure -> false);
+    }
+
+    /** The endpoint was unlisted earlier, as not ready, replaced or expired, but calls picked before then may be open. */
+    private Withdrawal leaveUnregistered(Lease lease, Deadline deadline) {
+        Endpoint endpoint = lease.endpoint();
+        HubRequest request = WithdrawalCalls.request(
+                        Wire.path(Wire.WITHDRAWALS, lease.service()), deadline, link.timeout())
+                .withBody(Json.object("id", endpoint.id(), "host", endpoint.host(), "port", endpoint.port()));
         try {
-            link.send(handle.request("DELETE", Wire.path(Wire.INSTANCE, handle.instance()))
-                    .within(Link.ANSWER_ALLOWANCE));
-        } catch (RegistryException e) {
-            LOG.debug("The endpoint is unlisted, and its registration is left to lapse", e);
+            return link.send(request, WithdrawalBody::read);
+        } catch (HubException e) {
+            if (!Tokens.isAboutTheCaller(e)) {
+                throw e;
+            }
+            return Withdrawal.unconfirmed(List.of(), "the hub would not ask its callers: " + Text.describe(e));
         }
-        return result;
     }
 
     private void delete(Handle handle) {

@@ -29,10 +29,17 @@ final class ServedNames {
         unsettled.put(name, ++changes);
     }
 
-    synchronized void relist(String name, Listing listing) {
-        if (served.replace(name, listing) != null) {
+    /** Returns the listing that it replaced; null if the name is not served. */
+    synchronized @Nullable Listing relist(String name, Listing listing) {
+        Listing before = served.replace(name, listing);
+        if (before != null) {
             unsettled.put(name, ++changes);
         }
+        return before;
+    }
+
+    synchronized boolean isSettled(String name) {
+        return !unsettled.containsKey(name);
     }
 
     synchronized void remove(String name) {

@@ -1,7 +1,9 @@
 package dev.muster.hub.client.internal;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.function.Predicate.not;
 
+import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Watcher;
 import dev.muster.discovery.internal.Backoff;
@@ -16,17 +18,16 @@ import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.ErrorBody;
 import dev.muster.hub.protocol.internal.SessionBody;
+import dev.muster.hub.protocol.internal.WatchTiming;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.node.internal.Uuids;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -39,11 +40,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class WatchSession {
     private static final Logger LOG = LoggerFactory.getLogger(WatchSession.class);
-    /** Below the withdrawal delay, so that a caller is back before a provider that left meanwhile has stopped. */
-    private static final Duration MAX_RECONNECT_DELAY = Duration.ofSeconds(1);
-
-    private static final Duration GOODBYE_TIMEOUT = Duration.ofSeconds(1);
-    private static final int MAX_QUESTIONS = 10_000;
+    private static final Duration GOODBYE_TIMEOUT = Duration.ofSeconds(2);
 
     private final Link link;
     private final String caller;
@@ -54,21 +51,27 @@ public final class WatchSession {
     /** Names about which the hub may not know what {@link #followed} now says. */
     private final Set<String> untold = new HashSet<>();
 
-    private final Deque<Question> questions = new ArrayDeque<>();
+    /**
+     * Names whose snapshot is on its way. Nothing more is said of them until it has come: after an unfollow the hub would
+     * confirm withdrawals, and a later watch of the name would then take that old list for its own.
+     */
+    private final Set<String> awaited = new HashSet<>();
+
+    private final Notices notices = new Notices();
+    private final ExitHook exitHook = new ExitHook(this::leave);
     private final Backoff backoff = new Backoff();
     private @Nullable EventSource stream;
+
+    /** The hub that last greeted this session, and so may remember it. */
+    private @Nullable Endpoint host;
+
+    private @Nullable UUID hubId;
     private @Nullable RegistryException outage;
     private int maxServices = Integer.MAX_VALUE;
     private long seq;
     private boolean started;
+    private boolean leaving;
     private boolean closed;
-
-    /** The hub asks whether the watchers of a feed are done with an endpoint that left by {@code revision}. */
-    private record Question(long ticket, Feed feed, long revision, String id) {
-        Feed.LetGo answer() {
-            return feed.letGo(revision, id);
-        }
-    }
 
     public WatchSession(Link link, String caller) {
         this.link = link;
@@ -92,6 +95,7 @@ public final class WatchSession {
             }
             if (!started) {
                 started = true;
+                leaving = !exitHook.install();
                 Tasks.start("muster-watch", this::keepReading);
                 Tasks.start("muster-watch-sender", this::keepSending);
             }
@@ -110,7 +114,7 @@ public final class WatchSession {
                     untold.remove(service);
                 }
             }
-            if (!untold.isEmpty() || !questions.isEmpty()) {
+            if (!untold.isEmpty() || !notices.isEmpty()) {
                 monitor.signal();
             }
         }
@@ -120,7 +124,9 @@ public final class WatchSession {
         try {
             Duration delay = Duration.ZERO;
             while (!monitor.await(Deadline.after(delay), () -> closed)) {
-                monitor.await(Deadline.after(Deadline.FOREVER), () -> closed || !followed.isEmpty());
+                // A hub that is not told of an unfollow would go on counting this caller.
+                monitor.await(
+                        Deadline.after(Deadline.FOREVER), () -> closed || !followed.isEmpty() || !untold.isEmpty());
                 try {
                     readUntilBroken();
                 } catch (RuntimeException e) {
@@ -157,7 +163,7 @@ public final class WatchSession {
 
     private void readUntilBroken() throws InterruptedException {
         HubRequest request = request("GET", "?caller=" + Text.percentEncode(caller));
-        EventSource source = link.open(request, Http.CONNECT_TIMEOUT);
+        EventSource source = link.open(request, WatchTiming.REQUEST_TIMEOUT);
         try {
             while (true) {
                 List<EventParser.Event> events = source.next(Deadline.FOREVER);
@@ -185,7 +191,11 @@ public final class WatchSession {
             return;
         }
         JsonValue json = event.json();
-        FollowedService service = followed.get(json.get("service").string());
+        String name = json.get("service").string();
+        if (event.name().equals("snapshot") && awaited.remove(name) && untold.contains(name)) {
+            monitor.signal();
+        }
+        FollowedService service = followed.get(name);
         if (service == null) {
             return;
         }
@@ -193,7 +203,7 @@ public final class WatchSession {
         switch (event.name()) {
             case "snapshot" -> {
                 backoff.reset();
-                service.snapshot(json);
+                service.snapshot(json, hubId);
             }
             case "change" -> service.change(json);
             case "departed" -> service.departed(json);
@@ -203,12 +213,14 @@ public final class WatchSession {
 
     private void greeted(JsonValue greeting, EventSource source) {
         Duration keepAlive = Duration.ofMillis(greeting.get("keep_alive_ms").longValue(1, Integer.MAX_VALUE));
-        // One keep-alive may be late. This still leaves time to reconnect within three periods.
-        source.limitSilence(keepAlive.multipliedBy(9).dividedBy(4));
+        source.limitSilence(WatchTiming.silenceLimit(keepAlive));
         maxServices = greeting.get("max_services").intValue();
-        link.restarts().saw(Uuids.read(greeting.get("hub_id")));
+        hubId = Uuids.read(greeting.get("hub_id"));
+        link.restarts().saw(hubId);
         stream = source;
+        host = source.host();
         outage = null;
+        awaited.clear();
         untold.addAll(followed.keySet());
         monitor.signal();
     }
@@ -217,6 +229,7 @@ public final class WatchSession {
     private void refused(JsonValue json) {
         HubException why = ErrorBody.read(json.get("error"));
         for (String name : json.get("services").list(JsonValue::string)) {
+            awaited.remove(name);
             FollowedService service = followed.remove(name);
             if (service != null) {
                 untold.add(name);
@@ -228,25 +241,18 @@ public final class WatchSession {
 
     private void asked(FollowedService service, JsonValue json) {
         service.publish();
-        if (questions.size() == MAX_QUESTIONS) {
-            questions.removeFirst();
-        }
-        questions.add(new Question(
-                json.get("ticket").longValue(),
-                service.feed,
-                service.feed.revision(),
-                json.get("id").string()));
+        notices.add(json.get("ticket").longValue(), service.feed, json.get("id").string());
         monitor.signal();
     }
 
-    /** Returns how long to wait before connecting again. The hub repeats its open questions then. */
+    /** Returns how long to wait before connecting again. */
     private Duration lostTouch(RegistryException cause) {
         try (var held = monitor.enter()) {
             stream = null;
             outage = cause;
-            questions.clear();
+            notices.clear();
             followed.values().forEach(service -> service.lostTouch(cause));
-            return backoff.next(MAX_RECONNECT_DELAY);
+            return backoff.next(WatchTiming.MAX_RECONNECT_DELAY);
         }
     }
 
@@ -256,7 +262,7 @@ public final class WatchSession {
                 EventSource source;
                 SessionBody message;
                 try (var held = monitor.enter()) {
-                    monitor.await(Deadline.after(Deadline.FOREVER), () -> closed || (stream != null && hasNews()));
+                    awaitNews();
                     if (closed) {
                         return;
                     }
@@ -270,8 +276,21 @@ public final class WatchSession {
         }
     }
 
+    private void awaitNews() throws InterruptedException {
+        while (!closed && !hasNews()) {
+            Deadline due = answerDue();
+            monitor.await(
+                    due != null ? due : Deadline.after(Deadline.FOREVER),
+                    () -> closed || hasNews() || !Objects.equals(due, answerDue()));
+        }
+    }
+
+    private @Nullable Deadline answerDue() {
+        return stream == null ? null : notices.answerBy();
+    }
+
     private boolean hasNews() {
-        return !untold.isEmpty() || questions.stream().anyMatch(question -> question.answer() != Feed.LetGo.NOT_YET);
+        return stream != null && (!awaited.containsAll(untold) || notices.hasAnswers());
     }
 
     private SessionBody takeNews() {
@@ -280,23 +299,20 @@ public final class WatchSession {
             String why = "one client may follow " + maxServices + " services: the hub's max_session_services";
             newest.getValue().feed.end(new HubException(ErrorCode.UNAVAILABLE, why).withReason(Wire.REASON_LIMIT));
         }
-        SessionBody message =
-                new SessionBody(++seq, new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
-        for (String service : untold) {
+        SessionBody message = SessionBody.empty(++seq, leaving);
+        for (String service : untold.stream().filter(not(awaited::contains)).toList()) {
+            untold.remove(service);
             FollowedService entry = followed.get(service);
             if (entry == null) {
                 message.unfollow().add(service);
             } else {
                 entry.told = true;
+                awaited.add(service);
                 message.follow().add(service);
+                message.since().put(service, entry.since(hubId));
             }
         }
-        untold.clear();
-        questions.removeIf(question -> switch (question.answer()) {
-            case NOT_YET -> false;
-            case YES -> message.released().add(question.ticket());
-            case UNTRACKED -> message.untracked().add(question.ticket());
-        });
+        notices.answerIn(message);
         return message;
     }
 
@@ -319,23 +335,54 @@ public final class WatchSession {
     private HubRequest request(String method, String query) {
         return HubRequest.open(method, Wire.SESSION + query)
                 .withSecret(Wire.SESSION_HEADER, secret)
-                .within(Http.CONNECT_TIMEOUT);
+                .within(WatchTiming.REQUEST_TIMEOUT);
     }
 
-    /** Says goodbye, so that withdrawals do not wait out this session's grace. */
-    public void close() {
-        EventSource source;
+    /**
+     * The JVM is exiting, and the program may still have calls open. So the session goes on answering, and the hub takes
+     * the end of its stream for a goodbye.
+     */
+    private void leave() {
+        Endpoint last;
         try (var held = monitor.enter()) {
-            source = closed ? null : stream;
+            leaving = true;
+            last = closed ? null : host;
+        }
+        tellLastly(last, request("POST", "").withBody(SessionBody.empty(0, true).tree()));
+    }
+
+    /** Says goodbye, so that withdrawals no longer count this caller. */
+    public void close() {
+        Endpoint last;
+        try (var held = monitor.enter()) {
+            last = closed ? null : host;
             closed = true;
             followed.values().forEach(service -> service.feed.end(Link.closedFailure()));
             monitor.signal();
         }
-        if (source != null) {
-            try {
-                link.sendTo(source.host(), request("DELETE", "").within(GOODBYE_TIMEOUT));
-            } catch (RegistryException e) {
-                LOG.debug("The watch session is left to lapse", e);
+        exitHook.remove();
+        tellLastly(last, request("DELETE", ""));
+    }
+
+    /** A missed goodbye costs minutes of unconfirmed withdrawals, so neither an interrupt nor a dead connection stops it. */
+    private void tellLastly(@Nullable Endpoint last, HubRequest request) {
+        if (last == null) {
+            return;
+        }
+        Deadline deadline = Deadline.after(GOODBYE_TIMEOUT);
+        boolean interrupted = Thread.interrupted();
+        try {
+            Retries.call(
+                    () -> {
+                        link.sendTo(last, request.within(deadline.remaining()));
+                        return true;
+                    },
+                    failure -> Retries.isLostAnswer(failure) && !deadline.hasPassed());
+        } catch (RegistryException e) {
+            LOG.debug("The hub did not take this caller's goodbye", e);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
             }
         }
     }

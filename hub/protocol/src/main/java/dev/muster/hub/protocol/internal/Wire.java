@@ -31,6 +31,7 @@ public final class Wire {
     public static final String SERVICE_WATCH = SERVICE + "/watch";
     public static final String MEMBERSHIP = SERVICE + "/instances/{instance_id}";
     public static final String WITHDRAW = MEMBERSHIP + "/withdraw";
+    public static final String WITHDRAWALS = SERVICE + "/withdrawals";
     public static final String ENDPOINTS = SERVICE + "/endpoints";
     public static final String ENDPOINTS_WATCH = ENDPOINTS + "/watch";
     public static final String SESSION = "/v1/watch";
@@ -47,6 +48,7 @@ public final class Wire {
 
     public static final String FEATURE_ATTEMPT_KEY = "attempt_key";
     public static final String FEATURE_ENDPOINTS = "endpoints";
+    public static final String FEATURE_WITHDRAWALS = "withdrawals";
 
     public static final String REASON_EXPIRED = "expired";
     public static final String REASON_REPLACED = "replaced";

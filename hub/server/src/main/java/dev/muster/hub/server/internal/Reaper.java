@@ -75,7 +75,7 @@ final class Reaper {
         try {
             Continuity continuity = store.continuity();
             clock.tick(!rush.look() && continuity == Continuity.LIVE);
-            sessions.expire();
+            sessions.tick(continuity == Continuity.LIVE);
             switch (continuity) {
                 case LIVE -> store.reap();
                 case FENCED -> onFenced.run();

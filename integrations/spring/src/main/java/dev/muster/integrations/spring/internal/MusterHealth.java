@@ -26,9 +26,10 @@ final class MusterHealth implements HealthIndicator {
         Health.Builder health = Health.up();
         listing.stream().flatMap(own -> own.hold().stream()).forEach(hold -> {
             Hold.Status status = hold.status();
-            health.withDetail(
-                    "registration",
+            Map<String, String> registration = new TreeMap<>(
                     Map.of("service", hold.service(), "id", hold.endpoint().id(), "status", status.name()));
+            hold.refusal().ifPresent(reason -> registration.put("refusal", reason));
+            health.withDetail("registration", registration);
             if (status != Hold.Status.LISTED) {
                 health.unknown();
             }

@@ -28,10 +28,11 @@ public enum Setting {
     STEP_TIMEOUT_MS(5_000, 1),
     SHUTDOWN_TIMEOUT_MS(5_000, 1),
 
-    KEEP_ALIVE_MS(10_000, 1),
+    KEEP_ALIVE_MS(2_000, 1),
     SESSION_GRACE_MS(5_000, 0),
     CALLER_MEMORY_MS(300_000, 0),
-    WARM_UP_MS(5_000, 0),
+    /** Read it by {@link Settings#warmUp()}, since its default follows {@link #KEEP_ALIVE_MS}. */
+    WARM_UP_MS(8_000, 0),
     MAX_WITHDRAWAL_MS(60_000, 1),
 
     READ_TIMEOUT_MS(10_000, 1),

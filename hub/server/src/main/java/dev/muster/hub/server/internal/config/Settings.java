@@ -5,6 +5,7 @@ import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.TextFiles;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.internal.WatchTiming;
 import dev.muster.hub.protocol.internal.Wire;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -64,6 +65,13 @@ public record Settings(Map<Setting, Object> values, Map<String, String> bundles,
 
     public Duration duration(Setting setting) {
         return Duration.ofMillis(number(setting));
+    }
+
+    /** Unless it is set, the time that a caller needs to notice that an earlier hub is silent, and to come back. */
+    public Duration warmUp() {
+        return values.containsKey(Setting.WARM_UP_MS)
+                ? duration(Setting.WARM_UP_MS)
+                : WatchTiming.timeToReturn(duration(Setting.KEEP_ALIVE_MS));
     }
 
     public String text(Setting setting) {

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -28,6 +29,7 @@ public final class Directory {
     private final AtomicLong revisions;
     private final ConcurrentHashMap<String, Service> services = new ConcurrentHashMap<>();
     private final Map<InstanceId, StoreEntry> listed = new ConcurrentHashMap<>();
+    private final Departures departures = new Departures();
     private final Ledger ledger;
 
     /** Hears each change to the entries that the directory holds, under the owner's lock. */
@@ -55,30 +57,55 @@ public final class Directory {
             if (!endpoint.equals(shown.get(name))) {
                 Member member =
                         Member.of(owner, endpoint, entry.record().plainId().isPresent());
-                change(name, service -> service.put(member));
+                change(name, service -> {
+                    service.put(member);
+                    departures.remove(name, endpoint.id());
+                });
             }
         });
         if (before != null) {
-            leaveAllBut(before, now.keySet());
+            leaveAllBut(before, now.keySet(), true);
         }
     }
 
     /** Drops an instance, unless it has a later incarnation. The caller holds the owner's lock. */
-    public void remove(InstanceId owner, long incarnation) {
+    public void remove(InstanceId owner, long incarnation, boolean onPurpose) {
         StoreEntry before = listed.get(owner);
         if (before != null && before.incarnation() <= incarnation) {
             listed.remove(owner);
             ledger.replaced(before, null);
-            leaveAllBut(before, Set.of());
+            leaveAllBut(before, Set.of(), onPurpose);
         }
     }
 
-    private void leaveAllBut(StoreEntry entry, Set<String> kept) {
-        for (String name : entry.record().services().keySet()) {
+    private void leaveAllBut(StoreEntry entry, Set<String> kept, boolean onPurpose) {
+        entry.record().services().forEach((name, endpoint) -> {
             if (!kept.contains(name)) {
-                change(name, service -> service.remove(entry.instanceId()));
+                // In one step, so that whoever is sent a list without it is also told that it departed.
+                change(name, service -> {
+                    service.remove(entry.instanceId());
+                    if (onPurpose) {
+                        noteDeparture(name, service, endpoint.id());
+                    }
+                });
             }
+        });
+    }
+
+    /** Notes that an endpoint which was no longer listed has now left on purpose. */
+    public void departed(String name, String id) {
+        change(name, service -> noteDeparture(name, service, id));
+    }
+
+    private void noteDeparture(String name, Service service, String id) {
+        if (service.find(id).isEmpty()) {
+            departures.add(name, id, revisions.get());
         }
+    }
+
+    /** The ids that left on purpose from a revision on, or with none the latest of them. */
+    List<String> departedSince(String name, @Nullable Long revision) {
+        return departures.since(name, revision);
     }
 
     public void checkNoPeerHasId(String name, Endpoint endpoint) {
@@ -113,6 +140,10 @@ public final class Directory {
         return read(name, Service::list);
     }
 
+    public Optional<Endpoint> find(String name, String id) {
+        return read(name, service -> service.find(id));
+    }
+
     public Buffer endpoints(String name) {
         Service service = services.get(name);
         Buffer cached = service == null ? null : service.cachedEndpoints;
@@ -126,17 +157,30 @@ public final class Directory {
     }
 
     /** Call on the stream's loop. */
-    public void watchInstances(String name, EventStream stream) {
+    public void watchInstances(String name, String watcher, EventStream stream) {
         InstanceSubscriber subscriber = new InstanceSubscriber(stream);
-        stream.listen(subscriber::catchUp, () -> unsubscribe(name, subscriber));
-        stream.write(subscribe(name, subscriber));
+        watchPlainly(name, watcher, stream, subscriber, subscriber::catchUp);
     }
 
     /** Call on the stream's loop. */
-    public void watchEndpoints(String name, EventStream stream) {
+    public void watchEndpoints(String name, String watcher, EventStream stream) {
         EndpointSubscriber subscriber = new EndpointSubscriber(stream, null);
-        stream.listen(subscriber::catchUp, () -> unsubscribe(name, subscriber));
-        stream.write(subscribe(name, subscriber));
+        watchPlainly(name, watcher, stream, subscriber, subscriber::catchUp);
+    }
+
+    private void watchPlainly(
+            String name, String watcher, EventStream stream, Subscriber subscriber, Runnable catchUp) {
+        stream.listen(
+                catchUp,
+                () -> change(name, service -> {
+                    service.unsubscribe(subscriber);
+                    service.countPlainWatcher(watcher, -1);
+                }));
+        stream.write(read(name, service -> {
+            service.subscribe(subscriber);
+            service.countPlainWatcher(watcher, 1);
+            return subscriber.opening(service);
+        }));
     }
 
     /** The event that tells a watcher that it can no longer be kept up to date. */
@@ -156,8 +200,9 @@ public final class Directory {
         change(name, service -> service.unsubscribe(subscriber));
     }
 
-    boolean hasUnacknowledgingWatcher(String name) {
-        return read(name, Service::hasUnacknowledgingWatcher);
+    /** The names of those who watch a service with no session, and so never say that they have let go. */
+    public List<String> plainWatchers(String name) {
+        return read(name, Service::plainWatchers);
     }
 
     private <T> T read(String name, Function<Service, T> reader) {

@@ -31,11 +31,6 @@ final class EndpointSubscriber implements Subscriber {
     }
 
     @Override
-    public boolean acknowledges() {
-        return sessionService != null;
-    }
-
-    @Override
     public Buffer opening(Service service) {
         return Bodies.frame("snapshot", sessionService, service.endpoints());
     }

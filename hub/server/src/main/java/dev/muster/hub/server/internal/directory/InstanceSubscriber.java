@@ -24,11 +24,6 @@ final class InstanceSubscriber implements Subscriber {
     }
 
     @Override
-    public boolean acknowledges() {
-        return false;
-    }
-
-    @Override
     public Buffer opening(Service service) {
         return Bodies.frame("initial", service.instanceIds());
     }

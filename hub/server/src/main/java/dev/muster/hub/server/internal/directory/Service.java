@@ -8,6 +8,7 @@ import io.vertx.core.buffer.Buffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.Executor;
@@ -25,9 +26,9 @@ final class Service {
     private final TreeMap<InstanceId, Member> byInstance = new TreeMap<>();
     private final TreeMap<String, Member> byId = new TreeMap<>();
     private final Map<Executor, Audience> audiences = new HashMap<>(0);
+    private final Map<String, Integer> plainWatchesByWatcher = new HashMap<>(0);
     private long revision;
     private int listedBytes;
-    private int unacknowledgingWatchers;
 
     volatile @Nullable Buffer cachedEndpoints;
     volatile @Nullable Buffer cachedInstances;
@@ -43,8 +44,16 @@ final class Service {
         return byInstance.isEmpty() && audiences.isEmpty();
     }
 
-    boolean hasUnacknowledgingWatcher() {
-        return unacknowledgingWatchers > 0;
+    void countPlainWatcher(String watcher, int watches) {
+        plainWatchesByWatcher.merge(watcher, watches, (had, more) -> had + more == 0 ? null : had + more);
+    }
+
+    List<String> plainWatchers() {
+        return List.copyOf(plainWatchesByWatcher.keySet());
+    }
+
+    Optional<Endpoint> find(String id) {
+        return Optional.ofNullable(byId.get(id)).map(Member::endpoint);
     }
 
     boolean hasPeerWithId(String id) {
@@ -135,16 +144,12 @@ final class Service {
         audiences
                 .computeIfAbsent(subscriber.loop(), loop -> new Audience(name, loop))
                 .join(subscriber);
-        unacknowledgingWatchers += subscriber.acknowledges() ? 0 : 1;
     }
 
     void unsubscribe(Subscriber subscriber) {
         Audience audience = audiences.get(subscriber.loop());
-        if (audience != null && audience.leave(subscriber)) {
-            unacknowledgingWatchers -= subscriber.acknowledges() ? 0 : 1;
-            if (audience.isEmpty()) {
-                audiences.remove(subscriber.loop());
-            }
+        if (audience != null && audience.leave(subscriber) && audience.isEmpty()) {
+            audiences.remove(subscriber.loop());
         }
     }
 }

@@ -5,13 +5,17 @@ import static java.util.Objects.requireNonNull;
 import dev.muster.discovery.internal.Json;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.ErrorBody;
+import dev.muster.hub.server.internal.callers.PendingWithdrawal;
+import dev.muster.hub.server.internal.callers.WithdrawalRequest;
 import dev.muster.hub.server.internal.http.EventStream;
+import io.vertx.core.buffer.Buffer;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One connection of a watch session. Any thread may call it; the work is done on the stream's loop, in order, behind the
@@ -21,7 +25,7 @@ final class SessionStream {
     private final EventStream stream;
     private final Directory directory;
     private final Map<String, EndpointSubscriber> subscribers = new HashMap<>();
-    private final LinkedHashMap<String, List<String>> toSubscribe = new LinkedHashMap<>();
+    private final LinkedHashMap<String, @Nullable Long> toSubscribe = new LinkedHashMap<>();
     private final LinkedHashSet<PendingWithdrawal> toAsk = new LinkedHashSet<>();
 
     SessionStream(EventStream stream, Directory directory) {
@@ -38,9 +42,9 @@ final class SessionStream {
         stream.write(Bodies.frame("session", greeting));
     }
 
-    /** Sends a fresh snapshot even of a service that is followed already, and before it the ids that {@code departed}. */
-    void follow(String service, List<String> departed) {
-        later(() -> toSubscribe.put(service, departed));
+    /** Sends a fresh snapshot even of a service that is followed already, and before it the ids that departed {@code since}. */
+    void follow(String service, @Nullable Long since) {
+        later(() -> toSubscribe.put(service, since));
     }
 
     void unfollow(String service) {
@@ -52,7 +56,7 @@ final class SessionStream {
 
     void ask(PendingWithdrawal withdrawal) {
         later(() -> {
-            while (!toAsk.isEmpty() && toAsk.getFirst().isOver()) {
+            while (!toAsk.isEmpty() && toAsk.getFirst().result().isDone()) {
                 toAsk.removeFirst();
             }
             toAsk.add(withdrawal);
@@ -88,28 +92,32 @@ final class SessionStream {
 
     private void sendWhatFits() {
         while (!stream.isStalled() && !toSubscribe.isEmpty() && !stream.lacksRoomFor(nextSnapshotBytes())) {
-            Map.Entry<String, List<String>> next = toSubscribe.pollFirstEntry();
+            Map.Entry<String, @Nullable Long> next = toSubscribe.pollFirstEntry();
             String service = next.getKey();
             unsubscribe(service);
-            if (!next.getValue().isEmpty()) {
-                writeDeparted(service, next.getValue());
-            }
             EndpointSubscriber subscriber = new EndpointSubscriber(stream, service);
             subscribers.put(service, subscriber);
-            stream.write(directory.subscribe(service, subscriber));
+            Buffer snapshot = directory.subscribe(service, subscriber);
+            // Read after the snapshot, so that it covers every endpoint that the snapshot lacks.
+            List<String> departed = directory.departedSince(service, next.getValue());
+            if (!departed.isEmpty()) {
+                writeDeparted(service, departed);
+            }
+            stream.write(snapshot);
         }
         while (!stream.isStalled() && toSubscribe.isEmpty() && !toAsk.isEmpty()) {
             PendingWithdrawal withdrawal = toAsk.removeLast();
-            EndpointSubscriber subscriber = subscribers.get(withdrawal.service);
+            WithdrawalRequest request = withdrawal.request();
+            EndpointSubscriber subscriber = subscribers.get(request.service());
             // Without one the caller has reconnected, and is asked when it follows the service again.
             if (subscriber != null) {
                 subscriber.catchUp();
-                if (!withdrawal.wasListed) {
-                    writeDeparted(withdrawal.service, List.of(withdrawal.id));
+                if (request.exit() != WithdrawalRequest.Exit.BY_CHANGE) {
+                    writeDeparted(request.service(), List.of(request.id()));
                 }
                 stream.write(Bodies.frame(
                         "withdrawal",
-                        Json.object("service", withdrawal.service, "id", withdrawal.id, "ticket", withdrawal.ticket)));
+                        Json.object("service", request.service(), "id", request.id(), "ticket", withdrawal.ticket())));
             }
         }
     }

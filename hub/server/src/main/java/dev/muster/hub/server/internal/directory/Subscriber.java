@@ -7,9 +7,6 @@ import java.util.concurrent.Executor;
 interface Subscriber {
     Executor loop();
 
-    /** Whether the watcher says when it has let an endpoint go. */
-    boolean acknowledges();
-
     /** The first frame, from the service as it stands. */
     Buffer opening(Service service);
 

@@ -1,36 +1,40 @@
 package dev.muster.hub.server.internal.directory;
 
 import dev.muster.discovery.Withdrawal;
+import dev.muster.discovery.internal.Text;
 import java.util.EnumMap;
-import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** The withdrawals under way, and how the earlier ones ended. */
+/** Counts the withdrawals that were answered, and logs why each was not confirmed. Thread-safe. */
 public final class Withdrawals {
-    private final Set<PendingWithdrawal> pending = new LinkedHashSet<>();
+    /** A name of its own, so that it can be routed or silenced whatever this class is called. */
+    private static final Logger LOG = LoggerFactory.getLogger("dev.muster.hub.Withdrawals");
+
     private final Map<Withdrawal.Outcome, Long> counts = new EnumMap<>(Withdrawal.Outcome.class);
+    private int pending;
 
-    synchronized void began(PendingWithdrawal withdrawal) {
-        pending.add(withdrawal);
+    synchronized void began() {
+        pending++;
     }
 
-    synchronized void ended(PendingWithdrawal withdrawal) {
-        pending.remove(withdrawal);
+    synchronized void ended() {
+        pending--;
     }
 
-    synchronized Withdrawal answered(Withdrawal result) {
-        counts.merge(result.outcome(), 1L, Long::sum);
+    public Withdrawal answered(String service, String id, Withdrawal result) {
+        synchronized (this) {
+            counts.merge(result.outcome(), 1L, Long::sum);
+        }
+        if (result.outcome() != Withdrawal.Outcome.CONFIRMED) {
+            LOG.warn("The withdrawal of {} from {} ended {}", Text.quote(id), service, result);
+        }
         return result;
     }
 
-    synchronized List<PendingWithdrawal> oldest(int limit) {
-        return pending.stream().limit(limit).toList();
-    }
-
     public synchronized int pending() {
-        return pending.size();
+        return pending;
     }
 
     public synchronized long count(Withdrawal.Outcome outcome) {

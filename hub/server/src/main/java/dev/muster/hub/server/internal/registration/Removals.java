@@ -98,9 +98,9 @@ public final class Removals {
     /** The caller holds the registration lock. */
     void deliver(InstanceId owner, long incarnation) {
         extensions.onRemoved(owner, incarnation);
-        directory.remove(owner, incarnation);
-        node.removed(owner, incarnation);
         Gone gone = unjournalled.remove(owner);
+        directory.remove(owner, incarnation, gone != null && gone.cause() == Cause.WITHDREW);
+        node.removed(owner, incarnation);
         if (gone != null) {
             journal.removed(gone.record(), gone.cause());
         }

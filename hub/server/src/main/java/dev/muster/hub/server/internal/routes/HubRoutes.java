@@ -31,7 +31,8 @@ import org.jspecify.annotations.Nullable;
 /** The routes that describe the hub and look up peers. All are on both listeners. */
 public final class HubRoutes {
     private static final int SHOWN_SERVICES = 20;
-    private static final List<String> FEATURES = List.of(Wire.FEATURE_ATTEMPT_KEY, Wire.FEATURE_ENDPOINTS);
+    private static final List<String> FEATURES =
+            List.of(Wire.FEATURE_ATTEMPT_KEY, Wire.FEATURE_ENDPOINTS, Wire.FEATURE_WITHDRAWALS);
 
     private final Registrations.Parts hub;
     private final HubStore store;

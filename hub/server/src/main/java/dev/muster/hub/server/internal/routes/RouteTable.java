@@ -23,7 +23,7 @@ public record RouteTable(List<Route> open, List<Route> control) {
             HubStore store,
             Listeners listeners,
             Settings settings) {
-        ServiceRoutes services = new ServiceRoutes(hub, registrations, sessions, settings);
+        ServiceRoutes services = new ServiceRoutes(hub, registrations, sessions);
         HubRoutes about = new HubRoutes(hub, store, settings, listeners, sessions);
         ListingRoutes listings = new ListingRoutes(hub.directory(), store);
         HubMeters meters = new HubMeters(hub, about::status);
@@ -38,6 +38,7 @@ public record RouteTable(List<Route> open, List<Route> control) {
                 new ArrayList<>(new InstanceRoutes(registrations, store, hub.node(), settings).onControl());
         control.addAll(open);
         control.addAll(services.onControl());
+        control.addAll(new WithdrawalRoutes(hub, registrations, sessions, settings).onControl());
         control.add(listings.onControl());
 
         open.addAll(ExtensionRoutes.collect(hub.extensions(), hub.authority(), Extension::publicRoutes));

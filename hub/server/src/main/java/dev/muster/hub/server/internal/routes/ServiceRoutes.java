@@ -1,18 +1,12 @@
 package dev.muster.hub.server.internal.routes;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.Withdrawal;
-import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.Rules;
-import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Listing;
 import dev.muster.hub.protocol.internal.SessionBody;
 import dev.muster.hub.protocol.internal.Wire;
-import dev.muster.hub.protocol.internal.WithdrawalBody;
 import dev.muster.hub.server.Authorization;
-import dev.muster.hub.server.internal.config.Setting;
-import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.directory.Directory;
 import dev.muster.hub.server.internal.directory.Sessions;
 import dev.muster.hub.server.internal.http.Call;
@@ -20,30 +14,23 @@ import dev.muster.hub.server.internal.http.EventStream;
 import dev.muster.hub.server.internal.http.Reply;
 import dev.muster.hub.server.internal.http.Route;
 import dev.muster.hub.server.internal.registration.Authority;
-import dev.muster.hub.server.internal.registration.PlainIds;
 import dev.muster.hub.server.internal.registration.Registrations;
-import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
 /** The routes that read, watch, join and leave services. */
 public final class ServiceRoutes {
-    private static final long DEFAULT_WITHDRAWAL_MILLIS = 10_000;
-
     private final Directory directory;
     private final Sessions sessions;
     private final Authority authority;
     private final Registrations registrations;
-    private final Duration maxWithdrawal;
 
-    public ServiceRoutes(Registrations.Parts hub, Registrations registrations, Sessions sessions, Settings settings) {
+    public ServiceRoutes(Registrations.Parts hub, Registrations registrations, Sessions sessions) {
         this.directory = hub.directory();
         this.authority = hub.authority();
         this.registrations = registrations;
         this.sessions = sessions;
-        this.maxWithdrawal = settings.duration(Setting.MAX_WITHDRAWAL_MS);
     }
 
     public List<Route> onBoth() {
@@ -61,18 +48,21 @@ public final class ServiceRoutes {
     public List<Route> onControl() {
         return List.of(
                 Route.blocking("PUT", Wire.MEMBERSHIP, this::join).guarded(),
-                Route.blocking("DELETE", Wire.MEMBERSHIP, this::leave).unguarded(),
-                Route.blocking("POST", Wire.WITHDRAW, this::withdraw).unguarded());
+                Route.blocking("DELETE", Wire.MEMBERSHIP, this::leave).unguarded());
     }
 
     private static String service(Call call) {
         return Rules.checkService(call.path("service"));
     }
 
-    private Consumer<EventStream> watch(Call call, BiConsumer<String, EventStream> view) {
+    private interface PlainWatch {
+        void open(String service, String watcher, EventStream stream);
+    }
+
+    private Consumer<EventStream> watch(Call call, PlainWatch watch) {
         String service = service(call);
         authority.checkLive();
-        return stream -> view.accept(service, stream);
+        return stream -> watch.open(service, "a watcher at " + call.remoteHost(), stream);
     }
 
     private static UUID secret(Call call) {
@@ -112,31 +102,5 @@ public final class ServiceRoutes {
     private Reply leave(Call call) {
         registrations.setMembership(authorize(call), service(call), null);
         return Reply.NO_CONTENT;
-    }
-
-    private Reply withdraw(Call call) throws InterruptedException {
-        Authorization owner = authorize(call);
-        String service = service(call);
-        Duration asked = Duration.ofMillis(call.number("timeout_ms", DEFAULT_WITHDRAWAL_MILLIS, Long.MAX_VALUE));
-        Deadline deadline = Deadline.after(Deadline.shorter(asked, maxWithdrawal));
-        String id = registrations.endpointId(owner);
-        boolean wasListed = registrations.isMember(owner, service);
-        if (!wasListed && !couldHaveJoined(call, owner, service, id)) {
-            return Reply.json(WithdrawalBody.tree(Withdrawal.of(Withdrawal.Outcome.UNCONFIRMED)));
-        }
-        registrations.setMembership(owner, service, null);
-        return Reply.json(WithdrawalBody.tree(sessions.awaitLetGo(service, id, wasListed, deadline.remaining())));
-    }
-
-    /** Callers act on a withdrawal, so a credential alone must not announce one in a service that is not its own. */
-    private static boolean couldHaveJoined(Call call, Authorization owner, String service, String id) {
-        try {
-            if (!PlainIds.of(service, id).equals(owner.owner())) {
-                call.permit().checkMayJoin(service);
-            }
-            return true;
-        } catch (HubException notAllowed) {
-            return false;
-        }
     }
 }

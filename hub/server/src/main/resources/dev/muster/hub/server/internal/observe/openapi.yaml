@@ -131,7 +131,22 @@ paths:
       servers: [{url: '{hub}', variables: {hub: {default: 'http://127.0.0.1:8337'}}}]
       security: [{credential: []}, {token: [], credential: []}]
       parameters:
-        - {name: timeout_ms, in: query, description: The longest wait, schema: {type: integer, minimum: 0, default: 10000}}
+        - {$ref: '#/components/parameters/timeout_ms'}
+        - {$ref: '#/components/parameters/remaining_ms'}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Withdrawal'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/services/{service}/withdrawals:
+    parameters: [{$ref: '#/components/parameters/service'}]
+    post:
+      operationId: withdrawUnregistered
+      summary: "Waits for callers to let go of an endpoint whose registration has ended"
+      tags: [control]
+      servers: [{url: '{hub}', variables: {hub: {default: 'http://127.0.0.1:8337'}}}]
+      parameters:
+        - {$ref: '#/components/parameters/timeout_ms'}
+        - {$ref: '#/components/parameters/remaining_ms'}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/FormerEndpoint'}}}}
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Withdrawal'}}}}
         default: {$ref: '#/components/responses/Error'}
@@ -303,6 +318,8 @@ components:
     instance_id: {name: instance_id, in: path, required: true, schema: {$ref: '#/components/schemas/Uuid'}}
     worker_id: {name: worker_id, in: path, required: true, schema: {type: string, pattern: '^[0-9]{1,20}$'}}
     file: {name: file, in: path, required: true, schema: {type: string}}
+    timeout_ms: {name: timeout_ms, in: query, description: The longest wait, schema: {type: integer, minimum: 0, default: 10000}}
+    remaining_ms: {name: remaining_ms, in: query, description: How long the provider will go on asking, schema: {type: integer, minimum: 0}}
     session: {name: x-muster-session, in: header, required: true, description: A secret of the caller's, schema: {$ref: '#/components/schemas/Uuid'}}
   responses:
     Error: {description: An error, content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}}
@@ -434,6 +451,14 @@ components:
       properties:
         outcome: {type: string, enum: [confirmed, timed_out, unconfirmed]}
         waiting_for: {type: array, items: {type: string}}
+        reason: {type: string, description: Why it was not confirmed}
+    FormerEndpoint:
+      type: object
+      required: [host, port]
+      properties:
+        id: {type: string}
+        host: {type: string}
+        port: {type: integer, minimum: 0, maximum: 65535}
     SessionMessage:
       type: object
       required: [seq]
@@ -443,6 +468,9 @@ components:
         unfollow: {type: array, items: {type: string}}
         released: {type: array, items: {type: integer, format: int64}}
         untracked: {type: array, items: {type: integer, format: int64}}
+        in_use: {type: array, items: {type: integer, format: int64}}
+        since: {type: object, additionalProperties: {type: integer, format: int64}}
+        leaving: {type: boolean}
     Extension:
       type: object
       required: [name, requires, registration_requires, descriptor]

@@ -28,11 +28,6 @@ class AudienceTest {
         }
 
         @Override
-        public boolean acknowledges() {
-            return false;
-        }
-
-        @Override
         public Buffer opening(Service service) {
             return Buffer.buffer();
         }

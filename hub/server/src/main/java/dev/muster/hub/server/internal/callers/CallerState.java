@@ -1,0 +1,47 @@
+package dev.muster.hub.server.internal.callers;
+
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** What {@link Callers} knows of one caller. It outlives the caller's connections. */
+final class CallerState {
+    final UUID id;
+    final Set<String> follows = new HashSet<>();
+
+    /** The withdrawals that it has not let go of, oldest first. */
+    final Set<PendingWithdrawal> open = new LinkedHashSet<>(0);
+
+    String name = "";
+    long lastSeq = -1;
+    boolean connected;
+
+    /** It said that it is exiting, so the end of its connection is a goodbye. */
+    boolean leaving;
+
+    /** A withdrawal waited for it in vain, and it has sent nothing since. */
+    boolean silent;
+
+    /** While it is disconnected, and withdrawals still wait for it: when they stop. */
+    @Nullable
+    Long graceEndsNanos;
+
+    /** When it was first given a notice since it last sent anything. */
+    @Nullable
+    Long unansweredSinceNanos;
+
+    CallerState(UUID id) {
+        this.id = id;
+    }
+
+    /** Whether a withdrawal that begins now would not wait for it. */
+    boolean isAway() {
+        return silent || (!connected && graceEndsNanos == null);
+    }
+
+    Obstacle whyAway() {
+        return silent ? Obstacle.SILENT : Obstacle.AWAY;
+    }
+}

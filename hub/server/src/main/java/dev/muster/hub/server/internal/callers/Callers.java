@@ -1,0 +1,365 @@
+package dev.muster.hub.server.internal.callers;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.UUID;
+
+/**
+ * Decides what a withdrawal says. It is confirmed only if every caller that follows the service, and is connected or is
+ * remembered, has let go. A protocol reports what its callers do and supplies the time, which never falls. Not thread-safe.
+ *
+ * <pre>
+ *              its connection ends            grace ends           memory ends
+ *   connected ---------------------> awaited -----------> away ---------------> forgotten
+ *       |                                                  ^
+ *       +------- it sends nothing for a whole withdrawal --+
+ * </pre>
+ *
+ * <p>A withdrawal waits for a connected or awaited caller. One that is away makes it unconfirmed at once. A goodbye ends a
+ * caller in any state.
+ */
+public final class Callers {
+    /** The least time in which a live caller can be expected to answer a notice. */
+    private static final long ANSWER_NANOS = Duration.ofMillis(500).toNanos();
+
+    /** A caller that was only busy, and did not say so, is back this soon after its connection was closed. */
+    private static final long RECONNECT_NANOS = Duration.ofSeconds(1).toNanos();
+
+    /** Caps the notices that are outstanding (withdrawals x followers), to bound memory. */
+    private static final long NOTICES_PER_FOLLOW = 8;
+
+    /**
+     * The hub's settings for its callers.
+     *
+     * @param grace how long withdrawals wait for a caller whose connection ended
+     * @param memory how long such a caller is remembered
+     * @param warmUp how long a caller that this hub does not know may need to find it
+     * @param maxDisconnected the most callers to remember
+     * @param maxFollows the most pairs of a caller and a service
+     */
+    public record Limits(Duration grace, Duration memory, Duration warmUp, int maxDisconnected, int maxFollows) {}
+
+    /** What the protocol must do. Neither may block, or call back. */
+    public interface Effects {
+        /** Asks a connected caller to let go, behind the change that removed the endpoint. */
+        void notify(UUID caller, PendingWithdrawal withdrawal);
+
+        /** Closes a caller's connection, which already counts as ended. */
+        void disconnect(UUID caller);
+    }
+
+    /** What a caller says about a withdrawal. */
+    public enum Answer {
+        RELEASED,
+        IN_USE,
+        UNTRACKED
+    }
+
+    private final Limits limits;
+    private final Effects effects;
+    private final BlindSpots blindSpots = new BlindSpots();
+    private final Map<UUID, CallerState> byId = new HashMap<>();
+    private final Map<String, Set<CallerState>> followers = new HashMap<>();
+    private final TreeSet<CallerState> inGrace =
+            new TreeSet<>(Comparator.<CallerState>comparingLong(caller -> requireNonNull(caller.graceEndsNanos))
+                    .thenComparing(caller -> caller.id));
+
+    /** When each disconnected caller is to be forgotten, soonest first. */
+    private final LinkedHashMap<CallerState, Long> disconnected = new LinkedHashMap<>();
+
+    private final PendingWithdrawals pending;
+    private int follows;
+    private boolean closed;
+
+    /** For a hub that starts with no memory of its callers. */
+    public Callers(Limits limits, Effects effects, long nowNanos) {
+        this.limits = limits;
+        this.effects = effects;
+        this.pending = new PendingWithdrawals(NOTICES_PER_FOLLOW * limits.maxFollows);
+        blindSpots.addEverywhere(
+                nowNanos + limits.warmUp.toNanos(),
+                "the hub has just started, so callers of an earlier one may not be back yet (wait for warm_up_ms)");
+    }
+
+    /** A caller has a new connection, in place of any earlier one. It is given notices once it follows again. */
+    public void connected(UUID id, String name) {
+        CallerState caller = byId.computeIfAbsent(id, CallerState::new);
+        caller.name = name;
+        caller.connected = true;
+        disconnected.remove(caller);
+        endGrace(caller);
+    }
+
+    public void disconnected(UUID id, long nowNanos) {
+        CallerState caller = byId.get(id);
+        if (caller != null && caller.leaving) {
+            goodbye(id);
+        } else if (caller != null) {
+            disconnect(caller, limits.grace.toNanos(), nowNanos);
+        }
+    }
+
+    private void disconnect(CallerState caller, long graceNanos, long nowNanos) {
+        caller.connected = false;
+        endGrace(caller);
+        caller.graceEndsNanos = nowNanos + graceNanos;
+        inGrace.add(caller);
+        disconnected.putIfAbsent(caller, nowNanos + Math.max(limits.memory.toNanos(), limits.grace.toNanos()));
+        if (disconnected.size() > limits.maxDisconnected) {
+            forgetOldest("max_watches");
+        }
+    }
+
+    private void endGrace(CallerState caller) {
+        if (caller.graceEndsNanos != null) {
+            inGrace.remove(caller);
+            caller.graceEndsNanos = null;
+        }
+    }
+
+    /** The caller's process is exiting. It counts as before until its connection ends, which is then its goodbye. */
+    public void leaving(UUID id) {
+        CallerState caller = byId.get(id);
+        if (caller != null && caller.connected) {
+            caller.leaving = true;
+        } else {
+            goodbye(id);
+        }
+    }
+
+    /** The caller has ended, and will make no more calls. */
+    public void goodbye(UUID id) {
+        CallerState caller = byId.get(id);
+        if (caller != null) {
+            unfollow(id, Set.copyOf(caller.follows));
+            forget(caller);
+        }
+    }
+
+    /** The number of the last message from a connected caller, or -1. */
+    public long lastSeq(UUID id) {
+        return known(id).lastSeq;
+    }
+
+    /** A connected caller has sent a message, so it is not silent. */
+    public void heard(UUID id, long seq) {
+        CallerState caller = known(id);
+        caller.lastSeq = seq;
+        caller.silent = false;
+        caller.unansweredSinceNanos = null;
+    }
+
+    /** The services that a connected caller follows. */
+    public Set<String> followedBy(UUID id) {
+        return known(id).follows;
+    }
+
+    /**
+     * Adds a service to those of a connected caller, if there is room. Call {@link #resume} once its list is on its way.
+     * Callers that are disconnected give way to it.
+     */
+    public boolean follow(UUID id, String service, long nowNanos) {
+        CallerState caller = known(id);
+        if (caller.follows.contains(service)) {
+            return true;
+        }
+        while (follows >= limits.maxFollows && !disconnected.isEmpty()) {
+            forgetOldest("max_follows");
+        }
+        if (follows >= limits.maxFollows) {
+            // It may hold a list from an earlier hub, and will ask again within the time that any caller needs.
+            doubt(
+                    service,
+                    nowNanos + limits.warmUp.toNanos(),
+                    "the hub had no room for a caller that may hold an old list (raise max_follows)");
+            return false;
+        }
+        follows++;
+        caller.follows.add(service);
+        followers.computeIfAbsent(service, unused -> new HashSet<>()).add(caller);
+        // It may bring picks from a list that this hub never sent.
+        pending.in(service).forEach(withdrawal -> pending.involve(caller, withdrawal));
+        return true;
+    }
+
+    /** Gives a connected caller the notices that it has not answered for services that it has just followed, or again. */
+    public void resume(UUID id, Set<String> services, long nowNanos) {
+        CallerState caller = known(id);
+        for (PendingWithdrawal withdrawal : caller.open) {
+            if (services.contains(withdrawal.request().service())) {
+                ask(caller, withdrawal, nowNanos);
+            }
+        }
+    }
+
+    /** The caller holds no pick of these services, and will make none. */
+    public void unfollow(UUID id, Set<String> services) {
+        CallerState caller = known(id);
+        services.forEach(service -> removeFollow(caller, service));
+        for (PendingWithdrawal withdrawal : List.copyOf(caller.open)) {
+            if (services.contains(withdrawal.request().service())) {
+                pending.release(caller, withdrawal);
+            }
+        }
+    }
+
+    private void removeFollow(CallerState caller, String service) {
+        if (caller.follows.remove(service)) {
+            follows--;
+            followers.computeIfPresent(service, (name, set) -> set.remove(caller) && set.isEmpty() ? null : set);
+        }
+    }
+
+    public void answered(UUID id, long ticket, Answer answer) {
+        CallerState caller = known(id);
+        PendingWithdrawal withdrawal = pending.find(ticket);
+        if (withdrawal != null && caller.open.contains(withdrawal)) {
+            switch (answer) {
+                case RELEASED -> pending.release(caller, withdrawal);
+                case IN_USE -> withdrawal.set(caller, Obstacle.IN_USE);
+                case UNTRACKED -> pending.stopWaiting(caller, withdrawal, Obstacle.UNTRACKED);
+            }
+        }
+    }
+
+    /** Asks the callers of a service to let go. Its result may be there at once. */
+    public PendingWithdrawal withdraw(WithdrawalRequest request, long nowNanos) {
+        PendingWithdrawal withdrawal = pending.begin(request, nowNanos);
+        blindSpots.reason(request.service(), nowNanos).ifPresent(withdrawal::doubt);
+        if (request.exit() == WithdrawalRequest.Exit.SUCCEEDED_IN_PLACE) {
+            withdrawal.doubt("a successor lists the same id at the same address, so callers go on calling there");
+        }
+        if (closed) {
+            abandon(withdrawal);
+            return withdrawal;
+        }
+        for (CallerState caller : followers.getOrDefault(request.service(), Set.of())) {
+            if (pending.involve(caller, withdrawal) && !caller.isAway()) {
+                ask(caller, withdrawal, nowNanos);
+            }
+        }
+        pending.concludeIfSettled(withdrawal);
+        return withdrawal;
+    }
+
+    private void ask(CallerState caller, PendingWithdrawal withdrawal, long nowNanos) {
+        withdrawal.set(caller, Obstacle.NO_ANSWER);
+        if (caller.unansweredSinceNanos == null) {
+            caller.unansweredSinceNanos = nowNanos;
+        }
+        if (caller.connected) {
+            effects.notify(caller.id, withdrawal);
+        }
+    }
+
+    /** Ends a withdrawal whose time is up, unless it has ended. The callers that sent nothing meanwhile become silent. */
+    public void timeOut(PendingWithdrawal withdrawal, long nowNanos) {
+        if (withdrawal.result().isDone()) {
+            return;
+        }
+        List<CallerState> awaited = withdrawal.awaitedCallers();
+        pending.conclude(withdrawal);
+        for (CallerState caller : withdrawal.request().willRepeat() ? List.<CallerState>of() : awaited) {
+            Long since = caller.unansweredSinceNanos;
+            if (since != null && nowNanos - since >= ANSWER_NANOS) {
+                caller.silent = true;
+                if (caller.connected) {
+                    effects.disconnect(caller.id);
+                    disconnect(caller, RECONNECT_NANOS, nowNanos);
+                }
+            }
+        }
+    }
+
+    /** Ends the graces, memories and withdrawals whose time is up. */
+    public void tick(long nowNanos) {
+        while (!inGrace.isEmpty() && requireNonNull(inGrace.first().graceEndsNanos) <= nowNanos) {
+            CallerState caller = inGrace.first();
+            giveUpOn(caller);
+            if (caller.follows.isEmpty()) {
+                forget(caller);
+            }
+        }
+        while (!disconnected.isEmpty()
+                && requireNonNull(disconnected.firstEntry()).getValue() <= nowNanos) {
+            forget(requireNonNull(disconnected.firstEntry()).getKey());
+        }
+        pending.all().stream()
+                .filter(withdrawal -> withdrawal.ageNanos(nowNanos)
+                        >= withdrawal.request().timeout().toNanos())
+                .forEach(withdrawal -> timeOut(withdrawal, nowNanos));
+        blindSpots.expire(nowNanos);
+    }
+
+    private void giveUpOn(CallerState caller) {
+        endGrace(caller);
+        for (PendingWithdrawal withdrawal : List.copyOf(caller.open)) {
+            if (withdrawal.awaits(caller)) {
+                pending.stopWaiting(caller, withdrawal, caller.whyAway());
+            }
+        }
+    }
+
+    /** A caller that is forgotten early still counts, without its name, for as long as it would have. */
+    private void forgetOldest(String limit) {
+        Map.Entry<CallerState, Long> oldest = requireNonNull(disconnected.firstEntry());
+        for (String service : oldest.getKey().follows) {
+            doubt(
+                    service,
+                    oldest.getValue(),
+                    "the hub had no room to remember a caller that lost it (raise " + limit + ")");
+        }
+        forget(oldest.getKey());
+    }
+
+    /** The withdrawals under way keep its name, and stay unconfirmed. */
+    private void forget(CallerState caller) {
+        giveUpOn(caller);
+        List.copyOf(caller.follows).forEach(service -> removeFollow(caller, service));
+        disconnected.remove(caller);
+        byId.remove(caller.id);
+    }
+
+    private void doubt(String service, long endsNanos, String reason) {
+        blindSpots.add(service, endsNanos, reason);
+        pending.in(service).forEach(withdrawal -> withdrawal.doubt(reason));
+    }
+
+    /** The hub takes no watch just now, and a caller may load a list by a lookup, so the warm-up starts again. */
+    public void watchesRefused(long nowNanos) {
+        String reason =
+                "the hub has just had trouble with its store, so callers may not be back yet (wait for warm_up_ms)";
+        blindSpots.addEverywhere(nowNanos + limits.warmUp.toNanos(), reason);
+        pending.all().forEach(withdrawal -> withdrawal.doubt(reason));
+    }
+
+    /** The hub will hear no more answers, so every withdrawal ends unconfirmed, now and from now on. */
+    public void close() {
+        closed = true;
+        pending.all().forEach(this::abandon);
+    }
+
+    private void abandon(PendingWithdrawal withdrawal) {
+        withdrawal.doubt("the hub is stopping (withdraw again from the next one)");
+        withdrawal.awaitedCallers().forEach(caller -> withdrawal.set(caller, Obstacle.UNHEARD));
+        pending.conclude(withdrawal);
+    }
+
+    /** The withdrawals under way, oldest first. */
+    public List<PendingWithdrawal> pending() {
+        return pending.all();
+    }
+
+    private CallerState known(UUID id) {
+        return requireNonNull(byId.get(id), "the caller is not connected");
+    }
+}

@@ -1,0 +1,120 @@
+package dev.muster.hub.server.internal.callers;
+
+import dev.muster.discovery.Withdrawal;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+
+/**
+ * An endpoint that has left a service, and what stands in the way of confirming that. Any thread may use its ticket,
+ * request and result; the rest belongs to {@link Callers}.
+ */
+public final class PendingWithdrawal {
+    private static final int MAX_NAMED_CALLERS = 1_000;
+
+    private final long ticket;
+    private final WithdrawalRequest request;
+    private final long beganAtNanos;
+    private final CompletableFuture<Withdrawal> result = new CompletableFuture<>();
+    private final Map<CallerState, Obstacle> obstacles = new HashMap<>();
+    private final Set<String> doubts = new LinkedHashSet<>(0);
+    private int awaited;
+
+    PendingWithdrawal(long ticket, WithdrawalRequest request, long nowNanos) {
+        this.ticket = ticket;
+        this.request = request;
+        this.beganAtNanos = nowNanos;
+    }
+
+    public long ticket() {
+        return ticket;
+    }
+
+    public WithdrawalRequest request() {
+        return request;
+    }
+
+    public Future<Withdrawal> result() {
+        return result;
+    }
+
+    public long ageNanos(long nowNanos) {
+        return nowNanos - beganAtNanos;
+    }
+
+    /** The callers that it still waits for. */
+    public List<String> awaitedNames() {
+        return awaitedCallers().stream().map(caller -> caller.name).sorted().toList();
+    }
+
+    List<CallerState> awaitedCallers() {
+        return obstacles.keySet().stream().filter(this::awaits).toList();
+    }
+
+    Set<CallerState> callers() {
+        return obstacles.keySet();
+    }
+
+    boolean awaits(CallerState caller) {
+        Obstacle obstacle = obstacles.get(caller);
+        return obstacle != null && obstacle.isAwaited;
+    }
+
+    boolean awaitsNobody() {
+        return awaited == 0;
+    }
+
+    void set(CallerState caller, Obstacle obstacle) {
+        clear(caller);
+        obstacles.put(caller, obstacle);
+        awaited += obstacle.isAwaited ? 1 : 0;
+    }
+
+    void clear(CallerState caller) {
+        awaited -= awaits(caller) ? 1 : 0;
+        obstacles.remove(caller);
+    }
+
+    /** Notes a reason why it cannot be confirmed, whatever its callers answer. */
+    void doubt(String reason) {
+        doubts.add(reason);
+    }
+
+    /** Gives the result, from what is known now. */
+    void conclude() {
+        Map<Obstacle, List<String>> names = new EnumMap<>(Obstacle.class);
+        obstacles.forEach((caller, obstacle) ->
+                names.computeIfAbsent(obstacle, unused -> new ArrayList<>()).add(caller.name));
+        if (!request.plainWatchers().isEmpty()) {
+            names.put(Obstacle.PLAIN_WATCH, request.plainWatchers());
+        }
+        names.replaceAll((obstacle, group) -> group.stream().sorted().toList());
+
+        List<String> reasons = new ArrayList<>();
+        names.forEach((obstacle, group) -> reasons.add(obstacle.describe(group)));
+        reasons.addAll(doubts);
+        String reason = String.join("; ", reasons);
+        if (awaited > 0) {
+            // Nothing ever waits for those, so they are not why it timed out.
+            names.remove(Obstacle.PLAIN_WATCH);
+        }
+        List<String> waitingFor = names.values().stream()
+                .flatMap(Collection::stream)
+                .limit(MAX_NAMED_CALLERS)
+                .toList();
+        if (awaited > 0) {
+            result.complete(Withdrawal.timedOut(waitingFor, reason));
+        } else if (reasons.isEmpty()) {
+            result.complete(Withdrawal.of(Withdrawal.Outcome.CONFIRMED));
+        } else {
+            result.complete(Withdrawal.unconfirmed(waitingFor, reason));
+        }
+    }
+}

@@ -1,0 +1,24 @@
+package dev.muster.hub.server.internal.callers;
+
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * A provider's wish to know that its callers have let go of an endpoint which is no longer listed.
+ *
+ * @param willRepeat whether the provider asks again after a timeout, which then proves nothing about any caller
+ * @param plainWatchers the names of those who watch the service and cannot acknowledge
+ */
+public record WithdrawalRequest(
+        String service, String id, Exit exit, Duration timeout, boolean willRepeat, List<String> plainWatchers) {
+
+    /** How the endpoint left the list. */
+    public enum Exit {
+        /** Callers see it go by a change: it was just removed, or its id now has another address. */
+        BY_CHANGE,
+        /** It was gone already, so no change tells a caller that keeps it in a grace. */
+        EARLIER,
+        /** A successor has its id and its address, so callers go on calling there. */
+        SUCCEEDED_IN_PLACE
+    }
+}
