@@ -35,8 +35,8 @@ final class HubBanner {
 
     private static String curl(String url, Optional<Path> tokenFile) {
         String token = tokenFile
-                .map(file -> " -H \"Authorization: Bearer $(tr -cd '!-~' < '"
-                        + file.toAbsolutePath().toString().replace("'", "'\\''") + "')\"")
+                .map(file -> " -H \"Authorization: Bearer $(tr -cd '!-~\\n' < '"
+                        + file.toAbsolutePath().toString().replace("'", "'\\''") + "' | grep -m1 .)\"")
                 .orElse("");
         return "curl -sS " + (url.contains("[") ? "-g '" + url + "'" : url) + token
                 + " -H 'Content-Type: application/json' -d '{\"host\":\"127.0.0.1\",\"port\":12000}'";

@@ -1,27 +1,42 @@
 package dev.muster.discovery.internal;
 
 import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.MonotonicClock;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A value read from files, and read again when they change. If the new contents are no good, the last value stays. */
-final class Reloaded<T> {
+/**
+ * A value read from files, and read again when they change. If the new contents are no good, the last value stays.
+ *
+ * <p>A change counts only once the files have been left alone for a second, because the first half of a token, or of a list of
+ * authorities, is well formed too. It has no thread: {@link #get} looks at the files, at most twice a second.
+ */
+final class Reloaded<T> implements Supplier<T> {
     private static final Logger LOG = LoggerFactory.getLogger(Reloaded.class);
-    private static final Duration LOOK_EVERY = Duration.ofSeconds(1);
+    private static final Duration LOOK_EVERY = Duration.ofMillis(500);
+    private static final Duration SETTLING_TIME = Duration.ofSeconds(1);
     private static final int MAX_FILE_BYTES = 1 << 20;
 
     private final List<Path> files;
+    private final int maxBytes;
+    private final MonotonicClock clock;
     private final Parser<T> parser;
     private final ReentrantLock looking = new ReentrantLock();
     private volatile T value;
-    private List<String> contents;
-    private Deadline nextLook = Deadline.after(LOOK_EVERY);
+    private volatile Deadline nextLook;
+    private List<String> loaded;
+    private List<String> lastSeen;
+    private Deadline lastSeenSettles;
     private String lastProblem = "";
 
     interface Parser<T> {
@@ -29,18 +44,31 @@ final class Reloaded<T> {
     }
 
     Reloaded(List<Path> files, Parser<T> parser) {
-        this.files = files;
-        this.parser = parser;
-        this.contents = read(files);
-        this.value = parse(files, parser, contents);
+        this(files, MAX_FILE_BYTES, MonotonicClock.system(), parser);
     }
 
-    T get() {
-        if (looking.tryLock()) {
+    Reloaded(List<Path> files, int maxBytes, MonotonicClock clock, Parser<T> parser) {
+        this.files = files;
+        this.maxBytes = maxBytes;
+        this.clock = clock;
+        this.parser = parser;
+        loaded = read(files, maxBytes);
+        value = parse(files, parser, loaded);
+        lastSeen = loaded;
+        lastSeenSettles = Deadline.after(SETTLING_TIME, clock);
+        // A pipe, such as a shell's <(command), gives its contents once, and opening it again may block for ever.
+        boolean canReadAgain = files.stream().allMatch(Files::isRegularFile);
+        nextLook = Deadline.after(canReadAgain ? LOOK_EVERY : Deadline.FOREVER, clock);
+    }
+
+    @Override
+    public T get() {
+        if (nextLook.hasPassed()) {
+            looking.lock();
             try {
                 if (nextLook.hasPassed()) {
-                    nextLook = Deadline.after(LOOK_EVERY);
                     look();
+                    nextLook = Deadline.after(LOOK_EVERY, clock);
                 }
             } finally {
                 looking.unlock();
@@ -51,13 +79,19 @@ final class Reloaded<T> {
 
     private void look() {
         try {
-            List<String> now = read(files);
-            if (!now.equals(contents)) {
+            List<String> now = read(files, maxBytes);
+            if (!now.equals(lastSeen)) {
+                lastSeen = now;
+                lastSeenSettles = Deadline.after(SETTLING_TIME, clock);
+            }
+            if (now.equals(loaded)) {
+                lastProblem = "";
+            } else if (lastSeenSettles.hasPassed() || files.stream().allMatch(Reloaded::wasWrittenLongAgo)) {
                 value = parse(files, parser, now);
-                contents = now;
+                loaded = now;
+                lastProblem = "";
                 LOG.info("Reloaded {}", names(files));
             }
-            lastProblem = "";
         } catch (MalformedException e) {
             if (!lastProblem.equals(Text.describe(e))) {
                 lastProblem = Text.describe(e);
@@ -66,8 +100,19 @@ final class Reloaded<T> {
         }
     }
 
-    private static List<String> read(List<Path> files) {
-        return files.stream().map(file -> TextFiles.read(file, MAX_FILE_BYTES)).toList();
+    /** Lets a value that is seldom asked for be current at the first asking. Call it after reading the file. */
+    private static boolean wasWrittenLongAgo(Path file) {
+        try {
+            return Files.getLastModifiedTime(file)
+                    .toInstant()
+                    .isBefore(Instant.now().minus(SETTLING_TIME));
+        } catch (IOException removedSinceTheRead) {
+            return false;
+        }
+    }
+
+    private static List<String> read(List<Path> files, int maxBytes) {
+        return files.stream().map(file -> TextFiles.read(file, maxBytes)).toList();
     }
 
     private static <T> T parse(List<Path> files, Parser<T> parser, List<String> contents) {

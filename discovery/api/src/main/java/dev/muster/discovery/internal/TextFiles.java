@@ -12,8 +12,6 @@ import java.nio.file.Path;
 
 /** Small text files that hold keys and secrets. No message here shows their contents. */
 public final class TextFiles {
-    private static final int MAX_SECRET_BYTES = 16_384;
-
     private TextFiles() {}
 
     /** The path that a URI or a config file names. */
@@ -37,22 +35,5 @@ public final class TextFiles {
         } catch (IOException e) {
             throw new MalformedException("cannot read " + Text.escape(file.toString()) + ": " + Text.describe(e), e);
         }
-    }
-
-    /** A password or a token, less the white space around it. */
-    public static String secret(Path file) {
-        String secret = read(file, MAX_SECRET_BYTES).strip();
-        if (secret.isEmpty()) {
-            throw new MalformedException(Text.escape(file.toString()) + " is empty");
-        }
-        // These are what bytes in any other encoding turn into.
-        if (secret.contains("\uFFFD") || secret.contains("\0")) {
-            throw new MalformedException(Text.escape(file.toString()) + " is not Unicode text: save it as UTF-8");
-        }
-        if (secret.lines().count() > 1) {
-            throw new MalformedException(
-                    Text.escape(file.toString()) + " has more than one line: it must hold the secret alone");
-        }
-        return secret;
     }
 }

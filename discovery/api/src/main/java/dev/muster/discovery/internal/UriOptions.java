@@ -10,6 +10,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,8 +22,8 @@ public final class UriOptions {
     private final RegistryUri uri;
     private final Map<String, String> parameters;
 
-    /** A user's name, which may be empty, and password. */
-    public record Login(String user, String password) {
+    /** A user's name, which may be empty, and the password as it is now. */
+    public record Login(String user, Supplier<String> password) {
         @Override
         public String toString() {
             return "Login[" + user + "]";
@@ -94,8 +95,12 @@ public final class UriOptions {
             throw new MalformedException(
                     "give one password: as USER:PASSWORD@ before the hosts, or as USER@ with ?password_file=PATH");
         }
-        return new Login(
-                Text.percentDecode(parts[0]), file != null ? TextFiles.secret(file) : Text.percentDecode(parts[1]));
+        String user = Text.percentDecode(parts[0]);
+        if (file != null) {
+            return new Login(user, SecretFiles.open(file));
+        }
+        String password = Text.percentDecode(parts[1]);
+        return new Login(user, () -> password);
     }
 
     /**

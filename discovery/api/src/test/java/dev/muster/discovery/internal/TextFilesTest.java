@@ -23,7 +23,8 @@ class TextFilesTest {
     Path folder;
 
     private String secret(String text, Charset charset) throws IOException {
-        return TextFiles.secret(Files.write(folder.resolve("secret"), text.getBytes(charset)));
+        return SecretFiles.open(Files.write(folder.resolve("secret"), text.getBytes(charset)))
+                .get();
     }
 
     @ParameterizedTest

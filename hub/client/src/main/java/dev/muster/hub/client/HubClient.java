@@ -49,6 +49,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
@@ -281,6 +282,7 @@ public final class HubClient implements Registry, Membership {
         private final HubUri uri;
         private final Map<String, String> nodeExtensions = new HashMap<>();
         private @Nullable String token;
+        private @Nullable Path tokenFile;
         private String name;
         private @Nullable HttpClient http;
         private @Nullable SSLContext tls;
@@ -288,6 +290,7 @@ public final class HubClient implements Registry, Membership {
 
         private Builder(RegistryUri uri) {
             this.uri = HubUri.of(uri);
+            this.tokenFile = this.uri.tokenFile();
             this.name = Wire.checkCaller(requireNonNullElse(
                     this.uri.name(), "pid " + ProcessHandle.current().pid()));
         }
@@ -295,6 +298,13 @@ public final class HubClient implements Registry, Membership {
         /** The hub's bearer token. The public listener is shown it only if it asks. */
         public Builder token(String token) {
             this.token = Tokens.check(token);
+            this.tokenFile = null;
+            return this;
+        }
+
+        /** As {@link #token}, from a file that is read again when it changes. Of the two, the later call counts. */
+        public Builder tokenFile(Path file) {
+            this.tokenFile = requireNonNull(file);
             return this;
         }
 
@@ -340,12 +350,20 @@ public final class HubClient implements Registry, Membership {
             return new HubClient(this);
         }
 
+        private @Nullable Supplier<String> bearer() {
+            if (tokenFile != null) {
+                Supplier<List<String>> tokens = Tokens.open(tokenFile);
+                return () -> tokens.get().getFirst();
+            }
+            String fixed = token;
+            return fixed == null ? null : () -> fixed;
+        }
+
         private Http http() {
             if (http != null && tls != null) {
                 throw new MalformedException("give the TLS context to the shared HTTP client, and tls=true to the URI");
             }
-            Path file = uri.tokenFile();
-            String bearer = token == null && file != null ? Tokens.read(file) : token;
+            Supplier<String> bearer = bearer();
             if (bearer != null
                     && http != null
                     && http.authenticator().isPresent()

@@ -93,7 +93,7 @@ class HubConfigTest {
         assertThat(settings.access().getFirst())
                 .isEqualTo(AccessRule.ofIdentity("spiffe://prod/payments/*", List.of("payments", "payments-*")));
         assertThat(settings.access().getLast().services()).isEmpty();
-        assertThatThrownBy(settings.access().getLast().token()::get).hasMessageContaining("read.token");
+        assertThatThrownBy(settings.access().getLast().token()::open).hasMessageContaining("read.token");
     }
 
     @Test

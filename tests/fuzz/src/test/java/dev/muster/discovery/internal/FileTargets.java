@@ -58,7 +58,7 @@ public final class FileTargets {
         try {
             Path file = Files.createTempFile("secret", "");
             try {
-                return TextFiles.secret(Files.write(file, contents));
+                return SecretFiles.open(Files.write(file, contents)).get();
             } finally {
                 Files.delete(file);
             }

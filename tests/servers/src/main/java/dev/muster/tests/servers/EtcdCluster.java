@@ -181,6 +181,16 @@ public final class EtcdCluster implements AutoCloseable {
         ctlFlags.add("--user=root:root");
     }
 
+    /** This also ends the user's logins. */
+    public void changePassword(String user, String password) {
+        Programs.run(command(
+                "sh",
+                "-c",
+                "echo \"$0\" | \"$@\"",
+                password,
+                ctlCommand(members.getFirst(), "user", "passwd", user, "--interactive=false")));
+    }
+
     public void snapshot() {
         ctl("snapshot", "save", scratch.path("snapshot"));
     }

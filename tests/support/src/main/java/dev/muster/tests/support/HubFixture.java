@@ -1,5 +1,6 @@
 package dev.muster.tests.support;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.awaitility.Awaitility.await;
@@ -12,6 +13,8 @@ import dev.muster.hub.testkit.FaultStore;
 import dev.muster.node.InstanceId;
 import dev.muster.tests.servers.FaultProxy;
 import dev.muster.tests.servers.Ports;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -20,6 +23,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
@@ -140,6 +144,15 @@ public abstract class HubFixture {
     protected synchronized <T extends AutoCloseable> T closing(T resource) {
         resources.push(resource);
         return resource;
+    }
+
+    /** What is logged from now on. */
+    protected Supplier<String> captureLog() {
+        PrintStream original = System.err;
+        ByteArrayOutputStream log = new ByteArrayOutputStream();
+        System.setErr(new PrintStream(log, true, UTF_8));
+        closing(() -> System.setErr(original));
+        return () -> log.toString(UTF_8);
     }
 
     protected static <T> Future<T> async(Callable<T> task) {

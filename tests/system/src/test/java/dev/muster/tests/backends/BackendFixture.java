@@ -1,6 +1,5 @@
 package dev.muster.tests.backends;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -10,9 +9,7 @@ import dev.muster.discovery.Registry;
 import dev.muster.discovery.Update;
 import dev.muster.discovery.View;
 import dev.muster.tests.support.HubFixture;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
@@ -21,7 +18,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Supplier;
 
 /** A test of one backend on real servers. */
 abstract class BackendFixture extends HubFixture {
@@ -65,15 +61,6 @@ abstract class BackendFixture extends HubFixture {
 
     static String fixture(String name) throws IOException {
         return Files.readString(Path.of("src/test/resources", name)).strip();
-    }
-
-    /** What is logged from now on. */
-    Supplier<String> captureLog() {
-        PrintStream original = System.err;
-        ByteArrayOutputStream log = new ByteArrayOutputStream();
-        System.setErr(new PrintStream(log, true, UTF_8));
-        closing(() -> System.setErr(original));
-        return () -> log.toString(UTF_8);
     }
 
     /** One line that names the cause, with the secret in neither it nor its causes. */

@@ -37,7 +37,7 @@ final class Agent {
     private final Clients clients;
     private final Endpoint address;
     private final boolean tls;
-    private final @Nullable String token;
+    private final Supplier<String> token;
     private final Duration timeout;
     private final WatchSlots slots;
     private final Turnstile reads;
@@ -75,7 +75,7 @@ final class Agent {
         }
     }
 
-    Agent(Clients clients, Endpoint address, boolean tls, @Nullable String token, Duration timeout, WatchSlots slots) {
+    Agent(Clients clients, Endpoint address, boolean tls, Supplier<String> token, Duration timeout, WatchSlots slots) {
         this.clients = clients;
         this.address = address;
         this.tls = tls;
@@ -85,6 +85,11 @@ final class Agent {
         String behind = "Consul at " + address.address() + " has yet to answer earlier requests";
         this.reads = new Turnstile(MAX_READS, behind);
         this.writes = new Turnstile(MAX_WRITES, behind);
+    }
+
+    /** The token that requests carry now; empty for none. */
+    String token() {
+        return token.get();
     }
 
     Answer read(String path) {
@@ -164,8 +169,9 @@ final class Agent {
                         body == null
                                 ? HttpRequest.BodyPublishers.noBody()
                                 : HttpRequest.BodyPublishers.ofByteArray(Json.bytes(body)));
-        if (token != null) {
-            request.header("X-Consul-Token", token);
+        String current = token();
+        if (!current.isEmpty()) {
+            request.header("X-Consul-Token", current);
         }
         HttpResponse<InputStream> response = client.send(request.build(), HttpResponse.BodyHandlers.ofInputStream());
         try (InputStream in = response.body()) {

@@ -31,6 +31,10 @@ final class ConsulBackend implements Backend {
     private final ConsulWatch watch;
     private final Duration reapAfter;
     private final Map<ServiceId, Deadline> nextLookAbroad = Recent.map(MAX_LEASES);
+    private final Map<ServiceId, Registered> registered = Recent.map(MAX_LEASES);
+
+    /** What the agent was last given for a lease, and under which ACL token. */
+    private record Registered(Lease lease, String aclToken) {}
 
     ConsulBackend(Agent agent, Catalog catalog, ConsulWatch watch, Duration reapAfter) {
         this.agent = agent;
@@ -100,8 +104,21 @@ final class ConsulBackend implements Backend {
     }
 
     private void register(Lease lease) {
+        String aclToken = agent.token();
         agent.forLease("PUT", "/agent/service/register", ConsulEntries.registration(id(lease), lease, reapAfter))
                 .ok();
+        registered.put(id(lease), new Registered(lease, aclToken));
+    }
+
+    /**
+     * The agent tells its servers of a service under the token that registered it. Once that token is deleted, they would hear
+     * of neither a lapse nor a removal, and would list the endpoint for ever. Registering again keeps the check's status.
+     */
+    private void moveToCurrentToken(ServiceId id) {
+        Registered last = registered.get(id);
+        if (last != null && !last.aclToken().equals(agent.token())) {
+            register(last.lease());
+        }
     }
 
     /** False if there is no such check, which older agents answer with 500. */
@@ -119,13 +136,15 @@ final class ConsulBackend implements Backend {
     public boolean renew(Lease lease) {
         ServiceId id = id(lease);
         Map<ServiceId, Boolean> local = localClaims(id.service(), id.endpoint());
-
+        if (!local.containsKey(id)) {
+            registered.remove(id);
+            return false;
+        }
+        moveToCurrentToken(id);
         if (local.getOrDefault(id, false) && !isOutranked(id, local) && pass(id) && !isOutrankedAbroad(id)) {
             return true;
         }
-        if (local.containsKey(id)) {
-            deregister(id);
-        }
+        deregister(id);
         return false;
     }
 
@@ -164,11 +183,13 @@ final class ConsulBackend implements Backend {
 
     private void deregister(ServiceId id) {
         nextLookAbroad.remove(id);
+        moveToCurrentToken(id);
         Agent.Answer answer =
                 agent.forLease("PUT", "/agent/service/deregister/" + Text.percentEncode(id.toString()), null);
         if (answer.status() != 404 && !(answer.status() == 500 && answer.text().matches("(?is).*unknown service.*"))) {
             answer.ok();
         }
+        registered.remove(id);
     }
 
     @Override

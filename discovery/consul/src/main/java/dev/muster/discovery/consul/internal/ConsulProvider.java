@@ -5,16 +5,17 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.internal.BackendRegistry;
 import dev.muster.discovery.internal.HttpClients;
-import dev.muster.discovery.internal.TextFiles;
+import dev.muster.discovery.internal.SecretFiles;
 import dev.muster.discovery.internal.Tls;
 import dev.muster.discovery.internal.UriOptions;
 import dev.muster.discovery.spi.RegistryProvider;
 import dev.muster.discovery.spi.RegistryUri;
 import java.net.http.HttpClient;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Opens {@code consul://}. */
@@ -52,17 +53,21 @@ public final class ConsulProvider implements RegistryProvider {
         Duration poll = options.duration("poll", Duration.ofSeconds(1), Duration.ofMillis(10));
         WatchSlots slots = new WatchSlots(options.number("max_watches", DEFAULT_MAX_WATCHES));
         Tls tls = options.tls();
-        String token = Optional.ofNullable(options.file("token_file"))
-                .map(TextFiles::secret)
-                .orElse(null);
-        if (token != null && !token.matches("[!-~]+")) {
-            throw new MalformedException("Consul's token is ASCII on one line, with no spaces");
-        }
+        Path tokenFile = options.file("token_file");
+        Supplier<String> token = tokenFile == null ? () -> "" : SecretFiles.open(tokenFile, ConsulProvider::readToken);
         Agent.Clients clients = new Agent.Clients(
                 HttpClients.of(shared, tls, timeout), HttpClients.of(shared, tls, timeout), shared == null);
         Agent agent = new Agent(clients, hosts.getFirst(), tls != null, token, timeout, slots);
         Catalog catalog = new Catalog(agent, options.text("datacenter").orElse(null));
         return new BackendRegistry(
                 new ConsulBackend(agent, catalog, new ConsulWatch(catalog, slots, wait, poll), reapAfter));
+    }
+
+    private static String readToken(List<String> lines) {
+        String token = SecretFiles.onlyLine(lines);
+        if (!token.matches("[!-~]+")) {
+            throw new MalformedException("Consul's token is ASCII on one line, with no spaces");
+        }
+        return token;
     }
 }

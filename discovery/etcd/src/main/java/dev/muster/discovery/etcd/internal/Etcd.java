@@ -58,6 +58,10 @@ public final class Etcd implements AutoCloseable {
     static final class Line {
         final Client client;
         final String name;
+
+        /** The client logs in with this for as long as it lives. */
+        private final String password;
+
         private final AtomicLong answers = new AtomicLong();
 
         /** Counted apart, since a member whose disk has stalled still passes these on to the leader. */
@@ -65,9 +69,10 @@ public final class Etcd implements AutoCloseable {
 
         private final Deadline setUpBy;
 
-        private Line(Client client, String name, Duration timeout) {
+        private Line(Client client, String name, String password, Duration timeout) {
             this.client = client;
             this.name = name;
+            this.password = password;
             this.setUpBy = Deadline.after(timeout);
         }
     }
@@ -81,7 +86,7 @@ public final class Etcd implements AutoCloseable {
     public Etcd(Client client, Duration timeout) {
         this.uri = null;
         this.timeout = timeout;
-        this.line = new Line(client, "etcd", timeout);
+        this.line = new Line(client, "etcd", "", timeout);
     }
 
     /** The same cluster by a connection of its own, unless the client is the application's. */
@@ -108,7 +113,8 @@ public final class Etcd implements AutoCloseable {
             if (line == null) {
                 List<Endpoint> members = requireNonNull(uri).members();
                 Endpoint member = members.get(Math.floorMod(dialled++, members.size()));
-                line = new Line(uri.connect(member), "etcd at " + member.address(), timeout);
+                String password = uri.password();
+                line = new Line(uri.connect(member, password), "etcd at " + member.address(), password, timeout);
                 nextDial = Deadline.after(BETWEEN_DIALS);
             }
             return line;
@@ -197,6 +203,10 @@ public final class Etcd implements AutoCloseable {
 
     EtcdFailure failed(Line on, Throwable cause) {
         EtcdFailure failure = EtcdFailure.of(on.name, cause);
+        // A line that works is kept when the password changes, since etcd may not have the new one yet.
+        if (failure.kind() == EtcdFailure.Kind.DENIED && uri != null && !on.password.equals(uri.password())) {
+            failure = new EtcdFailure(EtcdFailure.Kind.LOGGED_OUT, Text.describe(failure), cause);
+        }
         if (failure.isOfOneMember() || failure.kind() == EtcdFailure.Kind.LOGGED_OUT) {
             drop(on);
         }

@@ -15,7 +15,7 @@ public final class EtcdFailure extends RegistryException {
     public enum Kind {
         /** The member is down, slow or without a leader. A write may have applied. */
         UNREACHABLE,
-        /** The login has lapsed. Nothing applied, and a new login cures it. */
+        /** The login has lapsed, or used a password that has since changed. Nothing applied, and a new login cures it. */
         LOGGED_OUT,
         /** TLS with the member failed. */
         UNTRUSTED,

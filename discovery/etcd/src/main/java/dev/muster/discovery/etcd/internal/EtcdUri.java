@@ -49,7 +49,7 @@ public final class EtcdUri {
                 Stream.concat(Stream.of(own), Stream.of("password_file", "timeout"))
                         .toArray(String[]::new));
         login = options.login();
-        if (login != null && (login.user().isEmpty() || login.password().isEmpty())) {
+        if (login != null && (login.user().isEmpty() || login.password().get().isEmpty())) {
             throw new MalformedException("etcd wants both a user and a password");
         }
         tls = options.tls();
@@ -77,8 +77,13 @@ public final class EtcdUri {
         return members;
     }
 
+    /** The password as its file has it now; empty if there is no login. */
+    String password() {
+        return login == null ? "" : login.password().get();
+    }
+
     /** It neither retries nor waits for a connection, since {@link Etcd} decides what follows a failure. */
-    Client connect(Endpoint member) {
+    Client connect(Endpoint member, String password) {
         ClientBuilder builder = Client.builder()
                 .target("ip:///" + member.address())
                 .header("hasleader", "true")
@@ -88,7 +93,7 @@ public final class EtcdUri {
                 .keepaliveWithoutCalls(false)
                 .maxInboundMessageSize(Backend.MAX_ANSWER_BYTES);
         if (login != null) {
-            builder.user(ByteSequence.from(login.user(), UTF_8)).password(ByteSequence.from(login.password(), UTF_8));
+            builder.user(ByteSequence.from(login.user(), UTF_8)).password(ByteSequence.from(password, UTF_8));
         }
         return (tls == null ? builder : builder.sslContext(context(tls))).build();
     }

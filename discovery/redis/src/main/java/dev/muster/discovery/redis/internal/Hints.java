@@ -67,7 +67,7 @@ final class Hints {
                         redis.topology().connectForHints()) {
                     stayCurrent(connection);
                 } catch (RuntimeException e) {
-                    boolean forbidden = Redis.isRefusal(e);
+                    boolean forbidden = Redis.isRefusal(e) && !Redis.isWrongPassword(e);
                     delay = forbidden ? Duration.ofMinutes(1) : backoff.next(PING_EVERY);
                     if (!warned && Text.describe(e).startsWith("NOPERM")) {
                         warned = true;

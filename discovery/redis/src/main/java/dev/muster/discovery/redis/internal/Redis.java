@@ -198,6 +198,11 @@ public final class Redis {
                 && !PASSING.matcher(Text.describe(answer)).matches();
     }
 
+    /** Whether Redis refused the password, which a change of its file may cure at any moment. */
+    static boolean isWrongPassword(Throwable failure) {
+        return Text.describe(innermost(failure)).matches("(WRONGPASS|NOAUTH|ERR invalid password)\\b.*");
+    }
+
     private static Throwable innermost(Throwable failure) {
         Throwable cause = failure;
         while (cause.getCause() != null || cause.getSuppressed().length > 0) {

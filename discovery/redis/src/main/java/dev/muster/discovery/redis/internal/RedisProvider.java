@@ -7,14 +7,16 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.internal.BackendRegistry;
+import dev.muster.discovery.internal.SecretFiles;
 import dev.muster.discovery.internal.Text;
-import dev.muster.discovery.internal.TextFiles;
 import dev.muster.discovery.internal.Tls;
 import dev.muster.discovery.internal.UriOptions;
 import dev.muster.discovery.spi.RegistryProvider;
 import dev.muster.discovery.spi.RegistryUri;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisCredentials;
+import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SocketOptions;
 import io.lettuce.core.SslOptions;
@@ -49,6 +51,8 @@ public final class RedisProvider implements RegistryProvider {
 
     /** What is said to each server. */
     private record Greeting(UriOptions.@Nullable Login login, boolean tls, int database, Duration timeout) {
+        @SuppressWarnings(
+                "deprecation") // Its successor is missing from the older Lettuce that an application may have.
         RedisURI at(Endpoint server) {
             RedisURI.Builder uri = RedisURI.builder()
                     .withHost(server.host())
@@ -59,9 +63,10 @@ public final class RedisProvider implements RegistryProvider {
             if (login == null) {
                 return uri.build();
             }
-            return (login.user().isEmpty()
-                            ? uri.withPassword(login.password().toCharArray())
-                            : uri.withAuthentication(login.user(), login.password()))
+            // Lettuce asks at each handshake, so every new connection has the current password.
+            String user = login.user().isEmpty() ? null : login.user();
+            return uri.withAuthentication(RedisCredentialsProvider.from(
+                            () -> RedisCredentials.just(user, login.password().get())))
                     .build();
         }
     }
@@ -115,7 +120,7 @@ public final class RedisProvider implements RegistryProvider {
         }
         Path secret = options.file("sentinel_password_file");
         Greeting ofSentinels = new Greeting(
-                secret == null ? null : new UriOptions.Login("", TextFiles.secret(secret)),
+                secret == null ? null : new UriOptions.Login("", SecretFiles.open(secret)),
                 tls != null,
                 0,
                 timeout.dividedBy(2));

@@ -34,14 +34,14 @@ public final class Http {
 
     private final HttpClient client;
     private final boolean owned;
-    private final @Nullable String token;
+    private final @Nullable Supplier<String> token;
     private final Duration timeout;
     private final boolean tls;
     private volatile boolean readsNeedToken;
     private final Set<Endpoint> answered = ConcurrentHashMap.newKeySet();
 
-    /** An {@code owned} client is closed with this. */
-    public Http(HttpClient client, boolean owned, boolean tls, @Nullable String token, Duration timeout) {
+    /** An {@code owned} client is closed with this. The token is asked for at each request. */
+    public Http(HttpClient client, boolean owned, boolean tls, @Nullable Supplier<String> token, Duration timeout) {
         this.client = client;
         this.owned = owned;
         this.tls = tls;
@@ -159,7 +159,7 @@ public final class Http {
         HttpRequest.Builder builder = HttpClients.request(tls, port, request.path());
         request.headers().forEach(builder::header);
         if ((request.control() || readsNeedToken) && token != null) {
-            builder.header("authorization", "Bearer " + token);
+            builder.header("authorization", "Bearer " + token.get());
         }
         if (request.body() == null) {
             return builder.method(request.method(), HttpRequest.BodyPublishers.noBody())

@@ -1,13 +1,15 @@
 package dev.muster.hub.protocol.internal;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Text;
-import dev.muster.discovery.internal.TextFiles;
+import dev.muster.discovery.internal.SecretFiles;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** The bearer token that guards a hub's control routes. No message here shows it. */
 public final class Tokens {
@@ -31,14 +33,29 @@ public final class Tokens {
                         .isPresent();
     }
 
-    /** Reads a token, less a byte order mark and the white space around it. */
-    public static String read(Path file) {
-        try {
-            return check(TextFiles.secret(file));
-        } catch (MalformedException e) {
+    /**
+     * Follows a token file as it changes. Its first line is the token that a client sends. Each further line is
+     * {@code accept TOKEN}, for one that a hub takes as well while its clients move from one to the other. The word keeps a
+     * title or a comment from becoming a token.
+     *
+     * @return the tokens, in the order of their lines
+     */
+    public static Supplier<List<String>> open(Path file) {
+        return SecretFiles.open(
+                file,
+                lines -> Stream.concat(
+                                Stream.of(lines.getFirst()),
+                                lines.stream().skip(1).map(Tokens::accepted))
+                        .map(Tokens::check)
+                        .toList());
+    }
+
+    private static String accepted(String line) {
+        String[] words = line.split("\\s+", 2);
+        if (words.length < 2 || !words[0].equalsIgnoreCase("accept")) {
             throw new MalformedException(
-                    "cannot use the token file " + file + ": " + Text.describe(e.getCause() != null ? e.getCause() : e),
-                    e);
+                    "it has more than one line: the first is the token, and each other must be \"accept TOKEN\"");
         }
+        return words[1];
     }
 }

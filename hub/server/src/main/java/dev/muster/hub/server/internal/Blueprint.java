@@ -3,7 +3,6 @@ package dev.muster.hub.server.internal;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.internal.Hosts;
-import dev.muster.hub.protocol.internal.Tokens;
 import dev.muster.hub.server.Bundle;
 import dev.muster.hub.server.Extension;
 import dev.muster.hub.server.internal.access.Access;
@@ -41,9 +40,11 @@ public record Blueprint(
         Binds binds = Binds.of(settings);
         List<AccessRule> rules = new ArrayList<>(settings.access());
         rules.addAll(access);
+        List<String> everyService = List.of("*");
         Optional.ofNullable(token)
-                .or(() -> settings.file(Setting.TOKEN_FILE).map(Tokens::read))
-                .ifPresent(main -> rules.add(AccessRule.ofToken(main, List.of("*"))));
+                .map(main -> AccessRule.ofToken(main, everyService))
+                .or(() -> settings.file(Setting.TOKEN_FILE).map(file -> AccessRule.ofTokenFile(file, everyService)))
+                .ifPresent(rules::add);
         checkGuarded(binds, rules);
         return new Plan(
                 Machine.current()

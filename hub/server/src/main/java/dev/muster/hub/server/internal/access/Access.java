@@ -14,13 +14,17 @@ import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what a request may do, from its token and its certificate. A hub with no rule lets anyone do anything. */
 public final class Access {
-    private final List<TokenHolder> tokens = new ArrayList<>();
+    private final List<TokenRule> tokenRules = new ArrayList<>();
     private final List<IdentityHolder> identities = new ArrayList<>();
     private final boolean protectReads;
+
+    /** Replaced whole at a reload. A rule always has a token, so no reload can leave this empty and the hub open. */
+    private volatile List<TokenHolder> tokens;
 
     /** What a route asks of its caller. */
     public enum Need {
@@ -28,6 +32,8 @@ public final class Access {
         READER,
         REGISTRANT
     }
+
+    private record TokenRule(Supplier<List<String>> tokens, List<String> services) {}
 
     private record TokenHolder(ByteBuffer digest, List<String> services) {}
 
@@ -43,11 +49,30 @@ public final class Access {
         this.protectReads = protectReads;
         for (AccessRule rule : rules) {
             if (rule.token() != null) {
-                tokens.add(new TokenHolder(ByteBuffer.wrap(digest(rule.token().get())), rule.services()));
+                tokenRules.add(new TokenRule(rule.token().open(), rule.services()));
             } else {
                 identities.add(new IdentityHolder(new Glob(requireNonNull(rule.identity())), rule.services()));
             }
         }
+        tokens = holders(tokenRules);
+    }
+
+    private static List<TokenHolder> holders(List<TokenRule> rules) {
+        return rules.stream()
+                .flatMap(rule -> rule.tokens().get().stream()
+                        .map(token -> new TokenHolder(ByteBuffer.wrap(digest(token)), rule.services())))
+                .toList();
+    }
+
+    public boolean hasTokens() {
+        return !tokenRules.isEmpty();
+    }
+
+    /** Takes up what the token files hold now, and returns whether that changed anything. It may wait for a disk. */
+    public boolean reloadTokens() {
+        List<TokenHolder> before = tokens;
+        tokens = holders(tokenRules);
+        return !tokens.equals(before);
     }
 
     private static byte[] digest(String token) {
@@ -60,6 +85,16 @@ public final class Access {
             permit(authorization, caller).checkMayRegister();
         } else if (need == Need.READER && protectReads) {
             permit(authorization, caller);
+        }
+    }
+
+    /** Whether {@link #admit} would let this caller in now. */
+    public boolean admits(Need need, @Nullable String authorization, Caller caller) {
+        try {
+            admit(need, authorization, caller);
+            return true;
+        } catch (HubException refused) {
+            return false;
         }
     }
 

@@ -13,16 +13,27 @@ import org.jspecify.annotations.Nullable;
 /**
  * One token or certificate identity, and the patterns of the services that it may register in.
  *
- * @param token reads the token; null if the rule is for an identity
+ * @param token null if the rule is for an identity
  */
 public record AccessRule(
-        @Nullable Supplier<String> token, @Nullable String identity, List<String> services) {
+        @Nullable TokenSource token, @Nullable String identity, List<String> services) {
     private static final List<String> KEYS = List.of("token_file", "identity", "services");
 
+    /** Where a rule's tokens come from. Reading a config opens no file. */
+    public interface TokenSource {
+        /** Returns what gives the current tokens, or throws {@link MalformedException} if there are none to begin with. */
+        Supplier<List<String>> open();
+    }
+
+    public static AccessRule ofTokenFile(Path file, List<String> services) {
+        return new AccessRule(() -> Tokens.open(file), null, services);
+    }
+
     public static AccessRule ofToken(String token, List<String> services) {
+        Supplier<List<String>> fixed = () -> List.of(token);
         Tokens.check(token);
         return new AccessRule(
-                () -> token,
+                () -> fixed,
                 null,
                 services.stream().map(AccessRule::checkPattern).toList());
     }
@@ -47,8 +58,7 @@ public record AccessRule(
         if (json.get("identity").isPresent()) {
             return new AccessRule(null, json.get("identity").parsed(AccessRule::checkIdentity), services);
         }
-        Path file = json.get("token_file").parsed(text -> TextFiles.path(text.strip()));
-        return new AccessRule(() -> Tokens.read(file), null, services);
+        return ofTokenFile(json.get("token_file").parsed(text -> TextFiles.path(text.strip())), services);
     }
 
     private static String checkPattern(String pattern) {

@@ -83,13 +83,14 @@ final class Dispatcher {
     private void serve(Connection connection, HttpServerRequest request, Route route, String[] segments) {
         try {
             TlsCaller caller = TlsCaller.of(request.isSSL() ? request.sslSession() : null);
-            access.admit(route.need, request.getHeader(HttpHeaders.AUTHORIZATION), caller);
+            String authorization = request.getHeader(HttpHeaders.AUTHORIZATION);
+            access.admit(route.need, authorization, caller);
             Function<byte[], Call> call = body -> new Call(route, segments, request, bodies, body, caller, access);
             switch (route.action) {
                 case Route.Action.Inline inline ->
                     send(connection, request, route, inline.handler().handle(call.apply(NO_BODY)));
                 case Route.Action.Streaming streaming -> {
-                    streams.open(connection, request, loop, streaming.handler().accept(call.apply(NO_BODY)));
+                    streams.open(connection, request, loop, () -> access.admits(route.need, authorization, caller), streaming.handler().accept(call.apply(NO_BODY)));
                     route.answers().answered(200);
                 }
                 case Route.Action.Blocking action ->

@@ -12,14 +12,17 @@ import io.vertx.core.http.HttpServerResponse;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /** The open event streams of both listeners: their number, their keep-alives and their end. */
 public final class EventStreams {
     private final Vertx vertx;
     private final Settings settings;
-    private final Map<EventStream, Long> keepAliveTimers = new ConcurrentHashMap<>();
+    private final Map<EventStream, Watch> watches = new ConcurrentHashMap<>();
     private volatile boolean ending;
+
+    private record Watch(long keepAliveTimer, BooleanSupplier isAuthorized) {}
 
     EventStreams(Vertx vertx, Settings settings) {
         this.vertx = vertx;
@@ -27,10 +30,15 @@ public final class EventStreams {
     }
 
     public int count() {
-        return keepAliveTimers.size();
+        return watches.size();
     }
 
-    void open(Connection connection, HttpServerRequest request, Executor loop, Consumer<EventStream> serve) {
+    void open(
+            Connection connection,
+            HttpServerRequest request,
+            Executor loop,
+            BooleanSupplier isAuthorized,
+            Consumer<EventStream> serve) {
         if (ending) {
             throw HubException.notReady("the hub is stopping");
         }
@@ -45,25 +53,34 @@ public final class EventStreams {
             return;
         }
         EventStream stream = new EventStream(connection, response.setChunked(true), loop, this::release);
-        keepAliveTimers.put(
-                stream, vertx.setPeriodic(settings.number(Setting.KEEP_ALIVE_MS), timer -> stream.keepAlive()));
+        long keepAlive = vertx.setPeriodic(settings.number(Setting.KEEP_ALIVE_MS), timer -> stream.keepAlive());
+        watches.put(stream, new Watch(keepAlive, isAuthorized));
         serve.accept(stream);
-        if (ending) {
+        // Either may have changed on another thread before the stream was in the map.
+        if (ending || !isAuthorized.getAsBoolean()) {
             stream.endNow();
         }
     }
 
     private void release(EventStream stream) {
-        Long timer = keepAliveTimers.remove(stream);
-        if (timer != null) {
-            vertx.cancelTimer(timer);
+        Watch watch = watches.remove(stream);
+        if (watch != null) {
+            vertx.cancelTimer(watch.keepAliveTimer());
         }
+    }
+
+    /** Ends each stream whose request would be refused now, so that a revoked token reads no more. */
+    void endUnauthorized() {
+        watches.forEach((stream, watch) -> {
+            if (!watch.isAuthorized().getAsBoolean()) {
+                stream.loop().execute(stream::endNow);
+            }
+        });
     }
 
     /** Ends every stream with this last event. */
     public void endAllWith(Buffer event) {
-        keepAliveTimers
-                .keySet()
+        watches.keySet()
                 .forEach(stream -> stream.loop().execute(() -> {
                     stream.write(event);
                     stream.endNow();
@@ -73,6 +90,6 @@ public final class EventStreams {
     /** Ends every stream with no event, and refuses new ones, so that no watch holds up the listeners' drain. */
     public void endAll() {
         ending = true;
-        keepAliveTimers.keySet().forEach(stream -> stream.loop().execute(stream::endNow));
+        watches.keySet().forEach(stream -> stream.loop().execute(stream::endNow));
     }
 }

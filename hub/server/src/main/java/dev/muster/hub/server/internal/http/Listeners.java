@@ -48,6 +48,7 @@ public final class Listeners {
     private final RequestBodies bodies;
     private final List<HttpServer> servers = new CopyOnWriteArrayList<>();
     private final Access access;
+    private final TokenReloader tokens;
     private final Listener open;
     private final Listener control;
 
@@ -87,9 +88,11 @@ public final class Listeners {
                 .withTransport(AcceptingTransport.with(connections))
                 .build();
         streams = new EventStreams(vertx, settings);
+        tokens = new TokenReloader(access, streams);
     }
 
     public void bind() throws InterruptedException {
+        tokens.start();
         try {
             Supplier<Deployable> perLoop = () -> this::listenOn;
             await(vertx.deployVerticle(perLoop, new DeploymentOptions().setInstances(loops)), BIND_TIMEOUT);
@@ -174,6 +177,7 @@ public final class Listeners {
 
     /** Stops accepting, gives requests one timeout to finish and connections another to close, then frees the ports. */
     public void close(Duration timeout) throws InterruptedException {
+        tokens.stop();
         List<Future<Void>> closing = servers.stream()
                 .map(server -> server.shutdown(timeout.multipliedBy(2)))
                 .toList();
