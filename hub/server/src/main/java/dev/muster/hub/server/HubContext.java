@@ -30,7 +30,13 @@ public interface HubContext {
      */
     Authorization authorize(InstanceId owner, UUID credential);
 
-    /** The hub's node, on which an extension serves handlers and calls registrants; empty if the hub runs none. */
+    /**
+     * The hub's node, on which an extension serves handlers and calls registrants; empty if the hub runs none.
+     *
+     * <p>No token guards a handler. So if the node listens beyond loopback with neither {@code node_tls: required} nor
+     * {@code insecure}, adding one throws {@link IllegalStateException}. In {@link Extension#attach} or {@link Extension#start},
+     * that stops the hub from starting.
+     */
     Optional<Messenger> messenger();
 
     /** Empty if no such instance is registered. Never blocks. */

@@ -38,7 +38,7 @@ record ExtensionContext(Extension<?, ?> self, Registrations.Parts hub, HubStore 
 
     @Override
     public Optional<Messenger> messenger() {
-        return hub.node().running().map(Messenger.class::cast);
+        return hub.node().messengerFor(self.name());
     }
 
     @Override

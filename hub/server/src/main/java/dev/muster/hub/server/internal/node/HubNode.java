@@ -3,6 +3,7 @@ package dev.muster.hub.server.internal.node;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.ErrorCode;
@@ -20,6 +21,7 @@ import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.hub.server.spi.WriteResult;
 import dev.muster.node.CallException;
 import dev.muster.node.InstanceId;
+import dev.muster.node.Messenger;
 import dev.muster.node.Operation;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.Target;
@@ -90,6 +92,13 @@ public final class HubNode {
 
     public Optional<Node> running() {
         return Optional.ofNullable(node);
+    }
+
+    /** The node for an extension, which may serve handlers on it only where strangers cannot call them. */
+    public Optional<Messenger> messengerFor(String extension) {
+        boolean mayServe =
+                Hosts.isLoopback(bind.address()) || bind.mode() == TlsMode.REQUIRED || settings.flag(Setting.INSECURE);
+        return running().map(running -> mayServe ? running : new CallOnlyMessenger(running, extension, bind.address()));
     }
 
     public Optional<InstanceId> id() {
