@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -64,7 +65,10 @@ final class ServeCommand extends Subcommand {
     @Nullable
     String advertise;
 
-    @Option(names = "--insecure", description = "Allows listening beyond loopback with no token (MUSTER_INSECURE).")
+    @Option(
+            names = "--insecure",
+            description =
+                    "Allows listening beyond loopback with no token, and answers to any host name (MUSTER_INSECURE).")
     @Nullable
     Boolean insecure;
 
@@ -130,6 +134,15 @@ final class ServeCommand extends Subcommand {
     @Nullable
     Boolean protectReads;
 
+    @Option(
+            names = "--allowed-hosts",
+            paramLabel = "NAME",
+            split = ",",
+            description =
+                    "Names besides localhost that a port on loopback with no TLS answers to (MUSTER_ALLOWED_HOSTS).")
+    @Nullable
+    List<String> allowedHosts;
+
     @Override
     public Integer call() throws InterruptedException {
         if (shared.registry != null) {
@@ -158,6 +171,11 @@ final class ServeCommand extends Subcommand {
         config = override(config, "public_tls", "--public-tls", publicTls);
         config = override(config, "control_tls", "--control-tls", controlTls);
         config = override(config, "node_tls", "--node-tls", nodeTls);
+        config = override(
+                config,
+                "allowed_hosts",
+                "--allowed-hosts",
+                allowedHosts == null ? null : String.join(",", allowedHosts));
         return serve(override(config, "protect_reads", "--protect-reads", protectReads));
     }
 

@@ -29,7 +29,7 @@ public final class HubConfig {
         return new HubConfig(ConfigFile.read(file));
     }
 
-    /** A copy with one key of the {@code server} section set to a text, a number or a boolean. */
+    /** A copy with one key of the {@code server} section set to a text, a number, a boolean or a list of texts. */
     public HubConfig with(String key, Object value) {
         return new HubConfig(settings.with(Map.of(key, value)));
     }

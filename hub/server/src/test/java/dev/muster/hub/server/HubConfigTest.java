@@ -97,6 +97,17 @@ class HubConfigTest {
     }
 
     @Test
+    void allowedHostsAreAListOrTextWithCommas() throws IOException {
+        HubConfig stored = HubConfig.parse(Files.readAllBytes(Path.of("src/test/resources/config-v2.yaml")));
+        HubConfig typed = HubConfig.defaults().with("allowed_hosts", " HUB.example, dashboard.example,");
+
+        assertThat(List.of(stored, typed))
+                .allSatisfy(
+                        config -> assertThat(config.settings().allowedHosts().names())
+                                .containsExactlyInAnyOrder("hub.example", "dashboard.example"));
+    }
+
+    @Test
     void readsJsonAndYamlHoweverTheyWereSaved() {
         Settings expected = new Settings(
                 Map.of(Setting.PUBLIC_PORT, 1, Setting.TTL_MS, 2, Setting.INSECURE, true),
@@ -125,6 +136,11 @@ class HubConfigTest {
             server: {public_port: 65536}                  | "server.public_port"
             server: {bind_addr: localhost}                | "server.bind_addr" must be an IP address
             server: {insecure: maybe}                     | "server.insecure"
+            server: {allowed_hosts: "hub.example:80"}     | "hub.example:80" must be a host name
+            server: {allowed_hosts: ["http://a"]}         | no scheme, port or wildcard
+            server: {allowed_hosts: [a, "*.example"]}     | server.allowed_hosts[1]
+            server: {allowed_hosts: a b}                  | "a b" must be a host name
+            server: {allowed_hosts: true}                 | "server.allowed_hosts" must be a list of host names
             server: [1]                                   | "server" must be an object
             {"server": {                                  | line 1
             """)

@@ -94,7 +94,7 @@ class ConnectionLimitsTest extends HubFixture {
 
         ask(
                         control,
-                        "POST /v1/instances HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: chunked\r\n\r\n3\r\n   \r\n3\r\n   \r\n")
+                        "POST /v1/instances HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n3\r\n   \r\n3\r\n   \r\n")
                 .isError(400, "bad_request")
                 .says("max_body_bytes");
     }

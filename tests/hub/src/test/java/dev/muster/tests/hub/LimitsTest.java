@@ -188,8 +188,8 @@ class LimitsTest extends HubFixture {
             strings = {
                 "",
                 "GET /v1/hea",
-                "POST /v1/instances HTTP/1.1\r\nHost: h\r\nContent-Length: 9\r\n\r\n{",
-                "GET /v1/health HTTP/1.1\r\nHost: h\r\n\r\nGET /v1"
+                "POST /v1/instances HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{",
+                "GET /v1/health HTTP/1.1\r\nHost: localhost\r\n\r\nGET /v1"
             })
     void aConnectionThatDawdlesIsClosedButAWatchIsNot(String sent) throws IOException {
         set("read_timeout_ms", 300, "idle_timeout_ms", 400);

@@ -229,7 +229,7 @@ class RoutesTest extends HubFixture {
     void whatIsNotHttpGetsAnErrorBodyToo() throws IOException {
         for (String request : List.of(
                 "GET /" + "x".repeat(9000) + " HTTP/1.1\r\n\r\n",
-                "GET /v1/services/%zz HTTP/1.1\r\nHost: h\r\nConnection: close\r\n\r\n")) {
+                "GET /v1/services/%zz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")) {
             try (Socket socket = open.open(request)) {
                 assertThat(new String(socket.getInputStream().readAllBytes(), UTF_8))
                         .contains(" 400 ", "\"code\":\"bad_request\"");

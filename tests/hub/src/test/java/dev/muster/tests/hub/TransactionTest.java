@@ -362,7 +362,7 @@ class TransactionTest extends HubFixture {
         Gate gate = closing(store.gateNext(registers ? Call.PUT : Call.REMOVE));
         String body = registers ? ("{'peer':" + prior.peerJson() + "}").replace('\'', '"') : "";
         try (Socket socket = control.open(method + " /v1/instances" + (registers ? "" : "/" + prior.id())
-                + " HTTP/1.1\r\nHost: h\r\n" + Owner.HEADER + ": " + prior.credential()
+                + " HTTP/1.1\r\nHost: localhost\r\n" + Owner.HEADER + ": " + prior.credential()
                 + "\r\nContent-Type: application/json\r\nContent-Length: " + body.length() + "\r\n\r\n" + body)) {
             gate.awaitReached();
         }

@@ -24,7 +24,7 @@ public final class Line implements AutoCloseable {
     }
 
     public static String get(String path) {
-        return "GET " + path + " HTTP/1.1\r\nHost: h\r\n\r\n";
+        return "GET " + path + " HTTP/1.1\r\nHost: localhost\r\n\r\n";
     }
 
     /** The body is ASCII, in which single quotes stand for double. */
@@ -33,8 +33,8 @@ public final class Line implements AutoCloseable {
     }
 
     public static String postHead(String path, int length) {
-        return "POST " + path + " HTTP/1.1\r\nHost: h\r\nContent-Type: application/json\r\nContent-Length: " + length
-                + "\r\n\r\n";
+        return "POST " + path + " HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: "
+                + length + "\r\n\r\n";
     }
 
     public Line send(String text) throws IOException {

@@ -65,6 +65,6 @@ public record Port(int number) {
 
     public Events events(String path, String... headerLines) throws IOException {
         String headers = Stream.of(headerLines).map(line -> line + "\r\n").collect(Collectors.joining());
-        return new Events(open("GET " + path + " HTTP/1.1\r\nHost: hub\r\n" + headers + "\r\n"));
+        return new Events(open("GET " + path + " HTTP/1.1\r\nHost: localhost\r\n" + headers + "\r\n"));
     }
 }

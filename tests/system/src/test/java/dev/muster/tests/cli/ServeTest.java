@@ -8,6 +8,7 @@ import dev.muster.discovery.Hold;
 import dev.muster.tests.servers.Child;
 import dev.muster.tests.support.Answer;
 import dev.muster.tests.support.Events;
+import dev.muster.tests.support.Line;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -19,7 +20,7 @@ import org.junit.jupiter.api.Test;
 class ServeTest extends CliFixture {
     @Test
     void theCurlLineItPrintsWorksWithATokenTooAndSigtermIsASuccess() throws Exception {
-        Path token = file("it's a token", "\uFEFFs3cret\r\n");
+        Path token = file("it's a token", "\uFEFFs3cret\r\naccept other\r\n");
         Child hubProcess = serve("--token-file", token);
         assertThat(hubProcess.out()).anyMatch(line -> line.endsWith(uri())).noneMatch(line -> line.contains("s3cret"));
         assertThat(closing(Child.start(List.of("sh", "-c", hubProcess.out().getLast()), Map.of()))
@@ -42,11 +43,16 @@ class ServeTest extends CliFixture {
         Path config = file(
                 "hub.yaml", "\uFEFF# Ports.\r\nserver:\r\n  public_port: 1\r\n  control_port: 2\r\n  ttl_ms: 3000\r\n");
         environment.putAll(Map.of("MUSTER_PUBLIC_PORT", "3", "MUSTER_CONTROL_PORT", "" + control.number()));
+        environment.put("MUSTER_ALLOWED_HOSTS", "a.example,b.example");
         muster("serve", "--config", config, "--public-port", open.number(), "--node-port", "off")
                 .awaitLine("curl");
         assertThat(open.get("/v1/hub").text())
                 .contains(
                         "\"control_port\":" + control.number(), "\"renew_after_ms\":1000", "\"velo_instance_id\":null");
+        closing(new Line(open))
+                .send("GET /v1/health HTTP/1.1\r\nHost: b.example\r\n\r\n")
+                .answer()
+                .is(200);
     }
 
     @Test

@@ -121,7 +121,7 @@ class ReturningTest extends HubFixture {
     private static String register(Port control, int index, String credential) throws IOException {
         String body = "{\"id\":\"e%d\",\"host\":\"10.0.0.1\",\"port\":80,\"ttl_ms\":600000}".formatted(index);
         String request = "POST /v1/services/s" + index % 10
-                + "/endpoints HTTP/1.1\r\nHost: hub\r\nConnection: close\r\nContent-Type: application/json\r\n"
+                + "/endpoints HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nContent-Type: application/json\r\n"
                 + (credential == null ? "" : "x-velo-hub-credential: " + credential + "\r\n") + "Content-Length: "
                 + body.length() + "\r\n\r\n" + body;
         String answer = "";

@@ -146,7 +146,7 @@ class TakeoverTest extends HubFixture {
         second.awaitReady();
 
         try (Socket waiting = first.control.open("POST /v1/instances/" + owner.id()
-                + "/heartbeat HTTP/1.1\r\nHost: hub\r\nConnection: close\r\nx-velo-hub-credential: "
+                + "/heartbeat HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nx-velo-hub-credential: "
                 + owner.credential() + "\r\n\r\n")) {
             first.process().signal("CONT");
             assertThat(firstLine(waiting)).doesNotContain("200");

@@ -62,9 +62,10 @@ public enum Setting {
     PUBLIC_TLS(TlsMode.OFF),
     CONTROL_TLS(TlsMode.OFF),
     NODE_TLS(TlsMode.OFF),
-    PROTECT_READS(false);
+    PROTECT_READS(false),
+    ALLOWED_HOSTS(AllowedHosts.NONE);
 
-    @SuppressWarnings("ImmutableEnumChecker") // A string, a boolean, an integer or a TLS mode.
+    @SuppressWarnings("ImmutableEnumChecker") // A string, a boolean, an integer, a TLS mode or a set of hosts.
     private final Object fallback;
 
     private final int min;
@@ -115,6 +116,9 @@ public enum Setting {
         }
         if (fallback instanceof TlsMode) {
             return TlsMode.read(json, text);
+        }
+        if (this == ALLOWED_HOSTS) {
+            return AllowedHosts.read(json);
         }
         if (this == STORE) {
             return json.parsed(Setting::checkStore);

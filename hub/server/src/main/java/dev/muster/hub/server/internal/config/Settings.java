@@ -86,6 +86,10 @@ public record Settings(Map<Setting, Object> values, Map<String, String> bundles,
         return (Boolean) get(setting);
     }
 
+    public AllowedHosts allowedHosts() {
+        return (AllowedHosts) get(Setting.ALLOWED_HOSTS);
+    }
+
     /** The refusal for going past a limit, which names the key that sets it. */
     public HubException limitReached(ErrorCode code, Setting limit, String what) {
         return new HubException(code, what + ": the hub's " + limit.key() + " is " + number(limit))

@@ -44,7 +44,7 @@ final class Dispatcher {
     }
 
     /** @param router null until the hub has started */
-    void take(Connection connection, HttpServerRequest request, @Nullable Router router) {
+    void take(Connection connection, HttpServerRequest request, BrowserGuard guard, @Nullable Router router) {
         connection.requested(request);
         if (connection.isSurplus) {
             request.endHandler(unused -> request.connection().close());
@@ -57,18 +57,20 @@ final class Dispatcher {
                 connection.onRoom(Connection.NOTHING);
                 loop.execute(() -> {
                     if (!request.response().closed()) {
-                        dispatch(connection, request, router);
+                        dispatch(connection, request, guard, router);
                         request.resume();
                     }
                 });
             });
         } else {
-            dispatch(connection, request, router);
+            dispatch(connection, request, guard, router);
         }
     }
 
-    private void dispatch(Connection connection, HttpServerRequest request, @Nullable Router router) {
+    private void dispatch(
+            Connection connection, HttpServerRequest request, BrowserGuard guard, @Nullable Router router) {
         try {
+            guard.check(request.headers());
             if (router == null) {
                 throw HubException.notReady("the hub is starting");
             }
@@ -90,7 +92,12 @@ final class Dispatcher {
                 case Route.Action.Inline inline ->
                     send(connection, request, route, inline.handler().handle(call.apply(NO_BODY)));
                 case Route.Action.Streaming streaming -> {
-                    streams.open(connection, request, loop, () -> access.admits(route.need, authorization, caller), streaming.handler().accept(call.apply(NO_BODY)));
+                    streams.open(
+                            connection,
+                            request,
+                            loop,
+                            () -> access.admits(route.need, authorization, caller),
+                            streaming.handler().accept(call.apply(NO_BODY)));
                     route.answers().answered(200);
                 }
                 case Route.Action.Blocking action ->

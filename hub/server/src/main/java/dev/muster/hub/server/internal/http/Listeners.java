@@ -54,22 +54,24 @@ public final class Listeners {
 
     private static final class Listener {
         private final Bind bind;
+        private final BrowserGuard guard;
         /** To Vert.x, servers with one negative port share one free port. */
         private final int freePortKey;
 
         private volatile int port;
         private volatile @Nullable Router router;
 
-        Listener(Bind bind, int freePortKey) {
+        Listener(Settings settings, Bind bind, int freePortKey) {
             this.bind = bind;
+            this.guard = new BrowserGuard(settings, bind);
             this.freePortKey = freePortKey;
         }
     }
 
     public Listeners(Settings settings, Binds binds, Access access) {
         this.access = access;
-        open = new Listener(binds.open(), -1);
-        control = new Listener(binds.control(), -2);
+        open = new Listener(settings, binds.open(), -1);
+        control = new Listener(settings, binds.control(), -2);
 
         blocking = new BlockingCalls(settings);
         bodies = new RequestBodies(settings);
@@ -143,7 +145,7 @@ public final class Listeners {
                 .requestHandler(request -> {
                     Connection connection = admitted.get(request.connection());
                     if (connection != null) {
-                        dispatcher.take(connection, request, listener.router);
+                        dispatcher.take(connection, request, listener.guard, listener.router);
                     }
                 })
                 .listen(bind.port() == 0 ? listener.freePortKey : bind.port(), bind.address())

@@ -1,0 +1,88 @@
+package dev.muster.hub.server.internal.http;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.Text;
+import dev.muster.hub.server.internal.config.AllowedHosts;
+import dev.muster.hub.server.internal.config.Bind;
+import dev.muster.hub.server.internal.config.Setting;
+import dev.muster.hub.server.internal.config.Settings;
+import io.netty.util.AsciiString;
+import io.vertx.core.MultiMap;
+import io.vertx.core.http.HttpHeaders;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps web pages away from a listener that trusts its own machine. A browser there lets a page reach loopback in two ways. The
+ * page's own name can be made to resolve to it (DNS rebinding), which shows in {@code Host}. Or the page sends a form or loads an
+ * image across sites, which shows in {@code Origin} or {@code Sec-Fetch-Site}. A page can forge none of these.
+ */
+final class BrowserGuard {
+    private static final CharSequence FETCH_SITE = AsciiString.cached("sec-fetch-site");
+    private static final CharSequence FETCH_DESTINATION = AsciiString.cached("sec-fetch-dest");
+
+    private final boolean enabled;
+    private final Set<String> allowed;
+
+    /** With TLS, a rebound name fails to match the certificate. */
+    BrowserGuard(Settings settings, Bind bind) {
+        enabled = Hosts.isLoopback(bind.address()) && !bind.isTls() && !settings.flag(Setting.INSECURE);
+        allowed = settings.allowedHosts().names();
+    }
+
+    /** Throws the 400 to answer. A request with no {@code Host}, such as a load balancer's check, is not a browser's. */
+    void check(MultiMap headers) {
+        if (!enabled) {
+            return;
+        }
+        String authority = headers.get(HttpHeaders.HOST);
+        if (authority != null) {
+            String host = hostOf(authority);
+            if (!isAllowedName(host) && Hosts.literal(host).isEmpty()) {
+                throw refusal("this hub does not answer to the host " + Text.quote(authority));
+            }
+        }
+        String origin = headers.get(HttpHeaders.ORIGIN);
+        if (origin != null) {
+            if (!isOwn(origin, authority)) {
+                throw refusal("this hub does not answer web pages from " + Text.quote(origin));
+            }
+        } else if ("cross-site".equals(headers.get(FETCH_SITE)) && !"document".equals(headers.get(FETCH_DESTINATION))) {
+            // Following a link is let through. An image or a frame could hold a watch open unseen.
+            throw new MalformedException("a page of another site may link to this hub, but not load from it");
+        }
+    }
+
+    /** Any site can be served from an IP address, so as an origin only loopback and the hub's own count. */
+    private boolean isOwn(String origin, @Nullable String authority) {
+        int scheme = origin.indexOf("://");
+        if (scheme < 0) {
+            return false;
+        }
+        String page = origin.substring(scheme + 3);
+        return page.equals(authority) || isAllowedName(hostOf(page)) || Hosts.isLoopback(hostOf(page));
+    }
+
+    private boolean isAllowedName(String host) {
+        return host.equals("localhost") || allowed.contains(host);
+    }
+
+    /** Drops the port, and the brackets of an IPv6 address. What is not {@code HOST[:PORT]} comes out as no valid host. */
+    private static String hostOf(String authority) {
+        int digits = authority.length();
+        while (digits > 0 && authority.charAt(digits - 1) >= '0' && authority.charAt(digits - 1) <= '9') {
+            digits--;
+        }
+        String host = authority.startsWith(":", digits - 1) ? authority.substring(0, digits - 1) : authority;
+        boolean bracketed = host.startsWith("[") && host.endsWith("]");
+        if (bracketed != host.contains(":")) {
+            return "";
+        }
+        return AllowedHosts.normalize(bracketed ? host.substring(1, host.length() - 1) : host);
+    }
+
+    private static MalformedException refusal(String problem) {
+        return new MalformedException(problem + ": if that name is yours, add it to --allowed-hosts (allowed_hosts)");
+    }
+}
