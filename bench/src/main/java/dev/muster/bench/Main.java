@@ -6,6 +6,7 @@ import dev.muster.bench.registry.FootprintBenchmark;
 import dev.muster.bench.registry.LookupBenchmark;
 import dev.muster.bench.registry.RegistrationBenchmark;
 import dev.muster.bench.registry.ScaleBenchmark;
+import dev.muster.bench.registry.SessionsBenchmark;
 import dev.muster.bench.registry.TakeoverBenchmark;
 import dev.muster.bench.registry.WatcherBenchmark;
 import java.nio.file.Files;
@@ -29,6 +30,7 @@ public final class Main {
             case "registrations" -> RegistrationBenchmark.run(report);
             case "watchers" -> WatcherBenchmark.run(report);
             case "scale" -> ScaleBenchmark.run(report, rest.isEmpty() ? 10 : Integer.parseInt(rest.getFirst()));
+            case "sessions" -> SessionsBenchmark.run(report);
             case "footprint" -> FootprintBenchmark.run(report);
             case "takeover" -> TakeoverBenchmark.run(rest);
             case "in-process" -> InProcessBenchmark.run(report);

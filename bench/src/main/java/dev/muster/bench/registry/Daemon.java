@@ -58,6 +58,10 @@ final class Daemon implements AutoCloseable {
         return secondsToReady;
     }
 
+    long cpuNanos() {
+        return process.info().totalCpuDuration().orElseThrow().toNanos();
+    }
+
     /** On Linux. */
     double residentMegabytes() throws IOException {
         String status = Files.readString(Path.of("/proc", String.valueOf(process.pid()), "status"));

@@ -15,10 +15,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntFunction;
 
-/** A thousand connections on one thread, each of which waits for some text. */
+/** Many connections on one thread, each of which waits for some text. */
 final class Watchers implements AutoCloseable {
-    private static final int COUNT = 1000;
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 
     private final Selector selector = Selector.open();
@@ -26,7 +26,11 @@ final class Watchers implements AutoCloseable {
     private final ByteBuffer buffer = ByteBuffer.allocate(1 << 16);
 
     Watchers(int port) throws IOException {
-        for (int i = 0; i < COUNT; i++) {
+        this(port, 1000);
+    }
+
+    Watchers(int port, int count) throws IOException {
+        for (int i = 0; i < count; i++) {
             SocketChannel channel = SocketChannel.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
             channels.add(channel);
             channel.configureBlocking(false).register(selector, SelectionKey.OP_READ, i);
@@ -34,8 +38,13 @@ final class Watchers implements AutoCloseable {
     }
 
     void sendEach(byte[] request) throws IOException {
-        for (SocketChannel channel : channels) {
-            if (channel.write(ByteBuffer.wrap(request)) < request.length) {
+        sendEach(i -> request);
+    }
+
+    void sendEach(IntFunction<byte[]> requests) throws IOException {
+        for (int i = 0; i < channels.size(); i++) {
+            byte[] request = requests.apply(i);
+            if (channels.get(i).write(ByteBuffer.wrap(request)) < request.length) {
                 throw new IOException("the server reads no requests");
             }
         }
@@ -43,11 +52,11 @@ final class Watchers implements AutoCloseable {
 
     /** The {@link System#nanoTime} at which each had read it. */
     long[] await(String text) throws IOException {
-        long[] seenAt = new long[COUNT];
-        String[] tails = new String[COUNT];
+        long[] seenAt = new long[channels.size()];
+        String[] tails = new String[channels.size()];
         Arrays.fill(tails, "");
         Deadline deadline = Deadline.after(PATIENCE);
-        for (int waiting = COUNT; waiting > 0; selector.selectedKeys().clear()) {
+        for (int waiting = channels.size(); waiting > 0; selector.selectedKeys().clear()) {
             selector.select(1000);
             for (SelectionKey key : selector.selectedKeys()) {
                 int i = (int) key.attachment();
