@@ -9,8 +9,11 @@ import dev.muster.discovery.Pick;
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.View;
 import dev.muster.hub.server.Hub;
+import dev.muster.hub.server.HubConfig;
 import dev.muster.tests.servers.Certificates;
 import dev.muster.tests.servers.Ports;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +24,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.ApplicationArguments;
@@ -157,6 +161,22 @@ class ListingTest {
         Registry registry = apps.keep(Registry.open(apps.hub(port).uri()));
         assertThat(awaitListed(registry, 1).getFirst().metadata()).isEmpty();
         app.close();
+    }
+
+    @Test
+    void healthSaysWhyTheRegistryRefusesIt(@TempDir Path folder) throws Exception {
+        Path token = Files.writeString(folder.resolve("token"), "secret");
+        HubConfig config = HubConfig.defaults().withPorts(0, 0).with("node_port", "off");
+        Hub hub = apps.keep(
+                Hub.builder(config.with("token_file", token.toString())).serve());
+        var app = provider(hub.uri(), List.of(), "management.endpoint.health.show-details=always");
+        await().untilAsserted(() -> assertThat(RestClient.create()
+                        .get()
+                        .uri(url(app, "/actuator/health"))
+                        .retrieve()
+                        .body(String.class))
+                .contains("\"status\":\"REFUSED\"")
+                .containsPattern("\"refusal\":\"[^\"]*token"));
     }
 
     @Test
