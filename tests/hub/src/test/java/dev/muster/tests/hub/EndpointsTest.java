@@ -193,7 +193,7 @@ class EndpointsTest extends HubFixture {
         Events quick = closing(open.events(PATH + "/watch"));
         slow.next("snapshot");
         quick.next("snapshot");
-        Owner removed = plain("s", "'host':'b','port':1");
+        Owner removed = plain("s", "'host':'b','port':1,'ttl_ms':600000");
         quick.next("change");
         int writes = 1500;
         for (int i = 0; i < writes; i++) {

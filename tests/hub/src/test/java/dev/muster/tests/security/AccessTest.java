@@ -182,7 +182,7 @@ class AccessTest extends HubFixture {
         client.register("s", A, TTL);
         assertThat(client.resolve("s").endpoints()).containsExactly(A);
 
-        assertThatThrownBy(() -> new Port(proxies.open().port()).post("/v1/health", "'admin-secret'"))
+        assertThatThrownBy(() -> new Port(proxies.open().port()).post("/v1/health?admin-secret", "{}"))
                 .as("the trap is still set")
                 .hasCauseInstanceOf(IOException.class);
     }
