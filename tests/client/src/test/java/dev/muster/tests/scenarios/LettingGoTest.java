@@ -128,8 +128,10 @@ class LettingGoTest extends HubFixture {
         HubClient provider = client();
         Lease lease = provider.register("s", A, HOUR);
         List<Throwable> errors = new CopyOnWriteArrayList<>();
-        View view = closing(View.builder(cart(path), "s").onError(errors::add).follow())
-                .awaitLoaded(PATIENCE);
+        HubClient caller = cart(path);
+        View view =
+                closing(View.builder(caller, "s").onError(errors::add).follow()).awaitLoaded(PATIENCE);
+        caller.resolve("s");
         path.open().blackHoleOpenConnections();
         restartWithRecords();
         pass(Duration.ofMillis(5_500));
@@ -139,6 +141,9 @@ class LettingGoTest extends HubFixture {
         assertThat(result.reason().orElseThrow()).contains("warm_up_ms");
         await().until(() -> view.endpoints().isEmpty() && view.status() == View.Status.CURRENT);
         assertThat(errors.getFirst()).hasMessageEndingWith("silent for 4500ms");
+        assertThat(path.open().swallowedRequests())
+                .as("requests that waited out their timeout on a connection that had died idle")
+                .isZero();
     }
 
     enum Unlisted {
@@ -294,6 +299,18 @@ class LettingGoTest extends HubFixture {
         path.open().refuseOpeningWith("GET /v1/watch");
         awaitWatches(0);
         await().until(() -> view.status() == View.Status.STALE);
+        caller.close();
+        assertThat(deploy().outcome()).isEqualTo(CONFIRMED);
+    }
+
+    @Test
+    void aGoodbyeGetsPastAConnectionThatDiedIdle() throws Exception {
+        start();
+        Proxies path = proxies();
+        HubClient caller = cart(path);
+        follow(caller);
+        caller.resolve("s");
+        path.open().blackHoleOpenConnections();
         caller.close();
         assertThat(deploy().outcome()).isEqualTo(CONFIRMED);
     }

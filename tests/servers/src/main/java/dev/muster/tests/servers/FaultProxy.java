@@ -66,6 +66,7 @@ public final class FaultProxy implements AutoCloseable {
     private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
     private final List<Trap> traps = new CopyOnWriteArrayList<>();
     private final AtomicLong answerBytes = new AtomicLong();
+    private final AtomicLong swallowedRequests = new AtomicLong();
     private final int target;
     private volatile Duration answerDelay = Duration.ZERO;
     private volatile boolean refusing;
@@ -138,6 +139,11 @@ public final class FaultProxy implements AutoCloseable {
         if (swallow) {
             blackHoleOpenConnections();
         }
+    }
+
+    /** How many reads from clients went into a black hole. */
+    public long swallowedRequests() {
+        return swallowedRequests.get();
     }
 
     public long answerBytes() {
@@ -220,7 +226,9 @@ public final class FaultProxy implements AutoCloseable {
                     return;
                 }
                 spring(request, bytes);
-                if (!blackHoled) {
+                if (blackHoled) {
+                    swallowedRequests.incrementAndGet();
+                } else {
                     server.getOutputStream().write(bytes);
                 }
             }

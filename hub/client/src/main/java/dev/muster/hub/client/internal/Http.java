@@ -32,7 +32,12 @@ import org.jspecify.annotations.Nullable;
 public final class Http {
     public static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
-    private final HttpClient client;
+    private volatile HttpClient client;
+
+    /** The client before the last {@link #useNewConnections}, on which requests may still be starting or running. */
+    private @Nullable HttpClient previous;
+
+    private boolean closed;
     private final boolean owned;
     private final @Nullable Supplier<String> token;
     private final Duration timeout;
@@ -170,7 +175,25 @@ public final class Http {
                 .build();
     }
 
-    void close() {
+    /**
+     * Gives up the idle connections, each of which would cost a request its whole timeout if it had died unnoticed. The
+     * JDK's client can do that only by being replaced, so one that the application shares keeps them.
+     */
+    synchronized void useNewConnections() {
+        if (owned && !closed) {
+            if (previous != null) {
+                previous.shutdown();
+            }
+            previous = client;
+            client = HttpClients.create(tls ? client.sslContext() : null, CONNECT_TIMEOUT);
+        }
+    }
+
+    synchronized void close() {
+        closed = true;
+        if (previous != null) {
+            previous.shutdownNow();
+        }
         if (owned) {
             client.shutdownNow();
         }

@@ -106,6 +106,17 @@ public final class Link {
         return stream;
     }
 
+    /** The next requests use new connections, since the others may have died as silently as this one. */
+    void foundSilent() {
+        http.useNewConnections();
+    }
+
+    /** As {@link #foundSilent}, and they try the other hosts first. */
+    void foundSilent(Endpoint host) {
+        preferred = (uri.hosts().indexOf(host) + 1) % uri.hosts().size();
+        foundSilent();
+    }
+
     void release(EventSource stream) {
         streams.remove(stream);
         stream.close();

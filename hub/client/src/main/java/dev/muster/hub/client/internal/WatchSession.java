@@ -30,6 +30,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,7 +41,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class WatchSession {
     private static final Logger LOG = LoggerFactory.getLogger(WatchSession.class);
-    private static final Duration GOODBYE_TIMEOUT = Duration.ofSeconds(2);
+    private static final Duration GOODBYE_TIMEOUT = Duration.ofMillis(1500);
 
     private final Link link;
     private final String caller;
@@ -63,7 +64,7 @@ public final class WatchSession {
     private @Nullable EventSource stream;
 
     /** The hub that last greeted this session, and so may remember it. */
-    private @Nullable Endpoint host;
+    private volatile @Nullable Endpoint host;
 
     private @Nullable UUID hubId;
     private @Nullable RegistryException outage;
@@ -130,6 +131,9 @@ public final class WatchSession {
                 try {
                     readUntilBroken();
                 } catch (RuntimeException e) {
+                    if (e instanceof NoAnswerException && isTimeout(e)) {
+                        link.foundSilent();
+                    }
                     if (e instanceof HubException refusal && refusal.isNotReady()) {
                         loadByLookup();
                     }
@@ -173,9 +177,18 @@ public final class WatchSession {
                     touched.forEach(FollowedService::publish);
                 }
             }
+        } catch (RegistryException e) {
+            if (isTimeout(e)) {
+                link.foundSilent(source.host());
+            }
+            throw e;
         } finally {
             link.release(source);
         }
+    }
+
+    private static boolean isTimeout(Throwable failure) {
+        return failure.getCause() instanceof TimeoutException;
     }
 
     private void handle(EventParser.Event event, EventSource source, Set<FollowedService> touched) {
@@ -322,8 +335,15 @@ public final class WatchSession {
             link.sendTo(source.host(), request("POST", "").withBody(message.tree()));
         } catch (RegistryException e) {
             LOG.debug("The hub did not take a watch session's message", e);
+            if (isTimeout(e)) {
+                link.foundSilent();
+            }
             monitor.change(() -> {
                 untold.addAll(message.unfollow());
+                message.unfollow().stream()
+                        .map(followed::get)
+                        .filter(Objects::nonNull)
+                        .forEach(followedAgain -> followedAgain.told = true);
                 if (source.equals(stream)) {
                     stream = null;
                 }
@@ -343,47 +363,48 @@ public final class WatchSession {
      * the end of its stream for a goodbye.
      */
     private void leave() {
-        Endpoint last;
-        try (var held = monitor.enter()) {
-            leaving = true;
-            last = closed ? null : host;
-        }
-        tellLastly(last, request("POST", "").withBody(SessionBody.empty(0, true).tree()));
+        monitor.change(() -> leaving = true);
+        sayGoodbye(request("POST", "").withBody(SessionBody.empty(0, true).tree()));
     }
 
     /** Says goodbye, so that withdrawals no longer count this caller. */
     public void close() {
-        Endpoint last;
-        try (var held = monitor.enter()) {
-            last = closed ? null : host;
+        monitor.change(() -> {
             closed = true;
             followed.values().forEach(service -> service.feed.end(Link.closedFailure()));
-            monitor.signal();
-        }
+        });
+        // Until this has been sent, another closer sends it too, and the exit hook keeps the JVM from halting.
+        sayGoodbye(request("DELETE", ""));
+        host = null;
         exitHook.remove();
-        tellLastly(last, request("DELETE", ""));
     }
 
     /** A missed goodbye costs minutes of unconfirmed withdrawals, so neither an interrupt nor a dead connection stops it. */
-    private void tellLastly(@Nullable Endpoint last, HubRequest request) {
-        if (last == null) {
-            return;
-        }
-        Deadline deadline = Deadline.after(GOODBYE_TIMEOUT);
+    private void sayGoodbye(HubRequest request) {
         boolean interrupted = Thread.interrupted();
         try {
-            Retries.call(
-                    () -> {
-                        link.sendTo(last, request.within(deadline.remaining()));
-                        return true;
-                    },
-                    failure -> Retries.isLostAnswer(failure) && !deadline.hasPassed());
-        } catch (RegistryException e) {
-            LOG.debug("The hub did not take this caller's goodbye", e);
+            if (!tryGoodbye(request)) {
+                link.foundSilent();
+                tryGoodbye(request);
+            }
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }
+        }
+    }
+
+    /** Returns false if it went unanswered, and another connection might do better. */
+    private boolean tryGoodbye(HubRequest goodbye) {
+        Endpoint last = host;
+        try {
+            if (last != null) {
+                link.sendTo(last, goodbye.within(GOODBYE_TIMEOUT));
+            }
+            return true;
+        } catch (RegistryException e) {
+            LOG.debug("The hub did not take this caller's goodbye", e);
+            return !Retries.isLostAnswer(e);
         }
     }
 }

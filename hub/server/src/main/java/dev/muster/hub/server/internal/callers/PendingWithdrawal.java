@@ -49,9 +49,19 @@ public final class PendingWithdrawal {
         return nowNanos - beganAtNanos;
     }
 
-    /** The callers that it still waits for. */
-    public List<String> awaitedNames() {
-        return awaitedCallers().stream().map(caller -> caller.name).sorted().toList();
+    /** How many callers it still waits for. */
+    public int awaitedCount() {
+        return awaited;
+    }
+
+    /** The names of some of those, sorted. */
+    public List<String> awaitedNames(int limit) {
+        return obstacles.keySet().stream()
+                .filter(this::awaits)
+                .limit(limit)
+                .map(caller -> caller.name)
+                .sorted()
+                .toList();
     }
 
     List<CallerState> awaitedCallers() {
@@ -65,10 +75,6 @@ public final class PendingWithdrawal {
     boolean awaits(CallerState caller) {
         Obstacle obstacle = obstacles.get(caller);
         return obstacle != null && obstacle.isAwaited;
-    }
-
-    boolean awaitsNobody() {
-        return awaited == 0;
     }
 
     void set(CallerState caller, Obstacle obstacle) {

@@ -69,7 +69,7 @@ final class PendingWithdrawals {
     }
 
     void concludeIfSettled(PendingWithdrawal withdrawal) {
-        if (withdrawal.awaitsNobody()) {
+        if (withdrawal.awaitedCount() == 0) {
             conclude(withdrawal);
         }
     }

@@ -105,16 +105,17 @@ public final class Sessions {
     }
 
     public synchronized void apply(UUID secret, SessionBody message) {
-        if (message.leaving()) {
-            callers.leaving(secret);
-        }
         if (message.isOnlyLeaving()) {
+            callers.leaving(secret);
             return;
         }
         SessionStream stream = streams.get(secret);
         if (stream == null) {
             throw new HubException(
                     ErrorCode.NOT_FOUND, "this session has no stream: open one with GET " + Wire.SESSION);
+        }
+        if (message.leaving()) {
+            callers.leaving(secret);
         }
         if (message.seq() <= callers.lastSeq(secret)) {
             throw new HubException(ErrorCode.CONFLICT, "seq must rise, and the last was " + callers.lastSeq(secret));
@@ -212,15 +213,12 @@ public final class Sessions {
     public synchronized List<HubStatus.Leaving> leaving() {
         return callers.pending().stream()
                 .limit(SHOWN_WITHDRAWALS)
-                .<HubStatus.Leaving>map(withdrawal -> {
-                    List<String> names = withdrawal.awaitedNames();
-                    return new HubStatusBody.Leaving(
-                            withdrawal.request().service(),
-                            withdrawal.request().id(),
-                            Duration.ofNanos(withdrawal.ageNanos(clock.nanos())),
-                            names.size(),
-                            names.stream().limit(SHOWN_CALLERS).toList());
-                })
+                .<HubStatus.Leaving>map(withdrawal -> new HubStatusBody.Leaving(
+                        withdrawal.request().service(),
+                        withdrawal.request().id(),
+                        Duration.ofNanos(withdrawal.ageNanos(clock.nanos())),
+                        withdrawal.awaitedCount(),
+                        withdrawal.awaitedNames(SHOWN_CALLERS)))
                 .toList();
     }
 

@@ -95,7 +95,7 @@ class CallersTest implements Callers.Effects {
         UUID shop = follower("shop");
         pass(Simulation.GRACE);
         PendingWithdrawal withdrawal = withdraw();
-        assertThat(withdrawal.awaitedNames()).containsExactly("shop");
+        assertThat(withdrawal.awaitedNames(9)).containsExactly("shop");
 
         UUID cart = follower("cart");
         UUID stranger = follower("stranger");
