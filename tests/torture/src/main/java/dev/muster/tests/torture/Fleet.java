@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -44,6 +45,7 @@ final class Fleet implements AutoCloseable {
     private final String classPath;
     private final History history;
     private final Path logs;
+    private boolean working;
 
     Fleet(String classPath, History history, Path logs) {
         this.classPath = classPath;
@@ -109,6 +111,15 @@ final class Fleet implements AutoCloseable {
                 .orElse(Long.MIN_VALUE);
     }
 
+    /** When the hub that took the store last did so. */
+    OptionalLong activeSince() {
+        return hubsActiveFirst()
+                .getFirst()
+                .life()
+                .map(Member.Life::servingSince)
+                .orElse(OptionalLong.empty());
+    }
+
     List<Member> members() {
         return Stream.of(hubs, providers, callers).flatMap(List::stream).toList();
     }
@@ -116,7 +127,16 @@ final class Fleet implements AutoCloseable {
     void supervise() throws IOException, InterruptedException {
         for (Member member : members()) {
             member.supervise();
+            if (member.life().isPresent()) {
+                member.life().get().setWorking(working);
+            }
         }
+    }
+
+    /** Has the providers and callers work or rest, those that start later too. */
+    void setWorking(boolean working) throws IOException, InterruptedException {
+        this.working = working;
+        supervise();
     }
 
     /** Kills every process, which brings its events into the history. */

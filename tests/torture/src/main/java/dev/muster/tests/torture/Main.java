@@ -3,21 +3,14 @@ package dev.muster.tests.torture;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Durations;
 import dev.muster.discovery.internal.Text;
-import dev.muster.tests.torture.history.History;
-import dev.muster.tests.torture.history.Kind;
-import dev.muster.tests.torture.promise.Promise;
-import dev.muster.tests.torture.promise.Verdict;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -31,8 +24,13 @@ import picocli.CommandLine.Option;
 public final class Main implements Callable<Integer> {
     private static final Duration LONGEST = Duration.ofMinutes(20);
 
-    @Option(names = "--seed", paramLabel = "N", description = "Decides the faults (default: a random one).")
-    long seed = ThreadLocalRandom.current().nextInt(1_000_000);
+    private final Path runs = Path.of(System.getProperty("muster.root", "."), ".local", "torture");
+
+    @Option(
+            names = {"--seed", "--seeds"},
+            paramLabel = "N",
+            description = "Decides the faults (default: a random one). Several, as in 1-20 or 3,8, run in turn.")
+    Seeds seeds = new Seeds(List.of(ThreadLocalRandom.current().nextLong(1_000_000)));
 
     @Option(names = "--duration", paramLabel = "D", description = "How long they go on, up to 20m (default 2m).")
     Duration duration = Duration.ofMinutes(2);
@@ -50,6 +48,7 @@ public final class Main implements Callable<Integer> {
     public static void main(String[] args) {
         System.exit(new CommandLine(new Main())
                 .registerConverter(Duration.class, Main::duration)
+                .registerConverter(Seeds.class, Seeds::parse)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .execute(args));
     }
@@ -68,29 +67,64 @@ public final class Main implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        Path runs = Files.createDirectories(Path.of(System.getProperty("muster.root", "."), ".local", "torture"));
-        Path folder = Files.createTempDirectory(runs, "seed-" + seed + "-");
-        String classPath = System.getProperty("java.class.path");
+        List<Long> all = seeds.values();
+        return (all.size() == 1 ? runOne(all.getFirst()) : runEach(all)) ? 0 : 1;
+    }
+
+    private boolean runOne(long seed) throws IOException, InterruptedException {
+        Path folder = newFolder(seed);
         System.out.println(
                 "Seed " + seed + ", for " + Text.duration(duration) + ". The history and the logs go to " + folder);
-        History history = Trial.run(
+        Summary summary = run(seed, folder);
+        summary.lines().forEach(System.out::println);
+        return summary.failures().isEmpty();
+    }
+
+    /** Prints a line for each seed, and more only for one that fails. */
+    private boolean runEach(List<Long> all) throws IOException, InterruptedException {
+        System.out.println(all.size() + " seeds, for " + Text.duration(duration)
+                + " each. The histories and the logs go to " + runs);
+        Summary.Counts total = Summary.Counts.NONE;
+        List<Long> failed = new ArrayList<>();
+        for (long seed : all) {
+            Path folder = newFolder(seed);
+            long began = System.nanoTime();
+            List<?> failures;
+            String counts;
+            try {
+                Summary summary = run(seed, folder);
+                total = total.plus(summary.counts());
+                failures = summary.failures();
+                counts = summary.counts().toString();
+            } catch (AssertionError | RuntimeException e) {
+                failures = List.of(Text.describe(e));
+                counts = "the run broke off";
+            }
+            long seconds = Duration.ofNanos(System.nanoTime() - began).toSeconds();
+            System.out.printf(
+                    "Seed %d %s in %d s: %s%n", seed, failures.isEmpty() ? "passed" : "FAILED", seconds, counts);
+            if (!failures.isEmpty()) {
+                failed.add(seed);
+                failures.forEach(System.out::println);
+                System.out.println("See " + folder);
+            }
+        }
+        System.out.printf(
+                "%d of %d seeds passed%s: %s%n",
+                all.size() - failed.size(), all.size(), failed.isEmpty() ? "" : ", and " + failed + " FAILED", total);
+        return failed.isEmpty();
+    }
+
+    private Path newFolder(long seed) throws IOException {
+        return Files.createTempDirectory(Files.createDirectories(runs), "seed-" + seed + "-");
+    }
+
+    private Summary run(long seed, Path folder) throws IOException, InterruptedException {
+        String classPath = System.getProperty("java.class.path");
+        return Summary.of(Trial.run(
                 seed,
                 Schedule.draw(seed, duration),
                 bug == null ? classPath : bug.plant(classPath, folder.resolve("bug")),
-                folder);
-        System.out.println("Faults: " + count(history, Kind.FAULT, "fault"));
-        System.out.println("Calls: " + count(history, Kind.ANSWER, "outcome"));
-        System.out.println(
-                "Hubs that served: " + count(history, Kind.ACCEPTED, "hub").size());
-        List<Verdict> verdicts = Stream.of(Promise.values())
-                .map(promise -> promise.judge(history))
-                .toList();
-        verdicts.forEach(System.out::println);
-        return verdicts.stream().allMatch(Verdict::holds) ? 0 : 1;
-    }
-
-    private static Map<String, Long> count(History history, Kind kind, String fact) {
-        return history.of(kind).stream()
-                .collect(Collectors.groupingBy(event -> event.get(fact), TreeMap::new, Collectors.counting()));
+                folder));
     }
 }

@@ -38,6 +38,8 @@ final class Member {
         private final Child child;
         private final Links door;
         private boolean askedToEnd;
+        private boolean serving;
+        private boolean working;
 
         private Life(String name, Launcher launcher) {
             int port = Ports.free();
@@ -69,7 +71,16 @@ final class Member {
             unlessEnded(() -> child.signal(signal));
         }
 
-        void send(String command) throws InterruptedException {
+        /** A process rests at first, and takes commands once it serves. */
+        void setWorking(boolean wanted) throws InterruptedException {
+            serving = serving || servingSince().isPresent();
+            if (serving && working != wanted) {
+                working = wanted;
+                send(wanted ? "work" : "rest");
+            }
+        }
+
+        private void send(String command) throws InterruptedException {
             unlessEnded(() -> {
                 child.send(command);
                 return true;

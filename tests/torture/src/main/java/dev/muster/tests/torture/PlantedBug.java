@@ -29,6 +29,11 @@ enum PlantedBug {
             "node/runtime/src/main/java/dev/muster/node/runtime/internal/ServiceDestination.java",
             "failure.outcome() == Outcome.NOT_RUN",
             "failure.outcome() != Outcome.FAILED"),
+    FORGOTTEN_CALLER(
+            Promise.CONFIRMED_IS_TRUE,
+            "hub/server/src/main/java/dev/muster/hub/server/internal/config/Setting.java",
+            "CALLER_MEMORY_MS(300_000,",
+            "CALLER_MEMORY_MS(5_000,"),
     DEAF_VIEW(
             Promise.VIEWS_CONVERGE,
             "hub/client/src/main/java/dev/muster/hub/client/internal/FollowedService.java",

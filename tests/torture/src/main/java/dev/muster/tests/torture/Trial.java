@@ -4,8 +4,10 @@ import dev.muster.discovery.internal.Deadline;
 import dev.muster.tests.torture.history.Event;
 import dev.muster.tests.torture.history.History;
 import dev.muster.tests.torture.history.Kind;
+import dev.muster.tests.torture.history.Services;
 import dev.muster.tests.torture.load.Load;
 import dev.muster.tests.torture.promise.Promise;
+import dev.muster.tests.torture.promise.Withdrawals;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,9 +24,10 @@ import java.util.stream.Stream;
 /** One run: a warm-up, a survey at rest, the faults under load, and a survey once the fleet has recovered. */
 final class Trial {
     private static final Duration TICK = Duration.ofMillis(20);
-    private static final Duration SURVEY_PERIOD = Duration.ofMillis(500);
-    private static final Duration CALM_WORK = Duration.ofSeconds(3);
+    private static final Duration SURVEY_PERIOD = Duration.ofMillis(250);
+    private static final Duration CALM_WORK = Duration.ofSeconds(2);
     private static final Duration PATIENCE = Duration.ofSeconds(90);
+    private static final int ENOUGH_LISTED = 5 * Fleet.PROVIDERS;
 
     private final History history;
     private final Fleet fleet;
@@ -56,6 +59,7 @@ final class Trial {
         List<Event> before = warmUp();
         before.forEach(history::add);
         work();
+        awaitWarmFleet();
         inflict(schedule);
         awaitAudit();
         pass(CALM_WORK);
@@ -74,17 +78,9 @@ final class Trial {
                 .toList();
     }
 
-    private void work() throws InterruptedException {
-        tellCallers("work");
+    private void work() throws IOException, InterruptedException {
+        fleet.setWorking(true);
         load.start();
-    }
-
-    private void tellCallers(String command) throws InterruptedException {
-        for (Member caller : fleet.callers) {
-            if (caller.life().isPresent()) {
-                caller.life().get().send(command);
-            }
-        }
     }
 
     private void inflict(Schedule schedule) throws IOException, InterruptedException {
@@ -124,6 +120,16 @@ final class Trial {
                 fault.wound().target()));
     }
 
+    /** The first faults would test little if the hub confirmed nothing yet, or the providers had listed nothing. */
+    private void awaitWarmFleet() throws IOException, InterruptedException {
+        Deadline deadline = Deadline.after(PATIENCE);
+        while (load.size(Services.CHURN) < ENOUGH_LISTED && !deadline.hasPassed()) {
+            pass(SURVEY_PERIOD);
+        }
+        long now = System.nanoTime();
+        pass(Withdrawals.WARM_UP.minusNanos(now - fleet.activeSince().orElse(now)));
+    }
+
     private void awaitAudit() throws IOException, InterruptedException {
         Deadline deadline = Deadline.after(PATIENCE);
         while (load.audit().isEmpty() && !deadline.hasPassed()) {
@@ -147,16 +153,16 @@ final class Trial {
         }
     }
 
-    /** Empty unless a hub is ready, every member answers, and no call is open. */
-    private List<Event> survey() throws InterruptedException {
-        tellCallers("rest");
+    /** Empty unless a hub is ready, every member answers, and no call or withdrawal is under way. */
+    private List<Event> survey() throws IOException, InterruptedException {
+        fleet.setWorking(false);
         List<Optional<Event>> reports = new ArrayList<>(List.of(load.audit()));
         for (Member member : fleet.members()) {
             reports.add(member.life().isPresent() ? member.life().get().report() : Optional.empty());
         }
         List<Event> survey = reports.stream()
                 .flatMap(Optional::stream)
-                .filter(report -> report.facts().getOrDefault("open_calls", "0").equals("0"))
+                .filter(report -> !Boolean.parseBoolean(report.facts().get("busy")))
                 .map(report -> report.as(Kind.AFTER))
                 .toList();
         return survey.size() == reports.size() ? survey : List.of();

@@ -32,10 +32,32 @@ class TrialTest {
     }
 
     @Test
+    void everyShortRunRollsACallerAndStopsAProviderAroundALongCut() {
+        for (long seed = 0; seed < 100; seed++) {
+            List<Schedule.Strike> strikes =
+                    Schedule.draw(seed, Duration.ofSeconds(25)).strikes();
+
+            assertThat(strikes).anyMatch(roll -> roll.fault() == Fault.TERM && roll.victim() == Victim.MORTAL_CALLER);
+            assertThat(strikes)
+                    .filteredOn(
+                            cut -> cut.victim() == Victim.CALLER && cut.length().toSeconds() >= 7)
+                    .anyMatch(cut -> strikes.stream().anyMatch(stop -> stopsAProviderAround(stop, cut)));
+        }
+    }
+
+    private static boolean stopsAProviderAround(Schedule.Strike stop, Schedule.Strike cut) {
+        Duration into = stop.start().minus(cut.start());
+        return stop.fault() == Fault.TERM
+                && stop.victim() == Victim.MORTAL_PROVIDER
+                && into.isPositive()
+                && into.compareTo(cut.length().plusSeconds(1)) <= 0;
+    }
+
+    @Test
     @Tag("long")
     @Timeout(value = 10, unit = TimeUnit.MINUTES)
     void aShortRunKeepsEveryPromise() throws Exception {
-        History history = Trial.run(1, Schedule.draw(1, Duration.ofSeconds(40)), CLASS_PATH, folder);
+        History history = Trial.run(1, Schedule.draw(1, Duration.ofSeconds(25)), CLASS_PATH, folder);
 
         assertThat(Promise.values())
                 .allSatisfy(promise -> assertThat(promise.judge(history)).matches(Verdict::holds));
@@ -44,18 +66,23 @@ class TrialTest {
     @Test
     @Tag("long")
     @Timeout(value = 10, unit = TimeUnit.MINUTES)
-    void threePlantedBugsAreEachCaughtByTheirOwnCheck() throws Exception {
-        List<PlantedBug> bugs = List.of(PlantedBug.FORGETFUL_TAKEOVER, PlantedBug.ANY_EPOCH, PlantedBug.EAGER_RETRY);
+    void fourPlantedBugsAreEachCaughtByTheirOwnCheck() throws Exception {
+        List<PlantedBug> bugs = List.of(
+                PlantedBug.FORGETFUL_TAKEOVER,
+                PlantedBug.ANY_EPOCH,
+                PlantedBug.EAGER_RETRY,
+                PlantedBug.FORGOTTEN_CALLER);
         String classPath = CLASS_PATH;
         for (PlantedBug bug : bugs) {
             classPath = bug.plant(classPath, folder.resolve(bug.name()));
         }
         Duration second = Duration.ofSeconds(1);
         List<Schedule.Strike> strikes = List.of(
-                new Schedule.Strike(second.multipliedBy(2), second, Fault.KILL, Victim.MORTAL_PROVIDER, 0),
-                new Schedule.Strike(second.multipliedBy(3), second, Fault.TERM, Victim.ACTIVE_HUB, 0));
+                new Schedule.Strike(Duration.ZERO, second.multipliedBy(9), Fault.REFUSE, Victim.CALLER, 0),
+                new Schedule.Strike(second.multipliedBy(9), second, Fault.KILL, Victim.MORTAL_PROVIDER, 0),
+                new Schedule.Strike(second.multipliedBy(10), second, Fault.TERM, Victim.ACTIVE_HUB, 0));
 
-        History history = Trial.run(1, new Schedule(second.multipliedBy(5), strikes), classPath, folder);
+        History history = Trial.run(1, new Schedule(second.multipliedBy(12), strikes), classPath, folder);
 
         assertThat(bugs)
                 .allSatisfy(

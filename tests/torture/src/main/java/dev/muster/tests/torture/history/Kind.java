@@ -24,8 +24,18 @@ public enum Kind {
     CALL,
     /** A handler is about to run a {@code call}. */
     RAN,
+    /** A handler is about to return from a {@code call}. */
+    FINISHED,
     /** A {@code call} ended: {@code outcome}, {@code detail}. */
     ANSWER,
+    /** A provider is about to list an endpoint under a new {@code label}. */
+    LISTING,
+    /** A caller has made its {@code pick} of this number, of the {@code label} in a {@code service}. */
+    PICK,
+    /** A caller is about to close a {@code pick}. */
+    RELEASE,
+    /** A provider withdrew an {@code id} and {@code label} from a {@code service}: {@code from}, {@code outcome}, {@code detail}. */
+    WITHDRAWAL,
     /** A process's {@code threads}, {@code sockets} and {@code heap_kib}; a caller adds its Views. */
     REPORT,
     /** A report or an audit at rest, before any fault. */

@@ -15,15 +15,21 @@ public final class Services {
     /** What the clerks write. The label is {@code id:version}. */
     public static final String LEDGER = "ledger";
 
+    /** Plain endpoints that the providers list and withdraw all the time. Each listing has a label of its own. */
+    public static final String CHURN = "churn";
+
+    /** The services whose lists are audited. */
     public static final List<String> ALL = List.of(NODES, HOLDS, LEDGER);
+
     public static final String LABEL = "label";
 
     private Services() {}
 
+    public static String label(Endpoint endpoint) {
+        return endpoint.metadata().getOrDefault(LABEL, "unlabelled");
+    }
+
     public static String labels(List<Endpoint> endpoints) {
-        return endpoints.stream()
-                .map(endpoint -> endpoint.metadata().getOrDefault(LABEL, "unlabelled"))
-                .sorted()
-                .collect(Collectors.joining(","));
+        return endpoints.stream().map(Services::label).sorted().collect(Collectors.joining(","));
     }
 }

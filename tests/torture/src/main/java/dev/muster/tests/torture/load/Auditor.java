@@ -1,5 +1,6 @@
 package dev.muster.tests.torture.load;
 
+import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Update;
 import dev.muster.tests.torture.history.Event;
 import dev.muster.tests.torture.history.Kind;
@@ -20,16 +21,21 @@ final class Auditor {
             return Optional.empty();
         }
         for (String service : Services.ALL) {
-            Http.Answer list = http.get(hub, "/v1/services/" + service + "/endpoints");
-            if (!list.isOk()) {
+            Optional<List<Endpoint>> listed = endpoints(http, hub, service);
+            if (listed.isEmpty()) {
                 return Optional.empty();
             }
-            facts.addAll(List.of(
-                    service, Services.labels(Update.fromJson(list.body()).endpoints())));
+            facts.addAll(List.of(service, Services.labels(listed.get())));
         }
         return http.get(hub, "/v1/ready").isOk() && identity.equals(identity(http, hub))
                 ? Optional.of(Event.now("auditor", Kind.AUDIT, facts.toArray()))
                 : Optional.empty();
+    }
+
+    static Optional<List<Endpoint>> endpoints(Http http, HubAddress hub, String service) throws InterruptedException {
+        return Optional.of(http.get(hub, "/v1/services/" + service + "/endpoints"))
+                .filter(Http.Answer::isOk)
+                .map(list -> Update.fromJson(list.body()).endpoints());
     }
 
     private static Optional<String> identity(Http http, HubAddress hub) throws InterruptedException {

@@ -1,5 +1,6 @@
 package dev.muster.tests.torture.load;
 
+import dev.muster.discovery.Endpoint;
 import dev.muster.tests.torture.history.Event;
 import dev.muster.tests.torture.history.History;
 import dev.muster.tests.torture.history.Kind;
@@ -69,6 +70,19 @@ public final class Load implements AutoCloseable {
                 }
             }
             return Optional.empty();
+        }
+    }
+
+    /** How many endpoints a service has on whichever hub answers; 0 if none does. */
+    public int size(String service) throws InterruptedException {
+        try (Http http = new Http()) {
+            for (HubAddress hub : hubs) {
+                Optional<List<Endpoint>> listed = Auditor.endpoints(http, hub, service);
+                if (listed.isPresent()) {
+                    return listed.get().size();
+                }
+            }
+            return 0;
         }
     }
 

@@ -4,7 +4,10 @@ import dev.muster.hub.server.Hub;
 import dev.muster.hub.server.HubConfig;
 import dev.muster.tests.torture.history.Kind;
 
-/** A standby hub with short timeouts. Arguments: name, store, public port, control port. */
+/**
+ * A standby hub with short TTLs. What decides a withdrawal's outcome keeps its default. Arguments: name, store, public
+ * port, control port.
+ */
 public final class HubProgram {
     private HubProgram() {}
 
@@ -16,8 +19,7 @@ public final class HubProgram {
                 .with("public_port", args[2])
                 .with("control_port", args[3])
                 .with("ttl_ms", String.valueOf(ProviderProgram.TTL.toMillis()))
-                .with("heartbeat_interval_ms", "2000")
-                .with("keep_alive_ms", "1000");
+                .with("heartbeat_interval_ms", "2000");
         Hub hub = Hub.builder(config).extension(new Tally()).serve();
         console.tell(Kind.SERVING);
         hub.runUntilSignal();

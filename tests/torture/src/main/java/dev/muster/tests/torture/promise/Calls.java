@@ -77,7 +77,7 @@ final class Calls {
                 && answer.get("detail").contains("within");
     }
 
-    private static Map<String, List<Event>> byCall(History history, Kind kind) {
+    static Map<String, List<Event>> byCall(History history, Kind kind) {
         return history.of(kind).stream().collect(Collectors.groupingBy(event -> event.get("call")));
     }
 }

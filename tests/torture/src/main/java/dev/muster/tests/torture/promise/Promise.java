@@ -10,6 +10,7 @@ public enum Promise {
     STALE_REFUSED("no stale credential or epoch changes anything", Credentials::checkForgeries),
     NO_FALSE_EVICTION("the hub's trouble evicts no live instance", Evictions::check),
     CALLS_ACCOUNTED_FOR("every call is answered or reported, and none runs twice", Calls::check),
+    CONFIRMED_IS_TRUE("no pick is open at, or begun after, a confirmed withdrawal", Withdrawals::check),
     VIEWS_CONVERGE("every View converges", AtRest::checkViews),
     NO_LEAK("threads, sockets and memory return to their baseline", AtRest::checkGauges),
     NO_CRASH("nothing throws uncaught, and only a fenced hub ends unasked", Crashes::check);
