@@ -70,7 +70,7 @@ class TokenRotationTest extends HubFixture {
         hub.close();
         ofHub.replace("new-secret");
         startEmpty();
-        await().until(() -> hold.status() != Hold.Status.LISTED
+        await().until(() -> hold.status() == Hold.Status.REFUSED
                 && errors.toString().contains("the token is not this hub's")
                 && view.status() == View.Status.STALE);
         Files.writeString(own, "new-secret\n");

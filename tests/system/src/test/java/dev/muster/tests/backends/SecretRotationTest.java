@@ -60,7 +60,7 @@ class SecretRotationTest extends BackendFixture {
         awaitCurrent(view, A);
 
         acceptOnlyTheNew.run();
-        await().until(() -> hold.status() != Hold.Status.LISTED);
+        await().until(() -> hold.status() == Hold.Status.REFUSED);
         file.replace(newSecret);
 
         await().until(() -> hold.status() == Hold.Status.LISTED);

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.internal.AccessDenied;
 import dev.muster.discovery.internal.Backend;
 import dev.muster.discovery.internal.Backoff;
 import dev.muster.discovery.internal.HttpClients;
@@ -53,8 +54,10 @@ final class Agent {
     record Answer(String from, int status, HttpHeaders headers, String text) {
         Answer ok() {
             if (status != 200) {
-                throw new RegistryException(from + " answered " + status + ": " + Text.quote(text.strip())
-                        + (status == 403 ? " (check the token and its rights)" : ""));
+                String problem = from + " answered " + status + ": " + Text.quote(text.strip());
+                throw status == 403
+                        ? new AccessDenied(problem + " (check the token and its rights)", null)
+                        : new RegistryException(problem);
             }
             return this;
         }

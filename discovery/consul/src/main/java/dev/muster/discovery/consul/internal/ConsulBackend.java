@@ -5,6 +5,7 @@ import dev.muster.discovery.Lease;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Update;
+import dev.muster.discovery.internal.AccessDenied;
 import dev.muster.discovery.internal.Backend;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Recent;
@@ -90,6 +91,16 @@ final class ConsulBackend implements Backend {
         if (!pass(id)) {
             throw new RegistryException(agent + " lost the registration before it was complete");
         }
+        try {
+            return settleClaims(id, ifAbsent);
+        } catch (AccessDenied e) {
+            // The pass has listed it, so this is no refusal.
+            throw new RegistryException(Text.describe(e), e);
+        }
+    }
+
+    /** Removes the registrations on this agent that a new one outranks, or the new one if it wanted the id free and lost. */
+    private boolean settleClaims(ServiceId id, boolean ifAbsent) {
         Map<ServiceId, Boolean> local = localClaims(id.service(), id.endpoint());
         if (ifAbsent && isOutranked(id, local)) {
             deregister(id);

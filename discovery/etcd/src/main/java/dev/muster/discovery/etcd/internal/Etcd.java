@@ -168,7 +168,7 @@ public final class Etcd implements AutoCloseable {
                     reported = reported == null || reported.kind() == EtcdFailure.Kind.UNREACHABLE ? e : reported;
                     left--;
                 } else {
-                    throw e;
+                    throw reported == null ? e : e.afterLostAnswer();
                 }
             }
         }

@@ -28,10 +28,26 @@ public final class EtcdFailure extends RegistryException {
     }
 
     private final Kind kind;
+    private final boolean refusal;
 
     EtcdFailure(Kind kind, String message, @Nullable Throwable cause) {
+        this(kind, kind == Kind.DENIED, message, cause);
+    }
+
+    private EtcdFailure(Kind kind, boolean refusal, String message, @Nullable Throwable cause) {
         super(message, cause);
         this.kind = kind;
+        this.refusal = refusal;
+    }
+
+    @Override
+    public boolean isRefusal() {
+        return refusal;
+    }
+
+    /** This failure, of a request that an earlier member left unanswered and may have applied. */
+    EtcdFailure afterLostAnswer() {
+        return new EtcdFailure(kind, false, Text.describe(this), getCause());
     }
 
     public Kind kind() {

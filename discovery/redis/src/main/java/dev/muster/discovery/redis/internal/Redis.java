@@ -3,6 +3,7 @@ package dev.muster.discovery.redis.internal;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.internal.AccessDenied;
 import dev.muster.discovery.internal.Backend;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Monitor;
@@ -64,7 +65,7 @@ public final class Redis {
     /** Tries again after a quick failure, since the connection may have been dead before the call began. */
     <T> T call(Command<T> command) {
         for (boolean last = false; ; last = true) {
-            Topology.Session on = session();
+            Topology.Session on = session(last);
             Deadline suspect = Deadline.after(Backend.SUSPECT_AFTER);
             try {
                 return command.send(on.commands()).toCompletableFuture().get(timeout.toNanos(), NANOSECONDS);
@@ -78,14 +79,14 @@ public final class Redis {
                     replace(on);
                 }
                 if (last || isRefusal(e) || e instanceof TimeoutException) {
-                    throw failure(e, timeout);
+                    throw failure(e, timeout, last);
                 }
                 awaitReplacement();
             }
         }
     }
 
-    private Topology.Session session() {
+    private Topology.Session session(boolean sentBefore) {
         CompletableFuture<Topology.Session> awaited;
         try (var held = monitor.enter()) {
             if (session != null && topology.hasMoved()) {
@@ -96,7 +97,7 @@ public final class Redis {
             }
             awaited = dial();
         }
-        return await(awaited);
+        return await(awaited, sentBefore);
     }
 
     private void awaitReplacement() {
@@ -105,19 +106,19 @@ public final class Redis {
             awaited = dialling;
         }
         if (awaited != null) {
-            await(awaited);
+            await(awaited, true);
         }
     }
 
     /** Connecting takes several steps, and in a new process loads much code. */
-    private Topology.Session await(CompletableFuture<Topology.Session> awaited) {
+    private Topology.Session await(CompletableFuture<Topology.Session> awaited, boolean sentBefore) {
         Duration limit = Deadline.longer(timeout.multipliedBy(5), Duration.ofSeconds(10));
         try {
             return awaited.get(limit.toNanos(), NANOSECONDS);
         } catch (InterruptedException e) {
             throw Tasks.interrupted(e);
         } catch (ExecutionException | TimeoutException e) {
-            throw failure(e, limit);
+            throw failure(e, limit, sentBefore);
         }
     }
 
@@ -159,7 +160,14 @@ public final class Redis {
             result.complete(fresh);
             retire(old);
         } catch (Throwable failure) {
-            monitor.change(() -> dialling = null);
+            monitor.change(() -> {
+                dialling = null;
+                // Commands on a cluster's old session would only time out, and never name the cause.
+                if (isWrongPassword(failure)) {
+                    retire(session);
+                    session = null;
+                }
+            });
             result.completeExceptionally(failure);
         }
     }
@@ -200,7 +208,7 @@ public final class Redis {
 
     /** Whether Redis refused the password, which a change of its file may cure at any moment. */
     static boolean isWrongPassword(Throwable failure) {
-        return Text.describe(innermost(failure)).matches("(WRONGPASS|NOAUTH|ERR invalid password)\\b.*");
+        return Text.describe(innermost(failure)).matches("(.*: )?(WRONGPASS|NOAUTH|ERR invalid password)\\b.*");
     }
 
     private static Throwable innermost(Throwable failure) {
@@ -211,13 +219,15 @@ public final class Redis {
         return cause;
     }
 
-    private RegistryException failure(Exception failure, Duration waited) {
+    /** A command that was sent before may have applied, so being denied now does not make it a refusal. */
+    private RegistryException failure(Exception failure, Duration waited, boolean sentBefore) {
         Throwable cause = innermost(failure);
         String what = failure instanceof TimeoutException
                 ? " did not answer within " + Text.duration(waited)
                 : (cause instanceof RedisCommandExecutionException ? " answered: " : " is out of reach: ")
                         + Text.describe(cause);
-        return new RegistryException(name + what, cause);
+        boolean denied = isWrongPassword(cause) || Text.describe(cause).startsWith("NOPERM");
+        return denied && !sentBefore ? new AccessDenied(name + what, cause) : new RegistryException(name + what, cause);
     }
 
     void close() {
