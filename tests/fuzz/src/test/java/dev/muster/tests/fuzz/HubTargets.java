@@ -62,7 +62,15 @@ final class HubTargets {
                 Target.ofJson("hub/registered", Registered::read, Registered::tree)
                         .from(new Registered(INSTANCE, ID, ID, ID, Optional.of(INSTANCE))),
                 Target.ofJson("hub/session", SessionBody::read, SessionBody::tree)
-                        .from(new SessionBody(1, List.of("web"), List.of("db"), List.of(2L), List.of(3L))),
+                        .from(new SessionBody(
+                                1,
+                                List.of("web"),
+                                Map.of("web", 5L),
+                                List.of("db"),
+                                List.of(2L),
+                                List.of(3L),
+                                List.of(4L),
+                                true)),
                 Target.ofJson("hub/withdrawal", WithdrawalBody::read, WithdrawalBody::tree)
                         .from(Withdrawal.timedOut(List.of("caller"))),
                 Target.ofJson("hub/error", ErrorBody::read, ErrorBody::tree)

@@ -48,7 +48,7 @@ public final class ClientTargets {
 
     private static FollowedService follow(String snapshot, String change) {
         FollowedService service = new FollowedService(new Feed(() -> {}));
-        service.snapshot(Json.parse(snapshot));
+        service.snapshot(Json.parse(snapshot), null);
         service.change(Json.parse(change));
         service.publish();
         return service;
