@@ -24,7 +24,7 @@ class PushTest {
         Registry registry = apps.keep(Registry.open(hub.uri()));
         Stub leaving = apps.keep(new Stub("leaving")).join(registry, "greeter", e -> e);
         Stub staying = apps.keep(new Stub("staying"));
-        registry.register("greeter", staying.endpoint(), Duration.ofMinutes(1));
+        registry.register("greeter", staying.endpoint(), Duration.ofHours(1));
         var caller = apps.start(
                 List.of(Apps.Caller.class), "muster.registry=" + hub.uri(), "muster.discovery.load-timeout=1m");
         assertThat(Apps.answers(caller, "http://GREETER/")).containsOnly("leaving", "staying");
