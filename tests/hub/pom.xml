@@ -11,6 +11,10 @@
   <artifactId>muster-tests-hub</artifactId>
   <description>The hub's protocol and its access control, tested over real sockets.</description>
 
+  <properties>
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>
@@ -23,4 +27,16 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- OnMemoryStoreTest also inherits the tests that are for one store alone. -->
+          <excludedGroups>memory-store &amp; one-store,${excludedGroups}</excludedGroups>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -23,6 +23,7 @@ import java.util.UUID;
 import java.util.concurrent.Future;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -45,9 +46,7 @@ class CredentialsTest extends HubFixture {
         "reserved, none,    401 unauthorized, 401 unauthorized, 401 unauthorized",
         "reserved, current, 200,              204,              409 recovered",
         "reserved, earlier, 200,              204,              409 recovered",
-        "reserved, other,   401 unauthorized, 401 unauthorized, 409 recovered",
-        "degraded, current, 503 unavailable,  503 unavailable,  503 unavailable",
-        "degraded, none,    503 unavailable,  503 unavailable,  503 unavailable"
+        "reserved, other,   401 unauthorized, 401 unauthorized, 409 recovered"
     })
     void theStateAndTheCredentialDecide(
             String state, String presented, String register, String unregister, String others) {
@@ -56,8 +55,9 @@ class CredentialsTest extends HubFixture {
                 Stream.generate(() -> prepare(state, presented)).limit(3).toList();
         if (state.equals("reserved")) {
             restartWithRecords(new Ledger(true));
+        } else if (state.equals("degraded")) {
+            store.setContinuity(Continuity.DEGRADED);
         }
-        store.setContinuity(state.equals("degraded") ? Continuity.DEGRADED : Continuity.LIVE);
 
         assertThat(owners.get(0).tryRegister().outcome()).isEqualTo(register);
         assertThat(owners.get(1).unregister().outcome()).isEqualTo(unregister);
@@ -67,6 +67,14 @@ class CredentialsTest extends HubFixture {
                                 ? List.of("200", "204", "204", "200")
                                 : Collections.nCopies(4, others));
         owners.get(2).lookUp().is(state.equals("unknown") ? 404 : 200);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"current", "none"})
+    @Tag("one-store")
+    void aDegradedStoreRefusesEveryCredential(String presented) {
+        String refused = "503 unavailable";
+        theStateAndTheCredentialDecide("degraded", presented, refused, refused, refused);
     }
 
     private Owner prepare(String state, String presented) {
@@ -116,7 +124,7 @@ class CredentialsTest extends HubFixture {
                 async(() -> request.equals("register") ? owner.with(null).tryRegister() : owner.unregister());
         stays(Duration.ofMillis(500), () -> !queued.isDone());
 
-        store.expire(owner.instanceId());
+        expire(owner);
         assertThat(ownerRoutes(owner)).containsOnly("409 busy");
         gate.open();
         holder.get();
@@ -143,11 +151,12 @@ class CredentialsTest extends HubFixture {
     void aPinnedEntryCannotBeClaimed() {
         Owner owner = newOwner();
         PeerInfo peer = PeerInfo.of(owner.instanceId(), WorkerAddress.EMPTY);
-        store.put(
-                StoreRecord.builder(peer, UUID.randomUUID(), Duration.ofSeconds(1))
-                        .pinned(true)
-                        .build(),
-                HubStore.ABSENT);
+        records()
+                .put(
+                        StoreRecord.builder(peer, UUID.randomUUID(), Duration.ofSeconds(1))
+                                .pinned(true)
+                                .build(),
+                        HubStore.ABSENT);
         start();
         for (Owner claimant : List.of(owner, owner.with(UUID.randomUUID().toString()))) {
             claimant.tryRegister().is(401);

@@ -20,6 +20,7 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -49,7 +50,7 @@ class EndpointsTest extends HubFixture {
         Owner second = plain("s", A + ",'weight':0,'metadata':{'zone':'é'}");
         for (Port port : List.of(open, control)) {
             port.get(PATH)
-                    .isJson("{'generation':'" + store.generation() + "','revision':2,'endpoints':["
+                    .isJson("{'generation':'" + records().generation() + "','revision':2,'endpoints':["
                             + "{'id':'[::1]:80','host':'::1','port':80,'weight':100,'metadata':{}},"
                             + "{'id':'a','host':'10.0.0.1','port':80,'weight':0,'metadata':{'zone':'é'}}]}");
         }
@@ -99,6 +100,7 @@ class EndpointsTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void timeInWhichTheStoreIsDegradedCountsAgainstNobody() {
         start();
         Owner owner = plain("s", A);
@@ -187,10 +189,11 @@ class EndpointsTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void aSlowReaderGetsMergedChangesAndDelaysNobody() throws IOException {
         startEmpty();
         Events slow = closing(open.events(PATH + "/watch"));
-        Events quick = closing(open.events(PATH + "/watch"));
+        Events quick = closing(open.quickEvents(PATH + "/watch"));
         slow.next("snapshot");
         quick.next("snapshot");
         Owner removed = plain("s", "'host':'b','port':1,'ttl_ms':600000");

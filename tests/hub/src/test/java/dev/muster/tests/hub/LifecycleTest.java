@@ -27,8 +27,10 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -105,6 +107,7 @@ class LifecycleTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void extensionsStartEarliestFirstOnceTheirRequirementsHaveAndStopInReverse() {
         withSections("{'pack':{'limit':3}}");
         hub = builder(ledger("c"), ledger("d", "services"))
@@ -158,6 +161,7 @@ class LifecycleTest extends HubFixture {
 
     @ParameterizedTest
     @CsvSource({"attach, ''", "start, a.shutdown", "routes, b.shutdown a.shutdown"})
+    @Tag("one-store")
     void aFailedStartUndoesItsStepsAndLeavesTheStoreToAnotherHub(String hook, String shutdowns) {
         assertThatThrownBy(() -> start(ledger("a"), ledger("b").crashIn(hook))).isInstanceOf(HubStartException.class);
         assertThat(log.stream().filter(line -> line.endsWith("shutdown")).collect(Collectors.joining(" ")))
@@ -178,13 +182,16 @@ class LifecycleTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void aStartWhoseCallerStopsWaitingFinishesAndThenStops() throws Exception {
         Ledger ledger = ledger("a");
         Gate gate = closing(ledger.gate("start"));
-        Future<Hub> starting = async(builder(ledger)::serve);
+        Thread starting = Thread.startVirtualThread(new FutureTask<>(builder(ledger)::serve));
         gate.awaitReached();
         open.get("/v1/ready").is(503);
-        starting.cancel(true);
+        starting.interrupt();
+        // A start that finished before its caller woke would be handed over as a running hub.
+        starting.join();
         gate.open();
         await().until(store::isClosed);
         assertThat(log).endsWith("a.shutdown");
@@ -224,7 +231,7 @@ class LifecycleTest extends HubFixture {
             try {
                 new CountDownLatch(1).await();
             } catch (InterruptedException stopping) {
-                store.expire(owner.instanceId());
+                expire(owner);
                 log.add("interrupted");
             }
         });
@@ -263,7 +270,7 @@ class LifecycleTest extends HubFixture {
         Gate gate = closing(ledger.gate("commit"));
         Future<Answer> blocked = async(newOwner()::tryRegister);
         gate.awaitReached();
-        store.expire(expiring.instanceId());
+        expire(expiring);
         hub.close();
         blocked.get().isError(503, "unavailable");
         assertThat(log).doesNotContain("a.onRemoved");
@@ -271,6 +278,7 @@ class LifecycleTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void aFencedStoreStopsTheHub() throws Exception {
         start();
         store.setContinuity(Continuity.FENCED);

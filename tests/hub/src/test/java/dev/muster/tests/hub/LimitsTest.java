@@ -25,6 +25,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -46,6 +47,7 @@ class LimitsTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void aRegistrationUnderWayHasItsPlaceAlready() throws Exception {
         set("max_registrations", 1);
         start();
@@ -99,6 +101,7 @@ class LimitsTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void requestsUnderWayOnOneRoute() throws Exception {
         set("max_requests", 1);
         start();

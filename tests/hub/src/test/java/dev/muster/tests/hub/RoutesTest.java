@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.UUID;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -41,6 +42,7 @@ class RoutesTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void healthIsOkInAnyStoreStateAndReadyOnlyWhileLive() {
         for (Port port : List.of(open, control)) {
             store.setContinuity(Continuity.LIVE);
@@ -98,7 +100,7 @@ class RoutesTest extends HubFixture {
     void theStoreHoldsDigestsAndNoCredential() throws Exception {
         Owner first = newOwner().register();
         Owner second = first.register();
-        StoreRecord record = store.get(first.instanceId()).record();
+        StoreRecord record = records().get(first.instanceId()).record();
         assertThat(record.acceptedDigest()).hasValue(digest(first.credential()));
         assertThat(record.pendingDigest()).hasValue(digest(second.credential()));
         assertThat(digest("00000000-0000-4000-8000-000000000001"))

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The directory's view of instances, and the base protocol's watch. */
@@ -79,7 +80,7 @@ class ServicesTest extends HubFixture {
         late.membership("PUT", "s").is(204);
         late.membership("PUT", "s").is(204);
         late.register("{'services':['s']}");
-        store.expire(early.instanceId());
+        expire(early);
         assertThat(events.frame()).isEqualTo("event: added\ndata: \"" + late.id() + "\"\n\n");
         assertThat(events.frame()).isEqualTo("event: removed\ndata: \"" + early.id() + "\"\n\n");
 
@@ -98,6 +99,7 @@ class ServicesTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void aWatchOpenedAmidChangesMissesNoneAndSeesNoneTwice() throws Exception {
         startEmpty();
         Future<List<String>> writer = async(() -> Stream.generate(
@@ -106,7 +108,7 @@ class ServicesTest extends HubFixture {
                 .toList());
         List<Events> watches = new ArrayList<>();
         while (!writer.isDone() && watches.size() < 100) {
-            watches.add(closing(open.events("/v1/services/s/watch")));
+            watches.add(closing(open.quickEvents("/v1/services/s/watch")));
         }
         for (Events events : watches) {
             List<String> seen = new ArrayList<>();
@@ -119,16 +121,19 @@ class ServicesTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
+    @Tag("long")
     void aWatcherThatFallsFarBehindIsToldAndCutOff() throws Exception {
         // An opening frame of 6 MB fills every buffer between the hub and a reader that does not read.
         for (int i = 0; i < 160_000; i++) {
             PeerInfo peer = PeerInfo.of(InstanceId.of(new UUID(i, i)), WorkerAddress.EMPTY);
             Map<String, Endpoint> services = Map.of("s", Endpoint.of("a", 1).withId("e" + i));
-            store.put(
-                    StoreRecord.builder(peer, new UUID(0, i), PATIENCE)
-                            .services(services)
-                            .build(),
-                    HubStore.ABSENT);
+            records()
+                    .put(
+                            StoreRecord.builder(peer, new UUID(0, i), PATIENCE)
+                                    .services(services)
+                                    .build(),
+                            HubStore.ABSENT);
         }
         start();
         Owner owner = newOwner().register();

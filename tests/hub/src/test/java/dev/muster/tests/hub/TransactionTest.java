@@ -21,6 +21,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -180,6 +181,7 @@ class TransactionTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void aWriteThatDidNotApplyKeepsThePrior() {
         begin();
         store.failNext(Call.PUT, Fault.FAIL).failNext(Call.PUT, Fault.LOSE_REQUEST);
@@ -190,17 +192,19 @@ class TransactionTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void aWriteThatTimesOutCannotApplyAfterItsReadBack() throws Exception {
         begin("step_timeout_ms", 400);
-        long incarnation = store.get(prior.instanceId()).incarnation();
+        long incarnation = records().get(prior.instanceId()).incarnation();
         Gate gate = store.gateNext(Call.PUT);
         replaceUpTo(gate).get().isError(503, "unavailable");
         gate.open();
-        stays(() -> store.get(prior.instanceId()).incarnation() == incarnation);
+        stays(() -> records().get(prior.instanceId()).incarnation() == incarnation);
         assertPriorKept();
     }
 
     @Test
+    @Tag("one-store")
     void anUnconfirmedWriteThatAppliedSucceedsAndUnlistsNobody() {
         begin();
         store.failNext(Call.PUT, Fault.LOSE_ANSWER);
@@ -211,6 +215,7 @@ class TransactionTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void anEntryThatCannotBeRemovedStaysReservedForThePresentedCredential() {
         begin();
         ledger.once("commit", () -> {
@@ -225,6 +230,7 @@ class TransactionTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void aFailedReadBackRevokesAndRemovesNothing() {
         begin();
         for (Fault fault : List.of(Fault.LOSE_REQUEST, Fault.LOSE_ANSWER)) {
@@ -241,12 +247,13 @@ class TransactionTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void aWriteThatAppliedAndExpiredBeforeItsReadBackDoesNotReviveThePrior() throws Exception {
         begin();
         store.failNext(Call.PUT, Fault.LOSE_ANSWER);
         Gate gate = store.gateNext(Call.RESOLVE);
         Future<Answer> answer = replaceUpTo(gate);
-        store.expire(prior.instanceId());
+        expire(prior);
         gate.open();
         answer.get().isError(409, "register_again");
         assertPriorGone();
@@ -254,6 +261,7 @@ class TransactionTest extends HubFixture {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
+    @Tag("one-store")
     void aPriorThatExpiresDuringPrepareIsDeliveredWhenTheTransactionEnds(boolean writeFails) throws Exception {
         begin();
         if (writeFails) {
@@ -261,7 +269,7 @@ class TransactionTest extends HubFixture {
         }
         Gate gate = ledger.gate("prepare");
         Future<Answer> answer = replaceUpTo(gate);
-        store.expire(prior.instanceId());
+        expire(prior);
         stays(() -> !ledger.log.contains("ledger.onRemoved"));
         gate.open();
         answer.get().isError(409, "register_again");
@@ -272,7 +280,7 @@ class TransactionTest extends HubFixture {
     @Test
     void anEntryThatExpiresDuringCommitGetsNoCredential() throws Exception {
         begin();
-        ledger.once("commit", () -> store.expire(prior.instanceId()));
+        ledger.once("commit", () -> expire(prior));
         prior.tryRegister(SECOND).isError(409, "register_again");
         assertPriorGone();
     }
@@ -306,6 +314,7 @@ class TransactionTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void anUnregistrationThatDidNotApplyKeepsTheRegistration() {
         begin();
         store.failNext(Call.REMOVE, Fault.FAIL)
@@ -319,18 +328,20 @@ class TransactionTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void anUnregistrationThatLosesToExpiryIsNotFound() throws Exception {
         begin();
         Gate gate = closing(store.gateNext(Call.REMOVE));
         Future<Answer> answer = async(prior::unregister);
         gate.awaitReached();
-        store.expire(prior.instanceId());
+        expire(prior);
         gate.open();
         answer.get().isError(404, "not_found");
         assertPriorGone();
     }
 
     @Test
+    @Tag("one-store")
     void aHungRemoveFreesTheLockAndItsLateEffectSparesTheNextRegistration() {
         begin("step_timeout_ms", 400);
         Gate gate = closing(store.gateNext(Call.REMOVE));
@@ -356,6 +367,7 @@ class TransactionTest extends HubFixture {
 
     @ParameterizedTest
     @ValueSource(strings = {"POST", "DELETE"})
+    @Tag("one-store")
     void aClientThatDisconnectsMidChangeLeavesNoOwnerBusy(String method) throws Exception {
         begin();
         boolean registers = method.equals("POST");
@@ -373,6 +385,7 @@ class TransactionTest extends HubFixture {
 
     @ParameterizedTest
     @CsvSource({"replaced, 409 conflict", "gone, 404 not_found", "hung, 503 unavailable"})
+    @Tag("one-store")
     void aHeartbeatSaysWhatBecameOfItsEntryMeanwhile(String event, String outcome) throws Exception {
         begin("step_timeout_ms", event.equals("hung") ? 400 : 30_000);
         Gate gate = closing(store.gateNext(Call.TOUCH));
@@ -390,6 +403,7 @@ class TransactionTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void aHungTouchDelaysNeitherOtherHeartbeatsNorExpiry() throws Exception {
         begin("step_timeout_ms", 60_000);
         Owner other = newOwner().register();
@@ -415,6 +429,7 @@ class TransactionTest extends HubFixture {
     }
 
     @Test
+    @Tag("one-store")
     void aServiceChangeThatQueuedBehindAReplacementIsFenced() throws Exception {
         begin();
         Gate gate = closing(store.gateNext(Call.SET_SERVICES));

@@ -9,6 +9,8 @@ import dev.muster.hub.client.HubClient;
 import dev.muster.hub.server.Extension;
 import dev.muster.hub.server.Hub;
 import dev.muster.hub.server.HubConfig;
+import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.MemoryStore;
 import dev.muster.hub.testkit.FaultStore;
 import dev.muster.node.InstanceId;
 import dev.muster.tests.servers.FaultProxy;
@@ -47,6 +49,7 @@ public abstract class HubFixture {
             .with("node_port", "off");
     protected FaultStore store = new FaultStore();
     protected Hub hub;
+    private MemoryStore memory;
 
     private final Deque<AutoCloseable> resources = new ArrayDeque<>();
 
@@ -57,9 +60,29 @@ public abstract class HubFixture {
         }
     }
 
-    /** A hub on the fault store, whose time moves only by {@link #pass}. */
+    /** Makes the next hub run on the default store. There is then no {@link #store} to set faults on. */
+    protected final void useMemoryStore() {
+        memory = new MemoryStore();
+        store = null;
+    }
+
+    /** The store that the hub runs on, whichever kind it is. */
+    protected HubStore records() {
+        return store != null ? store : memory;
+    }
+
+    /** Removes an owner's entry from the store, as if its TTL had run out. */
+    protected void expire(Owner owner) {
+        if (store != null) {
+            store.expire(owner.instanceId());
+        } else {
+            memory.remove(owner.instanceId(), memory.get(owner.instanceId()).incarnation());
+        }
+    }
+
+    /** A hub on {@link #records}, whose time moves only by {@link #pass}. */
     protected Hub.Builder builder(Extension<?, ?>... extensions) {
-        Hub.Builder builder = Hub.builder(config).store(store).clock(nanos::get);
+        Hub.Builder builder = Hub.builder(config).store(records()).clock(nanos::get);
         Stream.of(extensions).forEach(builder::extension);
         return builder;
     }
@@ -76,7 +99,7 @@ public abstract class HubFixture {
     /** Stops the hub and starts another on its records, as on a durable store. */
     protected void restartWithRecords(Extension<?, ?>... extensions) {
         hub.close();
-        store = FaultStore.copyOf(store);
+        store = FaultStore.copyOf(records());
         start(extensions);
     }
 

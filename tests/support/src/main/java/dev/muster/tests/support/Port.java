@@ -53,10 +53,19 @@ public record Port(int number) {
         }
     }
 
+    /** An event stream for a reader that keeps up. The small buffer of {@link #events} would slow it to TCP's timers. */
+    public Events quickEvents(String path) throws IOException {
+        return new Events(open(new Socket(), Line.get(path)));
+    }
+
     /** Connects and sends these bytes. The socket's small buffer makes a reader that stops felt soon. */
     public Socket open(String request) throws IOException {
         Socket socket = new Socket();
         socket.setReceiveBufferSize(4096);
+        return open(socket, request);
+    }
+
+    private Socket open(Socket socket, String request) throws IOException {
         socket.setSoTimeout(60_000);
         socket.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), number));
         socket.getOutputStream().write(request.getBytes(UTF_8));
