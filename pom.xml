@@ -39,18 +39,15 @@
     <module>integrations/grpc</module>
     <module>integrations/spring</module>
     <module>cli</module>
-    <module>examples</module>
-    <module>examples/grpc</module>
-    <module>examples/spring</module>
     <module>tests/servers</module>
     <module>tests/support</module>
     <module>tests/hub</module>
     <module>tests/client</module>
+    <module>tests/backends</module>
+    <module>tests/cli</module>
     <module>tests/fuzz</module>
     <module>tests/system</module>
     <module>tests/torture</module>
-    <module>bench</module>
-    <module>bench/eureka</module>
   </modules>
 
   <properties>
@@ -59,7 +56,12 @@
     <!-- Tests tagged "long" run only with -Plong. -->
     <excludedGroups>long</excludedGroups>
     <errorprone>-Xplugin:ErrorProne</errorprone>
+    <!-- See the profile lint-tests. -->
+    <test.lint>-proc:none</test.lint>
+    <test.classes>test-classes</test.classes>
     <test.timeout>3m</test.timeout>
+    <!-- A test's JVM ends before the optimising compiler or a concurrent collector has repaid its cost. -->
+    <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm>
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.muster</nullaway>
   </properties>
 
@@ -75,11 +77,6 @@
       <dependency>
         <groupId>dev.muster</groupId>
         <artifactId>muster-cli</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.muster</groupId>
-        <artifactId>muster-examples</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -207,6 +204,7 @@
   </dependencies>
 
   <build>
+    <testOutputDirectory>${project.build.directory}/${test.classes}</testOutputDirectory>
     <pluginManagement>
       <plugins>
         <plugin>
@@ -234,6 +232,8 @@
           <version>3.6.1</version>
           <configuration>
             <useModulePath>false</useModulePath>
+            <!-- With fewer threads the JDK bypasses its common pool, and the tests that saturate it would show nothing. -->
+            <argLine>${test.jvm} -Djava.util.concurrent.ForkJoinPool.common.parallelism=2</argLine>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <muster.root>${maven.multiModuleProjectDirectory}</muster.root>
@@ -251,6 +251,7 @@
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
           <configuration>
+            <skipIfEmpty>true</skipIfEmpty>
             <archive>
               <manifest>
                 <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
@@ -284,6 +285,23 @@
   </build>
 
   <profiles>
+    <!-- Nothing else stands on these. bin/test leaves them out, unless it is given one of them or the long runs. -->
+    <profile>
+      <id>extras</id>
+      <activation>
+        <property>
+          <name>!skipExtras</name>
+        </property>
+      </activation>
+      <modules>
+        <module>examples</module>
+        <module>examples/grpc</module>
+        <module>examples/spring</module>
+        <module>bench</module>
+        <module>bench/eureka</module>
+      </modules>
+    </profile>
+
     <!-- The formatter, the linter and the null checker. -Dunchecked leaves them out. -->
     <profile>
       <id>checks</id>
@@ -331,7 +349,7 @@
                 <id>default-testCompile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>${errorprone} -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</arg>
+                    <arg>${test.lint}</arg>
                   </compilerArgs>
                 </configuration>
               </execution>
@@ -358,6 +376,15 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+
+    <!-- Error Prone on the tests' sources too. Their classes get a folder of their own, so that none passes as up to date. -->
+    <profile>
+      <id>lint-tests</id>
+      <properties>
+        <test.lint>${errorprone} -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</test.lint>
+        <test.classes>linted-test-classes</test.classes>
+      </properties>
     </profile>
 
     <!-- Maven itself runs on an older JDK: compile and test with an installed 21+. The checks need Maven on 21+. -->

@@ -20,5 +20,10 @@
       <groupId>dev.muster</groupId>
       <artifactId>muster-hub-client</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-tests-support</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -12,6 +12,11 @@ has_server() {
   fi
 }
 
+# jucx has a native library for this platform alone.
+can_use_ucx() {
+  [[ $(uname -sm) == "Linux x86_64" ]]
+}
+
 # Unpacks Debian packages, which needs no root. $1 is the program, and the rest are the packages.
 unpack_debs() {
   local folder=$servers_dir/$1 deb

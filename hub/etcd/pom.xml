@@ -11,6 +11,10 @@
   <artifactId>muster-hub-etcd</artifactId>
   <description>The hub's durable store, on etcd.</description>
 
+  <properties>
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>

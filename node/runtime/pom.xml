@@ -11,6 +11,10 @@
   <artifactId>muster-node-runtime</artifactId>
   <description>The messaging node, with TCP and Unix socket transports.</description>
 
+  <properties>
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>

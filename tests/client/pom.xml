@@ -12,8 +12,7 @@
   <description>The hub's client, tested against a real hub.</description>
 
   <properties>
-    <!-- With fewer threads the JDK bypasses its common pool, and saturating that would show nothing. -->
-    <argLine>-Djava.util.concurrent.ForkJoinPool.common.parallelism=2</argLine>
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>

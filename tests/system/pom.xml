@@ -19,11 +19,6 @@
     </dependency>
     <dependency>
       <groupId>dev.muster</groupId>
-      <artifactId>muster-examples</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>dev.muster</groupId>
       <artifactId>muster-tests-support</artifactId>
       <scope>test</scope>
     </dependency>
@@ -93,7 +88,6 @@
   </dependencies>
 
   <properties>
-    <!-- With fewer threads the JDK bypasses its common pool, and saturating that would show nothing. -->
-    <argLine>-Djava.util.concurrent.ForkJoinPool.common.parallelism=2</argLine>
+    <forkCount>2</forkCount>
   </properties>
 </project>

@@ -41,7 +41,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class RustOverUcxTest extends UcxFixture {
     private static final Path BUILT = Path.of(
             System.getenv().getOrDefault("XDG_CACHE_HOME", System.getProperty("user.home") + "/.cache"),
-            "muster/cargo-ucx");
+            "muster/cargo");
 
     private final Child rust;
     private final Target target;

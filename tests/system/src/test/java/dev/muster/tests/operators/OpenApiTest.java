@@ -181,7 +181,10 @@ class OpenApiTest extends OperatorFixture {
                 == 204);
         ask("DELETE /v1/watch", "", null, SESSION, secret);
         ask("POST " + membership + "/withdraw", "t " + peer.id() + " ?timeout_ms=1", null, credential);
-        ask("POST /v1/services/{service}/withdrawals", "s ?timeout_ms=1&remaining_ms=1", "{'id':'z','host':'10.0.0.9','port':80}");
+        ask(
+                "POST /v1/services/{service}/withdrawals",
+                "s ?timeout_ms=1&remaining_ms=1",
+                "{'id':'z','host':'10.0.0.9','port':80}");
         ask("DELETE " + membership, "s " + peer.id(), null, credential);
         ask("DELETE /v1/instances/{instance_id}", peer.id(), null).is(401);
         ask("DELETE /v1/instances/{instance_id}", peer.id(), null, credential);

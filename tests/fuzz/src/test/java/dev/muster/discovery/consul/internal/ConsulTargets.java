@@ -15,7 +15,7 @@ public final class ConsulTargets {
     private ConsulTargets() {}
 
     public static List<Target<?>> all() {
-        Object stored = Json.parse(Target.fixture("tests/system", "consul-service-v1.json"))
+        Object stored = Json.parse(Target.fixture("tests/backends", "consul-service-v1.json"))
                 .tree();
         return List.of(
                 Target.ofJson("discovery/consul-entry", ConsulTargets::read, ConsulTargets::entryOf)

@@ -10,6 +10,7 @@ public final class EtcdTargets {
     public static List<Target<?>> all() {
         return List.of(Target.ofBytes("discovery/etcd-entry", value -> EtcdValues.read("a", ByteSequence.from(value)))
                 .writtenBy(endpoint -> EtcdValues.write(endpoint).getBytes())
-                .fromText(Target.fixture("tests/system", "etcd-entry-v1.json"), "{\"Addr\":\"a:1\",\"Metadata\":[1]}"));
+                .fromText(
+                        Target.fixture("tests/backends", "etcd-entry-v1.json"), "{\"Addr\":\"a:1\",\"Metadata\":[1]}"));
     }
 }

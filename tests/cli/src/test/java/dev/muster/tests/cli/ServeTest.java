@@ -32,7 +32,9 @@ class ServeTest extends CliFixture {
         environment.put("MUSTER_TOKEN_FILE", token.toString());
         muster("register", "s", "a:1").awaitLine("registered");
         assertThat(hubProcess.signal("TERM").awaitExit()).isZero();
+        // Nothing renews what curl registered, so on a slow machine it has expired by now.
         assertThat(hubProcess.err())
+                .filteredOn(line -> !line.matches(".* Removed 127.0.0.1:12000 in greeter .*: expired"))
                 .satisfiesExactly(
                         line -> assertThat(line).contains("INFO Registrations - Registered 127.0.0.1:12000 in greeter"),
                         line -> assertThat(line).contains("INFO Registrations - Registered a:1 in s"));

@@ -1,11 +1,7 @@
-package dev.muster.tests;
+package dev.muster.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.muster.examples.HoldAndFollow;
-import dev.muster.examples.HubWithBundles;
-import dev.muster.examples.ServeAndCall;
-import dev.muster.examples.TokenStream;
 import dev.muster.tests.servers.Child;
 import dev.muster.tests.support.HubFixture;
 import java.nio.file.Path;
