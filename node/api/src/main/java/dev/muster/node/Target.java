@@ -25,8 +25,9 @@ public interface Target {
     <I> CompletableFuture<Void> sendAcknowledgedAsync(Operation<I, ?> operation, I request);
 
     /**
-     * Fire and forget: returns once the message has left. Nobody is told if it is then lost, as it is when its peer dies, or
-     * begins to drain before reading it. Use {@link #sendAcknowledged} for what must outlive a deploy.
+     * Fire and forget: returns once the message has left. A Muster peer that shuts down in order runs it, unless its deadline
+     * passes first; once that peer drains, a send goes to another node or fails as not run. Nobody is told if the peer or the
+     * connection dies with the message unread. Use {@link #sendAcknowledged} for what must outlive a crash.
      */
     <I> void send(Operation<I, ?> operation, I request);
 

@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 public final class Peers {
     private static final List<String> IP_TRANSPORTS = List.of("tcp", "grpc", "zmq", "quic");
 
-    /** In base64 this leaves a quarter of the metadata limit free. A longer address is found by peer lookup. */
-    private static final int MAX_LISTED_ADDRESS_BYTES = 4608;
+    /** In base64 this leaves a quarter of the metadata limit free. For a longer address, see {@link ListedPeer}. */
+    static final int MAX_LISTED_ADDRESS_BYTES = 4608;
 
     private Peers() {}
 

@@ -68,6 +68,9 @@ public interface Transport {
 
         /** False once its last frame has been delivered. */
         boolean isOpen();
+
+        /** Ends the connection of a frozen peer, so that the shutdown does not wait for it. A transport that cannot does nothing. */
+        default void close() {}
     }
 
     /** An outbound connection. */

@@ -26,7 +26,6 @@ import dev.muster.node.runtime.internal.Departure;
 import dev.muster.node.runtime.internal.Destination;
 import dev.muster.node.runtime.internal.Limits;
 import dev.muster.node.runtime.internal.NodeCore;
-import dev.muster.node.runtime.internal.ServiceDestination;
 import dev.muster.node.runtime.internal.Services;
 import dev.muster.node.runtime.internal.TraceRelay;
 import dev.muster.node.runtime.internal.Transports;
@@ -136,17 +135,23 @@ public final class Node implements Messenger, AutoCloseable {
         return services.serve(service, weight, metadata);
     }
 
-    /** The nodes that serve a name. A call goes to one of them, and on to another only if it was not run. */
+    /**
+     * The nodes that serve a name. A call goes to one of them, and on to another only if it was not run. The node stops
+     * following a service that it has not called for 5 minutes, and follows it again at the next call.
+     */
     public Target service(String service) {
         return service(service, everything -> everything);
     }
 
     /** As {@link #service(String)}, among the endpoints that {@code narrow} selects. Keep the result, to filter only once. */
     public Target service(String service, UnaryOperator<Selection> narrow) {
-        return new Caller(core, new ServiceDestination(core, services.view(service), narrow));
+        return new Caller(core, services.destination(service, narrow));
     }
 
-    /** Refuses new requests from now on, as not run, and returns at once. Accepted work and outbound calls go on. */
+    /**
+     * Refuses new requests from now on, as not run, and returns at once. Accepted work and outbound calls go on. Muster peers
+     * are told to stop their sends, and those that had left by then still run.
+     */
     public void beginDrain() {
         core.inbound().beginDrain();
     }
@@ -333,6 +338,7 @@ public final class Node implements Messenger, AutoCloseable {
                     new NodeCore(
                             new Transports(transports, streamTransports),
                             lookup == null && membership != null ? membership::findPeer : lookup,
+                            membership == null ? null : membership.callerName().orElse(null),
                             new Limits(
                                     maxInFlight,
                                     maxInFlightBytes,

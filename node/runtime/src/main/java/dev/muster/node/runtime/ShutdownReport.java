@@ -16,6 +16,14 @@ public interface ShutdownReport {
     /** The requests that were turned away during the shutdown. None of them ran, and callers that wait for an answer were told so. */
     long refused();
 
+    /**
+     * The sends among those refused, whose senders were not told: those that the deadline cut off, and those of Rust peers. A
+     * report that does not tell them apart gives all that were refused.
+     */
+    default long lostSends() {
+        return refused();
+    }
+
     /** By handler name, the requests still running, or with their reply unwritten, at the deadline. */
     Map<String, Integer> abandoned();
 
@@ -28,6 +36,6 @@ public interface ShutdownReport {
     /** Memory registered for RDMA that is left allocated, because its transport could not show that it had let go of it. */
     long unreleasedBytes();
 
-    /** The Muster peers that did not answer the goodbye, and so may have calls of unknown outcome. */
+    /** The Muster peers that did not answer the goodbye, and so may have calls of unknown outcome, or sends that never arrived. */
     List<WorkerId> silentPeers();
 }

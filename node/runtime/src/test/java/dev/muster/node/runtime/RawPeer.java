@@ -26,11 +26,13 @@ final class RawPeer implements AutoCloseable {
             TcpTransport.builder().bind("127.0.0.1", 0).build();
     private final BlockingQueue<Frame> received = new LinkedBlockingQueue<>();
     private final Transport.Connection connection;
+    private final PeerInfo self;
     private final AtomicBoolean closed = new AtomicBoolean();
 
     RawPeer(Node node) throws IOException {
         byte[] entry = transport.start((frame, source) -> received.add(frame));
-        node.peer(PeerInfo.of(id, WorkerAddress.of(Map.of("tcp", entry))));
+        self = PeerInfo.of(id, WorkerAddress.of(Map.of("tcp", entry)));
+        node.peer(self);
         connection = transport.connect(node.peerInfo().address().entries().get("tcp"), closing -> {});
     }
 
@@ -69,6 +71,16 @@ final class RawPeer implements AutoCloseable {
     Frame call(String handler, String body) throws InterruptedException {
         send(2, handler, body.getBytes(UTF_8));
         return next(frame -> frame.type() != Frame.Type.MESSAGE);
+    }
+
+    /** {@code fields} are those of the hello beyond its address. */
+    void greet(String fields) throws InterruptedException {
+        call("_hello", "{\"peer_info\":" + self.toJson() + "," + fields + "}");
+    }
+
+    void answer(Frame request, String body) {
+        byte[] header = ByteBuffer.allocate(19).put(request.header(), 2, 16).array();
+        connection.send(new Plain(new Frame(Frame.Type.RESPONSE, header, body.getBytes(UTF_8))));
     }
 
     String ask(String handler, String body) throws InterruptedException {

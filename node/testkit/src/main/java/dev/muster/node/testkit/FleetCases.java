@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.muster.discovery.Registry;
+import dev.muster.node.Dispatch;
 import dev.muster.node.Message;
 import dev.muster.node.Operation;
 import dev.muster.node.StreamReader;
@@ -16,6 +17,7 @@ import dev.muster.node.spi.Transport;
 import java.io.File;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -28,13 +30,16 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
 
 /** The part of {@link TransportContract} that uses nodes as an application does. */
 abstract class FleetCases {
     static final Operation<String, String> WORK = Operation.text("work");
     private static final Duration PATIENCE = Duration.ofMinutes(1);
+    private static final int LANE_CAPACITY = 16;
 
     final Deque<AutoCloseable> resources = new ArrayDeque<>();
 
@@ -127,6 +132,95 @@ abstract class FleetCases {
             answered += calls.get();
         }
         assertThat(ran).hasValue(answered);
+    }
+
+    private static Dispatch dispatch(String mode) {
+        Dispatch dispatch = switch (mode) {
+            case "virtualThread" -> Dispatch.virtualThread();
+            case "inline" -> Dispatch.inline();
+            case "orderedBySender" -> Dispatch.orderedBySender();
+            case "orderedGlobally" -> Dispatch.orderedGlobally();
+            case "duringDrain" -> Dispatch.orderedBySender().duringDrain();
+            default -> throw new IllegalArgumentException(mode);
+        };
+        return dispatch.withLaneCapacity(LANE_CAPACITY);
+    }
+
+    @TestFactory
+    final Stream<DynamicTest> eachSendToANodeThatStopsRunsOnceOrFailsForItsSender() {
+        return Stream.of("virtualThread", "inline", "orderedBySender", "orderedGlobally", "duringDrain")
+                .map(mode -> DynamicTest.dynamicTest(mode, () -> {
+                    SendFlood flood = new SendFlood();
+                    Node server = node();
+                    server.handle(WORK, dispatch(mode), flood::handle);
+                    Future<?> sending = flood.start(node().peer(server.peerInfo()));
+
+                    ShutdownReport report = server.shutdown(ShutdownPolicy.timeout(PATIENCE));
+                    flood.stop(sending);
+
+                    assertThat(flood.lost()).isZero();
+                    assertThat(report.lostSends()).isZero();
+                    assertThat(report.silentPeers()).isEmpty();
+                }));
+    }
+
+    @Test
+    final void aRollingRestartFailsLosesAndRepeatsNoSend() throws Exception {
+        Registry registry = Registry.open("memory:");
+        resources.push(registry);
+        SendFlood flood = new SendFlood();
+        List<Node> providers = new ArrayList<>();
+        for (int i = 0; i < 3; i++) {
+            Node provider = start(builder().join(registry));
+            provider.handle(WORK, dispatch("orderedBySender"), flood::handle);
+            provider.serve("s");
+            providers.add(provider);
+        }
+        Future<?> sending = flood.start(start(builder().discover(registry)).service("s"));
+
+        for (Node provider : providers.subList(0, 2)) {
+            assertThat(provider.shutdown(ShutdownPolicy.timeout(PATIENCE)).toString())
+                    .contains("refused 0, abandoned 0; left s, confirmed");
+        }
+        flood.stop(sending);
+        providers.getLast().close();
+
+        assertThat(flood.lost()).isZero();
+        assertThat(flood.failed()).isZero();
+    }
+
+    @Test
+    final void theSendsThatASpentDeadlineCostsAreCounted() throws Exception {
+        SendFlood flood = new SendFlood();
+        Node server = node();
+        CountDownLatch release = new CountDownLatch(1);
+        resources.push(release::countDown);
+        server.handle(WORK, dispatch("orderedBySender"), request -> {
+            flood.handle(request);
+            return release.await(1, TimeUnit.MINUTES) ? "" : "late";
+        });
+        flood.stop(flood.startWithoutWaiting(node().peer(server.peerInfo())));
+        await().atMost(PATIENCE).pollDelay(Duration.ZERO).until(() -> server.inFlight() > LANE_CAPACITY);
+
+        ShutdownReport report = server.shutdown(ShutdownPolicy.timeout(Duration.ofMillis(100)));
+
+        // Where a refusal can overtake the receipt for its send, the sender is told and the send is counted too.
+        assertThat(report.lostSends()).isPositive().isBetween(flood.lost(), flood.lost() + flood.failed());
+        assertThat(report.toString()).contains("sends lost " + report.lostSends());
+    }
+
+    @Test
+    final void aSenderThatStopsWaitsUntilItsSendsHaveBeenRead() throws Exception {
+        SendFlood flood = new SendFlood();
+        Node server = node();
+        server.handle(WORK, dispatch("orderedBySender"), flood::handle);
+        Node sender = node();
+        flood.stop(flood.start(sender.peer(server.peerInfo())));
+
+        sender.close();
+        server.close();
+
+        assertThat(flood.lost()).isZero();
     }
 
     @Test

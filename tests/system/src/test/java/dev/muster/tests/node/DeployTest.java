@@ -209,6 +209,23 @@ class DeployTest extends NodeFixture {
     }
 
     @Test
+    void aFrozenCallerThatTheHubNamedIsNotWaitedForAgain() throws Exception {
+        Provider provider = provider("s", "PT25S");
+        Provider frozen = provider("caller", "PT25S");
+        try (Node driver = loopback().start()) {
+            driver.peer(frozen.peer()).call(Operation.text("call"), "s");
+        }
+        frozen.process().signal("STOP");
+        long start = System.nanoTime();
+
+        assertThat(provider.process().signal("TERM").awaitLine("report"))
+                .contains("no goodbye from [" + frozen.peer().workerId() + "]");
+
+        // The withdrawal's 10 s, and less than the 5 s that a silent peer is otherwise allowed.
+        assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(Duration.ofSeconds(15));
+    }
+
+    @Test
     void allAcceptedWorkCompletesAndNewWorkIsNotRun() throws Exception {
         Provider provider = provider("s", "PT60S");
         Target target = joined(client()).peer(provider.peer()).withTimeout(Duration.ofMinutes(2));

@@ -22,6 +22,8 @@ final class Call implements Transport.Outgoing {
     private static final int CLAIMED = 1;
     private static final int RECALLED = 2;
 
+    static final String DRAINING = "it is shutting down";
+
     /** What a queued call takes beyond its bytes. */
     private static final int OVERHEAD_BYTES = 512;
 
@@ -37,6 +39,7 @@ final class Call implements Transport.Outgoing {
     private @Nullable Frame frame;
     private long queuedBytes;
     private boolean onReplyLine;
+    private boolean wasAnswered;
 
     /** Holds the payload, if the frame only names it. */
     private volatile @Nullable Parcel staged;
@@ -110,7 +113,21 @@ final class Call implements Transport.Outgoing {
 
     @Override
     public boolean claim() {
-        return state.compareAndSet(QUEUED, CLAIMED);
+        return (!isSend() || peer.sends.letsPass(envelope.name)) && state.compareAndSet(QUEUED, CLAIMED);
+    }
+
+    /** Whether this is an application's fire-and-forget message. */
+    private boolean isSend() {
+        return envelope.mode == Headers.Mode.FIRE && !onReplyLine;
+    }
+
+    boolean isFencedOff() {
+        return isSend() && !peer.sends.isOpenTo(envelope.name);
+    }
+
+    /** Gives whether the peer answered, be it with a failure or a refusal. */
+    CompletableFuture<Boolean> whenEnded() {
+        return result.handle((reply, failure) -> wasAnswered);
     }
 
     @Override
@@ -125,18 +142,21 @@ final class Call implements Transport.Outgoing {
     @Override
     public void failed(IOException cause) {
         dequeued();
-        if (state.get() != CLAIMED || envelope.mode == Headers.Mode.FIRE) {
+        if (state.get() != CLAIMED && isFencedOff()) {
+            giveUp(DRAINING, true, null);
+        } else if (state.get() != CLAIMED || envelope.mode == Headers.Mode.FIRE) {
             giveUp(Text.describe(cause), true, cause);
         }
     }
 
     void answered(Frame reply, boolean failed, Transport.Source source) {
+        wasAnswered = true;
         if (reply.type() == Frame.Type.SHUTTING_DOWN) {
             refusedForDrain = reply.payload().length == 0;
             if (!refusedForDrain) {
                 peer.refused();
             }
-            fail(Outcome.NOT_RUN, refusedForDrain ? "it is shutting down" : text(reply), true, null);
+            fail(Outcome.NOT_RUN, refusedForDrain ? DRAINING : text(reply), true, null);
             return;
         }
         peer.repliesOn(source);

@@ -49,9 +49,10 @@ final class Calls {
         return first;
     }
 
-    /** A goodbye does not, or two nodes that leave together would each wait for the other's answer. */
+    /** A shutdown's own calls do not, or two nodes that leave together would each wait for the other's answer. */
     private static boolean delaysGoodbye(Call call) {
-        return !call.envelope.name.equals(Greetings.GOODBYE);
+        String name = call.envelope.name;
+        return !name.equals(Greetings.GOODBYE) && !name.equals(SendDrain.NOTICE) && !name.equals(Greetings.PING);
     }
 
     void received(Frame frame, Transport.Source source) {

@@ -11,7 +11,6 @@ import dev.muster.node.runtime.ShutdownReport;
 import dev.muster.node.runtime.internal.rendezvous.Rdma;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,8 +28,8 @@ public final class Departure {
     private static final Logger LOG = LoggerFactory.getLogger(Departure.class);
     private static final Duration LONGEST_WITHDRAWAL = Duration.ofSeconds(10);
 
-    /** A live peer answers in a round trip, so only a frozen one takes this long. */
-    private static final Duration LONGEST_GOODBYE = Duration.ofSeconds(5);
+    /** For a shutdown with no budget, whose waits for other processes are still bounded. */
+    private static final Duration LONGEST_GOODBYE = Duration.ofSeconds(30);
 
     private final NodeCore node;
     private final Services services;
@@ -41,6 +40,7 @@ public final class Departure {
             Map<String, Withdrawal> withdrawals,
             long finished,
             long refused,
+            long lostSends,
             Map<String, Integer> abandoned,
             int cutStreams,
             int unpulledPayloads,
@@ -51,6 +51,7 @@ public final class Departure {
         public String toString() {
             return "finished " + finished + ", refused " + refused + ", abandoned "
                     + (abandoned.isEmpty() ? "0" : abandoned)
+                    + (lostSends == 0 ? "" : ", sends lost " + lostSends)
                     + (cutStreams == 0 ? "" : ", streams cut " + cutStreams)
                     + (unpulledPayloads == 0 ? "" : ", payloads not pulled " + unpulledPayloads)
                     + (unreleasedBytes == 0 ? "" : ", registered bytes not released " + unreleasedBytes)
@@ -92,7 +93,7 @@ public final class Departure {
         Deadline deadline = Deadline.after(budget);
         Inbound inbound = node.inbound();
         try {
-            Map<String, Withdrawal> withdrawals = services.withdraw(
+            Map<String, Withdrawal> withdrawals = withdraw(
                     Deadline.shorter(LONGEST_WITHDRAWAL, budget.multipliedBy(2).dividedBy(5)));
             inbound.beginDrain();
             // A peer's read of this node's memory is never counted as in flight, so it is waited for first.
@@ -102,6 +103,7 @@ public final class Departure {
                         rdma.get().sweep(),
                         budget.equals(Deadline.FOREVER) ? Deadline.after(Rdma.LONGEST_SWEEP) : deadline);
             }
+            node.sendDrain().await(deadline);
             await(inbound.gate().whenIdle(), deadline);
             // A stream's producer or reader may make calls, and a call may open a stream.
             Deadline patience = awaitsUnfinished ? deadline : Deadline.after(Duration.ZERO);
@@ -110,11 +112,14 @@ public final class Departure {
             await(node.outbound().whenIdle(), deadline);
             await(node.unfinished().whenIdle(), patience);
             int cutStreams = node.streams().close();
-            List<WorkerId> silent = sayGoodbye(Deadline.after(Deadline.shorter(LONGEST_GOODBYE, deadline.remaining())));
+            List<Peer> silent =
+                    sayGoodbye(budget.equals(Deadline.FOREVER) ? Deadline.after(LONGEST_GOODBYE) : deadline);
             // Exempt requests kept coming meanwhile.
             await(inbound.gate().whenIdle(), deadline);
             Map<String, Integer> abandoned = inbound.close();
             long finished = inbound.finishedInDrain();
+            node.sendDrain().readRest(silent);
+            silent.stream().filter(node.silence()::isFrozen).forEach(Peer::cutOff);
             int unpulled = node.staging().close();
             node.tearDown();
             long unreleased = rdma.map(Rdma::settle).orElse(0L);
@@ -122,13 +127,16 @@ public final class Departure {
                     withdrawals,
                     finished,
                     inbound.refusedInDrain(),
+                    inbound.lostSends(),
                     abandoned,
                     cutStreams,
                     unpulled,
                     unreleased,
-                    silent);
+                    silent.stream().map(peer -> peer.worker).toList());
             if (!abandoned.isEmpty() || (awaitsUnfinished && cutStreams + unpulled > 0)) {
                 LOG.warn("The node shut down at its deadline: {}", result);
+            } else if (result.lostSends() > 0) {
+                LOG.warn("The node lost sends as it shut down: {}", result);
             }
             return result;
         } finally {
@@ -136,32 +144,37 @@ public final class Departure {
         }
     }
 
-    /** Each peer stops sending, and answers once its calls here have settled. So none is cut off by the teardown. */
-    private List<WorkerId> sayGoodbye(Deadline deadline) throws InterruptedException {
-        Map<WorkerId, CompletableFuture<?>> answers = new LinkedHashMap<>();
+    private Map<String, Withdrawal> withdraw(Duration timeout) throws InterruptedException {
+        CompletableFuture<Map<String, Withdrawal>> leaving = services.withdraw(timeout);
+        node.silence().pingCallersUntil(leaving);
+        Map<String, Withdrawal> withdrawals = leaving.join();
+        node.silence()
+                .suspect(withdrawals.values().stream()
+                        .flatMap(withdrawal -> withdrawal.waitingFor().stream())
+                        .toList());
+        return withdrawals;
+    }
+
+    /**
+     * Each peer stops sending, and answers once its calls here have settled and its sends have been read. So none is cut off by
+     * the teardown. Returns those that did not answer.
+     */
+    private List<Peer> sayGoodbye(Deadline deadline) throws InterruptedException {
+        Map<Peer, CompletableFuture<?>> answers = new LinkedHashMap<>();
         for (Peer peer : node.peers().all()) {
             try {
-                if (peer.expectsGoodbye() && !peer.worker.equals(node.self().workerId())) {
-                    answers.put(
-                            peer.worker,
-                            peer.sendSystem(
-                                    Headers.Mode.UNARY, Greetings.GOODBYE, Map.of(), LONGEST_GOODBYE.multipliedBy(2)));
+                if (peer.expectsGoodbye() && (!peer.worker.equals(node.self().workerId()) || peer.sends.wasUsed())) {
+                    answers.put(peer, peer.sayGoodbye());
                 }
             } catch (IOException gone) {
                 LOG.debug("No goodbye to {}", peer, gone);
             }
         }
-        List<WorkerId> silent = new ArrayList<>();
-        for (Map.Entry<WorkerId, CompletableFuture<?>> answer : answers.entrySet()) {
-            if (!await(answer.getValue(), deadline)) {
-                silent.add(answer.getKey());
-            }
-        }
-        return silent;
+        return node.silence().await(answers, deadline, Deadline.FOREVER);
     }
 
     /** Returns whether it ended in time, one way or the other. */
-    private static boolean await(CompletableFuture<?> future, Deadline deadline) throws InterruptedException {
+    static boolean await(CompletableFuture<?> future, Deadline deadline) throws InterruptedException {
         try {
             future.get(deadline.remaining().toNanos(), NANOSECONDS);
             return true;

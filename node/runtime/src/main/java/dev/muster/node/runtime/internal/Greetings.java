@@ -13,19 +13,36 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The protocol's handlers for meeting and parting. A Muster node adds {@code "goodbye": true} to its hello and its instance
- * id to the answer, both of which Rust ignores.
+ * The protocol's handlers for meeting and parting. A Muster node adds these fields, which Rust ignores:
+ *
+ * <pre>
+ * hello   goodbye       true
+ *         sends         whether this is the connection that carries its sends; present if it takes a drain notice
+ *         caller        its name in the hub's withdrawals
+ * answer  instance_id
+ *         caller
+ *         during_drain  if it drains, the handlers that still take sends
+ * </pre>
  */
 final class Greetings {
     static final String HELLO = "_hello";
     static final String GOODBYE = "_goodbye";
+    static final String PING = "_ping";
 
     private static final Duration LONGEST_GOODBYE = Duration.ofSeconds(30);
+
+    /** The hub takes no longer name, so a longer one is not worth its memory. */
+    private static final int MAX_CALLER_CHARS = 128;
 
     private Greetings() {}
 
@@ -39,36 +56,62 @@ final class Greetings {
                 throw new Responder.Refusal("it knows as many peers as its heap allows");
             }
             node.peers().learn(caller);
-            node.peers()
-                    .get(caller.workerId())
-                    .takesGoodbye(json.get("goodbye").optional(JsonValue::bool).orElse(false));
+            Peer peer = node.peers().get(caller.workerId());
+            Optional<Boolean> carriesSends = json.get("sends").optional(JsonValue::bool);
+            peer.described(new Peer.Features(
+                    json.get("goodbye").optional(JsonValue::bool).orElse(false),
+                    carriesSends.isPresent(),
+                    callerName(json)));
+            // Before the answer looks at the gate, so that a drain either finds this sender or is in the answer.
+            if (carriesSends.orElse(false)) {
+                peer.requestsOn(request.source());
+            }
             return welcome(node);
         });
+        inbound.serveSystem(PING, Wire.EXEMPT, request -> null);
         inbound.serveSystem("_list_handlers", Dispatch.inline(), request -> welcome(node));
         inbound.serveSystem(GOODBYE, Dispatch.virtualThread().duringDrain(), request -> {
             Peer peer = node.peers().known(request.sender());
             if (peer != null) {
                 peer.saidGoodbye().get(LONGEST_GOODBYE.toNanos(), NANOSECONDS);
+                // A send is settled once it has left, and one to a handler that passes the gate may still be unread.
+                peer.flushSends().get();
             }
             return null;
         });
     }
 
-    static Object hello(PeerInfo self) {
-        return Json.object("peer_info", Peers.tree(self), "goodbye", true);
+    static Object hello(NodeCore node, boolean carriesSends) {
+        Map<String, @Nullable Object> hello = new LinkedHashMap<>(
+                Json.object("peer_info", Peers.tree(node.self()), "goodbye", true, "sends", carriesSends));
+        node.callerName().ifPresent(name -> hello.put("caller", name));
+        return hello;
     }
 
     private static ByteBuffer welcome(NodeCore node) {
-        return ByteBuffer.wrap(Json.bytes(Json.object("handlers", node.inbound().names(), "instance_id", node.id())));
+        Map<String, @Nullable Object> welcome =
+                new LinkedHashMap<>(Json.object("handlers", node.inbound().names(), "instance_id", node.id()));
+        node.callerName().ifPresent(name -> welcome.put("caller", name));
+        if (node.inbound().gate().isDraining()) {
+            welcome.put(SendDrain.STILL_OPEN, node.inbound().openDuringDrain());
+        }
+        return ByteBuffer.wrap(Json.bytes(welcome));
+    }
+
+    private static @Nullable String callerName(JsonValue greeting) {
+        return greeting.get("caller")
+                .optional(JsonValue::string)
+                .filter(name -> name.length() <= MAX_CALLER_CHARS)
+                .orElse(null);
     }
 
     /** Greets a peer whose address is known, to see that it is there. A draining Rust peer shows that by refusing. */
     static CompletableFuture<Boolean> probe(NodeCore node, Peer peer, Duration timeout) {
-        Call call = peer.sendBack(Headers.Mode.UNARY, HELLO, hello(node.self()), timeout);
+        Call call = peer.sendBack(Headers.Mode.UNARY, HELLO, hello(node, false), timeout);
         return call.result.handle((answer, failure) -> {
             try {
                 if (failure == null) {
-                    peer.takesGoodbye(readWelcome(answer, peer.resolve()));
+                    readWelcome(answer, peer, peer.resolve());
                 } else if (!call.refusedForDrain) {
                     throw explain((CallException) failure, node.self());
                 }
@@ -79,8 +122,7 @@ final class Greetings {
         });
     }
 
-    /** Returns whether the peer takes a goodbye. */
-    static boolean readWelcome(byte[] answer, PeerInfo expected) throws IOException {
+    static void readWelcome(byte[] answer, Peer peer, PeerInfo expected) throws IOException {
         JsonValue json = Json.parse(answer);
         if (!json.get("instance_id")
                 .optional(Peers::readId)
@@ -88,7 +130,12 @@ final class Greetings {
                 .equals(expected.instanceId())) {
             throw new IOException("another instance now listens at its address");
         }
-        return json.get("handlers").list(JsonValue::string).contains(GOODBYE);
+        List<String> handlers = json.get("handlers").list(JsonValue::string);
+        peer.described(
+                new Peer.Features(handlers.contains(GOODBYE), handlers.contains(SendDrain.NOTICE), callerName(json)));
+        json.get(SendDrain.STILL_OPEN)
+                .optional(names -> names.list(JsonValue::string))
+                .ifPresent(peer.sends::closeExcept);
     }
 
     /** Why a greeting failed, as the calls that waited for it are told. */

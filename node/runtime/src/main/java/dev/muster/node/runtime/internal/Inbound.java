@@ -7,7 +7,9 @@ import dev.muster.node.Dispatch;
 import dev.muster.node.Handler;
 import dev.muster.node.Operation;
 import dev.muster.node.StreamHandler;
+import dev.muster.node.WorkerId;
 import dev.muster.node.internal.AdmissionGate;
+import dev.muster.node.internal.HeaderMap;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Tracer;
 import dev.muster.node.spi.Transport;
@@ -20,6 +22,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,6 +41,7 @@ public final class Inbound {
     private final Load load;
     private final LongAdder refusedInDrain = new LongAdder();
     private final LongAdder finishedInDrain = new LongAdder();
+    private final LongAdder lostSends = new LongAdder();
 
     /** Who a handler is for. */
     enum Kind {
@@ -71,6 +75,7 @@ public final class Inbound {
 
     public void beginDrain() {
         gate.beginDrain();
+        node.sendDrain().begin();
     }
 
     public <I, O> void serve(Operation<I, O> operation, Dispatch dispatch, Handler<I, O> handler) {
@@ -124,6 +129,15 @@ public final class Inbound {
         return new TreeSet<>(handlers.keySet());
     }
 
+    /** The application's handlers that pass the gate. */
+    Set<String> openDuringDrain() {
+        return handlers.entrySet().stream()
+                .filter(handler -> handler.getValue().kind() != Kind.SYSTEM
+                        && handler.getValue().dispatch().runsDuringDrain())
+                .map(Map.Entry::getKey)
+                .collect(Collectors.toSet());
+    }
+
     void received(Frame frame, Transport.Source source) {
         Headers.Request header;
         try {
@@ -133,15 +147,31 @@ public final class Inbound {
             return;
         }
         Served served = handlers.getOrDefault(header.name(), MISSING);
-        boolean exempt = served.dispatch().runsDuringDrain();
-        if (!gate.tryEnter(exempt)) {
+        node.silence().heard(header.sender());
+        if (!gate.tryEnter(served.dispatch().runsDuringDrain()) && !admitLateSend(served, header)) {
             countRefusal(served);
-            refuseForDrain(frame, source);
+            countIfLost(served, header);
+            refuseForDrain(served, frame, source);
             return;
         }
         Work work = new Work(node, served, header, frame, source);
         if (load.enter(served, work.bytes()) || work.holdBack("it is serving as much as its maxInFlight allows")) {
             dispatch(served, work);
+        }
+    }
+
+    private boolean admitLateSend(Served served, Headers.Request header) {
+        return isSend(served, header) && node.sendDrain().admits(new WorkerId(header.sender())) && gate.tryEnter(true);
+    }
+
+    private static boolean isSend(Served served, Headers.Request header) {
+        return header.mode() == Headers.Mode.FIRE && served.kind() != Kind.SYSTEM;
+    }
+
+    /** For a request that is refused. The sender of a staged one waits for the pull, and so hears of the refusal. */
+    void countIfLost(Served served, Headers.Request header) {
+        if (isSend(served, header) && gate.isDraining() && !header.map().containsKey(HeaderMap.STAGED)) {
+            lostSends.increment();
         }
     }
 
@@ -175,8 +205,10 @@ public final class Inbound {
         }
     }
 
-    private void refuseForDrain(Frame frame, Transport.Source source) {
-        refusedInDrain.increment();
+    private void refuseForDrain(Served served, Frame frame, Transport.Source source) {
+        if (served.kind() != Kind.SYSTEM || !served.dispatch().runsDuringDrain()) {
+            refusedInDrain.increment();
+        }
         source.refuse(new Frame(Frame.Type.SHUTTING_DOWN, frame.header(), Headers.EMPTY));
     }
 
@@ -208,6 +240,10 @@ public final class Inbound {
 
     long finishedInDrain() {
         return finishedInDrain.sum();
+    }
+
+    long lostSends() {
+        return lostSends.sum();
     }
 
     long refusedInDrain() {

@@ -22,7 +22,9 @@ import dev.muster.node.runtime.internal.stream.StreamSettings;
 import dev.muster.node.spi.Tracer;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -43,6 +45,9 @@ public final class NodeCore {
     private final Calls calls = new Calls(this);
     private final QuickWait quickWait = new QuickWait();
     private final Inbound inbound;
+    private final SendDrain sendDrain = new SendDrain(this);
+    private final SilenceDetector silence;
+    private final @Nullable String callerName;
 
     /** Counts the application's calls and pulls, so that a shutdown can wait for them too. */
     private final AdmissionGate outbound = new AdmissionGate();
@@ -57,11 +62,13 @@ public final class NodeCore {
     private final LargeBodies largeBodies;
     private final NodeStreams streams;
     private final Thread sweeper = new IoThread(this::sweep, "muster-deadlines");
+    private final List<Runnable> chores = new CopyOnWriteArrayList<>();
     private volatile PeerInfo self = PeerInfo.of(id, WorkerAddress.EMPTY);
 
     public NodeCore(
             Transports transports,
             @Nullable Function<WorkerId, Optional<PeerInfo>> lookup,
+            @Nullable String callerName,
             Limits limits,
             StreamSettings streamSettings,
             Tracer tracer,
@@ -72,6 +79,8 @@ public final class NodeCore {
         this.clock = clock;
         this.inbound = new Inbound(this, limits);
         this.peers = new PeerTable(this, lookup);
+        this.silence = new SilenceDetector(peers);
+        this.callerName = callerName;
         this.vigil = new Vigil(this, streamSettings.heartbeat());
         this.staging = new Staging(wire, limits.stagedBytes(), transports.remoteMemory());
         this.largeBodies = new LargeBodies(wire, staging);
@@ -80,6 +89,7 @@ public final class NodeCore {
 
     public void start() {
         Greetings.install(this);
+        sendDrain.install();
         StagingHandlers.install(wire, staging);
         events.install();
         streams.install();
@@ -128,6 +138,11 @@ public final class NodeCore {
         }
     }
 
+    /** Has the sweeping thread run a task, which must not block. */
+    void everySecond(Runnable chore) {
+        chores.add(chore);
+    }
+
     private void sweep() {
         try {
             for (long sweeps = 1; ; sweeps++) {
@@ -150,6 +165,7 @@ public final class NodeCore {
             if (count % SWEEPS_PER_PEER_CHECK == 0) {
                 staging.sweep();
                 peers.tidy();
+                chores.forEach(Runnable::run);
             }
         } catch (Throwable failure) {
             LOG.error("A check of the deadlines failed", failure);
@@ -214,6 +230,19 @@ public final class NodeCore {
 
     LargeBodies largeBodies() {
         return largeBodies;
+    }
+
+    SendDrain sendDrain() {
+        return sendDrain;
+    }
+
+    SilenceDetector silence() {
+        return silence;
+    }
+
+    /** This node's name in the hub's withdrawals. */
+    Optional<String> callerName() {
+        return Optional.ofNullable(callerName);
     }
 
     Vigil vigil() {

@@ -1,12 +1,15 @@
 package dev.muster.node.runtime.internal;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerId;
+import dev.muster.node.internal.ListedPeer;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
@@ -15,10 +18,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,12 +33,15 @@ import org.jspecify.annotations.Nullable;
 final class Peer {
     private static final Duration GREETING_TIMEOUT = Duration.ofSeconds(10);
 
+    private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(30);
+
     /** What a peer takes beyond its address. */
     private static final int OVERHEAD_BYTES = 1024;
 
     final WorkerId worker;
     final ByteBudget budget;
     final ReplyLine replies = new ReplyLine();
+    final SendFence sends = new SendFence();
 
     private final NodeCore node;
     private final LineSlot requests = new LineSlot();
@@ -41,16 +49,35 @@ final class Peer {
     private final CompletableFuture<Boolean> settledAfterGoodbye = new CompletableFuture<>();
     private final List<Call> awaitingGreeting = new ArrayList<>();
     private volatile @Nullable PeerInfo info;
+
+    /** An address that lacks some transports, for when the whole one cannot be found. */
+    private volatile @Nullable PeerInfo partialInfo;
+
     /** Rust's greeting leaves its stream listener out, which an address given before may have. */
     private final Map<String, byte[]> entries = new ConcurrentHashMap<>();
 
     private volatile @Nullable Line greeted;
     private volatile Transport.@Nullable Source replySource;
-    private volatile boolean saysGoodbye;
+    /** The connection that brings the peer's requests, if it has said so in its greeting. */
+    private volatile Transport.@Nullable Source requestSource;
+
+    private volatile Features features = Features.NONE;
     private volatile boolean leaving;
     private volatile int addressBytes;
     private long activeNanos;
     private boolean greeting;
+
+    /**
+     * What a peer has said of itself in a greeting, or in its answer to one.
+     *
+     * @param callerName its name in the hub's withdrawals
+     */
+    record Features(
+            boolean takesGoodbye,
+            boolean takesDrainNotice,
+            @Nullable String callerName) {
+        static final Features NONE = new Features(false, false, null);
+    }
 
     Peer(NodeCore node, WorkerId worker) {
         this.node = node;
@@ -79,10 +106,23 @@ final class Peer {
             info = latest;
             if (before != null) {
                 keepEntries(before);
-                if (!node.transports().route(before).equals(node.transports().route(latest))) {
+                // The route by a partial address is as good as it was, so the calls on it go on.
+                if (!before.equals(partialInfo)
+                        && !node.transports()
+                                .route(before)
+                                .equals(node.transports().route(latest))) {
                     disconnect();
                 }
             }
+        }
+    }
+
+    void learn(ListedPeer listed) {
+        PeerInfo given = listed.info();
+        if (given != null && listed.isWhole()) {
+            learn(given);
+        } else if (given != null && info == null) {
+            partialInfo = given;
         }
     }
 
@@ -117,10 +157,16 @@ final class Peer {
         replies.close();
     }
 
+    /** Closes the peer's connections to this node too, so that a teardown does not wait for it to end them. */
+    void cutOff() {
+        disconnect();
+        Stream.of(requestSource, replySource).filter(Objects::nonNull).forEach(Transport.Source::close);
+    }
+
     /** Sends an application's call, in order, once the peer has been greeted. Its bytes are already in the budget. */
     void submit(Call call) {
-        if (leaving) {
-            call.failed(new IOException("it has left"));
+        if (leaving || call.isFencedOff()) {
+            call.failed(new IOException(leaving ? "it has left" : Call.DRAINING));
             return;
         }
         Line ready = greeted;
@@ -140,13 +186,25 @@ final class Peer {
         call.sendOn(ready);
     }
 
-    /** Sends one of the protocol's own requests, which need no greeting. The address must be known. */
-    CompletableFuture<byte[]> sendSystem(Headers.Mode mode, String name, Object body, Duration timeout)
-            throws IOException {
-        return sendSystem(requests.openTo(this), mode, name, body, timeout).result;
+    /** It goes behind this node's sends, so the answer shows that the peer has read them. The address must be known. */
+    CompletableFuture<byte[]> sayGoodbye() throws IOException {
+        return sendSystem(requests.openTo(this), Headers.Mode.UNARY, Greetings.GOODBYE, Map.of(), Deadline.FOREVER)
+                .result;
     }
 
-    /** As {@link #sendSystem}, on the connection that is never paused. */
+    /** Gives true once the peer has read the sends that have left, or false after a while. Fails if that cannot be known. */
+    CompletableFuture<Boolean> flushSends() {
+        if (!sends.wasUsed()) {
+            return CompletableFuture.completedFuture(true);
+        }
+        Line line = requests.current();
+        return line != null && line.isOpen()
+                ? sendSystem(line, Headers.Mode.UNARY, Greetings.PING, Map.of(), FLUSH_TIMEOUT)
+                        .whenEnded()
+                : CompletableFuture.failedFuture(new IOException("the connection that carried the sends is lost"));
+    }
+
+    /** Sends one of the protocol's own requests, which need no greeting, on the connection that is never paused. */
     Call sendBack(Headers.Mode mode, String name, Object body, Duration timeout) {
         Line line = openReplyLine();
         Call call = openSystem(mode, name, body, timeout);
@@ -192,10 +250,10 @@ final class Peer {
             PeerInfo expected = resolve();
             fresh = requests.openTo(this);
             byte[] answer = sendSystem(
-                            fresh, Headers.Mode.UNARY, Greetings.HELLO, Greetings.hello(node.self()), GREETING_TIMEOUT)
+                            fresh, Headers.Mode.UNARY, Greetings.HELLO, Greetings.hello(node, true), GREETING_TIMEOUT)
                     .result
                     .join();
-            saysGoodbye = Greetings.readWelcome(answer, expected);
+            Greetings.readWelcome(answer, this, expected);
         } catch (IOException | RuntimeException e) {
             failure = Greetings.explain(e, node.self());
         }
@@ -227,10 +285,22 @@ final class Peer {
     PeerInfo resolve() throws IOException {
         PeerInfo known = info;
         if (known == null) {
-            known = node.peers().lookUp(worker);
+            known = lookUp();
             learn(known);
         }
         return known;
+    }
+
+    private PeerInfo lookUp() throws IOException {
+        try {
+            return node.peers().lookUp(worker);
+        } catch (IOException | RuntimeException notFound) {
+            PeerInfo partial = partialInfo;
+            if (partial == null || node.transports().route(partial).isEmpty()) {
+                throw notFound;
+            }
+            return requireNonNullElse(info, partial);
+        }
     }
 
     Line dial() throws IOException {
@@ -266,15 +336,39 @@ final class Peer {
     }
 
     boolean isMuster() {
-        return saysGoodbye;
+        return features.takesGoodbye();
     }
 
-    void takesGoodbye(boolean saysGoodbye) {
-        this.saysGoodbye = saysGoodbye;
+    void described(Features latest) {
+        features = latest;
+    }
+
+    void requestsOn(Transport.Source source) {
+        requestSource = source;
+    }
+
+    @Nullable
+    String callerName() {
+        return features.callerName();
     }
 
     boolean expectsGoodbye() {
-        return saysGoodbye && !leaving && isConnected();
+        return isMuster() && !leaving && isConnected();
+    }
+
+    /** One that has said goodbye did so behind its last send. */
+    boolean expectsDrainNotice() {
+        return requestSource != null && !leaving && (maySend() || isConnected());
+    }
+
+    private boolean maySend() {
+        Transport.Source source = requestSource;
+        return source != null && source.isOpen();
+    }
+
+    /** Whether this is a Muster peer whose sends only a goodbye can stop. */
+    boolean lacksSendFence() {
+        return !features.takesDrainNotice() && expectsGoodbye();
     }
 
     private boolean isConnected() {
@@ -304,7 +398,7 @@ final class Peer {
     boolean tidy(Duration idleLimit) {
         replies.closeIfStalled(node.clock());
         long now = node.clock().nanos();
-        if (isConnected() || unsettled.get() > 0) {
+        if (isConnected() || maySend() || unsettled.get() > 0) {
             activeNanos = now;
         }
         return now - activeNanos >= idleLimit.toNanos();

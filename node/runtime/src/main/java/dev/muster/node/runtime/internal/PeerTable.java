@@ -84,6 +84,10 @@ public final class PeerTable {
         }
     }
 
+    boolean canLookUp() {
+        return lookup != null;
+    }
+
     PeerInfo lookUp(WorkerId worker) throws IOException {
         if (worker.equals(node.self().workerId())) {
             return node.self();

@@ -5,7 +5,7 @@ import dev.muster.discovery.Selection;
 import dev.muster.discovery.internal.Text;
 import dev.muster.node.CallException;
 import dev.muster.node.CallException.Outcome;
-import dev.muster.node.PeerInfo;
+import dev.muster.node.internal.ListedPeer;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -14,36 +14,66 @@ import org.jspecify.annotations.Nullable;
  * Sends each request to one node of a service, and on to another only if it was not run. The pick stays open until the
  * call ends, which is what a leaving node waits for.
  */
-public final class ServiceDestination implements Destination {
+final class ServiceDestination implements Destination {
     private static final int MAX_TRIES = 16;
 
     private final NodeCore node;
-    private final Services.Followed service;
-    private final Selection selection;
+    private final ServiceViews views;
+    private final String name;
+    private final UnaryOperator<Selection> narrow;
+    private volatile Bound bound;
 
-    public ServiceDestination(NodeCore node, Services.Followed service, UnaryOperator<Selection> narrow) {
+    /** A selection lasts as long as its View, which is closed when idle and replaced at the next call. */
+    private record Bound(ServiceView service, Selection selection) {}
+
+    ServiceDestination(NodeCore node, ServiceViews views, String name, UnaryOperator<Selection> narrow) {
         this.node = node;
-        this.service = service;
-        this.selection = narrow.apply(
-                service.view().where(endpoint -> service.peerOf(endpoint).isPresent()));
+        this.views = views;
+        this.name = name;
+        this.narrow = narrow;
+        this.bound = enterAnew();
+        bound.service().exit();
+    }
+
+    private Bound enterAnew() {
+        ServiceView service = views.enter(name);
+        try {
+            return new Bound(
+                    service,
+                    narrow.apply(service.view.where(
+                            endpoint -> service.peerOf(endpoint).isPresent())));
+        } catch (RuntimeException e) {
+            service.exit();
+            throw e;
+        }
     }
 
     @Override
     public CompletableFuture<byte[]> send(Envelope envelope, boolean mayWait) {
-        Delivery delivery = new Delivery(envelope);
-        if (!service.firstCalls().offer(delivery)) {
-            delivery.attempt(selection, mayWait);
+        Bound entered = bound;
+        if (!entered.service().tryEnter()) {
+            entered = enterAnew();
+            bound = entered;
+        }
+        Delivery delivery = new Delivery(entered, envelope);
+        if (!entered.service().firstCalls.offer(delivery)) {
+            delivery.attempt(entered.selection(), mayWait);
         }
         return delivery.result;
     }
 
+    /** It has entered its View, and leaves it as it ends. */
     private final class Delivery implements LoadingQueue.Waiting {
         private final CompletableFuture<byte[]> result = new CompletableFuture<>();
+        private final ServiceView service;
+        private final Selection selection;
         private final Envelope envelope;
         private int tries;
         private @Nullable CallException lastFailure;
 
-        Delivery(Envelope envelope) {
+        Delivery(Bound entered, Envelope envelope) {
+            this.service = entered.service();
+            this.selection = entered.selection();
             this.envelope = envelope;
         }
 
@@ -65,14 +95,15 @@ public final class ServiceDestination implements Destination {
                 notRun(e);
                 return;
             }
-            PeerInfo info = service.peerOf(pick.endpoint()).orElseThrow();
-            Peer peer = node.peers().get(info.workerId());
-            peer.learn(info);
+            ListedPeer listed = service.peerOf(pick.endpoint()).orElseThrow();
+            Peer peer = node.peers().get(listed.worker());
+            peer.learn(listed);
             try {
                 Call call = node.send(peer, envelope, mayWait);
                 var unused = call.result.whenComplete((reply, failure) -> {
                     if (failure == null) {
                         pick.close();
+                        service.exit();
                         result.complete(reply);
                     } else {
                         failed(candidates, pick, (CallException) failure, call.peerAtFault);
@@ -95,6 +126,7 @@ public final class ServiceDestination implements Destination {
                                 other -> !other.id().equals(pick.endpoint().id())),
                         false);
             } else {
+                service.exit();
                 result.completeExceptionally(failure);
             }
         }
@@ -102,10 +134,11 @@ public final class ServiceDestination implements Destination {
         /** With nobody left to try, the last refusal says more than that does. */
         @Override
         public void notRun(Exception cause) {
+            service.exit();
             result.completeExceptionally(
                     lastFailure != null
                             ? lastFailure
-                            : envelope.failure(Outcome.NOT_RUN, service.view().service(), Text.describe(cause), cause));
+                            : envelope.failure(Outcome.NOT_RUN, name, Text.describe(cause), cause));
         }
     }
 }

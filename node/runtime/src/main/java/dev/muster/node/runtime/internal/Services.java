@@ -1,69 +1,46 @@
 package dev.muster.node.runtime.internal;
 
-import dev.muster.discovery.Discovery;
-import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Hold;
 import dev.muster.discovery.Registrar;
 import dev.muster.discovery.Registry;
+import dev.muster.discovery.Selection;
 import dev.muster.discovery.View;
 import dev.muster.discovery.Withdrawal;
 import dev.muster.discovery.internal.Monitor;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.node.Messenger;
-import dev.muster.node.PeerInfo;
+import dev.muster.node.internal.ListedPeer;
 import dev.muster.node.internal.Peers;
 import dev.muster.node.spi.Membership;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A node's dealings with its registry: the services that it serves, and those that it calls. */
 public final class Services {
+    private static final Logger LOG = LoggerFactory.getLogger(Services.class);
+
     private final NodeCore node;
     private final @Nullable Registry registry;
     private final Monitor monitor = new Monitor();
     private final Map<String, Hold> holds = new TreeMap<>();
-    private final Map<String, Followed> followed = new ConcurrentHashMap<>();
+    private final @Nullable ServiceViews views;
     private volatile @Nullable Membership joined;
     private volatile boolean mayServe;
     private volatile boolean withdrawing;
-    private volatile boolean closed;
-
-    /** A service's View, with the peers of its endpoints decoded once. */
-    public static final class Followed {
-        private final Map<Endpoint, Optional<PeerInfo>> peers = new ConcurrentHashMap<>();
-        private final View view;
-        private final LoadingQueue firstCalls;
-
-        private Followed(Discovery discovery, String service, long maxQueuedBytes) {
-            view = View.builder(discovery, service)
-                    .onChange(changed -> peers.keySet().retainAll(Set.copyOf(changed.endpoints())))
-                    .follow();
-            firstCalls = new LoadingQueue(view, maxQueuedBytes);
-        }
-
-        LoadingQueue firstCalls() {
-            return firstCalls;
-        }
-
-        View view() {
-            return view;
-        }
-
-        Optional<PeerInfo> peerOf(Endpoint endpoint) {
-            Optional<PeerInfo> known = peers.get(endpoint);
-            return known != null ? known : peers.computeIfAbsent(endpoint, Peers::of);
-        }
-    }
 
     public Services(NodeCore node, @Nullable Registry registry) {
         this.node = node;
         this.registry = registry;
+        this.views = registry == null ? null : new ServiceViews(node, registry);
+        if (views != null) {
+            node.everySecond(views::closeIdle);
+        }
     }
 
     public void join(Messenger messenger) {
@@ -86,29 +63,28 @@ public final class Services {
                 throw new IllegalStateException(
                         withdrawing ? "the node is shutting down" : "the node already serves " + service);
             }
-            Hold hold = Hold.of(registrar, service, Peers.listed(Peers.endpoint(node.self()), weight, metadata));
+            Hold hold = Hold.of(registrar, service, Peers.listed(ListedPeer.endpoint(node.self()), weight, metadata));
             holds.put(service, hold);
+            if (membership == null && Peers.of(hold.endpoint()).isEmpty()) {
+                LOG.warn(
+                        "This node's address is too long for an endpoint of {}, so its longest transports are left out."
+                                + " Only callers with a peerLookup can use those.",
+                        service);
+            }
             return hold;
         }
     }
 
-    public Followed view(String service) {
-        Followed known = followed.get(service);
-        if (known == null) {
-            known = followed.computeIfAbsent(
-                    service,
-                    name -> new Followed(registry(), name, node.limits().queuedBytes()));
-            if (closed) {
-                known.view.close();
-            }
+    /** Begins to follow the service at once, so that its first call need not wait. */
+    public Destination destination(String service, UnaryOperator<Selection> narrow) {
+        if (views == null) {
+            throw notJoined();
         }
-        return known;
+        return new ServiceDestination(node, views, service, narrow);
     }
 
     int count(View.Status status) {
-        return (int) followed.values().stream()
-                .filter(service -> service.view.status() == status)
-                .count();
+        return views == null ? 0 : views.count(status);
     }
 
     private Registry registry() {
@@ -123,7 +99,7 @@ public final class Services {
     }
 
     /** Leaves every service at once. */
-    Map<String, Withdrawal> withdraw(Duration timeout) {
+    CompletableFuture<Map<String, Withdrawal>> withdraw(Duration timeout) {
         Map<String, CompletableFuture<Withdrawal>> leaving = new TreeMap<>();
         try (var held = monitor.enter()) {
             withdrawing = true;
@@ -132,15 +108,19 @@ public final class Services {
                     CompletableFuture.supplyAsync(
                             () -> hold.withdraw(timeout), task -> Tasks.start("muster-withdrawal", task))));
         }
-        Map<String, Withdrawal> results = new TreeMap<>();
-        leaving.forEach((service, withdrawal) -> results.put(service, withdrawal.join()));
-        return results;
+        return CompletableFuture.allOf(leaving.values().toArray(CompletableFuture<?>[]::new))
+                .thenApply(all -> {
+                    Map<String, Withdrawal> results = new TreeMap<>();
+                    leaving.forEach((service, withdrawal) -> results.put(service, withdrawal.join()));
+                    return results;
+                });
     }
 
     /** The last step, since a draining handler may call other services until then. */
     void leave() {
-        closed = true;
-        followed.values().forEach(service -> service.view.close());
+        if (views != null) {
+            views.close();
+        }
         Membership membership = joined;
         if (membership != null) {
             membership.leave();

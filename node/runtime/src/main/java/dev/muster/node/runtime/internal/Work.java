@@ -114,6 +114,7 @@ final class Work implements Runnable, Transport.Outgoing {
 
     /** An empty reason is the drain's. */
     void refuse(String why) {
+        node.inbound().countIfLost(served, header);
         source.refuse(new Frame(Frame.Type.SHUTTING_DOWN, request.header(), why.getBytes(UTF_8)));
         finish(false);
     }

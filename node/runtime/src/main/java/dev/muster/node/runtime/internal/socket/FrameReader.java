@@ -207,6 +207,13 @@ public final class FrameReader extends ChannelInboundHandlerAdapter implements T
     }
 
     @Override
+    public void close() {
+        SocketTransport.onLoop(channel, () -> {
+            var unused = channel.close();
+        });
+    }
+
+    @Override
     public String toString() {
         return String.valueOf(channel.remoteAddress());
     }

@@ -1,0 +1,72 @@
+package dev.muster.node.runtime.internal;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.View;
+import dev.muster.node.internal.ListedPeer;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** One service's View, with the peers of its endpoints decoded once, and a count of the calls that use it. */
+final class ServiceView {
+    /** So far below zero that the calls which bounce off it never bring it back. */
+    private static final int RETIRED = Integer.MIN_VALUE;
+
+    final View view;
+    final LoadingQueue firstCalls;
+
+    private final Map<Endpoint, Optional<ListedPeer>> peers = new ConcurrentHashMap<>();
+    private final boolean findsPeers;
+    private final AtomicInteger calls = new AtomicInteger();
+    private volatile boolean used = true;
+    private long lastUsedNanos;
+
+    ServiceView(View.Builder builder, long maxQueuedBytes, boolean findsPeers) {
+        this.findsPeers = findsPeers;
+        view = builder.onChange(changed -> peers.keySet().retainAll(Set.copyOf(changed.endpoints())))
+                .follow();
+        firstCalls = new LoadingQueue(view, maxQueuedBytes);
+    }
+
+    /** Empty if the endpoint is not a node that this one could call. */
+    Optional<ListedPeer> peerOf(Endpoint endpoint) {
+        Optional<ListedPeer> known = peers.get(endpoint);
+        return known != null
+                ? known
+                : peers.computeIfAbsent(
+                        endpoint, key -> ListedPeer.of(key).filter(peer -> findsPeers || peer.info() != null));
+    }
+
+    /** Counts a call in until {@link #exit}, unless the View has been retired. */
+    boolean tryEnter() {
+        return calls.getAndIncrement() >= 0;
+    }
+
+    /** After the call's last Pick is closed. */
+    void exit() {
+        if (!used) {
+            used = true;
+        }
+        calls.decrementAndGet();
+    }
+
+    boolean isInUse() {
+        return calls.get() > 0;
+    }
+
+    /** Succeeds only while no call uses the View, and then none ever will. */
+    boolean tryRetire() {
+        return calls.compareAndSet(0, RETIRED);
+    }
+
+    /** A call only sets a flag, which spares it the clock. So the time counts from when this first saw the flag. */
+    synchronized long idleNanos(long nowNanos) {
+        if (used || isInUse()) {
+            used = false;
+            lastUsedNanos = nowNanos;
+        }
+        return nowNanos - lastUsedNanos;
+    }
+}

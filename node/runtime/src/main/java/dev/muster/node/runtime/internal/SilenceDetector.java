@@ -1,0 +1,113 @@
+package dev.muster.node.runtime.internal;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.node.WorkerId;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Tells a frozen peer from a slow one during a shutdown, so that the node waits for a slow one as long as it can and for a frozen
+ * one only once. A peer that keeps the node waiting is pinged on the connection that is never paused. It is silent from then
+ * until it answers or sends any request. Only {@link #heard} may be called from another thread than the shutdown's.
+ */
+final class SilenceDetector {
+    private static final Duration PING_INTERVAL = Duration.ofMillis(400);
+    private static final Duration LONGEST_SILENCE = Duration.ofSeconds(5);
+
+    /** Short enough to have passed when an unconfirmed withdrawal's delay of 2 s ends. */
+    private static final Duration LONGEST_SILENCE_IF_NAMED = Duration.ofMillis(1500);
+
+    private final PeerTable peers;
+    private final Map<WorkerId, Long> silentSinceNanos = new ConcurrentHashMap<>();
+    private final Map<WorkerId, Call> pings = new HashMap<>();
+    private volatile boolean listening;
+    private Set<String> namedCallers = Set.of();
+
+    SilenceDetector(PeerTable peers) {
+        this.peers = peers;
+    }
+
+    void heard(long worker) {
+        if (listening) {
+            silentSinceNanos.remove(new WorkerId(worker));
+        }
+    }
+
+    /** Waits for the withdrawals, and meanwhile pings the peers that they may name. A quick withdrawal pings nobody. */
+    void pingCallersUntil(CompletableFuture<?> withdrawn) throws InterruptedException {
+        while (!Departure.await(withdrawn, Deadline.after(PING_INTERVAL))) {
+            peers.all().stream()
+                    .filter(peer -> peer.callerName() != null && peer.expectsGoodbye())
+                    .forEach(this::ping);
+        }
+    }
+
+    /** Takes the callers that a withdrawal named. Names are not unique, so a name only shortens the silence that is allowed. */
+    void suspect(Collection<String> callerNames) {
+        namedCallers = Set.copyOf(callerNames);
+    }
+
+    /**
+     * Waits for each peer's answer until the deadline, or until the peer is frozen or has been silent for {@code patience}.
+     * Returns the peers that have not answered.
+     */
+    List<Peer> await(Map<Peer, ? extends CompletableFuture<?>> answers, Deadline deadline, Duration patience)
+            throws InterruptedException {
+        Map<Peer, CompletableFuture<?>> awaited = new HashMap<>(answers);
+        for (boolean overdue = false; !deadline.hasPassed(); overdue = true) {
+            awaited.values().removeIf(CompletableFuture::isDone);
+            awaited.keySet().removeIf(peer -> isFrozen(peer) || isSilentFor(peer, patience));
+            if (awaited.isEmpty()) {
+                break;
+            }
+            if (overdue) {
+                awaited.keySet().forEach(this::ping);
+            }
+            Departure.await(
+                    CompletableFuture.allOf(awaited.values().toArray(CompletableFuture<?>[]::new)),
+                    Deadline.after(Deadline.shorter(PING_INTERVAL, deadline.remaining())));
+        }
+        return answers.entrySet().stream()
+                .filter(answer -> !answer.getValue().isDone())
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    boolean isFrozen(Peer peer) {
+        String name = peer.callerName();
+        return isSilentFor(
+                peer, name != null && namedCallers.contains(name) ? LONGEST_SILENCE_IF_NAMED : LONGEST_SILENCE);
+    }
+
+    private boolean isSilentFor(Peer peer, Duration time) {
+        Long since = silentSinceNanos.get(peer.worker);
+        return since != null && Duration.ofNanos(System.nanoTime() - since).compareTo(time) >= 0;
+    }
+
+    private void ping(Peer peer) {
+        listening = true;
+        silentSinceNanos.putIfAbsent(peer.worker, System.nanoTime());
+        Call last = pings.get(peer.worker);
+        if (last != null && !last.result.isDone()) {
+            return;
+        }
+        try {
+            Call ping = peer.sendBack(Headers.Mode.UNARY, Greetings.PING, Map.of(), Deadline.FOREVER);
+            pings.put(peer.worker, ping);
+            var unused = ping.whenEnded().thenAccept(answered -> {
+                if (answered) {
+                    silentSinceNanos.remove(peer.worker);
+                }
+            });
+        } catch (UncheckedIOException unreachable) {
+            // It stays silent.
+        }
+    }
+}

@@ -1,0 +1,110 @@
+package dev.muster.node.runtime;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.muster.discovery.MemoryRegistry;
+import dev.muster.discovery.Registry;
+import dev.muster.node.CallException.Outcome;
+import dev.muster.node.Dispatch;
+import dev.muster.node.Operation;
+import dev.muster.node.Target;
+import dev.muster.node.spi.Frame;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** Sends to a node that drains. The transport contract floods one on every transport. */
+class SendDrainTest extends NodeFixture {
+    private static final Operation<String, String> EXEMPT = Operation.text("exempt");
+    private static final byte[] BODY = "late".getBytes(UTF_8);
+
+    private final List<String> ran = new CopyOnWriteArrayList<>();
+
+    private Node server(Node.Builder builder) {
+        Node server = start(builder);
+        server.handle(WORK, request -> String.valueOf(ran.add(request.body())));
+        server.handle(EXEMPT, Dispatch.inline().duringDrain(), request -> String.valueOf(ran.add("exempt")));
+        return server;
+    }
+
+    @Test
+    void aSenderThatComesDuringTheDrainIsToldAndMayStillSendWhatPassesTheGate() throws Exception {
+        Node server = server(loopback());
+        server.beginDrain();
+        Target target = node().peer(server.peerInfo());
+
+        assertThat(failure(Outcome.NOT_RUN, target.sendAsync(WORK, "first"))).hasMessageContaining("shutting down");
+        failure(Outcome.NOT_RUN, target.sendAsync(WORK, "second"));
+        target.send(EXEMPT, "");
+
+        assertThat(server.shutdown(ShutdownPolicy.standard())).hasToString("finished 0, refused 0, abandoned 0");
+        assertThat(ran).containsExactly("exempt");
+    }
+
+    @Test
+    void sendsGoToAnotherNodeWhileADrainingOneIsStillListed() {
+        Registry registry = MemoryRegistry.withoutExpiry();
+        Node draining = server(loopback().join(registry));
+        Node sound = server(loopback().join(registry));
+        draining.serve("s");
+        sound.serve("s");
+        Target service = start(loopback().discover(registry)).service("s");
+        List<String> bodies = IntStream.range(0, 400).mapToObj(String::valueOf).toList();
+        bodies.subList(0, 200).forEach(body -> service.send(WORK, body));
+
+        draining.beginDrain();
+        bodies.subList(200, 400).forEach(body -> service.send(WORK, body));
+
+        await().untilAsserted(() -> assertThat(ran).containsExactlyInAnyOrderElementsOf(bodies));
+    }
+
+    @Test
+    void aHandlerThatRunsALateSendCanStillCallOut() throws Exception {
+        Node other = server(loopback());
+        Node server = node();
+        server.handle(WORK, Dispatch.orderedBySender().withLaneCapacity(1), request -> {
+            blocked(request);
+            return server.peer(other.peerInfo()).call(WORK, "passed on");
+        });
+        Target target = node().peer(server.peerInfo());
+        IntStream.range(0, 100).forEach(i -> target.send(WORK, "x".repeat(500)));
+        server.beginDrain();
+        Future<ShutdownReport> shutdown = async(() -> server.shutdown(ShutdownPolicy.waitForever()));
+
+        release.countDown();
+
+        assertThat(shutdown.get().finished()).isEqualTo(100);
+        assertThat(ran).hasSize(100);
+    }
+
+    @Test
+    void aMusterPeerThatKnowsNoDrainNoticeIsStoppedByAGoodbyeAndItsSendRuns() throws Exception {
+        Node server = server(loopback());
+        try (RawPeer older = new RawPeer(server)) {
+            older.greet("\"goodbye\":true");
+            server.beginDrain();
+            older.send(0, "work", BODY);
+
+            older.nextTo("_goodbye");
+            await().until(() -> ran.equals(List.of("late")));
+        }
+        assertThat(server.shutdown(ShutdownPolicy.standard()).lostSends()).isZero();
+    }
+
+    @Test
+    void aRustPeersSendIsRefusedAndCounted() throws Exception {
+        Node server = server(loopback());
+        try (RawPeer rust = new RawPeer(server)) {
+            server.beginDrain();
+            rust.send(0, "work", BODY);
+            rust.next(frame -> frame.type() == Frame.Type.SHUTTING_DOWN);
+        }
+        assertThat(server.shutdown(ShutdownPolicy.standard()))
+                .hasToString("finished 0, refused 1, abandoned 0, sends lost 1");
+        assertThat(ran).isEmpty();
+    }
+}
