@@ -9,27 +9,37 @@ permissions:
   contents: read
 
 jobs:
-  test:
+  everything:
     runs-on: ubuntu-latest
-    timeout-minutes: 90
-    strategy:
-      fail-fast: false
-      matrix:
-        java: [21, 25]
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
         with:
-          # bin/api-check builds the last release.
+          # bin/api-check builds the commit in .ci/api-baseline, which a shallow clone lacks.
           fetch-depth: 0
       - uses: actions/setup-java@v4
         with:
           distribution: temurin
-          java-version: ${{ matrix.java }}
+          java-version: 25
           cache: maven
       - uses: actions/cache@v4
         with:
           path: ~/.cache/muster
-          key: rust-${{ hashFiles('tests/rust-peer/Cargo.toml') }}
+          key: rust-${{ hashFiles('tests/rust-peer/**/Cargo.toml') }}
       # For Consul, which Ubuntu does not package.
       - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
+
+  oldest-jdk:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 21
+          cache: maven
+      - uses: mamba-org/setup-micromamba@v2
+      # With no flags of its own, a test's JVM has the compiler and the collector that users have.
+      - run: bin/test -Dtest.jvm=
