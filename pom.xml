@@ -469,7 +469,7 @@
       </build>
     </profile>
 
-    <!-- For bin/api-check, which gives each released library its earlier jar. -->
+    <!-- For bin/api-check, which gives each released library its earlier jar, and judges the XML reports. -->
     <profile>
       <id>api</id>
       <activation>
@@ -501,9 +501,9 @@
                 <excludes>
                   <exclude>*.internal</exclude>
                 </excludes>
-                <onlyModified>true</onlyModified>
-                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
-                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+                <skipDiffReport>true</skipDiffReport>
+                <skipHtmlReport>true</skipHtmlReport>
+                <skipMarkdownReport>true</skipMarkdownReport>
               </parameter>
             </configuration>
             <executions>
