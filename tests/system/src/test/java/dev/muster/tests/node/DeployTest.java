@@ -210,19 +210,28 @@ class DeployTest extends NodeFixture {
 
     @Test
     void aFrozenCallerThatTheHubNamedIsNotWaitedForAgain() throws Exception {
-        Provider provider = provider("s", "PT25S");
+        Provider first = provider("s", "PT25S");
+        Provider later = provider("other", "PT25S");
         Provider frozen = provider("caller", "PT25S");
         try (Node driver = loopback().start()) {
-            driver.peer(frozen.peer()).call(Operation.text("call"), "s");
+            List.of("s", "other").forEach(service -> driver.peer(frozen.peer()).call(Operation.text("call"), service));
         }
         frozen.process().signal("STOP");
+
+        assertStopsWithoutASecondWait(first, frozen, "timed out", Duration.ofSeconds(10));
+        assertStopsWithoutASecondWait(later, frozen, "unconfirmed", Duration.ofSeconds(2));
+    }
+
+    private static void assertStopsWithoutASecondWait(
+            Provider provider, Provider frozen, String outcome, Duration withdrawal) throws Exception {
         long start = System.nanoTime();
-
         assertThat(provider.process().signal("TERM").awaitLine("report"))
-                .contains("no goodbye from [" + frozen.peer().workerId() + "]");
-
-        // The withdrawal's 10 s, and less than the 5 s that a silent peer is otherwise allowed.
-        assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(Duration.ofSeconds(15));
+                .contains(
+                        "no goodbye from [" + frozen.peer().workerId() + "]",
+                        outcome,
+                        "pid " + frozen.process().pid());
+        // Any other silent peer is allowed 5 s.
+        assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(withdrawal.plusSeconds(5));
     }
 
     @Test
