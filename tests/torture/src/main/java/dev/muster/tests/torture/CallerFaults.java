@@ -12,8 +12,8 @@ import java.util.random.RandomGenerator;
 final class CallerFaults {
     private static final List<Fault> CUTS = List.of(Fault.REFUSE, Fault.PARTITION, Fault.PAUSE);
 
-    /** By then the first long cut has ended. */
-    static final int FIRST_CUT_ENDS_MILLIS = 11_500;
+    /** By then the first long cut has ended, and its caller has had time to come back. */
+    static final int FIRST_CUT_HEALED_MILLIS = 13_000;
 
     private final RandomGenerator random;
     private final List<Schedule.Strike> strikes = new ArrayList<>();
@@ -41,7 +41,8 @@ final class CallerFaults {
 
     /** It outlasts a session's grace of 5 s. It strikes the first caller, which never restarts and so has lists to go on with. */
     private void longCut() {
-        cut(random.nextInt(7000, 11_000), 0);
+        cut(random.nextInt(7000, 10_000), 0);
+        at += 1500;
     }
 
     private void shortCut() {

@@ -49,7 +49,7 @@ record Schedule(Duration duration, List<Strike> strikes) {
         List<Fault> faults = Stream.of(Fault.values())
                 .flatMap(fault -> Collections.nCopies(fault.victims.size(), fault).stream())
                 .toList();
-        long spared = Math.max(CallerFaults.FIRST_CUT_ENDS_MILLIS, Math.min(ROUND_MILLIS, duration.toMillis()) / 3);
+        long spared = Math.max(CallerFaults.FIRST_CUT_HEALED_MILLIS, Math.min(ROUND_MILLIS, duration.toMillis()) / 3);
         List<Strike> strikes = new ArrayList<>();
         long at = 0;
         while (at < duration.toMillis()) {

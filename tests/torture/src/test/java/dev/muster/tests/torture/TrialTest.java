@@ -2,7 +2,9 @@ package dev.muster.tests.torture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.muster.tests.torture.history.Event;
 import dev.muster.tests.torture.history.History;
+import dev.muster.tests.torture.history.Kind;
 import dev.muster.tests.torture.promise.Promise;
 import dev.muster.tests.torture.promise.Verdict;
 import java.nio.file.Path;
@@ -87,6 +89,23 @@ class TrialTest {
         assertThat(bugs)
                 .allSatisfy(
                         bug -> assertThat(bug.breaks.judge(history).breaches()).isNotEmpty());
+    }
+
+    @Test
+    @Tag("long")
+    @Timeout(value = 10, unit = TimeUnit.MINUTES)
+    void aCallerThatExitsWithoutClosingHoldsUpNoLaterWithdrawal() throws Exception {
+        Schedule.Strike roll = new Schedule.Strike(Duration.ZERO, Duration.ZERO, Fault.TERM, Victim.MORTAL_CALLER, 0);
+
+        History history = Trial.run(1, new Schedule(Duration.ofSeconds(3), List.of(roll)), CLASS_PATH, folder);
+
+        Event exit = history.of(Kind.EXIT).getFirst();
+        assertThat(exit.by()).isEqualTo("caller1#1");
+        assertThat(history.of(Kind.WITHDRAWAL))
+                .filteredOn(withdrawal -> withdrawal.from() > exit.at())
+                .anyMatch(withdrawal -> withdrawal.get("outcome").equals("CONFIRMED"))
+                .noneMatch(withdrawal -> withdrawal.get("detail").contains(exit.by()));
+        assertThat(Promise.CONFIRMED_IS_TRUE.judge(history)).matches(Verdict::holds);
     }
 
     @Test
