@@ -55,6 +55,8 @@
     <maven.compiler.release>21</maven.compiler.release>
     <!-- Tests tagged "long" run only with -Plong. -->
     <excludedGroups>long</excludedGroups>
+    <!-- A module exports its internals to some that are built after it, and passes on libraries that have no descriptor. -->
+    <lint.off>-module,-requires-automatic,-requires-transitive-automatic</lint.off>
     <errorprone>-Xplugin:ErrorProne</errorprone>
     <!-- See the profile lint-tests. -->
     <test.lint>-proc:none</test.lint>
@@ -218,6 +220,11 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
+          <configuration>
+            <compilerArgs>
+              <arg>-Xlint:${lint.off}</arg>
+            </compilerArgs>
+          </configuration>
           <executions>
             <execution>
               <id>default-testCompile</id>
@@ -318,7 +325,7 @@
             <configuration>
               <failOnWarning>true</failOnWarning>
               <compilerArgs>
-                <arg>-Xlint:all,-processing,-serial,-try,-module,-requires-automatic,-requires-transitive-automatic,-classfile</arg>
+                <arg>-Xlint:all,-processing,-serial,-try,-classfile,${lint.off}</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>-XDaddTypeAnnotationsToSymbol=true</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
@@ -454,6 +461,10 @@
             <configuration>
               <doclint>all,-missing</doclint>
               <quiet>true</quiet>
+              <additionalJOptions>
+                <option>-J-XX:TieredStopAtLevel=1</option>
+                <option>-J-XX:+UseSerialGC</option>
+              </additionalJOptions>
               <detectOfflineLinks>false</detectOfflineLinks>
               <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
             </configuration>
