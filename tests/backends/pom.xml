@@ -41,5 +41,10 @@
       <artifactId>muster-discovery-redis</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-hub-etcd</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>
