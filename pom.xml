@@ -533,6 +533,8 @@
       <id>long</id>
       <properties>
         <excludedGroups />
+        <!-- These runs are long enough for the compiler and the collector that users have. -->
+        <test.jvm />
       </properties>
     </profile>
   </profiles>

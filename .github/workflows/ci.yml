@@ -41,5 +41,4 @@ jobs:
           java-version: 21
           cache: maven
       - uses: mamba-org/setup-micromamba@v2
-      # With no flags of its own, a test's JVM has the compiler and the collector that users have.
-      - run: bin/test -Dtest.jvm=
+      - run: bin/test
