@@ -58,9 +58,7 @@
     <!-- A module exports its internals to some that are built after it, and passes on libraries that have no descriptor. -->
     <lint.off>-module,-requires-automatic,-requires-transitive-automatic</lint.off>
     <errorprone>-Xplugin:ErrorProne</errorprone>
-    <!-- See the profile lint-tests. -->
-    <test.lint>-proc:none</test.lint>
-    <test.classes>test-classes</test.classes>
+    <test.lint>${errorprone} -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</test.lint>
     <test.timeout>3m</test.timeout>
     <!-- A test's JVM ends before the optimising compiler or a concurrent collector has repaid its cost. -->
     <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm>
@@ -206,7 +204,6 @@
   </dependencies>
 
   <build>
-    <testOutputDirectory>${project.build.directory}/${test.classes}</testOutputDirectory>
     <pluginManagement>
       <plugins>
         <plugin>
@@ -385,13 +382,16 @@
       </build>
     </profile>
 
-    <!-- Error Prone on the tests' sources too. Their classes get a folder of their own, so that none passes as up to date. -->
+    <!-- Of Error Prone's checks, only NullAway: the others take a quarter of bin/test's time. The classes get a folder of their own. -->
     <profile>
-      <id>lint-tests</id>
+      <id>quick</id>
       <properties>
-        <test.lint>${errorprone} -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</test.lint>
-        <test.classes>linted-test-classes</test.classes>
+        <errorprone>-Xplugin:ErrorProne -XepDisableAllChecks</errorprone>
+        <test.lint>-proc:none</test.lint>
       </properties>
+      <build>
+        <directory>${project.basedir}/target/quick</directory>
+      </build>
     </profile>
 
     <!-- Maven itself runs on an older JDK: compile and test with an installed 21+. The checks need Maven on 21+. -->
