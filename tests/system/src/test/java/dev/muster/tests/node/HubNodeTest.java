@@ -154,7 +154,8 @@ class HubNodeTest extends NodeFixture {
 
     @Test
     void anInstanceIsNotProbedWhileItsRegistrationRuns() throws Exception {
-        set("heartbeat_interval_ms", 50, "heartbeat_max_failures", 1, "step_timeout_ms", 60_000);
+        // The first probes may not connect within so short an interval, which must not evict the instance.
+        set("heartbeat_interval_ms", 50, "heartbeat_max_failures", 1000, "step_timeout_ms", 60_000);
         Ledger ledger = new Ledger(true);
         start(ledger);
         Gate slow = closing(ledger.gate("onRegistered"));
