@@ -7,7 +7,7 @@ import java.util.random.RandomGenerator;
 
 /**
  * Draws the faults that test what a withdrawal says. One caller at a time is cut from the hubs, frozen or rolled, and a
- * provider is stopped in order in the middle of each cut, at its end, or just after it.
+ * provider is stopped in order late in each cut, or just after it.
  */
 final class CallerFaults {
     private static final List<Fault> CUTS = List.of(Fault.REFUSE, Fault.PARTITION, Fault.PAUSE);
@@ -50,7 +50,12 @@ final class CallerFaults {
     }
 
     private void cut(int length, int caller) {
-        add(at + random.nextInt(length / 2, length + 1000), 0, Fault.TERM, Victim.MORTAL_PROVIDER, 0);
+        add(
+                at + random.nextInt(Math.max(length / 2, length - 2000), length + 700),
+                0,
+                Fault.TERM,
+                Victim.MORTAL_PROVIDER,
+                0);
         add(at, length, CUTS.get(random.nextInt(CUTS.size())), Victim.CALLER, caller);
         leaveGapAfter(length);
     }

@@ -22,7 +22,7 @@ final class Churn implements AutoCloseable {
      * The longest life of each endpoint that is listed at one time. Short lives give many withdrawals. Long ones begin
      * before a caller is cut off and end after its session's grace.
      */
-    private static final List<Integer> LIVES_MILLIS = List.of(1000, 2000, 10_000, 12_000, 14_000, 16_000, 18_000);
+    private static final List<Integer> LIVES_MILLIS = List.of(700, 1500, 9000, 11_000, 12_000, 14_000, 18_000);
 
     /** Longer than any pick is held. */
     private static final Duration WITHDRAWAL_TIMEOUT = Duration.ofSeconds(3);
@@ -96,7 +96,7 @@ final class Churn implements AutoCloseable {
                 id = random.nextBoolean() ? id : label;
                 console.tell(Kind.LISTING, "label", label);
                 try (Hold hold = list(hub, id, label)) {
-                    var unused = until.await(random.nextInt(longestLifeMillis), MILLISECONDS);
+                    var unused = until.await(random.nextInt(longestLifeMillis / 2, longestLifeMillis), MILLISECONDS);
                     ProviderProgram.withdraw(hold, console);
                 } catch (RegistryException hubIsAway) {
                     var unused = until.await(RETRY_DELAY_MILLIS, MILLISECONDS);
