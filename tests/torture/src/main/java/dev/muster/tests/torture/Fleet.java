@@ -91,6 +91,8 @@ final class Fleet implements AutoCloseable {
     private Child start(Class<?> program, Object... args) {
         List<String> command = new ArrayList<>(Child.java(program, args));
         command.set(command.indexOf("-cp") + 1, classPath);
+        // A member counts its threads through this package.
+        command.add(1, "--add-exports=java.base/jdk.internal.vm=ALL-UNNAMED");
         return Child.start(command, Map.of());
     }
 

@@ -1,7 +1,5 @@
 package dev.muster.tests.torture.member;
 
-import com.sun.management.HotSpotDiagnosticMXBean;
-import dev.muster.tests.servers.Scratch;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
@@ -13,18 +11,29 @@ import java.util.stream.Stream;
 final class Gauges {
     private Gauges() {}
 
-    /** Virtual threads included, which only a dump counts. Their carriers are the JDK's to keep. */
+    /**
+     * Virtual threads included. Their carriers are the JDK's to keep. The only public way to see virtual threads is a thread
+     * dump, which can crash JDK 25, so this reads the JDK's own tree of threads.
+     */
     static long threads() {
-        try (Scratch scratch = new Scratch()) {
-            Path dump = scratch.path("threads");
-            ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)
-                    .dumpThreads(dump.toString(), HotSpotDiagnosticMXBean.ThreadDumpFormat.TEXT_PLAIN);
-            return Files.readAllLines(dump).stream()
-                    .filter(line -> line.startsWith("#") && !line.contains("ForkJoinPool-1-worker"))
-                    .count();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        try {
+            return threadsIn(Class.forName("jdk.internal.vm.ThreadContainers")
+                    .getMethod("root")
+                    .invoke(null));
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException("this JDK does not show its threads", e);
         }
+    }
+
+    private static long threadsIn(Object container) throws ReflectiveOperationException {
+        Class<?> type = Class.forName("jdk.internal.vm.ThreadContainer");
+        long count = ((Stream<?>) type.getMethod("threads").invoke(container))
+                .filter(thread -> !((Thread) thread).getName().startsWith("ForkJoinPool-1-worker"))
+                .count();
+        for (Object child : ((Stream<?>) type.getMethod("children").invoke(container)).toList()) {
+            count += threadsIn(child);
+        }
+        return count;
     }
 
     static long sockets() {
