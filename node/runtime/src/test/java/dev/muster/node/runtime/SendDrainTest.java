@@ -107,4 +107,18 @@ class SendDrainTest extends NodeFixture {
                 .hasToString("finished 0, refused 1, abandoned 0, sends lost 1");
         assertThat(ran).isEmpty();
     }
+
+    @Test
+    void sendsBehindAPauseThatAnAbandonedHandlerHoldsAreCounted() throws Exception {
+        Node server = start(loopback().maxInFlight(1, 1 << 20));
+        server.handle(WORK, this::blocked);
+        Target target = node().peer(server.peerInfo());
+        IntStream.range(0, 2).forEach(i -> target.send(WORK, ""));
+        await().until(() -> started.get() == 2);
+        IntStream.range(0, 100).forEach(i -> target.send(WORK, "x".repeat(500)));
+
+        ShutdownReport report = server.shutdown(ShutdownPolicy.timeout(MOMENT));
+
+        assertThat(report.lostSends()).isPositive().isEqualTo(102 - report.abandoned().get("work"));
+    }
 }

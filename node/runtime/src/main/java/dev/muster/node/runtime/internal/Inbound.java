@@ -38,6 +38,10 @@ public final class Inbound {
     private final NodeCore node;
     private final AdmissionGate gate = new AdmissionGate();
     private final Map<String, Served> handlers = new ConcurrentHashMap<>();
+
+    /** The requests that hold their connection paused. */
+    private final Map<Work, Transport.Source> pauses = new ConcurrentHashMap<>();
+
     private final Load load;
     private final LongAdder refusedInDrain = new LongAdder();
     private final LongAdder finishedInDrain = new LongAdder();
@@ -212,6 +216,22 @@ public final class Inbound {
         source.refuse(new Frame(Frame.Type.SHUTTING_DOWN, frame.header(), Headers.EMPTY));
     }
 
+    /** Stops reading a connection until the request ends or the gate closes. */
+    void pause(Work work, Transport.Source source) {
+        source.pause();
+        pauses.put(work, source);
+        if (gate.isClosed()) {
+            resume(work);
+        }
+    }
+
+    void resume(Work work) {
+        Transport.Source source = pauses.remove(work);
+        if (source != null) {
+            source.resume();
+        }
+    }
+
     void done(Served served, long bytes, boolean ran) {
         load.add(-bytes);
         served.inFlight().decrementAndGet();
@@ -227,6 +247,8 @@ public final class Inbound {
     /** Admits nothing more, refuses what waits in a lane, and returns what is left, by handler. */
     Map<String, Integer> close() {
         gate.close();
+        // A handler that is abandoned may never end its pause, and the sends behind it must be read to be counted.
+        pauses.keySet().forEach(this::resume);
         Map<String, Integer> abandoned = new TreeMap<>();
         handlers.forEach((name, served) -> {
             served.lanes().refuseWaiting();

@@ -102,7 +102,7 @@ final class Work implements Runnable, Transport.Outgoing {
         }
         if (!pausedSource && !isStaged()) {
             pausedSource = true;
-            source.pause();
+            node.inbound().pause(this, source);
         }
         return true;
     }
@@ -329,7 +329,7 @@ final class Work implements Runnable, Transport.Outgoing {
 
     private void finish(boolean ran) {
         if (pausedSource) {
-            source.resume();
+            node.inbound().resume(this);
         }
         node.inbound().done(served, bytes, ran);
     }
