@@ -121,4 +121,16 @@ class SendDrainTest extends NodeFixture {
 
         assertThat(report.lostSends()).isPositive().isEqualTo(102 - report.abandoned().get("work"));
     }
+
+    @Test
+    void aLargeSendThatCannotBePulledFailsForItsSender() {
+        Node server = server(loopback().maxStagedBytes(500_000));
+        Target target = node().peer(server.peerInfo());
+
+        assertThat(failure(Outcome.NOT_RUN, target.sendAsync(WORK, "x".repeat(500_001))))
+                .hasMessageContaining("maxStagedBytes");
+
+        target.send(WORK, "x".repeat(500_000));
+        await().untilAsserted(() -> assertThat(ran).extracting(String::length).containsExactly(500_000));
+    }
 }

@@ -173,16 +173,19 @@ final class Work implements Runnable, Transport.Outgoing {
         if (!isStaged()) {
             return handle(request.payload());
         }
+        Peer peer = node.peers().known(sender());
+        boolean senderAwaitsPull = !wantsReply() && peer != null && peer.isMuster();
         byte[] body;
         try {
-            body = node.largeBodies().pullRequest(header.map());
+            body = node.largeBodies().pullRequest(header.map(), senderAwaitsPull);
         } catch (Throwable e) {
             LOG.atLevel(FAILURES.level())
                     .log("Could not pull a staged request to {}: {}", header.name(), Text.describe(e));
-            return Headers.ack(
-                    header,
-                    true,
-                    (Headers.NOT_STARTED + "could not pull the request: " + Text.describe(e)).getBytes(UTF_8));
+            String why = "could not pull the request: " + Text.describe(e);
+            if (senderAwaitsPull) {
+                throw new Responder.Refusal(why);
+            }
+            return Headers.ack(header, true, (Headers.NOT_STARTED + why).getBytes(UTF_8));
         }
         try {
             return handle(body);

@@ -45,19 +45,29 @@ public final class LargeBodies {
         return parcel;
     }
 
-    /** Blocks. The body counts against this node's limit until it is given to {@link #doneWith}. */
-    public byte[] pullRequest(Map<String, String> headers) throws IOException, InterruptedException {
+    /**
+     * Blocks. The body counts against this node's limit until it is given to {@link #doneWith}.
+     *
+     * @param releaseIsReceipt whether the owner takes a release for success, so that a failed pull must not send one
+     */
+    public byte[] pullRequest(Map<String, String> headers, boolean releaseIsReceipt) throws IOException, InterruptedException {
         String budget = headers.getOrDefault(HeaderMap.STAGED_BUDGET, "");
         Deadline deadline =
                 wire.after(budget.matches("[0-9]{1,15}") ? Duration.ofMillis(Long.parseLong(budget)) : DEFAULT_BUDGET);
-        try (Pull pull = onlyPull(headers.getOrDefault(HeaderMap.STAGED, ""), staging.rdma(), deadline)) {
+        DataHandle handle = DataHandle.parse(headers.getOrDefault(HeaderMap.STAGED, ""));
+        try (Pull pull = new Pull(wire, staging.rdma(), handle, deadline)) {
+            if (!releaseIsReceipt) {
+                pull.release();
+            }
             int length = pull.length(staging.maxBytes());
             Duration patience = Deadline.shorter(deadline.remaining(), Staging.LEASE_TIMEOUT.dividedBy(2));
             if (!pulled.take(length, wire.after(patience))) {
                 throw new IOException("the large requests being served are at the puller's maxStagedBytes");
             }
             try {
-                return pull.read(length);
+                byte[] body = pull.read(length);
+                pull.release();
+                return body;
             } catch (Throwable failure) {
                 pulled.release(length);
                 throw failure;
