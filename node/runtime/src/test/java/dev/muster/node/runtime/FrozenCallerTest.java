@@ -1,6 +1,9 @@
 package dev.muster.node.runtime;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import java.util.concurrent.atomic.AtomicLong;
+import dev.muster.node.Operation;
+import dev.muster.discovery.MonotonicClock;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -27,6 +30,7 @@ class FrozenCallerTest extends NodeFixture {
     /** More than the silence that a named caller is allowed, and less than any other's. */
     private static final Duration PAUSE = Duration.ofSeconds(2);
 
+    private final AtomicLong nanos = new AtomicLong();
     private final Registry memory = MemoryRegistry.withoutExpiry();
     private final CountDownLatch withdrawn = new CountDownLatch(1);
 
@@ -47,8 +51,9 @@ class FrozenCallerTest extends NodeFixture {
                 });
     }
 
-    private Node provider() {
-        Node provider = start(loopback().join(hub()));
+    private Node provider(MonotonicClock clock) {
+        Node provider = start(loopback().join(hub()).clock(clock));
+        provider.handle(Operation.text("fill"), request -> "x".repeat(Integer.parseInt(request.body())));
         provider.handle(WORK, Dispatch.orderedBySender().withLaneCapacity(1), this::blocked);
         provider.serve("s");
         return provider;
@@ -60,16 +65,18 @@ class FrozenCallerTest extends NodeFixture {
 
     @Test
     void ofTwoCallersThatPauseAlikeOnlyTheOneThatWasNotNamedIsWaitedFor() throws Exception {
-        Node provider = provider();
+        Node provider = provider(nanos::get);
         try (RawPeer named = new RawPeer(provider);
                 RawPeer other = new RawPeer(provider)) {
             named.greet(hello(NAME));
             other.greet(hello("pid 2"));
-            Future<ShutdownReport> shutdown = async(() -> provider.shutdown(ShutdownPolicy.standard()));
+            Future<ShutdownReport> shutdown = async(() -> provider.shutdown(ShutdownPolicy.waitForever()));
             named.nextTo("_ping");
+            other.nextTo("_ping");
             withdrawn.countDown();
             Frame notice = other.nextTo("_drain");
-            await().during(PAUSE).until(() -> !shutdown.isDone());
+            nanos.addAndGet(PAUSE.toNanos());
+            await().during(MOMENT).until(() -> !shutdown.isDone());
 
             other.answer(notice, "true");
             other.call("_ping", "");
@@ -77,14 +84,14 @@ class FrozenCallerTest extends NodeFixture {
             await().during(MOMENT).until(() -> !shutdown.isDone());
             other.answer(goodbye, "");
 
-            // The named one has by now been silent for less than the 5 s that any other is allowed.
-            assertThat(shutdown.get(2500, MILLISECONDS).silentPeers()).containsExactly(named.id.workerId());
+            assertThat(shutdown.get().silentPeers()).containsExactly(named.id.workerId());
+            assertThat(shutdown.get().toString()).contains("named by a withdrawal [" + named.id.workerId() + "]");
         }
     }
 
     @Test
     void aNamedCallerThatStillAnswersLosesNothingHoweverLongItsSendsTake() throws Exception {
-        Node provider = provider();
+        Node provider = provider(MonotonicClock.system());
         Target slow = start(loopback().discover(hub())).peer(provider.peerInfo());
         IntStream.range(0, 100).forEach(i -> slow.send(WORK, "x".repeat(500)));
         withdrawn.countDown();
@@ -95,5 +102,48 @@ class FrozenCallerTest extends NodeFixture {
 
         assertThat(shutdown.get().silentPeers()).isEmpty();
         assertThat(started).hasValue(100);
+    }
+
+    @Test
+    void aFrozenCallersStagedReplyIsDroppedAndALaterOneThatFitsInTheSocketIsStillSent() throws Exception {
+        Node provider = provider(nanos::get);
+        try (RawPeer frozen = new RawPeer(provider)) {
+            frozen.greet(hello(NAME));
+            frozen.call("fill", "1000000");
+            frozen.send(2, "work", "small".getBytes(UTF_8));
+            await().until(() -> started.get() == 1);
+            Future<ShutdownReport> shutdown = async(() -> provider.shutdown(ShutdownPolicy.waitForever()));
+            frozen.nextTo("_ping");
+            nanos.addAndGet(PAUSE.toNanos());
+            withdrawn.countDown();
+
+            await().until(() -> provider.inFlight() == 1);
+            release.countDown();
+
+            assertThat(frozen.next(frame -> frame.type() == Frame.Type.RESPONSE).payload())
+                    .asString(UTF_8)
+                    .isEqualTo("small");
+            assertThat(shutdown.get().silentPeers()).containsExactly(frozen.id.workerId());
+        }
+    }
+
+    @Test
+    void aFrozenCallersRepliesBeyondTheSocketDoNotSpendTheBudget() throws Exception {
+        Node provider = provider(MonotonicClock.system());
+        try (RawPeer frozen = new RawPeer(provider)) {
+            frozen.greet(hello(NAME));
+            frozen.stopReading();
+            IntStream.range(0, 100).forEach(i -> frozen.send(2, "fill", "200000".getBytes(UTF_8)));
+            frozen.send(0, "work", new byte[0]);
+            release.countDown();
+            await().until(() -> started.get() == 1);
+            withdrawn.countDown();
+
+            ShutdownReport report = provider.shutdown(ShutdownPolicy.standard());
+
+            assertThat(report.abandoned()).isEmpty();
+            assertThat(report.silentPeers()).containsExactly(frozen.id.workerId());
+            frozen.closeInbound();
+        }
     }
 }

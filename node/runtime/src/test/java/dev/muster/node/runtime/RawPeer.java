@@ -1,5 +1,7 @@
 package dev.muster.node.runtime;
 
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -25,12 +27,16 @@ final class RawPeer implements AutoCloseable {
     private final Transport transport =
             TcpTransport.builder().bind("127.0.0.1", 0).build();
     private final BlockingQueue<Frame> received = new LinkedBlockingQueue<>();
+    private final Set<Transport.Source> sources = ConcurrentHashMap.newKeySet();
     private final Transport.Connection connection;
     private final PeerInfo self;
     private final AtomicBoolean closed = new AtomicBoolean();
 
     RawPeer(Node node) throws IOException {
-        byte[] entry = transport.start((frame, source) -> received.add(frame));
+        byte[] entry = transport.start((frame, source) -> {
+            sources.add(source);
+            received.add(frame);
+        });
         self = PeerInfo.of(id, WorkerAddress.of(Map.of("tcp", entry)));
         node.peer(self);
         connection = transport.connect(node.peerInfo().address().entries().get("tcp"), closing -> {});
@@ -76,6 +82,16 @@ final class RawPeer implements AutoCloseable {
     /** {@code fields} are those of the hello beyond its address. */
     void greet(String fields) throws InterruptedException {
         call("_hello", "{\"peer_info\":" + self.toJson() + "," + fields + "}");
+    }
+
+    /** Stops reading the connections that have brought a frame. */
+    void stopReading() {
+        sources.forEach(Transport.Source::pause);
+    }
+
+    /** Closes the connections that have brought a frame. */
+    void closeInbound() {
+        sources.forEach(Transport.Source::close);
     }
 
     void answer(Frame request, String body) {

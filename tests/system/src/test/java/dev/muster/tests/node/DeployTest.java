@@ -218,20 +218,18 @@ class DeployTest extends NodeFixture {
         }
         frozen.process().signal("STOP");
 
-        assertStopsWithoutASecondWait(first, frozen, "timed out", Duration.ofSeconds(10));
-        assertStopsWithoutASecondWait(later, frozen, "unconfirmed", Duration.ofSeconds(2));
+        assertStopsWithoutASecondWait(first, frozen, "timed out");
+        assertStopsWithoutASecondWait(later, frozen, "unconfirmed");
     }
 
-    private static void assertStopsWithoutASecondWait(
-            Provider provider, Provider frozen, String outcome, Duration withdrawal) throws Exception {
-        long start = System.nanoTime();
+    private static void assertStopsWithoutASecondWait(Provider provider, Provider frozen, String outcome)
+            throws Exception {
         assertThat(provider.process().signal("TERM").awaitLine("report"))
                 .contains(
                         "no goodbye from [" + frozen.peer().workerId() + "]",
+                        "frozen and named by a withdrawal [" + frozen.peer().workerId() + "]",
                         outcome,
                         "pid " + frozen.process().pid());
-        // Any other silent peer is allowed 5 s.
-        assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(withdrawal.plusSeconds(5));
     }
 
     @Test

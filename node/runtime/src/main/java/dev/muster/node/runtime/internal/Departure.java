@@ -1,5 +1,7 @@
 package dev.muster.node.runtime.internal;
 
+import java.util.LinkedHashSet;
+import java.util.Set;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -45,7 +47,8 @@ public final class Departure {
             int cutStreams,
             int unpulledPayloads,
             long unreleasedBytes,
-            List<WorkerId> silentPeers)
+            List<WorkerId> silentPeers,
+            List<WorkerId> frozenAndNamed)
             implements ShutdownReport {
         @Override
         public String toString() {
@@ -56,6 +59,7 @@ public final class Departure {
                     + (unpulledPayloads == 0 ? "" : ", payloads not pulled " + unpulledPayloads)
                     + (unreleasedBytes == 0 ? "" : ", registered bytes not released " + unreleasedBytes)
                     + (silentPeers.isEmpty() ? "" : ", no goodbye from " + silentPeers)
+                    + (frozenAndNamed.isEmpty() ? "" : ", frozen and named by a withdrawal " + frozenAndNamed)
                     + withdrawals.entrySet().stream()
                             .map(left -> "; left " + left.getKey() + ", " + left.getValue())
                             .collect(Collectors.joining());
@@ -104,7 +108,7 @@ public final class Departure {
                         budget.equals(Deadline.FOREVER) ? Deadline.after(Rdma.LONGEST_SWEEP) : deadline);
             }
             node.sendDrain().await(deadline);
-            await(inbound.gate().whenIdle(), deadline);
+            node.silence().awaitIdle(inbound.gate(), deadline);
             // A stream's producer or reader may make calls, and a call may open a stream.
             Deadline patience = awaitsUnfinished ? deadline : Deadline.after(Duration.ZERO);
             await(node.unfinished().whenIdle(), patience);
@@ -112,14 +116,16 @@ public final class Departure {
             await(node.outbound().whenIdle(), deadline);
             await(node.unfinished().whenIdle(), patience);
             int cutStreams = node.streams().close();
-            List<Peer> silent =
-                    sayGoodbye(budget.equals(Deadline.FOREVER) ? Deadline.after(LONGEST_GOODBYE) : deadline);
+            Set<Peer> silent = new LinkedHashSet<>(
+                    sayGoodbye(budget.equals(Deadline.FOREVER) ? Deadline.after(LONGEST_GOODBYE) : deadline));
             // Exempt requests kept coming meanwhile.
-            await(inbound.gate().whenIdle(), deadline);
+            node.silence().awaitIdle(inbound.gate(), deadline);
+            node.peers().all().stream().filter(peer -> peer.replies.isAbandoned()).forEach(silent::add);
             Map<String, Integer> abandoned = inbound.close();
             long finished = inbound.finishedInDrain();
             node.sendDrain().readRest(silent);
-            silent.stream().filter(node.silence()::isFrozen).forEach(Peer::cutOff);
+            List<Peer> frozen = silent.stream().filter(node.silence()::isFrozen).toList();
+            frozen.forEach(Peer::cutOff);
             int unpulled = node.staging().close();
             node.tearDown();
             long unreleased = rdma.map(Rdma::settle).orElse(0L);
@@ -132,7 +138,8 @@ public final class Departure {
                     cutStreams,
                     unpulled,
                     unreleased,
-                    silent.stream().map(peer -> peer.worker).toList());
+                    silent.stream().map(peer -> peer.worker).toList(),
+                    frozen.stream().filter(node.silence()::isNamed).map(peer -> peer.worker).toList());
             if (!abandoned.isEmpty() || (awaitsUnfinished && cutStreams + unpulled > 0)) {
                 LOG.warn("The node shut down at its deadline: {}", result);
             } else if (result.lostSends() > 0) {

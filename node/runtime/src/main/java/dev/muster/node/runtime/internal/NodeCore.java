@@ -79,10 +79,10 @@ public final class NodeCore {
         this.clock = clock;
         this.inbound = new Inbound(this, limits);
         this.peers = new PeerTable(this, lookup);
-        this.silence = new SilenceDetector(peers);
         this.callerName = callerName;
         this.vigil = new Vigil(this, streamSettings.heartbeat());
         this.staging = new Staging(wire, limits.stagedBytes(), transports.remoteMemory());
+        this.silence = new SilenceDetector(peers, staging, clock);
         this.largeBodies = new LargeBodies(wire, staging);
         this.streams = new NodeStreams(wire, streamSettings, transports.forStreams());
     }

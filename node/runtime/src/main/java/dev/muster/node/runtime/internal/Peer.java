@@ -1,5 +1,7 @@
 package dev.muster.node.runtime.internal;
 
+import dev.muster.node.runtime.internal.rendezvous.Parcel;
+import java.util.Set;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -42,6 +44,9 @@ final class Peer {
     final ByteBudget budget;
     final ReplyLine replies = new ReplyLine();
     final SendFence sends = new SendFence();
+
+    /** The large replies that the peer has yet to pull. */
+    final Set<Parcel> stagedReplies = ConcurrentHashMap.newKeySet();
 
     private final NodeCore node;
     private final LineSlot requests = new LineSlot();

@@ -23,12 +23,20 @@ final class ReplyLine {
     private final AtomicLong largeBytes = new AtomicLong();
     private final LineSlot slot = new LineSlot();
     private volatile @Nullable Introduction introduction;
-    private long endedAtLastLook;
-    private @Nullable Deadline stalledTooLong;
+    private volatile boolean abandoned;
+    private volatile long endedAtLastLook;
+    private volatile @Nullable Deadline stalledTooLong;
 
     private record Introduction(Line line, CompletableFuture<Boolean> done) {}
 
     Line openTo(Peer peer) throws IOException {
+        Line line = slot.current();
+        if (line != null && line.isOpen()) {
+            return line;
+        }
+        if (abandoned) {
+            throw new IOException("it is frozen, and this node is shutting down");
+        }
         return slot.openTo(peer);
     }
 
@@ -83,6 +91,24 @@ final class ReplyLine {
 
     void close() {
         slot.take().ifPresent(Line::close);
+    }
+
+    /** Fails what is queued, and dials no more. */
+    void abandon() {
+        abandoned = true;
+        close();
+    }
+
+    boolean isAbandoned() {
+        return abandoned;
+    }
+
+    /** Whether frames have waited at least this long, and none has left meanwhile. */
+    boolean hasStalledFor(Duration time) {
+        Deadline limit = stalledTooLong;
+        return limit != null
+                && ended.get() == endedAtLastLook
+                && LONGEST_STALL.minus(limit.remaining()).compareTo(time) >= 0;
     }
 
     /** For the sweeping thread. */

@@ -124,7 +124,7 @@ final class SendDrain {
         // A sender that has died, is frozen or knows no notice cannot say which of its sends was the last.
         for (long seen = -1; seen != admitted.get() && !deadline.hasPassed(); ) {
             seen = admitted.get();
-            Departure.await(node.inbound().gate().whenIdle(), deadline);
+            node.silence().awaitIdle(node.inbound().gate(), deadline);
             Thread.sleep(Deadline.shorter(QUIET, deadline.remaining()));
         }
     }

@@ -1,5 +1,8 @@
 package dev.muster.node.runtime.internal;
 
+import dev.muster.node.runtime.internal.rendezvous.Staging;
+import dev.muster.node.internal.AdmissionGate;
+import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.node.WorkerId;
 import java.io.UncheckedIOException;
@@ -25,13 +28,17 @@ final class SilenceDetector {
     private static final Duration LONGEST_SILENCE_IF_NAMED = Duration.ofMillis(1500);
 
     private final PeerTable peers;
+    private final Staging staging;
+    private final MonotonicClock clock;
     private final Map<WorkerId, Long> silentSinceNanos = new ConcurrentHashMap<>();
     private final Map<WorkerId, Call> pings = new HashMap<>();
     private volatile boolean listening;
     private Set<String> namedCallers = Set.of();
 
-    SilenceDetector(PeerTable peers) {
+    SilenceDetector(PeerTable peers, Staging staging, MonotonicClock clock) {
         this.peers = peers;
+        this.staging = staging;
+        this.clock = clock;
     }
 
     void heard(long worker) {
@@ -80,20 +87,52 @@ final class SilenceDetector {
                 .toList();
     }
 
+    /** Waits until nothing is in flight. A reply is in flight until it has left, so those to a frozen caller are dropped. */
+    void awaitIdle(AdmissionGate gate, Deadline deadline) throws InterruptedException {
+        CompletableFuture<Boolean> idle = gate.whenIdle();
+        while (!Departure.await(idle, Deadline.after(Deadline.shorter(PING_INTERVAL, deadline.remaining())))
+                && !deadline.hasPassed()) {
+            for (Peer peer : peers.all()) {
+                if (peer.isMuster() && (peer.replies.unsentFrames() > 0 || !peer.stagedReplies.isEmpty())) {
+                    dropRepliesIfFrozen(peer);
+                    ping(peer);
+                }
+            }
+        }
+    }
+
+    /** A connection that still takes frames stays open, since a caller that was only paused will read them. */
+    private void dropRepliesIfFrozen(Peer peer) {
+        if (isFrozen(peer)) {
+            peer.stagedReplies.forEach(staging::discard);
+            if (peer.replies.hasStalledFor(allowedSilence(peer))) {
+                peer.replies.abandon();
+            }
+        }
+    }
+
     boolean isFrozen(Peer peer) {
+        return isSilentFor(peer, allowedSilence(peer));
+    }
+
+    /** Whether the peer has the name of a caller that a withdrawal named. */
+    boolean isNamed(Peer peer) {
         String name = peer.callerName();
-        return isSilentFor(
-                peer, name != null && namedCallers.contains(name) ? LONGEST_SILENCE_IF_NAMED : LONGEST_SILENCE);
+        return name != null && namedCallers.contains(name);
+    }
+
+    private Duration allowedSilence(Peer peer) {
+        return isNamed(peer) ? LONGEST_SILENCE_IF_NAMED : LONGEST_SILENCE;
     }
 
     private boolean isSilentFor(Peer peer, Duration time) {
         Long since = silentSinceNanos.get(peer.worker);
-        return since != null && Duration.ofNanos(System.nanoTime() - since).compareTo(time) >= 0;
+        return since != null && Duration.ofNanos(clock.nanos() - since).compareTo(time) >= 0;
     }
 
     private void ping(Peer peer) {
         listening = true;
-        silentSinceNanos.putIfAbsent(peer.worker, System.nanoTime());
+        silentSinceNanos.putIfAbsent(peer.worker, clock.nanos());
         Call last = pings.get(peer.worker);
         if (last != null && !last.result.isDone()) {
             return;

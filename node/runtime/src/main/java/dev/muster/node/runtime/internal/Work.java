@@ -1,5 +1,6 @@
 package dev.muster.node.runtime.internal;
 
+import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -301,7 +302,13 @@ final class Work implements Runnable, Transport.Outgoing {
         if (stagedReply == null) {
             finish(true);
         } else {
-            var unused = stagedReply.whenFreed().thenRun(() -> finish(true));
+            Parcel parcel = stagedReply;
+            Set<Parcel> unpulled = node.peers().get(sender()).stagedReplies;
+            unpulled.add(parcel);
+            var unused = parcel.whenFreed().thenRun(() -> {
+                unpulled.remove(parcel);
+                finish(true);
+            });
         }
     }
 
