@@ -158,7 +158,7 @@ public final class Node implements Messenger, AutoCloseable {
 
     /** The requests that have been admitted and whose reply has yet to be written. */
     public int inFlight() {
-        return core.inbound().gate().inFlight();
+        return core.inbound().inFlight();
     }
 
     /**

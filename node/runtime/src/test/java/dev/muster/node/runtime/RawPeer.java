@@ -24,12 +24,12 @@ import java.util.function.Predicate;
 /** A peer with no node, which writes the protocol's bytes by hand and keeps what it is sent. */
 final class RawPeer implements AutoCloseable {
     final InstanceId id = InstanceId.random();
+    final PeerInfo self;
     private final Transport transport =
             TcpTransport.builder().bind("127.0.0.1", 0).build();
     private final BlockingQueue<Frame> received = new LinkedBlockingQueue<>();
     private final Set<Transport.Source> sources = ConcurrentHashMap.newKeySet();
     private final Transport.Connection connection;
-    private final PeerInfo self;
     private final AtomicBoolean closed = new AtomicBoolean();
 
     RawPeer(Node node) throws IOException {

@@ -1,5 +1,6 @@
 package dev.muster.node.runtime;
 
+import java.util.concurrent.Semaphore;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -21,6 +22,8 @@ import org.junit.jupiter.api.Test;
 class SendDrainTest extends NodeFixture {
     private static final Operation<String, String> EXEMPT = Operation.text("exempt");
     private static final byte[] BODY = "late".getBytes(UTF_8);
+
+    private static final String HELLO = "\"goodbye\":true,\"sends\":true";
 
     private final List<String> ran = new CopyOnWriteArrayList<>();
 
@@ -132,5 +135,86 @@ class SendDrainTest extends NodeFixture {
 
         target.send(WORK, "x".repeat(500_000));
         await().untilAsserted(() -> assertThat(ran).extracting(String::length).containsExactly(500_000));
+    }
+
+    @Test
+    void aGoodbyeFailsTheSendsThatAreStillQueued() throws Exception {
+        Node sender = node();
+        try (RawPeer leaving = new RawPeer(sender)) {
+            Target target = sender.peer(leaving.self);
+            Future<?> queued = target.sendAsync(EXEMPT, "");
+            Frame hello = leaving.nextTo("_hello");
+            leaving.send(2, "_goodbye", "{}".getBytes(UTF_8));
+            await().until(() -> target.sendAsync(EXEMPT, "").isCompletedExceptionally());
+
+            leaving.answer(hello, "{\"handlers\":[]}");
+
+            failure(Outcome.NOT_RUN, queued);
+        }
+    }
+
+    @Test
+    void aSenderThatComesAfterTheGoodbyeMaySendNothing() throws Exception {
+        Node server = server(loopback());
+        try (RawPeer slow = new RawPeer(server)) {
+            slow.greet(HELLO);
+            async(() -> server.shutdown(ShutdownPolicy.standard()));
+            slow.answer(slow.nextTo("_drain"), "true");
+            Frame goodbye = slow.nextTo("_goodbye");
+
+            assertThat(failure(Outcome.NOT_RUN, node().peer(server.peerInfo()).sendAsync(EXEMPT, "")))
+                    .hasMessageContaining("shutting down");
+            slow.answer(goodbye, "true");
+        }
+    }
+
+    @Test
+    void theGoodbyeIsRepeatedWhileASenderHasUnreadSends() throws Exception {
+        Node server = server(loopback());
+        try (RawPeer sender = new RawPeer(server)) {
+            sender.greet(HELLO);
+            Future<ShutdownReport> shutdown = async(() -> server.shutdown(ShutdownPolicy.standard()));
+            sender.answer(sender.nextTo("_drain"), "true");
+            sender.answer(sender.nextTo("_goodbye"), "false");
+
+            Frame again = sender.nextTo("_goodbye");
+            sender.send(0, "exempt", BODY);
+            sender.answer(again, "true");
+
+            assertThat(shutdown.get().silentPeers()).isEmpty();
+            assertThat(ran).containsExactly("exempt");
+        }
+    }
+
+    @Test
+    void overlappingSendsThatPassTheGateDoNotHoldUpTheGoodbye() throws Exception {
+        Node server = node();
+        Semaphore mayEnd = new Semaphore(0, true);
+        server.handle(EXEMPT, Dispatch.virtualThread().duringDrain(), request -> {
+            started.incrementAndGet();
+            mayEnd.acquire();
+            return "";
+        });
+        Target target = node().peer(server.peerInfo());
+        target.send(EXEMPT, "");
+        await().until(() -> mayEnd.getQueueLength() == 1);
+        Future<ShutdownReport> shutdown = async(() -> server.shutdown(ShutdownPolicy.waitForever()));
+
+        // Each handler ends only once the next has started, until the goodbye fails a send.
+        int sent = 1;
+        try {
+            for (; sent < 1000 && target.sendAsync(EXEMPT, "").handle((left, failure) -> failure == null).get(); sent++) {
+                int expected = sent + 1;
+                await().until(() -> started.get() == expected);
+                mayEnd.release();
+            }
+            assertThat(sent).isLessThan(1000);
+            assertThat(shutdown).isNotDone();
+        } finally {
+            mayEnd.release();
+        }
+
+        assertThat(shutdown.get().lostSends()).isZero();
+        assertThat(started).hasValue(sent);
     }
 }

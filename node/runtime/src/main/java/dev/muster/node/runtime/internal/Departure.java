@@ -119,6 +119,7 @@ public final class Departure {
             Set<Peer> silent = new LinkedHashSet<>(
                     sayGoodbye(budget.equals(Deadline.FOREVER) ? Deadline.after(LONGEST_GOODBYE) : deadline));
             // Exempt requests kept coming meanwhile.
+            node.silence().awaitIdle(inbound.lateGate(), deadline);
             node.silence().awaitIdle(inbound.gate(), deadline);
             node.peers().all().stream().filter(peer -> peer.replies.isAbandoned()).forEach(silent::add);
             Map<String, Integer> abandoned = inbound.close();
@@ -167,6 +168,7 @@ public final class Departure {
      * the teardown. Returns those that did not answer.
      */
     private List<Peer> sayGoodbye(Deadline deadline) throws InterruptedException {
+        node.inbound().beginGoodbye();
         Map<Peer, CompletableFuture<?>> answers = new LinkedHashMap<>();
         for (Peer peer : node.peers().all()) {
             try {

@@ -1,5 +1,6 @@
 package dev.muster.node.runtime.internal;
 
+import java.util.concurrent.ExecutionException;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.internal.Json;
@@ -72,13 +73,20 @@ final class Greetings {
         inbound.serveSystem("_list_handlers", Dispatch.inline(), request -> welcome(node));
         inbound.serveSystem(GOODBYE, Dispatch.virtualThread().duringDrain(), request -> {
             Peer peer = node.peers().known(request.sender());
-            if (peer != null) {
-                peer.saidGoodbye().get(LONGEST_GOODBYE.toNanos(), NANOSECONDS);
-                // A send is settled once it has left, and one to a handler that passes the gate may still be unread.
-                peer.flushSends().get();
-            }
-            return null;
+            return peer == null ? null : ByteBuffer.wrap(Json.bytes(takeGoodbye(peer)));
         });
+    }
+
+    /** Returns false if the sends that had left are still unread after a while. The peer then says goodbye again. */
+    private static boolean takeGoodbye(Peer peer) throws InterruptedException, ExecutionException, TimeoutException {
+        peer.sends.closeExcept(List.of());
+        CompletableFuture<Boolean> settled = peer.saidGoodbye();
+        // A send is settled once it has left, and one to a handler that passes the gate may still be unread.
+        // If their connection is lost there is nothing to flush, but calls may yet be answered.
+        if (!peer.flushSends().exceptionally(lost -> true).get()) {
+            return false;
+        }
+        return settled.get(LONGEST_GOODBYE.toNanos(), NANOSECONDS);
     }
 
     static Object hello(NodeCore node, boolean carriesSends) {

@@ -37,6 +37,10 @@ public final class Inbound {
 
     private final NodeCore node;
     private final AdmissionGate gate = new AdmissionGate();
+
+    /** Counts the requests to {@code duringDrain()} handlers that come after {@link #countExemptApart}. */
+    private final AdmissionGate lateGate = new AdmissionGate();
+
     private final Map<String, Served> handlers = new ConcurrentHashMap<>();
 
     /** The requests that hold their connection paused. */
@@ -46,6 +50,8 @@ public final class Inbound {
     private final LongAdder refusedInDrain = new LongAdder();
     private final LongAdder finishedInDrain = new LongAdder();
     private final LongAdder lostSends = new LongAdder();
+    private volatile AdmissionGate exemptGate = gate;
+    private volatile boolean sayingGoodbye;
 
     /** Who a handler is for. */
     enum Kind {
@@ -75,6 +81,24 @@ public final class Inbound {
 
     public AdmissionGate gate() {
         return gate;
+    }
+
+    AdmissionGate lateGate() {
+        return lateGate;
+    }
+
+    public int inFlight() {
+        return gate.inFlight() + lateGate.inFlight();
+    }
+
+    /** Only the goodbye stops requests to {@code duringDrain()} handlers, so a steady flow of them must not hold it up. */
+    void countExemptApart() {
+        exemptGate = lateGate;
+    }
+
+    /** Called before the peers are listed for the goodbye, so that one which greets later is told to send nothing. */
+    void beginGoodbye() {
+        sayingGoodbye = true;
     }
 
     public void beginDrain() {
@@ -133,8 +157,11 @@ public final class Inbound {
         return new TreeSet<>(handlers.keySet());
     }
 
-    /** The application's handlers that pass the gate. */
+    /** The application's handlers that peers may still send to. */
     Set<String> openDuringDrain() {
+        if (sayingGoodbye) {
+            return Set.of();
+        }
         return handlers.entrySet().stream()
                 .filter(handler -> handler.getValue().kind() != Kind.SYSTEM
                         && handler.getValue().dispatch().runsDuringDrain())
@@ -152,13 +179,15 @@ public final class Inbound {
         }
         Served served = handlers.getOrDefault(header.name(), MISSING);
         node.silence().heard(header.sender());
-        if (!gate.tryEnter(served.dispatch().runsDuringDrain()) && !admitLateSend(served, header)) {
+        boolean exempt = served.dispatch().runsDuringDrain();
+        AdmissionGate entry = exempt && served.kind() != Kind.SYSTEM ? exemptGate : gate;
+        if (!entry.tryEnter(exempt) && !admitLateSend(served, header)) {
             countRefusal(served);
             countIfLost(served, header);
             refuseForDrain(served, frame, source);
             return;
         }
-        Work work = new Work(node, served, header, frame, source);
+        Work work = new Work(node, entry, served, header, frame, source);
         if (load.enter(served, work.bytes()) || work.holdBack("it is serving as much as its maxInFlight allows")) {
             dispatch(served, work);
         }
@@ -232,7 +261,7 @@ public final class Inbound {
         }
     }
 
-    void done(Served served, long bytes, boolean ran) {
+    void done(AdmissionGate entry, Served served, long bytes, boolean ran) {
         load.add(-bytes);
         served.inFlight().decrementAndGet();
         if (!ran) {
@@ -241,12 +270,14 @@ public final class Inbound {
         if (gate.isDraining() && !served.dispatch().runsDuringDrain()) {
             (ran ? finishedInDrain : refusedInDrain).increment();
         }
-        gate.exit();
+        entry.exit();
     }
 
     /** Admits nothing more, refuses what waits in a lane, and returns what is left, by handler. */
     Map<String, Integer> close() {
         gate.close();
+        // Second, or a send that this gate turned away could still enter the other as a late one.
+        lateGate.close();
         // A handler that is abandoned may never end its pause, and the sends behind it must be read to be counted.
         pauses.keySet().forEach(this::resume);
         Map<String, Integer> abandoned = new TreeMap<>();

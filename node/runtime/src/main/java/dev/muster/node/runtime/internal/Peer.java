@@ -191,10 +191,19 @@ final class Peer {
         call.sendOn(ready);
     }
 
-    /** It goes behind this node's sends, so the answer shows that the peer has read them. The address must be known. */
+    /**
+     * It goes behind this node's sends, so the answer shows that the peer has read them. It is repeated while the peer answers
+     * that its own are unread. The address must be known.
+     */
     CompletableFuture<byte[]> sayGoodbye() throws IOException {
-        return sendSystem(requests.openTo(this), Headers.Mode.UNARY, Greetings.GOODBYE, Map.of(), Deadline.FOREVER)
-                .result;
+        return sayGoodbyeOn(requests.openTo(this));
+    }
+
+    private CompletableFuture<byte[]> sayGoodbyeOn(Line line) {
+        return sendSystem(line, Headers.Mode.UNARY, Greetings.GOODBYE, Map.of(), Deadline.FOREVER)
+                .result
+                .thenCompose(answer ->
+                        SendDrain.saysUnread(answer) ? sayGoodbyeOn(line) : CompletableFuture.completedFuture(answer));
     }
 
     /** Gives true once the peer has read the sends that have left, or false after a while. Fails if that cannot be known. */
@@ -358,7 +367,7 @@ final class Peer {
     }
 
     boolean expectsGoodbye() {
-        return isMuster() && !leaving && isConnected();
+        return isMuster() && !leaving && (maySend() || isConnected());
     }
 
     /** One that has said goodbye did so behind its last send. */

@@ -86,13 +86,18 @@ final class SendDrain {
         try {
             return peer.sendBack(Headers.Mode.UNARY, NOTICE, Json.object(STILL_OPEN, stillOpen), Deadline.FOREVER)
                     .result
-                    .thenCompose(answer -> new String(answer, UTF_8).equals("false")
+                    .thenCompose(answer -> saysUnread(answer)
                             ? tell(peer, stillOpen)
                             : CompletableFuture.completedFuture(true))
                     .exceptionally(failure -> false);
         } catch (UncheckedIOException unreachable) {
             return CompletableFuture.completedFuture(false);
         }
+    }
+
+    /** Whether an answer to a notice or a goodbye says that some of the peer's sends have yet to be read. */
+    static boolean saysUnread(byte[] answer) {
+        return new String(answer, UTF_8).equals("false");
     }
 
     /** Whether to admit a send that the closed gate turned away. Nothing can stop a Rust peer's, so those are refused. */
@@ -117,6 +122,7 @@ final class SendDrain {
         Map<Peer, CompletableFuture<Boolean>> answers = begin();
         // A frozen peer must leave time for the goodbye to the others.
         node.silence().await(answers, deadline, deadline.remaining().dividedBy(2));
+        node.inbound().countExemptApart();
         if (answers.values().stream().allMatch(answer -> answer.getNow(false))
                 && node.peers().all().stream().noneMatch(Peer::lacksSendFence)) {
             return;

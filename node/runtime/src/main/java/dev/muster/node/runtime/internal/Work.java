@@ -1,5 +1,6 @@
 package dev.muster.node.runtime.internal;
 
+import dev.muster.node.internal.AdmissionGate;
 import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -36,6 +37,7 @@ final class Work implements Runnable, Transport.Outgoing {
     private static final int PULL_OVERHEAD_BYTES = 2048;
 
     private final NodeCore node;
+    private final AdmissionGate entry;
     private final Inbound.Served served;
     private final Headers.Request header;
     private final Frame request;
@@ -48,8 +50,9 @@ final class Work implements Runnable, Transport.Outgoing {
     private boolean claimed;
     private boolean redialled;
 
-    Work(NodeCore node, Inbound.Served served, Headers.Request header, Frame request, Transport.Source source) {
+    Work(NodeCore node, AdmissionGate entry, Inbound.Served served, Headers.Request header, Frame request, Transport.Source source) {
         this.node = node;
+        this.entry = entry;
         this.served = served;
         this.header = header;
         this.request = request;
@@ -341,6 +344,6 @@ final class Work implements Runnable, Transport.Outgoing {
         if (pausedSource) {
             node.inbound().resume(this);
         }
-        node.inbound().done(served, bytes, ran);
+        node.inbound().done(entry, served, bytes, ran);
     }
 }
