@@ -1,5 +1,9 @@
 package dev.muster.node.runtime;
 
+import dev.muster.node.spi.Transport;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.io.IOException;
 import java.util.concurrent.Semaphore;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -216,5 +220,92 @@ class SendDrainTest extends NodeFixture {
 
         assertThat(shutdown.get().lostSends()).isZero();
         assertThat(started).hasValue(sent);
+    }
+
+    @Test
+    void aNoticeThatIsLostWithItsConnectionIsSentAgain() throws Exception {
+        Node server = server(loopback());
+        try (RawPeer sender = new RawPeer(server)) {
+            sender.greet(HELLO);
+            server.beginDrain();
+            Frame lost = sender.nextTo("_drain");
+
+            sender.closeInbound();
+
+            assertThat(sender.nextTo("_drain").payload()).isEqualTo(lost.payload());
+        }
+    }
+
+    @Test
+    void theBacklogOfAPeerThatKnowsNoDrainNoticeRunsAfterItHasGone() throws Exception {
+        Node server = node();
+        server.handle(WORK, Dispatch.orderedBySender().withLaneCapacity(1), this::blocked);
+        Future<ShutdownReport> shutdown;
+        try (RawPeer older = new RawPeer(server)) {
+            older.greet("\"goodbye\":true");
+            IntStream.range(0, 2000).forEach(i -> older.send(0, "work", new byte[500]));
+            older.closeInbound();
+            await().during(MOMENT).until(() -> started.get() == 1);
+            shutdown = async(() -> server.shutdown(ShutdownPolicy.standard()));
+            await().during(MOMENT).until(() -> !shutdown.isDone());
+
+            release.countDown();
+
+            await().until(() -> started.get() == 2000 || shutdown.isDone());
+        }
+        assertThat(shutdown.get().lostSends()).isZero();
+        assertThat(started).hasValue(2000);
+    }
+
+    /** TCP that listens, and whose every dial fails. */
+    private record ListenOnly(Transport tcp, AtomicInteger dials) implements Transport, Transport.Connection {
+        @Override
+        public String key() {
+            return tcp.key();
+        }
+
+        @Override
+        public byte[] start(Receiver receiver) throws IOException {
+            return tcp.start(receiver);
+        }
+
+        @Override
+        public boolean canReach(byte[] entry) {
+            return true;
+        }
+
+        @Override
+        public Connection connect(byte[] entry, Consumer<IOException> onClosed) {
+            dials.incrementAndGet();
+            onClosed.accept(new IOException("no route"));
+            return this;
+        }
+
+        @Override
+        public void send(Outgoing outgoing) {
+            outgoing.failed(new IOException("no route"));
+        }
+
+        @Override
+        public void close() {}
+
+        @Override
+        public void shutdown() throws InterruptedException {
+            tcp.shutdown();
+        }
+    }
+
+    @Test
+    void aSenderWhoseGreetingCouldNotBeAnsweredIsNotDialledAtTheStop() throws Exception {
+        AtomicInteger dials = new AtomicInteger();
+        Node server = server(Node.builder()
+                .transport(new ListenOnly(TcpTransport.builder().bind("127.0.0.1", 0).build(), dials)));
+        assertThat(failure(Outcome.NOT_RUN, node().peer(server.peerInfo()).sendAsync(WORK, "")))
+                .hasMessageContaining("cannot reach this node");
+        int dialsToAnswer = dials.get();
+
+        server.close();
+
+        assertThat(dials).hasValue(dialsToAnswer);
     }
 }

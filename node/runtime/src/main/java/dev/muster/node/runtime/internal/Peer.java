@@ -361,6 +361,13 @@ final class Peer {
         requestSource = source;
     }
 
+    /** A peer sends nothing behind a greeting that is not answered, so a drain need not wait for it. */
+    void greetingFailedOn(Transport.Source source) {
+        if (source.equals(requestSource)) {
+            requestSource = null;
+        }
+    }
+
     @Nullable
     String callerName() {
         return features.callerName();
@@ -380,9 +387,9 @@ final class Peer {
         return source != null && source.isOpen();
     }
 
-    /** Whether this is a Muster peer whose sends only a goodbye can stop. */
+    /** Whether this is a Muster peer whose sends only a goodbye can stop. One that has gone may have left some unread. */
     boolean lacksSendFence() {
-        return !features.takesDrainNotice() && expectsGoodbye();
+        return isMuster() && !features.takesDrainNotice() && !leaving;
     }
 
     private boolean isConnected() {

@@ -77,19 +77,22 @@ final class SendDrain {
 
     private static Map<Peer, CompletableFuture<Boolean>> tell(Collection<Peer> peers, Set<String> stillOpen) {
         Map<Peer, CompletableFuture<Boolean>> answers = new HashMap<>();
-        peers.stream().filter(Peer::expectsDrainNotice).forEach(peer -> answers.put(peer, tell(peer, stillOpen)));
+        peers.stream().filter(Peer::expectsDrainNotice).forEach(peer -> answers.put(peer, tell(peer, stillOpen, true)));
         return answers;
     }
 
-    /** Gives true once all of the peer's sends have been read, and false if it cannot say. */
-    private static CompletableFuture<Boolean> tell(Peer peer, Set<String> stillOpen) {
+    /**
+     * Gives true once all of the peer's sends have been read, and false if it cannot say. A connection may have died unnoticed
+     * while idle, so a notice that fails gets a second try.
+     */
+    private static CompletableFuture<Boolean> tell(Peer peer, Set<String> stillOpen, boolean mayRetry) {
         try {
             return peer.sendBack(Headers.Mode.UNARY, NOTICE, Json.object(STILL_OPEN, stillOpen), Deadline.FOREVER)
                     .result
                     .thenCompose(answer -> saysUnread(answer)
-                            ? tell(peer, stillOpen)
+                            ? tell(peer, stillOpen, mayRetry)
                             : CompletableFuture.completedFuture(true))
-                    .exceptionally(failure -> false);
+                    .exceptionallyCompose(failure -> mayRetry ? tell(peer, stillOpen, false) : CompletableFuture.completedFuture(false));
         } catch (UncheckedIOException unreachable) {
             return CompletableFuture.completedFuture(false);
         }

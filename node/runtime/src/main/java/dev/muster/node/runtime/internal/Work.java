@@ -334,6 +334,10 @@ final class Work implements Runnable, Transport.Outgoing {
             node.staging().discard(stagedReply);
         }
         if (header.name().equals(Greetings.HELLO)) {
+            Peer peer = node.peers().known(sender());
+            if (peer != null && !claimed) {
+                peer.greetingFailedOn(source);
+            }
             refuse("it cannot reach this node to reply: " + Text.describe(cause));
         } else {
             finish(true);
