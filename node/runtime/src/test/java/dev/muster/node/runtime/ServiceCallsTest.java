@@ -1,5 +1,8 @@
 package dev.muster.node.runtime;
 
+import dev.muster.node.WorkerId;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.UUID;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -106,5 +109,27 @@ class ServiceCallsTest extends NodeFixture {
         release.countDown();
         assertThat(List.of(call.get(), notGatedYet.get())).containsExactly("finished", "direct");
         assertThat(shutdown.get().withdrawals()).isEqualTo(Map.of("s", Withdrawal.of(Withdrawal.Outcome.CONFIRMED)));
+    }
+
+    @Test
+    void plainEndpointsWithIdsLikeANodesFailNoCallAndAreLookedUpOnce() {
+        for (int i = 0; i < 100; i++) {
+            registry.register(
+                    "s", Endpoint.parse("192.0.2.1:80").withId(UUID.randomUUID().toString()), Lease.DEFAULT_TTL);
+        }
+        Node provider = provider("a", request -> "a");
+        List<WorkerId> lookedUp = new CopyOnWriteArrayList<>();
+        Target mixed = start(loopback().discover(registry).peerLookup(worker -> {
+                    lookedUp.add(worker);
+                    return Optional.empty();
+                }))
+                .service("s");
+        assertThat(replies(mixed)).containsOnly("a");
+
+        // Its refusal sends the call on to the others, which are sidelined but would still be picked.
+        provider.beginDrain();
+        failure(Outcome.NOT_RUN, mixed.callAsync(Operation.text("absent"), ""));
+
+        assertThat(lookedUp).hasSize(100).doesNotHaveDuplicates();
     }
 }

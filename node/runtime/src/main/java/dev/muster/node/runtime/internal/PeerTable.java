@@ -25,6 +25,17 @@ public final class PeerTable {
     /** Never much under what the peers take, and exact after each tidying. */
     private final AtomicLong bytes = new AtomicLong();
 
+    /** The lookup was answered, and knows no such peer. */
+    static final class NotRegistered extends IOException {
+        NotRegistered() {
+            super("it is not registered");
+        }
+
+        static boolean caused(@Nullable Throwable failure) {
+            return failure != null && (failure instanceof NotRegistered || caused(failure.getCause()));
+        }
+    }
+
     PeerTable(NodeCore node, @Nullable Function<WorkerId, Optional<PeerInfo>> lookup) {
         this.node = node;
         this.lookup = lookup;
@@ -95,7 +106,7 @@ public final class PeerTable {
         if (lookup == null) {
             throw new IOException("its address is not known, and this node has joined no hub to ask");
         }
-        return lookup.apply(worker).orElseThrow(() -> new IOException("it is not registered"));
+        return lookup.apply(worker).orElseThrow(NotRegistered::new);
     }
 
     Collection<Peer> all() {

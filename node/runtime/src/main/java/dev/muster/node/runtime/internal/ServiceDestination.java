@@ -92,10 +92,18 @@ final class ServiceDestination implements Destination {
             try {
                 pick = candidates.pick();
             } catch (RuntimeException e) {
+                // With nobody else to call, the next call may as well look them up again.
+                service.forgetUnregistered();
                 notRun(e);
                 return;
             }
             ListedPeer listed = service.peerOf(pick.endpoint()).orElseThrow();
+            if (listed.info() == null && service.isUnregistered(pick.endpoint())) {
+                pick.reportUnreachable();
+                pick.close();
+                attempt(candidates.where(other -> !service.isUnregistered(other)), mayWait);
+                return;
+            }
             Peer peer = node.peers().get(listed.worker());
             peer.learn(listed);
             try {
@@ -120,7 +128,14 @@ final class ServiceDestination implements Destination {
             }
             pick.close();
             lastFailure = failure;
-            if (failure.outcome() == Outcome.NOT_RUN && ++tries < MAX_TRIES && envelope.isWanted()) {
+            // An endpoint that turns out to be no node uses up no try.
+            if (PeerTable.NotRegistered.caused(failure)
+                    && service.peerOf(pick.endpoint()).orElseThrow().info() == null) {
+                service.markUnregistered(pick.endpoint(), node.clock());
+            } else {
+                tries++;
+            }
+            if (failure.outcome() == Outcome.NOT_RUN && tries < MAX_TRIES && envelope.isWanted()) {
                 attempt(
                         candidates.where(
                                 other -> !other.id().equals(pick.endpoint().id())),

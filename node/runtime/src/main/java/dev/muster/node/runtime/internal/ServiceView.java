@@ -1,5 +1,8 @@
 package dev.muster.node.runtime.internal;
 
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.MonotonicClock;
+import java.time.Duration;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.View;
 import dev.muster.node.internal.ListedPeer;
@@ -14,10 +17,14 @@ final class ServiceView {
     /** So far below zero that the calls which bounce off it never bring it back. */
     private static final int RETIRED = Integer.MIN_VALUE;
 
+    /** A node can be listed and yet unknown for a moment, as when a hub restarts, so the answer is not kept for good. */
+    private static final Duration UNREGISTERED_FOR = Duration.ofMinutes(1);
+
     final View view;
     final LoadingQueue firstCalls;
 
     private final Map<Endpoint, Optional<ListedPeer>> peers = new ConcurrentHashMap<>();
+    private final Map<Endpoint, Deadline> unregistered = new ConcurrentHashMap<>();
     private final boolean findsPeers;
     private final AtomicInteger calls = new AtomicInteger();
     private volatile boolean used = true;
@@ -25,7 +32,11 @@ final class ServiceView {
 
     ServiceView(View.Builder builder, long maxQueuedBytes, boolean findsPeers) {
         this.findsPeers = findsPeers;
-        view = builder.onChange(changed -> peers.keySet().retainAll(Set.copyOf(changed.endpoints())))
+        view = builder.onChange(changed -> {
+            Set<Endpoint> listed = Set.copyOf(changed.endpoints());
+            peers.keySet().retainAll(listed);
+            unregistered.keySet().retainAll(listed);
+        })
                 .follow();
         firstCalls = new LoadingQueue(view, maxQueuedBytes);
     }
@@ -37,6 +48,20 @@ final class ServiceView {
                 ? known
                 : peers.computeIfAbsent(
                         endpoint, key -> ListedPeer.of(key).filter(peer -> findsPeers || peer.info() != null));
+    }
+
+    /** Remembers that an endpoint has an id like a node's, but that the lookup knows no such node. */
+    void markUnregistered(Endpoint endpoint, MonotonicClock clock) {
+        unregistered.put(endpoint, Deadline.after(UNREGISTERED_FOR, clock));
+    }
+
+    boolean isUnregistered(Endpoint endpoint) {
+        Deadline until = unregistered.get(endpoint);
+        return until != null && !until.hasPassed();
+    }
+
+    void forgetUnregistered() {
+        unregistered.clear();
     }
 
     /** Counts a call in until {@link #exit}, unless the View has been retired. */
