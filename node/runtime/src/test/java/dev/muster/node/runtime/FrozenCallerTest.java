@@ -1,16 +1,15 @@
 package dev.muster.node.runtime;
 
-import java.util.concurrent.atomic.AtomicLong;
-import dev.muster.node.Operation;
-import dev.muster.discovery.MonotonicClock;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.muster.discovery.MemoryRegistry;
+import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.Withdrawal;
 import dev.muster.node.Dispatch;
+import dev.muster.node.Operation;
 import dev.muster.node.Target;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Membership;
@@ -20,6 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 

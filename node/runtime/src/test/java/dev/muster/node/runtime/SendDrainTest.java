@@ -1,10 +1,5 @@
 package dev.muster.node.runtime;
 
-import dev.muster.node.spi.Transport;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
-import java.io.IOException;
-import java.util.concurrent.Semaphore;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -16,9 +11,14 @@ import dev.muster.node.Dispatch;
 import dev.muster.node.Operation;
 import dev.muster.node.Target;
 import dev.muster.node.spi.Frame;
+import dev.muster.node.spi.Transport;
+import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -126,7 +126,9 @@ class SendDrainTest extends NodeFixture {
 
         ShutdownReport report = server.shutdown(ShutdownPolicy.timeout(MOMENT));
 
-        assertThat(report.lostSends()).isPositive().isEqualTo(102 - report.abandoned().get("work"));
+        assertThat(report.lostSends())
+                .isPositive()
+                .isEqualTo(102 - report.abandoned().get("work"));
     }
 
     @Test
@@ -162,13 +164,14 @@ class SendDrainTest extends NodeFixture {
         Node server = server(loopback());
         try (RawPeer slow = new RawPeer(server)) {
             slow.greet(HELLO);
-            async(() -> server.shutdown(ShutdownPolicy.standard()));
+            Future<ShutdownReport> shutdown = async(() -> server.shutdown(ShutdownPolicy.standard()));
             slow.answer(slow.nextTo("_drain"), "true");
             Frame goodbye = slow.nextTo("_goodbye");
 
             assertThat(failure(Outcome.NOT_RUN, node().peer(server.peerInfo()).sendAsync(EXEMPT, "")))
                     .hasMessageContaining("shutting down");
             slow.answer(goodbye, "true");
+            assertThat(shutdown.get().lostSends()).isZero();
         }
     }
 
@@ -207,7 +210,12 @@ class SendDrainTest extends NodeFixture {
         // Each handler ends only once the next has started, until the goodbye fails a send.
         int sent = 1;
         try {
-            for (; sent < 1000 && target.sendAsync(EXEMPT, "").handle((left, failure) -> failure == null).get(); sent++) {
+            for (;
+                    sent < 1000
+                            && target.sendAsync(EXEMPT, "")
+                                    .handle((left, failure) -> failure == null)
+                                    .get();
+                    sent++) {
                 int expected = sent + 1;
                 await().until(() -> started.get() == expected);
                 mayEnd.release();
@@ -299,7 +307,8 @@ class SendDrainTest extends NodeFixture {
     void aSenderWhoseGreetingCouldNotBeAnsweredIsNotDialledAtTheStop() throws Exception {
         AtomicInteger dials = new AtomicInteger();
         Node server = server(Node.builder()
-                .transport(new ListenOnly(TcpTransport.builder().bind("127.0.0.1", 0).build(), dials)));
+                .transport(new ListenOnly(
+                        TcpTransport.builder().bind("127.0.0.1", 0).build(), dials)));
         assertThat(failure(Outcome.NOT_RUN, node().peer(server.peerInfo()).sendAsync(WORK, "")))
                 .hasMessageContaining("cannot reach this node");
         int dialsToAnswer = dials.get();

@@ -1,8 +1,5 @@
 package dev.muster.node.runtime;
 
-import dev.muster.node.WorkerId;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.UUID;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -17,11 +14,14 @@ import dev.muster.node.Dispatch;
 import dev.muster.node.Handler;
 import dev.muster.node.Operation;
 import dev.muster.node.Target;
+import dev.muster.node.WorkerId;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;

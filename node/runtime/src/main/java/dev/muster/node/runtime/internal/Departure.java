@@ -1,7 +1,5 @@
 package dev.muster.node.runtime.internal;
 
-import java.util.LinkedHashSet;
-import java.util.Set;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -14,9 +12,11 @@ import dev.muster.node.runtime.internal.rendezvous.Rdma;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -121,7 +121,9 @@ public final class Departure {
             // Exempt requests kept coming meanwhile.
             node.silence().awaitIdle(inbound.lateGate(), deadline);
             node.silence().awaitIdle(inbound.gate(), deadline);
-            node.peers().all().stream().filter(peer -> peer.replies.isAbandoned()).forEach(silent::add);
+            node.peers().all().stream()
+                    .filter(peer -> peer.replies.isAbandoned())
+                    .forEach(silent::add);
             Map<String, Integer> abandoned = inbound.close();
             long finished = inbound.finishedInDrain();
             node.sendDrain().readRest(silent);
@@ -140,7 +142,10 @@ public final class Departure {
                     unpulled,
                     unreleased,
                     silent.stream().map(peer -> peer.worker).toList(),
-                    frozen.stream().filter(node.silence()::isNamed).map(peer -> peer.worker).toList());
+                    frozen.stream()
+                            .filter(node.silence()::isNamed)
+                            .map(peer -> peer.worker)
+                            .toList());
             if (!abandoned.isEmpty() || (awaitsUnfinished && cutStreams + unpulled > 0)) {
                 LOG.warn("The node shut down at its deadline: {}", result);
             } else if (result.lostSends() > 0) {

@@ -1,7 +1,5 @@
 package dev.muster.node.runtime.internal;
 
-import dev.muster.node.runtime.internal.rendezvous.Parcel;
-import java.util.Set;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -12,6 +10,7 @@ import dev.muster.discovery.internal.Tasks;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.ListedPeer;
+import dev.muster.node.runtime.internal.rendezvous.Parcel;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
@@ -22,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -92,7 +92,8 @@ final class SendDrain {
                     .thenCompose(answer -> saysUnread(answer)
                             ? tell(peer, stillOpen, mayRetry)
                             : CompletableFuture.completedFuture(true))
-                    .exceptionallyCompose(failure -> mayRetry ? tell(peer, stillOpen, false) : CompletableFuture.completedFuture(false));
+                    .exceptionallyCompose(failure ->
+                            mayRetry ? tell(peer, stillOpen, false) : CompletableFuture.completedFuture(false));
         } catch (UncheckedIOException unreachable) {
             return CompletableFuture.completedFuture(false);
         }

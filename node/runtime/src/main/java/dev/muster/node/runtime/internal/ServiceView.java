@@ -1,11 +1,11 @@
 package dev.muster.node.runtime.internal;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.MonotonicClock;
-import java.time.Duration;
 import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.View;
+import dev.muster.discovery.internal.Deadline;
 import dev.muster.node.internal.ListedPeer;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -33,10 +33,10 @@ final class ServiceView {
     ServiceView(View.Builder builder, long maxQueuedBytes, boolean findsPeers) {
         this.findsPeers = findsPeers;
         view = builder.onChange(changed -> {
-            Set<Endpoint> listed = Set.copyOf(changed.endpoints());
-            peers.keySet().retainAll(listed);
-            unregistered.keySet().retainAll(listed);
-        })
+                    Set<Endpoint> listed = Set.copyOf(changed.endpoints());
+                    peers.keySet().retainAll(listed);
+                    unregistered.keySet().retainAll(listed);
+                })
                 .follow();
         firstCalls = new LoadingQueue(view, maxQueuedBytes);
     }

@@ -1,10 +1,10 @@
 package dev.muster.node.runtime.internal;
 
-import dev.muster.node.runtime.internal.rendezvous.Staging;
-import dev.muster.node.internal.AdmissionGate;
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.node.WorkerId;
+import dev.muster.node.internal.AdmissionGate;
+import dev.muster.node.runtime.internal.rendezvous.Staging;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Collection;

@@ -1,7 +1,5 @@
 package dev.muster.node.runtime.internal;
 
-import dev.muster.node.internal.AdmissionGate;
-import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -10,6 +8,7 @@ import dev.muster.discovery.internal.Text;
 import dev.muster.node.Dispatch;
 import dev.muster.node.RendezvousException;
 import dev.muster.node.WorkerId;
+import dev.muster.node.internal.AdmissionGate;
 import dev.muster.node.internal.HeaderMap;
 import dev.muster.node.runtime.internal.rendezvous.LargeBodies;
 import dev.muster.node.runtime.internal.rendezvous.Parcel;
@@ -18,6 +17,7 @@ import dev.muster.node.spi.Transport;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -50,7 +50,13 @@ final class Work implements Runnable, Transport.Outgoing {
     private boolean claimed;
     private boolean redialled;
 
-    Work(NodeCore node, AdmissionGate entry, Inbound.Served served, Headers.Request header, Frame request, Transport.Source source) {
+    Work(
+            NodeCore node,
+            AdmissionGate entry,
+            Inbound.Served served,
+            Headers.Request header,
+            Frame request,
+            Transport.Source source) {
         this.node = node;
         this.entry = entry;
         this.served = served;

@@ -50,7 +50,8 @@ public final class LargeBodies {
      *
      * @param releaseIsReceipt whether the owner takes a release for success, so that a failed pull must not send one
      */
-    public byte[] pullRequest(Map<String, String> headers, boolean releaseIsReceipt) throws IOException, InterruptedException {
+    public byte[] pullRequest(Map<String, String> headers, boolean releaseIsReceipt)
+            throws IOException, InterruptedException {
         String budget = headers.getOrDefault(HeaderMap.STAGED_BUDGET, "");
         Deadline deadline =
                 wire.after(budget.matches("[0-9]{1,15}") ? Duration.ofMillis(Long.parseLong(budget)) : DEFAULT_BUDGET);
