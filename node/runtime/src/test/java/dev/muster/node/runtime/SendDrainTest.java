@@ -231,6 +231,30 @@ class SendDrainTest extends NodeFixture {
     }
 
     @Test
+    void aHandlerThatPassedTheGateWhileOtherWorkRanCanStillCallOut() throws Exception {
+        Node other = server(loopback());
+        Node server = node();
+        Semaphore mayCall = new Semaphore(0);
+        server.handle(WORK, this::blocked);
+        server.handle(EXEMPT, Dispatch.virtualThread().duringDrain(), request -> {
+            release.countDown();
+            mayCall.acquire();
+            return server.peer(other.peerInfo()).call(WORK, "passed on");
+        });
+        Target target = node().peer(server.peerInfo());
+        target.send(WORK, "");
+        Future<ShutdownReport> shutdown = async(() -> server.shutdown(ShutdownPolicy.standard()));
+        await().during(MOMENT).until(() -> started.get() == 1);
+
+        Future<String> late = target.callAsync(EXEMPT, "");
+        await().during(MOMENT).until(() -> release.getCount() == 0);
+        mayCall.release();
+
+        assertThat(late.get()).isEqualTo("true");
+        assertThat(shutdown.get().abandoned()).isEmpty();
+    }
+
+    @Test
     void aNoticeThatIsLostWithItsConnectionIsSentAgain() throws Exception {
         Node server = server(loopback());
         try (RawPeer sender = new RawPeer(server)) {

@@ -7,6 +7,7 @@ import dev.muster.discovery.Withdrawal;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Text;
 import dev.muster.node.WorkerId;
+import dev.muster.node.internal.AdmissionGate;
 import dev.muster.node.runtime.ShutdownReport;
 import dev.muster.node.runtime.internal.rendezvous.Rdma;
 import java.io.IOException;
@@ -109,6 +110,7 @@ public final class Departure {
             }
             node.sendDrain().await(deadline);
             node.silence().awaitIdle(inbound.gate(), deadline);
+            node.silence().awaitIdle(inbound.countExemptApart(), deadline);
             // A stream's producer or reader may make calls, and a call may open a stream.
             Deadline patience = awaitsUnfinished ? deadline : Deadline.after(Duration.ZERO);
             await(node.unfinished().whenIdle(), patience);
@@ -119,7 +121,9 @@ public final class Departure {
             Set<Peer> silent = new LinkedHashSet<>(
                     sayGoodbye(budget.equals(Deadline.FOREVER) ? Deadline.after(LONGEST_GOODBYE) : deadline));
             // Exempt requests kept coming meanwhile.
-            node.silence().awaitIdle(inbound.lateGate(), deadline);
+            for (AdmissionGate late : inbound.lateGates()) {
+                node.silence().awaitIdle(late, deadline);
+            }
             node.silence().awaitIdle(inbound.gate(), deadline);
             node.peers().all().stream()
                     .filter(peer -> peer.replies.isAbandoned())

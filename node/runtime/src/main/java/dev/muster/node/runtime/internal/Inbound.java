@@ -14,12 +14,14 @@ import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Tracer;
 import dev.muster.node.spi.Transport;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Collectors;
@@ -38,8 +40,8 @@ public final class Inbound {
     private final NodeCore node;
     private final AdmissionGate gate = new AdmissionGate();
 
-    /** Counts the requests to {@code duringDrain()} handlers that come after {@link #countExemptApart}. */
-    private final AdmissionGate lateGate = new AdmissionGate();
+    /** One for each {@link #countExemptApart}. */
+    private final List<AdmissionGate> lateGates = new CopyOnWriteArrayList<>();
 
     private final Map<String, Served> handlers = new ConcurrentHashMap<>();
 
@@ -83,17 +85,24 @@ public final class Inbound {
         return gate;
     }
 
-    AdmissionGate lateGate() {
-        return lateGate;
-    }
-
     public int inFlight() {
-        return gate.inFlight() + lateGate.inFlight();
+        return gate.inFlight()
+                + lateGates.stream().mapToInt(AdmissionGate::inFlight).sum();
     }
 
-    /** Only the goodbye stops requests to {@code duringDrain()} handlers, so a steady flow of them must not hold it up. */
-    void countExemptApart() {
-        exemptGate = lateGate;
+    /**
+     * Counts further requests to {@code duringDrain()} handlers in a new gate, and returns the one that has the earlier ones. Only
+     * the goodbye stops such requests, so a steady flow of them would keep a single gate from ever being idle.
+     */
+    AdmissionGate countExemptApart() {
+        AdmissionGate earlier = exemptGate;
+        lateGates.add(new AdmissionGate());
+        exemptGate = lateGates.getLast();
+        return earlier;
+    }
+
+    List<AdmissionGate> lateGates() {
+        return lateGates;
     }
 
     /** Called before the peers are listed for the goodbye, so that one which greets later is told to send nothing. */
@@ -276,8 +285,8 @@ public final class Inbound {
     /** Admits nothing more, refuses what waits in a lane, and returns what is left, by handler. */
     Map<String, Integer> close() {
         gate.close();
-        // Second, or a send that this gate turned away could still enter the other as a late one.
-        lateGate.close();
+        // These close second, or a send that one turned away could still enter the main gate as a late send.
+        lateGates.forEach(AdmissionGate::close);
         // A handler that is abandoned may never end its pause, and the sends behind it must be read to be counted.
         pauses.keySet().forEach(this::resume);
         Map<String, Integer> abandoned = new TreeMap<>();
