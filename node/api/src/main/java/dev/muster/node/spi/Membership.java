@@ -21,7 +21,7 @@ public interface Membership {
     /** Empty if there is no such peer. A registry that cannot be asked throws. */
     Optional<PeerInfo> findPeer(WorkerId worker);
 
-    /** The name by which a withdrawal calls this client when it waits for it. Several clients may have one name. */
+    /** This client's name, which a withdrawal that waits for it gives as "name at host". Several clients may have one name. */
     default Optional<String> callerName() {
         return Optional.empty();
     }

@@ -45,7 +45,7 @@ class FrozenCallerTest extends NodeFixture {
                     case "join", "leave" -> null;
                     case "withdraw" -> {
                         withdrawn.await();
-                        yield Withdrawal.timedOut(List.of(NAME));
+                        yield Withdrawal.timedOut(List.of(NAME + " at 127.0.0.1"));
                     }
                     default -> method.invoke(memory, arguments);
                 });

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 
 /**
  * Tells a frozen peer from a slow one during a shutdown, so that the node waits for a slow one as long as it can and for a frozen
@@ -56,9 +57,14 @@ final class SilenceDetector {
         }
     }
 
-    /** Takes the callers that a withdrawal named. Names are not unique, so a name only shortens the silence that is allowed. */
-    void suspect(Collection<String> callerNames) {
-        namedCallers = Set.copyOf(callerNames);
+    /**
+     * Takes the callers that a withdrawal named, each as "name at host". A peer does not know the host that the hub saw, so only
+     * the name is kept. Names are not unique, so a name only shortens the silence that is allowed.
+     */
+    void suspect(Collection<String> callers) {
+        namedCallers = callers.stream()
+                .map(caller -> caller.replaceFirst("(.*) at .*", "$1"))
+                .collect(Collectors.toSet());
     }
 
     /**
