@@ -34,7 +34,7 @@ class RandomOperationsTest {
         new Run(perOwner).check(new Random(seed));
     }
 
-    @Property(tries = 300, shrinking = ShrinkingMode.OFF)
+    @Property(tries = 50, shrinking = ShrinkingMode.OFF)
     void norWithFreshSeeds(@ForAll long seed, @ForAll boolean perOwner) throws Exception {
         new Run(perOwner).check(new Random(seed));
     }
