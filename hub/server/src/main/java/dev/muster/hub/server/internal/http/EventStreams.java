@@ -1,5 +1,7 @@
 package dev.muster.hub.server.internal.http;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.internal.config.Setting;
@@ -17,6 +19,8 @@ import java.util.function.Consumer;
 
 /** The open event streams of both listeners: their number, their keep-alives and their end. */
 public final class EventStreams {
+    private static final int MOMENTS_PER_PERIOD = 50;
+
     private final Vertx vertx;
     private final Settings settings;
     private final Map<EventStream, Watch> watches = new ConcurrentHashMap<>();
@@ -53,13 +57,20 @@ public final class EventStreams {
             return;
         }
         EventStream stream = new EventStream(connection, response.setChunked(true), loop, this::release);
-        long keepAlive = vertx.setPeriodic(settings.number(Setting.KEEP_ALIVE_MS), timer -> stream.keepAlive());
+        long period = settings.number(Setting.KEEP_ALIVE_MS);
+        long keepAlive = vertx.setPeriodic(firstKeepAliveMillis(period), period, timer -> stream.keepAlive());
         watches.put(stream, new Watch(keepAlive, isAuthorized));
         serve.accept(stream);
         // Either may have changed on another thread before the stream was in the map.
         if (ending || !isAuthorized.getAsBoolean()) {
             stream.endNow();
         }
+    }
+
+    /** Brings the keep-alives together at a few moments of each period, so that a loop wakes once for many streams. */
+    private static long firstKeepAliveMillis(long period) {
+        return period
+                - Math.floorMod(NANOSECONDS.toMillis(System.nanoTime()), Math.max(1, period / MOMENTS_PER_PERIOD));
     }
 
     private void release(EventStream stream) {
