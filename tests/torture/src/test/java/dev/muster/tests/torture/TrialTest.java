@@ -97,12 +97,16 @@ class TrialTest {
     void aCallerThatExitsWithoutClosingHoldsUpNoLaterWithdrawal() throws Exception {
         Schedule.Strike roll = new Schedule.Strike(Duration.ZERO, Duration.ZERO, Fault.TERM, Victim.MORTAL_CALLER, 0);
 
-        History history = Trial.run(1, new Schedule(Duration.ofSeconds(3), List.of(roll)), CLASS_PATH, folder);
+        History history = Trial.run(1, new Schedule(Duration.ofSeconds(12), List.of(roll)), CLASS_PATH, folder);
 
         Event exit = history.of(Kind.EXIT).getFirst();
         assertThat(exit.by()).isEqualTo("caller1#1");
         assertThat(history.of(Kind.WITHDRAWAL))
-                .filteredOn(withdrawal -> withdrawal.from() > exit.at())
+                .noneMatch(withdrawal -> withdrawal.get("outcome").equals("UNCONFIRMED")
+                        && withdrawal.get("detail").contains(exit.by()))
+                // After a slow exit the hub waits out the session's grace, which is longer than these withdrawals'
+                // timeout.
+                .filteredOn(withdrawal -> withdrawal.from() > exit.at() + TimeUnit.SECONDS.toNanos(5))
                 .anyMatch(withdrawal -> withdrawal.get("outcome").equals("CONFIRMED"))
                 .noneMatch(withdrawal -> withdrawal.get("detail").contains(exit.by()));
         assertThat(Promise.CONFIRMED_IS_TRUE.judge(history)).matches(Verdict::holds);

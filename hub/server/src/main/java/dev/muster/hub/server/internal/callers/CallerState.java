@@ -18,8 +18,9 @@ final class CallerState {
     long lastSeq = -1;
     boolean connected;
 
-    /** It said that it is exiting, so the end of its connection is a goodbye. */
-    boolean leaving;
+    /** When it said that it is exiting, from when on the end of its connection is a goodbye. */
+    @Nullable
+    Long leavingSinceNanos;
 
     /** A withdrawal waited for it in vain, and it has sent nothing since. */
     boolean silent;
@@ -39,6 +40,11 @@ final class CallerState {
     /** Whether a withdrawal that begins now would not wait for it. */
     boolean isAway() {
         return silent || (!connected && graceEndsNanos == null);
+    }
+
+    /** Whether it has said goodbye, unless it is back within its grace. */
+    boolean mayHaveExited() {
+        return leavingSinceNanos != null && !connected && !silent;
     }
 
     Obstacle whyAway() {

@@ -1,6 +1,7 @@
 package dev.muster.hub.server.internal.callers;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
 import java.util.Comparator;
@@ -33,6 +34,9 @@ public final class Callers {
 
     /** A caller that was only busy, and did not say so, is back this soon after its connection was closed. */
     private static final long RECONNECT_NANOS = Duration.ofSeconds(1).toNanos();
+
+    /** A process that outlives the start of its exit by this much is finishing work, and may be cut off meanwhile. */
+    private static final long QUICK_EXIT_NANOS = Duration.ofSeconds(1).toNanos();
 
     /** Caps the notices that are outstanding (withdrawals x followers), to bound memory. */
     private static final long NOTICES_PER_FOLLOW = 8;
@@ -101,7 +105,9 @@ public final class Callers {
 
     public void disconnected(UUID id, long nowNanos) {
         CallerState caller = byId.get(id);
-        if (caller != null && caller.leaving) {
+        if (caller != null
+                && caller.leavingSinceNanos != null
+                && nowNanos - caller.leavingSinceNanos < QUICK_EXIT_NANOS) {
             goodbye(id);
         } else if (caller != null) {
             disconnect(caller, limits.grace.toNanos(), nowNanos);
@@ -126,11 +132,14 @@ public final class Callers {
         }
     }
 
-    /** The caller's process is exiting. It counts as before until its connection ends, which is then its goodbye. */
-    public void leaving(UUID id) {
+    /**
+     * The caller's process is exiting. It counts as before until its connection ends, which is then its goodbye: at once after
+     * a quick exit, and otherwise when it has not come back within the grace.
+     */
+    public void leaving(UUID id, long nowNanos) {
         CallerState caller = byId.get(id);
         if (caller != null && caller.connected) {
-            caller.leaving = true;
+            caller.leavingSinceNanos = requireNonNullElse(caller.leavingSinceNanos, nowNanos);
         } else {
             goodbye(id);
         }
@@ -270,7 +279,7 @@ public final class Callers {
         pending.conclude(withdrawal);
         for (CallerState caller : withdrawal.request().willRepeat() ? List.<CallerState>of() : awaited) {
             Long since = caller.unansweredSinceNanos;
-            if (since != null && nowNanos - since >= ANSWER_NANOS) {
+            if (since != null && nowNanos - since >= ANSWER_NANOS && !caller.mayHaveExited()) {
                 caller.silent = true;
                 if (caller.connected) {
                     effects.disconnect(caller.id);
@@ -284,6 +293,9 @@ public final class Callers {
     public void tick(long nowNanos) {
         while (!inGrace.isEmpty() && requireNonNull(inGrace.first().graceEndsNanos) <= nowNanos) {
             CallerState caller = inGrace.first();
+            if (caller.mayHaveExited()) {
+                unfollow(caller.id, Set.copyOf(caller.follows));
+            }
             giveUpOn(caller);
             if (caller.follows.isEmpty()) {
                 forget(caller);

@@ -106,7 +106,7 @@ public final class Sessions {
 
     public synchronized void apply(UUID secret, SessionBody message) {
         if (message.isOnlyLeaving()) {
-            callers.leaving(secret);
+            callers.leaving(secret, clock.nanos());
             return;
         }
         SessionStream stream = streams.get(secret);
@@ -115,7 +115,7 @@ public final class Sessions {
                     ErrorCode.NOT_FOUND, "this session has no stream: open one with GET " + Wire.SESSION);
         }
         if (message.leaving()) {
-            callers.leaving(secret);
+            callers.leaving(secret, clock.nanos());
         }
         if (message.seq() <= callers.lastSeq(secret)) {
             throw new HubException(ErrorCode.CONFLICT, "seq must rise, and the last was " + callers.lastSeq(secret));

@@ -160,7 +160,7 @@ class CallersTest implements Callers.Effects {
     @Test
     void anExitingCallerCountsUntilItsConnectionEnds() {
         UUID exiting = follower("exiting");
-        callers.leaving(exiting);
+        callers.leaving(exiting, now);
         PendingWithdrawal withdrawal = withdraw();
         assertThat(withdrawal.result()).isNotDone();
         callers.disconnected(exiting, now);
@@ -168,8 +168,28 @@ class CallersTest implements Callers.Effects {
     }
 
     @Test
+    void oneThatIsCutOffWhileItFinishesItsWorkHasItsGraceToComeBack() {
+        UUID draining = follower("draining");
+        callers.leaving(draining, now);
+        pass(Duration.ofSeconds(2));
+        callers.disconnected(draining, now);
+        PendingWithdrawal withdrawal = withdraw();
+        pass(Simulation.GRACE.minusNanos(1));
+        answer(follower("draining"), withdrawal, Callers.Answer.IN_USE);
+        assertThat(withdrawal.result()).isNotDone();
+
+        callers.disconnected(draining, now);
+        PendingWithdrawal impatient = withdraw();
+        pass(Duration.ofSeconds(1));
+        callers.timeOut(impatient, now);
+        pass(Simulation.GRACE.minusSeconds(1));
+        ended(withdrawal, CONFIRMED);
+        ended(withdraw(), CONFIRMED);
+    }
+
+    @Test
     void oneThatFreezesWhileExitingHasSaidNoGoodbye() {
-        callers.leaving(follower("exiting"));
+        callers.leaving(follower("exiting"), now);
         withdraw();
         pass(TIMEOUT);
         ended(withdraw(), UNCONFIRMED, "exiting");

@@ -140,7 +140,7 @@ final class Simulation implements Callers.Effects {
         } else if (draw < 90) {
             caller.leaving = true;
             caller.saidGoodbye |= caller.atHub == null;
-            hub.leaving(caller.id);
+            hub.leaving(caller.id, now);
         } else {
             caller.saidGoodbye = true;
             hub.goodbye(caller.id);
