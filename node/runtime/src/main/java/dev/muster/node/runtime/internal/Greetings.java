@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -90,15 +89,15 @@ final class Greetings {
     }
 
     static Object hello(NodeCore node, boolean carriesSends) {
-        Map<String, @Nullable Object> hello = new LinkedHashMap<>(
-                Json.object("peer_info", Peers.tree(node.self()), "goodbye", true, "sends", carriesSends));
+        Map<String, @Nullable Object> hello =
+                Json.object("peer_info", Peers.tree(node.self()), "goodbye", true, "sends", carriesSends);
         node.callerName().ifPresent(name -> hello.put("caller", name));
         return hello;
     }
 
     private static ByteBuffer welcome(NodeCore node) {
         Map<String, @Nullable Object> welcome =
-                new LinkedHashMap<>(Json.object("handlers", node.inbound().names(), "instance_id", node.id()));
+                Json.object("handlers", node.inbound().names(), "instance_id", node.id());
         node.callerName().ifPresent(name -> welcome.put("caller", name));
         if (node.inbound().gate().isDraining()) {
             welcome.put(SendDrain.STILL_OPEN, node.inbound().openDuringDrain());

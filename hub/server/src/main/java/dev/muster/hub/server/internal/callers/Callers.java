@@ -293,12 +293,10 @@ public final class Callers {
     public void tick(long nowNanos) {
         while (!inGrace.isEmpty() && requireNonNull(inGrace.first().graceEndsNanos) <= nowNanos) {
             CallerState caller = inGrace.first();
-            if (caller.mayHaveExited()) {
-                unfollow(caller.id, Set.copyOf(caller.follows));
-            }
-            giveUpOn(caller);
-            if (caller.follows.isEmpty()) {
-                forget(caller);
+            if (caller.mayHaveExited() || caller.follows.isEmpty()) {
+                goodbye(caller.id);
+            } else {
+                giveUpOn(caller);
             }
         }
         while (!disconnected.isEmpty()
