@@ -45,6 +45,8 @@ use_installed_jdk() {
 run_muster() {
   local jars=$1 extra
   shift
+  # A request to one of a name's addresses still gives the name as its Host.
+  jdk_flags+=(-Djdk.httpclient.allowRestrictedHeaders=host)
   if [[ ${1:-} == serve ]]; then
     # With less inlining, the hub reaches its full speed in half the time.
     jdk_flags+=(-XX:InlineSmallCode=800 -XX:MaxInlineLevel=8 -XX:FreqInlineSize=100)
