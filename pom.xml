@@ -237,7 +237,7 @@
           <configuration>
             <useModulePath>false</useModulePath>
             <!-- With fewer threads the JDK bypasses its common pool, and the tests that saturate it would show nothing. -->
-            <argLine>${test.jvm} -Djava.util.concurrent.ForkJoinPool.common.parallelism=2</argLine>
+            <argLine>${test.jvm} -Djava.util.concurrent.ForkJoinPool.common.parallelism=2 -Dsun.net.inetaddr.ttl=1</argLine>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <muster.root>${maven.multiModuleProjectDirectory}</muster.root>

@@ -38,18 +38,23 @@ public final class Endpoint {
         this.metadata = metadata;
     }
 
-    /** An endpoint whose id is its address. {@code host} is a name or an IP address, without brackets. */
+    /**
+     * An endpoint whose id is its address. {@code host} is a name or an IP address, without brackets. It is put in canonical
+     * form, and the id has no trailing dot, so every spelling of an address gives the same id.
+     */
     public static Endpoint of(String host, int port) {
-        Rules.checkHost(host);
+        String canonical = Hosts.canonical(host);
         Rules.checkPort(port);
-        return new Endpoint(Rules.checkId(Hosts.address(host, port)), host, port, DEFAULT_WEIGHT, Map.of());
+        String id = Rules.checkId(Hosts.address(Hosts.withoutDot(canonical), port));
+        return new Endpoint(id, canonical, port, DEFAULT_WEIGHT, Map.of());
     }
 
     /** Reads {@code host:port} or {@code [v6]:port}. */
     public static Endpoint parse(String address) {
         Matcher parts = ADDRESS.matcher(address);
-        if (!parts.matches()) {
-            throw new MalformedException(Text.quote(address) + " is not an address: write HOST:PORT or [IPV6]:PORT");
+        if (!parts.matches() || address.contains("@")) {
+            throw new MalformedException(
+                    Text.quote(Text.withoutSecrets(address)) + " is not an address: write HOST:PORT or [IPV6]:PORT");
         }
         return of(requireNonNullElse(parts.group(1), parts.group(2)), Integer.parseInt(parts.group(3)));
     }

@@ -3,11 +3,15 @@ package dev.muster.discovery;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.muster.discovery.internal.UriOptions;
 import dev.muster.discovery.spi.RegistryUri;
+import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RegistryUriTest {
     @Test
@@ -26,6 +30,59 @@ class RegistryUriTest {
         assertThat(uri).hasToString("redis+sentinel://a,b:7,[::1]/master");
     }
 
+    @Test
+    void readsHostsInEverySpelling() {
+        RegistryUri uri =
+                RegistryUri.parse("hub://Hub.Example.:1,my_hub,[0:0:0:0:0:0:0:1]:2,[FE80::1%25eth0],bücher.example");
+        assertThat(uri.hosts(9))
+                .extracting(Endpoint::address)
+                .containsExactly(
+                        "hub.example.:1", "my_hub:9", "[::1]:2", "[fe80::1%eth0]:9", "xn--bcher-kva.example:9");
+        assertThat(RegistryUri.parse(uri.toString()).hosts(9)).isEqualTo(uri.hosts(9));
+    }
+
+    @Test
+    void aFileNameOrACallersNameMayHaveAnAtSign() {
+        assertThat(RegistryUri.parse("hub://a:1?token_file=/run/credentials/api@1.service/token&name=api@b&x=c%40d")
+                        .parameters("token_file", "name", "x"))
+                .isEqualTo(Map.of("token_file", "/run/credentials/api@1.service/token", "name", "api@b", "x", "c@d"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "12?abc=x",
+                "12?abc",
+                "12?abc=x&abc=y",
+                "12?abc=x&name=y",
+                "12?prefix=abc",
+                "12?timeout=abc",
+                "12?timeout=abc&name=y",
+                "12?abc=%",
+                "x@abc?abc=12",
+                "abc?12=x",
+                "12/abc",
+                "12/abc?abc=x",
+                "12#abc",
+                "12,abc?x=y",
+                "91212?abc=x",
+                "12@abc/x",
+                "abc%12%"
+            })
+    void noPartOfARawPasswordIsShown(String password) {
+        for (String rest : List.of("@host", "@host:1/0?prefix=a", "@no host")) {
+            assertThatThrownBy(() -> {
+                        UriOptions options = new UriOptions(
+                                RegistryUri.parse("redis://user:" + password + rest), "prefix", "timeout");
+                        options.duration("timeout", Duration.ZERO, Duration.ZERO);
+                        options.login();
+                    })
+                    .isInstanceOf(MalformedException.class)
+                    .hasNoCause()
+                    .hasMessageNotContainingAny("abc", "12");
+        }
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             localhost:1337              | looks like
@@ -37,6 +94,12 @@ class RegistryUriTest {
             memory:?a=secret%           | two hex digits
             memory://user:se/cret@a     | looks like
             memory://a,,b               | each host
+            memory://a..b               | each host
+            memory://[a]                | each host
+            memory://::1                | each host
+            memory://a:0                | from 1 to 65535
+            memory://a:65536            | from 1 to 65535
+            memory://user:12?secret=x@a | percent-encode
             """)
     void namesTheMistakeAndNeverTheSecret(String uri, String complaint) {
         assertThatThrownBy(() -> Registry.open(uri))

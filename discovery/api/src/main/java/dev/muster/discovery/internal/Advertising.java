@@ -26,7 +26,7 @@ public record Advertising(
 
     public Choice choose(InetAddress bound, int boundPort, Supplier<List<Nic>> machine) throws IOException {
         if (host != null) {
-            return new Choice(Endpoint.of(host, port == 0 ? boundPort : port), "it was set");
+            return new Choice(Endpoint.of(Hosts.check(host), port == 0 ? boundPort : port), "it was set");
         }
         if (!bound.isAnyLocalAddress()) {
             return new Choice(Endpoint.of(new Nic("", bound).ip(), boundPort), "it is the bind address");

@@ -49,6 +49,6 @@ public record Nic(String name, InetAddress address) {
 
     /** Without a zone, which is this machine's alone. */
     String ip() {
-        return address.getHostAddress().replaceFirst("%.*", "");
+        return Hosts.canonical(address.getHostAddress().replaceFirst("%.*", ""));
     }
 }

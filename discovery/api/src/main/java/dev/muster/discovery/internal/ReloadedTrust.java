@@ -10,15 +10,29 @@ import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.util.List;
 import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLSession;
+import javax.net.ssl.SSLSocket;
 import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509ExtendedTrustManager;
+import org.jspecify.annotations.Nullable;
 
 /** Trusts the authorities that its file holds now. */
 final class ReloadedTrust extends X509ExtendedTrustManager {
     private final Reloaded<X509ExtendedTrustManager> trust;
+    private final @Nullable String serverName;
 
     ReloadedTrust(Path authorities) {
-        trust = new Reloaded<>(List.of(authorities), contents -> load(contents.getFirst()));
+        this(new Reloaded<>(List.of(authorities), contents -> load(contents.getFirst())), null);
+    }
+
+    private ReloadedTrust(Reloaded<X509ExtendedTrustManager> trust, @Nullable String serverName) {
+        this.trust = trust;
+        this.serverName = serverName;
+    }
+
+    /** For connections by IP address to a server whose name the JDK cannot check. */
+    ReloadedTrust expecting(String name) {
+        return new ReloadedTrust(trust, name);
     }
 
     private static X509ExtendedTrustManager load(String pem) throws GeneralSecurityException {
@@ -61,13 +75,28 @@ final class ReloadedTrust extends X509ExtendedTrustManager {
     @Override
     public void checkServerTrusted(X509Certificate[] chain, String authType, Socket socket)
             throws CertificateException {
-        trust.get().checkServerTrusted(chain, authType, socket);
+        if (socket instanceof SSLSocket tls && isNameCheckedHere(chain, tls.getHandshakeSession())) {
+            trust.get().checkServerTrusted(chain, authType);
+        } else {
+            trust.get().checkServerTrusted(chain, authType, socket);
+        }
     }
 
     @Override
     public void checkServerTrusted(X509Certificate[] chain, String authType, SSLEngine engine)
             throws CertificateException {
-        trust.get().checkServerTrusted(chain, authType, engine);
+        if (isNameCheckedHere(chain, engine.getHandshakeSession())) {
+            trust.get().checkServerTrusted(chain, authType);
+        } else {
+            trust.get().checkServerTrusted(chain, authType, engine);
+        }
+    }
+
+    /** True if the certificate lists a name that the JDK cannot check, which leaves the JDK only the chain to check. */
+    private boolean isNameCheckedHere(X509Certificate[] chain, @Nullable SSLSession handshake)
+            throws CertificateException {
+        String name = serverName != null || handshake == null ? serverName : handshake.getPeerHost();
+        return name != null && CertificateNames.isBeyondTheJdk(name) && CertificateNames.lists(chain[0], name);
     }
 
     @Override

@@ -47,10 +47,7 @@ public final class Rules {
     }
 
     public static void checkHost(String host) {
-        if (!Hosts.isValid(host)) {
-            throw new MalformedException("host " + Text.quote(host)
-                    + " must be a host name or an IP address, with no scheme, port or brackets");
-        }
+        Hosts.check(host);
     }
 
     public static void checkPort(int port) {
@@ -117,8 +114,9 @@ public final class Rules {
         checkPublishable(next);
     }
 
-    /** Stricter than reading, which must accept what a later release wrote. */
+    /** Stricter than reading, which must accept what another release wrote. */
     private static void checkPublishable(Endpoint endpoint) {
+        checkHost(endpoint.host());
         if (Hosts.isWildcard(endpoint.host())) {
             throw new MalformedException(
                     "host " + endpoint.host() + " is a wildcard: register the address that callers can dial");

@@ -9,16 +9,39 @@ import java.net.URLEncoder;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Text on its way into messages and logs, or out of a URL. */
 public final class Text {
     private static final int MAX_QUOTED = 80;
+    private static final Pattern SCHEME = Pattern.compile("[A-Za-z][A-Za-z0-9+.-]*://");
+    private static final Pattern QUERY = Pattern.compile("[?#]");
 
     private Text() {}
 
     /** Quotes, shortens and escapes text from outside, so that it stays on its line. */
     public static String quote(String text) {
         return '"' + escape(text.length() > MAX_QUOTED ? text.substring(0, MAX_QUOTED) + "..." : text) + '"';
+    }
+
+    /**
+     * Text that may be a URL, without its login, query or fragment. A raw password can hold any character, so all that
+     * precedes the last {@code @} counts as the login.
+     */
+    public static String withoutSecrets(String text) {
+        Matcher scheme = SCHEME.matcher(text);
+        int start = scheme.lookingAt() ? scheme.end() : 0;
+        int at = text.lastIndexOf('@');
+        Matcher query = QUERY.matcher(text);
+        int end = query.find() ? query.start() : text.length();
+        if (at > end) {
+            // Either a password has a question mark or a parameter has an at sign, so no part is safe to show.
+            return text.substring(0, start) + "...";
+        }
+        return text.substring(0, start)
+                + (at < 0 ? text.substring(start, end) : "..." + text.substring(at, end))
+                + (end < text.length() ? text.charAt(end) + "..." : "");
     }
 
     /** Replaces each character that is not printable with its code. */

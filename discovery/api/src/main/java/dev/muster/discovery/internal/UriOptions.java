@@ -26,7 +26,7 @@ public final class UriOptions {
     public record Login(String user, Supplier<String> password) {
         @Override
         public String toString() {
-            return "Login[" + user + "]";
+            return "Login";
         }
     }
 
@@ -47,15 +47,18 @@ public final class UriOptions {
     }
 
     public Duration duration(String name, Duration fallback, Duration least) {
+        Duration duration;
         try {
-            Duration duration = text(name).map(Durations::parse).orElse(fallback);
-            if (duration.compareTo(least) < 0 || duration.compareTo(LONGEST) > 0) {
-                throw new MalformedException("it must be from " + Text.duration(least) + " to a year");
-            }
-            return duration;
-        } catch (MalformedException e) {
-            throw new MalformedException("the parameter " + name + " is wrong: " + e.getMessage(), e);
+            duration = text(name).map(Durations::parse).orElse(fallback);
+        } catch (MalformedException quotesTheValue) {
+            throw new MalformedException(
+                    "the parameter " + name + " must be a time with its unit, such as 500ms or 10s");
         }
+        if (duration.compareTo(least) < 0 || duration.compareTo(LONGEST) > 0) {
+            throw new MalformedException(
+                    "the parameter " + name + " is wrong: it must be from " + Text.duration(least) + " to a year");
+        }
+        return duration;
     }
 
     /** Null for plain text. Naming a file turns TLS on. {@code alsoOn} are further values of {@code tls} that do. */

@@ -79,5 +79,9 @@ final class PublishingScenarios {
             expectThrows(MalformedException.class, "updating to " + address, () -> stage.observer.update(lease, bad));
         }
         stage.awaitListed(A);
+        Endpoint respelled = Endpoint.parse("[2001:DB8:0:0:0:0:0:1]:80").withWeight(7);
+        stage.observer.register(stage.service, Endpoint.parse("[2001:db8::1]:80"), LONG_TTL);
+        stage.observer.register(stage.service, respelled, LONG_TTL);
+        stage.awaitListed(respelled, A);
     }
 }

@@ -13,7 +13,7 @@ import dev.muster.discovery.Update;
 import dev.muster.discovery.Watcher;
 import dev.muster.discovery.Withdrawal;
 import dev.muster.discovery.internal.DiscoveryJson;
-import dev.muster.discovery.internal.HttpClients;
+import dev.muster.discovery.internal.HttpDialer;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.Rules;
 import dev.muster.discovery.spi.RegistryUri;
@@ -371,10 +371,10 @@ public final class HubClient implements Registry, Membership {
                 throw new MalformedException(
                         "before JDK 24, an HTTP client with an authenticator drops the token: share one that has none");
             }
-            HttpClient client = tls != null
-                    ? HttpClients.create(tls, Http.CONNECT_TIMEOUT)
-                    : HttpClients.of(http, uri.tls(), Http.CONNECT_TIMEOUT);
-            return new Http(client, http == null, tls != null || uri.tls() != null, bearer, timeout);
+            HttpDialer dialer = tls != null
+                    ? HttpDialer.withContext(tls, Http.CONNECT_TIMEOUT)
+                    : HttpDialer.of(http, uri.tls(), Http.CONNECT_TIMEOUT);
+            return new Http(dialer, bearer, timeout);
         }
     }
 }

@@ -109,7 +109,7 @@ public final class Certificates implements AutoCloseable {
         if (name.contains("://")) {
             return new GeneralName(GeneralName.uniformResourceIdentifier, name);
         }
-        return new GeneralName(name.matches("[0-9.]+") ? GeneralName.iPAddress : GeneralName.dNSName, name);
+        return new GeneralName(name.matches("[0-9.]+|.*:.*") ? GeneralName.iPAddress : GeneralName.dNSName, name);
     }
 
     private Path write(String name, Object value) {

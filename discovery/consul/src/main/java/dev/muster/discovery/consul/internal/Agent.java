@@ -7,21 +7,23 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.internal.AccessDenied;
+import dev.muster.discovery.internal.AddressRotation;
 import dev.muster.discovery.internal.Backend;
 import dev.muster.discovery.internal.Backoff;
-import dev.muster.discovery.internal.HttpClients;
+import dev.muster.discovery.internal.HttpDialer;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.ServerAddress;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
 import dev.muster.discovery.internal.Turnstile;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.http.HttpClient;
 import java.net.http.HttpHeaders;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
@@ -29,7 +31,10 @@ import java.util.function.Supplier;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
-/** Requests to one agent. Reads and writes have connections of their own, so that watchers never hold up a renewal. */
+/**
+ * Requests to one agent: that at the address of its name that last answered. Reads and writes have connections of their own, so
+ * that watchers never hold up a renewal.
+ */
 final class Agent {
     private static final int MAX_READS = 4;
     private static final int MAX_WRITES = 8;
@@ -37,7 +42,7 @@ final class Agent {
 
     private final Clients clients;
     private final Endpoint address;
-    private final boolean tls;
+    private final AddressRotation addresses;
     private final Supplier<String> token;
     private final Duration timeout;
     private final WatchSlots slots;
@@ -48,7 +53,7 @@ final class Agent {
      * Leases have a pool of their own. An agent goes on counting a blocking query's connection until its wait is over, so a
      * connection that the watchers took could not be had back in time.
      */
-    record Clients(HttpClient forReads, HttpClient forLeases, boolean owned) {}
+    record Clients(HttpDialer forReads, HttpDialer forLeases) {}
 
     /** An answer of any status. */
     record Answer(String from, int status, HttpHeaders headers, String text) {
@@ -78,10 +83,17 @@ final class Agent {
         }
     }
 
-    Agent(Clients clients, Endpoint address, boolean tls, Supplier<String> token, Duration timeout, WatchSlots slots) {
+    /** No connection could be made, or no answer came in time. */
+    private static final class Unreachable extends RegistryException {
+        Unreachable(String message, Throwable cause) {
+            super(message, cause);
+        }
+    }
+
+    Agent(Clients clients, Endpoint address, Supplier<String> token, Duration timeout, WatchSlots slots) {
         this.clients = clients;
         this.address = address;
-        this.tls = tls;
+        this.addresses = new AddressRotation(List.of(address));
         this.token = token;
         this.timeout = timeout;
         this.slots = slots;
@@ -96,32 +108,53 @@ final class Agent {
     }
 
     Answer read(String path) {
-        return inTurn(reads, () -> exchange(clients.forReads(), "GET", path, null, timeout));
+        return inTurn(reads, to -> exchange(clients.forReads(), to, "GET", path, null, timeout));
     }
 
     /** A step of keeping a lease, which the agent answers by itself. Each is harmless when repeated. */
     Answer forLease(String method, String path, @Nullable Object body) {
-        return inTurn(writes, () -> exchange(clients.forLeases(), method, path, body, timeout));
+        return inTurn(writes, to -> exchange(clients.forLeases(), to, method, path, body, timeout));
     }
 
     /** A blocking query, for which the caller has a slot. Consul may add a sixteenth to the wait. */
     Answer block(String path, Duration wait) {
-        return exchange(
-                clients.forReads(),
-                "GET",
-                path,
-                null,
-                wait.plus(wait.dividedBy(16)).plus(timeout));
+        Duration limit = wait.plus(wait.dividedBy(16)).plus(timeout);
+        ServerAddress to = addresses.preferred();
+        try {
+            return exchange(clients.forReads(), to, "GET", path, null, limit);
+        } catch (Unreachable e) {
+            addresses.moveOnFrom(to);
+            throw e;
+        }
     }
 
-    private Answer inTurn(Turnstile turns, Supplier<Answer> exchange) {
+    private Answer inTurn(Turnstile turns, Function<ServerAddress, Answer> exchange) {
         return turns.pass(timeout.multipliedBy(4), () -> {
             try {
-                return makingRoom(exchange);
+                return atAnyAddress(exchange);
             } catch (InterruptedException e) {
                 throw Tasks.interrupted(e);
             }
         });
+    }
+
+    private Answer atAnyAddress(Function<ServerAddress, Answer> exchange) throws InterruptedException {
+        ServerAddress first = addresses.preferred();
+        try {
+            return makingRoom(() -> exchange.apply(first));
+        } catch (Unreachable | TurnedAway failure) {
+            for (ServerAddress other : addresses.after(first)) {
+                // Preferred at once, since the caller may give up before this one answers.
+                addresses.prefer(other);
+                try {
+                    return makingRoom(() -> exchange.apply(other));
+                } catch (Unreachable | TurnedAway also) {
+                    failure.addSuppressed(also);
+                }
+            }
+            addresses.prefer(first);
+            throw failure;
+        }
     }
 
     private Answer makingRoom(Supplier<Answer> exchange) throws InterruptedException {
@@ -139,9 +172,10 @@ final class Agent {
         }
     }
 
-    private Answer exchange(HttpClient client, String method, String path, @Nullable Object body, Duration limit) {
+    private Answer exchange(
+            HttpDialer client, ServerAddress to, String method, String path, @Nullable Object body, Duration limit) {
         try {
-            Answer answer = Tasks.callWithin(limit, () -> send(client, method, path, body));
+            Answer answer = Tasks.callWithin(limit, () -> send(client, to, method, path, body));
             if (answer.status() == 429) {
                 throw new TurnedAway(
                         this + " answered 429: " + Text.quote(answer.text().strip()), null);
@@ -150,11 +184,11 @@ final class Agent {
         } catch (InterruptedException e) {
             throw Tasks.interrupted(e);
         } catch (TimeoutException e) {
-            throw new RegistryException(this + " did not answer within " + Text.duration(limit), e);
+            throw new Unreachable(this + " did not answer within " + Text.duration(limit), e);
         } catch (ExecutionException e) {
             Throwable cause = requireNonNullElse(e.getCause(), e);
-            if (HttpClients.neverConnected(cause)) {
-                throw new RegistryException("cannot connect to " + this, cause);
+            if (HttpDialer.neverConnected(cause)) {
+                throw new Unreachable("cannot connect to " + this + HttpDialer.whyNotConnected(cause), cause);
             }
             String problem = (cause instanceof SSLException
                             ? "TLS with " + this + " failed: "
@@ -164,9 +198,9 @@ final class Agent {
         }
     }
 
-    private Answer send(HttpClient client, String method, String path, @Nullable Object body)
+    private Answer send(HttpDialer client, ServerAddress to, String method, String path, @Nullable Object body)
             throws IOException, InterruptedException {
-        HttpRequest.Builder request = HttpClients.request(tls, address, "/v1" + path)
+        HttpRequest.Builder request = HttpRequest.newBuilder()
                 .method(
                         method,
                         body == null
@@ -176,7 +210,8 @@ final class Agent {
         if (!current.isEmpty()) {
             request.header("X-Consul-Token", current);
         }
-        HttpResponse<InputStream> response = client.send(request.build(), HttpResponse.BodyHandlers.ofInputStream());
+        HttpResponse<InputStream> response =
+                client.send(to, "/v1" + path, request, HttpResponse.BodyHandlers.ofInputStream());
         try (InputStream in = response.body()) {
             byte[] bytes = in.readNBytes(Backend.MAX_ANSWER_BYTES);
             if (in.read() >= 0) {
@@ -187,10 +222,8 @@ final class Agent {
     }
 
     void close() {
-        if (clients.owned()) {
-            clients.forReads().shutdownNow();
-            clients.forLeases().shutdownNow();
-        }
+        clients.forReads().close();
+        clients.forLeases().close();
     }
 
     @Override

@@ -4,7 +4,7 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.internal.BackendRegistry;
-import dev.muster.discovery.internal.HttpClients;
+import dev.muster.discovery.internal.HttpDialer;
 import dev.muster.discovery.internal.SecretFiles;
 import dev.muster.discovery.internal.Tls;
 import dev.muster.discovery.internal.UriOptions;
@@ -55,9 +55,9 @@ public final class ConsulProvider implements RegistryProvider {
         Tls tls = options.tls();
         Path tokenFile = options.file("token_file");
         Supplier<String> token = tokenFile == null ? () -> "" : SecretFiles.open(tokenFile, ConsulProvider::readToken);
-        Agent.Clients clients = new Agent.Clients(
-                HttpClients.of(shared, tls, timeout), HttpClients.of(shared, tls, timeout), shared == null);
-        Agent agent = new Agent(clients, hosts.getFirst(), tls != null, token, timeout, slots);
+        Agent.Clients clients =
+                new Agent.Clients(HttpDialer.of(shared, tls, timeout), HttpDialer.of(shared, tls, timeout));
+        Agent agent = new Agent(clients, hosts.getFirst(), token, timeout, slots);
         Catalog catalog = new Catalog(agent, options.text("datacenter").orElse(null));
         return new BackendRegistry(
                 new ConsulBackend(agent, catalog, new ConsulWatch(catalog, slots, wait, poll), reapAfter));

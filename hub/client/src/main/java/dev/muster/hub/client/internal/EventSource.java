@@ -1,9 +1,9 @@
 package dev.muster.hub.client.internal;
 
-import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.ServerAddress;
 import dev.muster.discovery.internal.Text;
 import java.io.IOException;
 import java.time.Duration;
@@ -13,20 +13,20 @@ import org.jspecify.annotations.Nullable;
 
 /** An open event stream from one hub. For one reader; any thread may close it. */
 final class EventSource implements AutoCloseable {
-    private final Endpoint host;
+    private final ServerAddress host;
     private final ResponseBody body;
     private final EventParser parser = new EventParser(ResponseBody.MAX_BYTES);
     private Duration silenceLimit;
     private Deadline silentAt;
 
-    EventSource(Endpoint host, ResponseBody body, Duration silenceLimit) {
+    EventSource(ServerAddress host, ResponseBody body, Duration silenceLimit) {
         this.host = host;
         this.body = body;
         this.silenceLimit = silenceLimit;
         this.silentAt = Deadline.after(silenceLimit);
     }
 
-    Endpoint host() {
+    ServerAddress host() {
         return host;
     }
 
@@ -59,7 +59,7 @@ final class EventSource implements AutoCloseable {
     }
 
     RegistryException broken(String how, @Nullable Throwable cause) {
-        return new RegistryException("the watch on the hub at " + host.address() + " " + how, cause);
+        return new RegistryException("the watch on the hub at " + host + " " + how, cause);
     }
 
     @Override

@@ -5,9 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.HttpClients;
+import dev.muster.discovery.internal.HttpDialer;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.ServerAddress;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.ErrorCode;
@@ -15,8 +16,6 @@ import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.ErrorBody;
 import dev.muster.hub.protocol.internal.Wire;
 import java.io.IOException;
-import java.net.UnknownHostException;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.time.Duration;
 import java.util.Set;
@@ -32,24 +31,15 @@ import org.jspecify.annotations.Nullable;
 public final class Http {
     public static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
-    private volatile HttpClient client;
-
-    /** The client before the last {@link #useNewConnections}, on which requests may still be starting or running. */
-    private @Nullable HttpClient previous;
-
-    private boolean closed;
-    private final boolean owned;
+    private final HttpDialer dialer;
     private final @Nullable Supplier<String> token;
     private final Duration timeout;
-    private final boolean tls;
     private volatile boolean readsNeedToken;
     private final Set<Endpoint> answered = ConcurrentHashMap.newKeySet();
 
-    /** An {@code owned} client is closed with this. The token is asked for at each request. */
-    public Http(HttpClient client, boolean owned, boolean tls, @Nullable Supplier<String> token, Duration timeout) {
-        this.client = client;
-        this.owned = owned;
-        this.tls = tls;
+    /** The dialer is closed with this. The token is asked for at each request. */
+    public Http(HttpDialer dialer, @Nullable Supplier<String> token, Duration timeout) {
+        this.dialer = dialer;
         this.token = token;
         this.timeout = timeout;
     }
@@ -59,11 +49,11 @@ public final class Http {
     }
 
     /** The answer's JSON; an empty body reads as null. */
-    JsonValue call(Endpoint port, HubRequest request) {
+    JsonValue call(ServerAddress port, HubRequest request) {
         return withTokenIfAsked(request, () -> callOnce(port, request));
     }
 
-    private JsonValue callOnce(Endpoint port, HubRequest request) {
+    private JsonValue callOnce(ServerAddress port, HubRequest request) {
         try (ResponseBody body = new ResponseBody()) {
             return exchange(port, request, body, deadline -> {
                 byte[] bytes = body.readAll(deadline);
@@ -73,7 +63,7 @@ public final class Http {
     }
 
     /** The request's timeout covers only the opening. */
-    EventSource open(Endpoint port, HubRequest request, Duration silenceLimit) {
+    EventSource open(ServerAddress port, HubRequest request, Duration silenceLimit) {
         return withTokenIfAsked(request, () -> openOnce(port, request, silenceLimit));
     }
 
@@ -91,7 +81,7 @@ public final class Http {
         }
     }
 
-    private EventSource openOnce(Endpoint port, HubRequest request, Duration silenceLimit) {
+    private EventSource openOnce(ServerAddress port, HubRequest request, Duration silenceLimit) {
         ResponseBody body = new ResponseBody();
         try {
             return exchange(port, request, body, deadline -> new EventSource(port, body, silenceLimit));
@@ -105,16 +95,16 @@ public final class Http {
         T read(Deadline deadline) throws IOException, TimeoutException, InterruptedException;
     }
 
-    private <T> T exchange(Endpoint port, HubRequest request, ResponseBody body, OnSuccess<T> onSuccess) {
+    private <T> T exchange(ServerAddress port, HubRequest request, ResponseBody body, OnSuccess<T> onSuccess) {
         Duration limit = Deadline.shorter(requireNonNullElse(request.timeout(), timeout), timeout);
         Deadline deadline = Deadline.after(limit);
-        String hub = "the hub at " + port.address();
+        String hub = "the hub at " + port;
         int status = 0;
         try {
             // The blocking send, since the asynchronous one completes on the common pool.
-            status = Tasks.callWithin(limit, () -> client.send(build(port, request), head -> body))
+            status = Tasks.callWithin(limit, () -> dialer.send(port, request.path(), build(request), head -> body))
                     .statusCode();
-            answered.add(port);
+            answered.add(port.server());
             if (status / 100 == 2) {
                 return onSuccess.read(deadline);
             }
@@ -130,8 +120,9 @@ public final class Http {
             throw new NoAnswerException("interrupted while waiting for " + hub, true, e);
         } catch (ExecutionException | IOException e) {
             Throwable cause = requireNonNullElse(e.getCause(), e);
-            if (HttpClients.neverConnected(cause)) {
-                throw new NoAnswerException("cannot connect to " + hub, false, cause);
+            if (HttpDialer.neverConnected(cause)) {
+                throw new NoAnswerException(
+                        "cannot connect to " + hub + HttpDialer.whyNotConnected(cause), false, cause);
             }
             if (cause instanceof SSLException) {
                 throw new NoAnswerException(
@@ -141,7 +132,7 @@ public final class Http {
             }
             throw new NoAnswerException(
                     "the connection to " + hub + " broke: " + Text.describe(cause)
-                            + (answered.contains(port) ? "" : hint()),
+                            + (answered.contains(port.server()) ? "" : hint()),
                     true,
                     cause);
         }
@@ -149,53 +140,36 @@ public final class Http {
 
     /** A hub drops a connection that it cannot take without a word. */
     private String hint() {
-        return !tls ? " (if it speaks TLS, add ?tls=true to the URI)" : " (it may want a client certificate)";
+        return !dialer.isSecure()
+                ? " (if it speaks TLS, add ?tls=true to the URI)"
+                : " (it may want a client certificate)";
     }
 
-    static NoAnswerException notAHub(Endpoint port, String answer, Throwable cause) {
+    static NoAnswerException notAHub(ServerAddress port, String answer, Throwable cause) {
         return new NoAnswerException(
-                port.address() + " answered " + answer
-                        + ", which is no hub's answer: check the port, and any proxy before it",
+                port + " answered " + answer + ", which is no hub's answer: check the port, and any proxy before it",
                 true,
                 cause);
     }
 
-    private HttpRequest build(Endpoint port, HubRequest request) throws UnknownHostException {
-        HttpRequest.Builder builder = HttpClients.request(tls, port, request.path());
+    private HttpRequest.Builder build(HubRequest request) {
+        HttpRequest.Builder builder = HttpRequest.newBuilder();
         request.headers().forEach(builder::header);
         if ((request.control() || readsNeedToken) && token != null) {
             builder.header("authorization", "Bearer " + token.get());
         }
         if (request.body() == null) {
-            return builder.method(request.method(), HttpRequest.BodyPublishers.noBody())
-                    .build();
+            return builder.method(request.method(), HttpRequest.BodyPublishers.noBody());
         }
         return builder.header("content-type", "application/json")
-                .method(request.method(), HttpRequest.BodyPublishers.ofByteArray(Json.bytes(request.body())))
-                .build();
+                .method(request.method(), HttpRequest.BodyPublishers.ofByteArray(Json.bytes(request.body())));
     }
 
-    /**
-     * Gives up the idle connections, each of which would cost a request its whole timeout if it had died unnoticed. The
-     * JDK's client can do that only by being replaced, so one that the application shares keeps them.
-     */
-    synchronized void useNewConnections() {
-        if (owned && !closed) {
-            if (previous != null) {
-                previous.shutdown();
-            }
-            previous = client;
-            client = HttpClients.create(tls ? client.sslContext() : null, CONNECT_TIMEOUT);
-        }
+    void useNewConnections() {
+        dialer.useNewConnections();
     }
 
-    synchronized void close() {
-        closed = true;
-        if (previous != null) {
-            previous.shutdownNow();
-        }
-        if (owned) {
-            client.shutdownNow();
-        }
+    void close() {
+        dialer.close();
     }
 }

@@ -1,12 +1,15 @@
 package dev.muster.hub.client.internal;
 
-import dev.muster.discovery.Endpoint;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.internal.AddressRotation;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.RegistryClosed;
 import dev.muster.discovery.internal.Restarts;
+import dev.muster.discovery.internal.ServerAddress;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Attempt;
@@ -14,7 +17,7 @@ import dev.muster.hub.protocol.internal.HubInfoBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.node.InstanceId;
 import java.time.Duration;
-import java.util.List;
+import java.util.Iterator;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,7 +27,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way to a hub that may be at any of several hosts. A request goes to the host that last answered, and moves on only
+ * The way to a hub that may be at any of several addresses. A request goes to the one that last answered, and moves on only
  * if it is known to have done nothing there.
  */
 public final class Link {
@@ -39,15 +42,16 @@ public final class Link {
     private final Set<EventSource> streams = ConcurrentHashMap.newKeySet();
     private final Restarts restarts = new Restarts();
     private final AtomicLong answers = new AtomicLong();
-    private volatile int preferred;
+    private final AddressRotation addresses;
     private volatile @Nullable Control control;
     private volatile boolean closed;
 
     /** A host's control port, known to belong to the same hub as its public port. */
-    private record Control(Endpoint host, Endpoint port, HubInfoBody info) {}
+    private record Control(ServerAddress host, ServerAddress port, HubInfoBody info) {}
 
     public Link(HubUri uri, Http http) {
         this.uri = uri;
+        this.addresses = new AddressRotation(uri.hosts());
         this.http = http;
         this.timeout = http.timeout();
     }
@@ -70,7 +74,8 @@ public final class Link {
     }
 
     public <T> T get(String path, Function<JsonValue, T> reader) {
-        return send(HubRequest.open("GET", path).within(LOOKUP_TIMEOUT), reader);
+        HubRequest lookup = HubRequest.open("GET", path).within(LOOKUP_TIMEOUT);
+        return onAnyHost(host -> read(host, lookup, reader), true);
     }
 
     public <T> T send(HubRequest request, Function<JsonValue, T> reader) {
@@ -82,7 +87,7 @@ public final class Link {
     }
 
     /** For a request that belongs to a stream from that host. */
-    void sendTo(Endpoint host, HubRequest request) {
+    void sendTo(ServerAddress host, HubRequest request) {
         http.call(host, request);
     }
 
@@ -112,8 +117,8 @@ public final class Link {
     }
 
     /** As {@link #foundSilent}, and they try the other hosts first. */
-    void foundSilent(Endpoint host) {
-        preferred = (uri.hosts().indexOf(host) + 1) % uri.hosts().size();
+    void foundSilent(ServerAddress host) {
+        addresses.moveOnFrom(host);
         foundSilent();
     }
 
@@ -122,39 +127,52 @@ public final class Link {
         stream.close();
     }
 
-    private <T> T onAnyHost(Function<Endpoint, T> call) {
-        List<Endpoint> hosts = uri.hosts();
-        int first = preferred;
-        for (int tried = 1; ; tried++) {
+    private <T> T onAnyHost(Function<ServerAddress, T> call) {
+        return onAnyHost(call, false);
+    }
+
+    /** A call that {@code onlyReads} moves on even if it may have arrived. */
+    private <T> T onAnyHost(Function<ServerAddress, T> call, boolean onlyReads) {
+        ServerAddress host = addresses.preferred();
+        Iterator<ServerAddress> others = null;
+        RegistryException mostTelling = null;
+        while (true) {
             checkOpen();
-            int index = (first + tried - 1) % hosts.size();
             long answersBefore = answers.get();
             try {
-                T result = call.apply(hosts.get(index));
+                T result = call.apply(host);
                 answers.incrementAndGet();
-                preferred = index;
+                addresses.prefer(host);
                 return result;
             } catch (NoAnswerException e) {
                 // A hub that answers others is only slow, and looking for it again would slow it more.
-                if (!e.mayHaveArrived() || answers.get() == answersBefore) {
-                    control = null;
-                    preferred = (index + 1) % hosts.size();
-                }
-                if (e.mayHaveArrived()
-                        || tried == hosts.size()
-                        || Thread.currentThread().isInterrupted()) {
+                if (e.mayHaveArrived() && answers.get() != answersBefore) {
                     throw e;
                 }
+                control = null;
+                addresses.moveOnFrom(host);
+                if ((e.mayHaveArrived() && !onlyReads) || Thread.currentThread().isInterrupted()) {
+                    throw e;
+                }
+                mostTelling = requireNonNullElse(mostTelling, e);
             } catch (HubException e) {
-                if (!e.isNotReady() || tried == hosts.size()) {
-                    preferred = index;
+                addresses.prefer(host);
+                if (!e.isNotReady()) {
                     throw e;
                 }
+                mostTelling = e;
             }
+            if (others == null) {
+                others = addresses.after(host).iterator();
+            }
+            if (!others.hasNext()) {
+                throw mostTelling;
+            }
+            host = others.next();
         }
     }
 
-    private Control control(Endpoint host) {
+    private Control control(ServerAddress host) {
         Control known = control;
         if (known != null && known.host().equals(host)) {
             return known;
@@ -162,7 +180,7 @@ public final class Link {
         HubRequest describe = HubRequest.open("GET", Wire.HUB).within(Http.CONNECT_TIMEOUT);
         try {
             HubInfoBody info = read(host, describe, HubInfoBody::read);
-            Endpoint port = Endpoint.of(host.host(), uri.controlPort() != 0 ? uri.controlPort() : info.controlPort());
+            ServerAddress port = host.withPort(uri.controlPort() != 0 ? uri.controlPort() : info.controlPort());
             checkSameHub(
                     host,
                     port,
@@ -176,20 +194,20 @@ public final class Link {
         return known;
     }
 
-    private static void checkSameHub(Endpoint host, Endpoint port, BooleanSupplier same) {
+    private static void checkSameHub(ServerAddress host, ServerAddress port, BooleanSupplier same) {
         String fix = ": if the control port is mapped or forwarded, add ?control=PORT to the URI";
         try {
             if (same.getAsBoolean()) {
                 return;
             }
         } catch (NoAnswerException e) {
-            throw new NoAnswerException(Text.describe(e) + ", the control port of " + host.address() + fix, false, e);
+            throw new NoAnswerException(Text.describe(e) + ", the control port of " + host + fix, false, e);
         }
         throw new NoAnswerException(
-                host.address() + " and its control port " + port.port() + " are different hubs" + fix, false, null);
+                host + " and its control port " + port.port() + " are different hubs" + fix, false, null);
     }
 
-    private <T> T read(Endpoint port, HubRequest request, Function<JsonValue, T> reader) {
+    private <T> T read(ServerAddress port, HubRequest request, Function<JsonValue, T> reader) {
         JsonValue answer = http.call(port, request);
         try {
             return reader.apply(answer);

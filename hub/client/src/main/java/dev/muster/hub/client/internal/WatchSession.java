@@ -3,7 +3,6 @@ package dev.muster.hub.client.internal;
 import static java.util.Objects.requireNonNull;
 import static java.util.function.Predicate.not;
 
-import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Watcher;
 import dev.muster.discovery.internal.Backoff;
@@ -12,6 +11,7 @@ import dev.muster.discovery.internal.DiscoveryJson;
 import dev.muster.discovery.internal.Feed;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.ServerAddress;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.ErrorCode;
@@ -64,7 +64,7 @@ public final class WatchSession {
     private @Nullable EventSource stream;
 
     /** The hub that last greeted this session, and so may remember it. */
-    private volatile @Nullable Endpoint host;
+    private volatile @Nullable ServerAddress host;
 
     private @Nullable UUID hubId;
     private @Nullable RegistryException outage;
@@ -396,7 +396,7 @@ public final class WatchSession {
 
     /** Returns false if it went unanswered, and another connection might do better. */
     private boolean tryGoodbye(HubRequest goodbye) {
-        Endpoint last = host;
+        ServerAddress last = host;
         try {
             if (last != null) {
                 link.sendTo(last, goodbye.within(GOODBYE_TIMEOUT));
