@@ -50,6 +50,10 @@ public final class Child implements AutoCloseable {
 
     /** The command that runs a main class on this JVM's class path, tuned to start quickly. */
     public static List<String> java(Class<?> main, Object... args) {
+        return java(System.getProperty("java.class.path"), main.getName(), args);
+    }
+
+    static List<String> java(String classPath, String main, Object... args) {
         List<String> command = new ArrayList<>(
                 List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
         command.addAll(List.of(
@@ -58,7 +62,7 @@ public final class Child implements AutoCloseable {
             command.add("--sun-misc-unsafe-memory-access=allow");
         }
         command.add("-Dmuster.root=" + System.getProperty("muster.root", "."));
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+        command.addAll(List.of("-cp", classPath, main));
         Stream.of(args).map(String::valueOf).forEach(command::add);
         return command;
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.muster.tests.servers.Child;
 import dev.muster.tests.servers.EtcdCluster;
+import dev.muster.tests.servers.Libraries;
 import dev.muster.tests.support.Docs;
 import dev.muster.tests.support.HubFixture;
 import java.io.IOException;
@@ -138,7 +139,7 @@ class PackagesTest extends HubFixture {
                 """;
         String classPath = release.build(
                 folder,
-                Release.dependency("io.netty:netty-bom:" + netty, "<type>pom</type><scope>import</scope>"),
+                Libraries.dependency("io.netty:netty-bom:" + netty, "<type>pom</type><scope>import</scope>"),
                 readme("Hold.of", "", own),
                 "dev.muster:muster-hub-client",
                 "io.grpc:grpc-netty:" + grpc,

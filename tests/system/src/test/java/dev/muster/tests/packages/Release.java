@@ -1,5 +1,6 @@
 package dev.muster.tests.packages;
 
+import static dev.muster.tests.servers.Libraries.dependency;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -87,15 +88,5 @@ final class Release {
                 plugin + "compiler-plugin:3.16.0:compile",
                 plugin + "dependency-plugin:3.11.0:build-classpath");
         return project.resolve("target/classes") + File.pathSeparator + Files.readString(project.resolve("classpath"));
-    }
-
-    static String dependency(String coordinates, String more) {
-        List<String> parts = List.of(coordinates.split(":", 3));
-        return "<dependency><groupId>%s</groupId><artifactId>%s</artifactId>%s%s</dependency>"
-                .formatted(
-                        parts.get(0),
-                        parts.get(1),
-                        parts.size() > 2 ? "<version>" + parts.get(2) + "</version>" : "",
-                        more);
     }
 }

@@ -1,0 +1,152 @@
+package dev.muster.tests.servers;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** Other versions of the libraries than the build has, resolved by Maven as an application's would be, to run tests on. */
+public final class Libraries {
+    private static final String JUNIT = "org.junit.platform:junit-platform-console-standalone:1.14.5";
+
+    /** The tests' own libraries, and those of Muster's that applications seldom have. */
+    private static final List<String> KEPT_GROUPS = List.of(
+            "org/assertj",
+            "org/awaitility",
+            "org/hamcrest",
+            "net/bytebuddy",
+            "org/bouncycastle",
+            "org/msgpack",
+            "com/dynatrace");
+
+    private static final Duration LONGEST = Duration.ofMinutes(10);
+
+    private final List<Path> jars;
+    private final Map<String, String> variables = new HashMap<>();
+
+    private Libraries(List<Path> jars) {
+        this.jars = jars;
+    }
+
+    /**
+     * Each artifact is {@code group:artifact[:version]}. One whose name ends in {@code -bom} or {@code -dependencies} is
+     * imported for its versions. Maven's answer is kept for later runs.
+     */
+    public static Libraries of(String... artifacts) throws IOException, InterruptedException {
+        StringBuilder imported = new StringBuilder();
+        StringBuilder needed = new StringBuilder(dependency(JUNIT, ""));
+        for (String artifact : artifacts) {
+            if (artifact.matches(".*-(bom|dependencies):.*")) {
+                imported.append(dependency(artifact, "<type>pom</type><scope>import</scope>"));
+            } else {
+                needed.append(dependency(artifact, ""));
+            }
+        }
+        String pom = """
+                <project>
+                  <modelVersion>4.0.0</modelVersion>
+                  <groupId>example</groupId><artifactId>example</artifactId><version>1</version>
+                  <dependencyManagement><dependencies>%s</dependencies></dependencyManagement>
+                  <dependencies>%s</dependencies>
+                </project>""".formatted(imported, needed);
+        Path answer = Files.createDirectories(Programs.installed("libraries"))
+                .resolve(UUID.nameUUIDFromBytes(pom.getBytes(UTF_8)).toString());
+        if (!Files.exists(answer) || !paths(Files.readString(answer)).allMatch(Files::exists)) {
+            resolve(pom, answer);
+        }
+        return new Libraries(paths(Files.readString(answer)).toList());
+    }
+
+    /** A POM's element for {@code group:artifact[:version]}, with {@code more} inside it. */
+    public static String dependency(String coordinates, String more) {
+        List<String> parts = List.of(coordinates.split(":", 3));
+        return "<dependency><groupId>%s</groupId><artifactId>%s</artifactId>%s%s</dependency>"
+                .formatted(
+                        parts.get(0),
+                        parts.get(1),
+                        parts.size() > 2 ? "<version>" + parts.get(2) + "</version>" : "",
+                        more);
+    }
+
+    private static void resolve(String pom, Path answer) throws IOException, InterruptedException {
+        Path project = Files.writeString(Files.createTempFile(answer.getParent(), "pom", ".xml"), pom);
+        Path output = Path.of(project + ".classpath");
+        try {
+            run(
+                    Programs.command(
+                            "mvn",
+                            "-B",
+                            "-q",
+                            "-f",
+                            project,
+                            "-Dmaven.repo.local=" + repository(),
+                            "-Dmdep.outputFile=" + output,
+                            "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath"),
+                    Map.of("JAVA_HOME", System.getProperty("java.home"), "MAVEN_OPTS", "-XX:TieredStopAtLevel=1"));
+            Files.move(output, answer, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.delete(project);
+        }
+    }
+
+    /** Sets an environment variable for the tests. */
+    public Libraries withVariable(String name, String value) {
+        variables.put(name, value);
+        return this;
+    }
+
+    /** Runs the test classes in a JVM that has Muster's modules, the test libraries and these jars, and fails if they do. */
+    public void runTests(Class<?>... tests) throws InterruptedException {
+        runTests(List.of(), tests);
+    }
+
+    /** As {@link #runTests(Class...)}, without the tests that are tagged {@code long}. */
+    public void runQuickTests(Class<?>... tests) throws InterruptedException {
+        runTests(List.of("--exclude-tag=long"), tests);
+    }
+
+    private void runTests(List<String> options, Class<?>... tests) throws InterruptedException {
+        Stream<Path> kept = paths(System.getProperty("java.class.path"))
+                .filter(entry -> !entry.startsWith(repository())
+                        || entry.startsWith(repository().resolve("dev/muster"))
+                        || KEPT_GROUPS.stream().map(repository()::resolve).anyMatch(entry::startsWith));
+        List<String> command = new ArrayList<>(Child.java(
+                Stream.concat(jars.stream(), kept).map(Path::toString).collect(joining(File.pathSeparator)),
+                "org.junit.platform.console.ConsoleLauncher",
+                "execute",
+                "--fail-if-no-tests",
+                "--disable-ansi-colors",
+                "--include-engine=junit-jupiter"));
+        command.addAll(options);
+        Stream.of(tests).forEach(test -> command.add("--select-class=" + test.getName()));
+        System.out.println(String.join("\n", run(command, variables)));
+    }
+
+    private static List<String> run(List<String> command, Map<String, String> environment) throws InterruptedException {
+        try (Child child = Child.start(command, environment)) {
+            if (child.awaitExit(LONGEST) != 0) {
+                throw new AssertionError("failed: " + child);
+            }
+            return child.out();
+        }
+    }
+
+    private static Path repository() {
+        return Path.of(System.getProperty("muster.repository"));
+    }
+
+    private static Stream<Path> paths(String classPath) {
+        return Stream.of(classPath.split(File.pathSeparator)).map(Path::of);
+    }
+}
