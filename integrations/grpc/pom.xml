@@ -16,9 +16,11 @@
       <groupId>dev.muster</groupId>
       <artifactId>muster-discovery-api</artifactId>
     </dependency>
+    <!-- The application's transport brings its own, and breaks beside one of another version. -->
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-api</artifactId>
+      <scope>provided</scope>
     </dependency>
     <!-- The default registry is a hub. -->
     <dependency>
@@ -39,6 +41,11 @@
     <dependency>
       <groupId>dev.muster</groupId>
       <artifactId>muster-hub-server</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-tests-servers</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

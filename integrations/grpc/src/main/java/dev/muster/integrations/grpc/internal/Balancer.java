@@ -26,16 +26,38 @@ final class Balancer extends LoadBalancer {
     private final Helper helper;
     private final Map<String, Connection> connections = new HashMap<>();
     private final CallPicks picks = new CallPicks(MonotonicClock.system());
-    private final SynchronizationContext.ScheduledHandle sweeping;
     private final Paced offering;
+    private SynchronizationContext.ScheduledHandle sweeping;
     private @Nullable Listing listing;
 
     Balancer(Helper helper) {
         this.helper = helper;
         this.offering =
                 new Paced(helper.getSynchronizationContext(), helper.getScheduledExecutorService(), this::offer);
-        this.sweeping = helper.getSynchronizationContext()
-                .scheduleWithFixedDelay(picks::sweep, 1, 1, SECONDS, helper.getScheduledExecutorService());
+        this.sweeping = sweepLater();
+    }
+
+    private SynchronizationContext.ScheduledHandle sweepLater() {
+        return helper.getSynchronizationContext()
+                .schedule(this::sweep, 1, SECONDS, helper.getScheduledExecutorService());
+    }
+
+    private void sweep() {
+        picks.sweep();
+        sweeping = sweepLater();
+    }
+
+    /** Before 1.60, grpc-java calls this in place of {@link #acceptResolvedAddresses}. */
+    @Override
+    @SuppressWarnings("deprecation")
+    public void handleResolvedAddresses(ResolvedAddresses resolved) {
+        acceptResolvedAddresses(resolved);
+    }
+
+    @Override
+    @SuppressWarnings("deprecation")
+    public boolean canHandleEmptyAddressListFromNameResolution() {
+        return true;
     }
 
     @Override
@@ -96,7 +118,7 @@ final class Balancer extends LoadBalancer {
         if (!ready.isEmpty()) {
             helper.updateBalancingState(READY, new Picker(current.view(), ready, picks));
         } else if (connecting) {
-            helper.updateBalancingState(CONNECTING, new FixedResultPicker(PickResult.withNoResult()));
+            helper.updateBalancingState(CONNECTING, always(PickResult.withNoResult()));
         } else if (failure != null) {
             fail(Status.UNAVAILABLE
                     .withDescription("no endpoint of " + current.view().service() + " can be reached: "
@@ -108,7 +130,17 @@ final class Balancer extends LoadBalancer {
     }
 
     private void fail(Status status) {
-        helper.updateBalancingState(TRANSIENT_FAILURE, new FixedResultPicker(PickResult.withError(status)));
+        helper.updateBalancingState(TRANSIENT_FAILURE, always(PickResult.withError(status)));
+    }
+
+    /** An older grpc-java has no {@code FixedResultPicker}. */
+    private static SubchannelPicker always(PickResult result) {
+        return new SubchannelPicker() {
+            @Override
+            public PickResult pickSubchannel(PickSubchannelArgs call) {
+                return result;
+            }
+        };
     }
 
     private final class Connection {

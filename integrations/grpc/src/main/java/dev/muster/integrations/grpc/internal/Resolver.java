@@ -11,7 +11,6 @@ import io.grpc.Attributes;
 import io.grpc.EquivalentAddressGroup;
 import io.grpc.NameResolver;
 import io.grpc.Status;
-import io.grpc.StatusOr;
 import io.grpc.SynchronizationContext;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -97,6 +96,7 @@ final class Resolver extends NameResolver {
         }
     }
 
+    @SuppressWarnings("deprecation") // The successor of setAddresses needs grpc-java 1.69.
     private void publish() {
         if (view == null || view.status() == View.Status.LOADING) {
             return;
@@ -107,18 +107,14 @@ final class Resolver extends NameResolver {
             return;
         }
         published = true;
-        Status accepted = requireNonNull(listener)
-                .onResult2(ResolutionResult.newBuilder()
-                        .setAddressesOrError(
-                                StatusOr.fromValue(List.copyOf(listing.groups().values())))
+        requireNonNull(listener)
+                .onResult(ResolutionResult.newBuilder()
+                        .setAddresses(List.copyOf(listing.groups().values()))
                         .setAttributes(Attributes.newBuilder()
                                 .set(Listing.KEY, listing)
                                 .build())
                         .setServiceConfig(parser.parseServiceConfig(SERVICE_CONFIG))
                         .build());
-        if (!accepted.isOk()) {
-            LOG.debug("The channel refused the endpoints of {}: {}", service, accepted);
-        }
     }
 
     private Listing list(View loaded) {

@@ -1,48 +1,64 @@
 package dev.muster.integrations.grpc.internal;
 
-import static java.util.Objects.requireNonNullElseGet;
-
-import dev.muster.discovery.Discovery;
 import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.LibraryVersion;
 import dev.muster.discovery.internal.Rules;
 import dev.muster.discovery.internal.Text;
 import io.grpc.NameResolver;
 import io.grpc.NameResolverProvider;
+import io.grpc.NameResolverRegistry;
 import java.net.InetAddress;
 import java.net.URI;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Gives gRPC the scheme {@code muster}. */
+/**
+ * Gives gRPC the scheme {@code muster}. gRPC loads this class before it builds any channel, so loading it must need nothing
+ * that an old grpc-java lacks.
+ */
 public final class ResolverProvider extends NameResolverProvider {
-    /** A channel's own registry, in place of the default. */
-    public static final NameResolver.Args.Key<Discovery> REGISTRY = NameResolver.Args.Key.create("muster.registry");
-
-    /** A channel's own way to look up host names, in place of the JVM's. */
-    static final NameResolver.Args.Key<HostTable.Dns> DNS = NameResolver.Args.Key.create("muster.dns");
-
     private static final String SCHEME = "muster";
+    private static final LibraryVersion LEAST = new LibraryVersion("grpc-java 1.34", "io.grpc.ChannelCredentials");
 
     @Override
     public @Nullable NameResolver newNameResolver(URI target, NameResolver.Args args) {
         if (!SCHEME.equalsIgnoreCase(target.getScheme())) {
             return null;
         }
+        if (target.isOpaque() && target.getRawSchemeSpecificPart().matches("[0-9]+")) {
+            return forHostAndPort(target, args);
+        }
+        LEAST.require(ResolverProvider.class, "a muster:///SERVICE target");
         String service = service(target);
-        Discovery registry = requireNonNullElseGet(args.getArg(REGISTRY), DefaultRegistry::get);
-        HostTable.Dns dns = args.getArg(DNS);
         return new Resolver(
-                registry, service, args, dns != null ? dns : host -> List.of(InetAddress.getAllByName(host)));
+                ChannelArgs.registry(args).orElseGet(DefaultRegistry::get),
+                service,
+                args,
+                ChannelArgs.dns(args).orElse(host -> List.of(InetAddress.getAllByName(host))));
     }
 
+    /** gRPC reads {@code muster:50051} as a URI with this scheme, but it is a port of a host named {@code muster}. */
+    private static @Nullable NameResolver forHostAndPort(URI target, NameResolver.Args args) {
+        NameResolver.Factory resolvers =
+                NameResolverRegistry.getDefaultRegistry().asFactory();
+        return resolvers.newNameResolver(URI.create(resolvers.getDefaultScheme() + ":///" + target), args);
+    }
+
+    /** No message shows the target, since a registry's URI and its password may have been put there by mistake. */
     private static String service(URI target) {
         String path = target.getPath();
         if (target.getRawAuthority() != null || target.getRawFragment() != null || path == null || path.isEmpty()) {
             throw new MalformedException("a Muster target is muster:///SERVICE, with three slashes");
         }
-        if (target.getRawQuery() != null) {
-            throw new MalformedException("unknown parameter "
-                    + Text.quote(target.getRawQuery().split("[=&]", 2)[0]) + ": muster:///SERVICE takes none");
+        if (path.contains(":") || path.contains("@")) {
+            throw new MalformedException(
+                    "a Muster target is muster:///SERVICE, with no host or port. If the target had no"
+                            + " scheme, gRPC has lost its DNS resolver: a shaded jar must merge the files in META-INF/services");
+        }
+        String query = target.getRawQuery();
+        if (query != null) {
+            String name = query.matches("\\w+=.*") ? " " + Text.quote(query.substring(0, query.indexOf('='))) : "";
+            throw new MalformedException("unknown parameter" + name + ": muster:///SERVICE takes none");
         }
         return Rules.checkService(path.substring(1));
     }

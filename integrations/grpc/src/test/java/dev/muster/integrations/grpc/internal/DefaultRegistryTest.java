@@ -24,6 +24,17 @@ class DefaultRegistryTest {
     }
 
     @Test
+    void theVariablesThatKubernetesSetsForServicesNamedMusterChangeNothing() {
+        var environment = Map.of(
+                "MUSTER_PORT", "tcp://10.0.0.9:1337",
+                "MUSTER_SERVICE_HOST", "10.0.0.9",
+                "MUSTER_REGISTRY_PORT", "tcp://10.0.0.9:1337",
+                "MUSTER_REGISTRY_SERVICE_HOST", "10.0.0.9",
+                "MUSTER_TLS_PORT", "tcp://10.0.0.9:1337");
+        assertThat(DefaultRegistry.uri(new Properties(), environment)).isEqualTo("hub://localhost");
+    }
+
+    @Test
     void aPropertyOutranksItsVariable() {
         Properties properties = new Properties();
         properties.setProperty("muster.registry", "hub://p");

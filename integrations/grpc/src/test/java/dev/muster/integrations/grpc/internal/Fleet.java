@@ -14,6 +14,7 @@ import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
+import io.grpc.NameResolver;
 import io.grpc.Server;
 import io.grpc.ServerCall;
 import io.grpc.ServerServiceDefinition;
@@ -25,6 +26,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -121,9 +123,28 @@ public final class Fleet implements AutoCloseable {
     }
 
     static ManagedChannelBuilder<?> builder(Discovery discovery) {
-        return GrpcChannels.resolveWith(discovery, ManagedChannelBuilder.forTarget("muster:///" + SERVICE))
-                .usePlaintext()
-                .disableRetry();
+        ManagedChannelBuilder<?> builder = ManagedChannelBuilder.forTarget("muster:///" + SERVICE);
+        builder.usePlaintext().disableRetry();
+        try {
+            return GrpcChannels.resolveWith(discovery, builder);
+        } catch (IllegalStateException olderGrpc) {
+            return resolveByFactory(discovery, builder);
+        }
+    }
+
+    @SuppressWarnings("deprecation")
+    private static ManagedChannelBuilder<?> resolveByFactory(Discovery discovery, ManagedChannelBuilder<?> builder) {
+        return builder.nameResolverFactory(new NameResolver.Factory() {
+            @Override
+            public NameResolver newNameResolver(URI target, NameResolver.Args args) {
+                return new Resolver(discovery, SERVICE, args, host -> List.of(InetAddress.getAllByName(host)));
+            }
+
+            @Override
+            public String getDefaultScheme() {
+                return "muster";
+            }
+        });
     }
 
     public ManagedChannel channel() {

@@ -52,7 +52,7 @@ class ResolverTest {
     }
 
     private ManagedChannel lookingUp(HostTable.Dns dns) {
-        return fleet.channel(Fleet.builder(fleet.registry).setNameResolverArg(ResolverProvider.DNS, dns));
+        return fleet.channel(ChannelArgs.setDns(Fleet.builder(fleet.registry), dns));
     }
 
     @Test
@@ -70,12 +70,18 @@ class ResolverTest {
         "muster:///greeter#x, three slashes",
         "muster:///, service name",
         "muster:///a/b, service name",
-        "muster:///greeter?zone=a, unknown parameter \"zone\""
+        "muster:///greeter?zone=a, unknown parameter \"zone\"",
+        "muster://user:secret@localhost/greeter, three slashes",
+        "muster:///redis://:secret@localhost, no host or port",
+        "muster:///secret%40localhost, no host or port",
+        "muster:///greeter?token=secret, unknown parameter \"token\"",
+        "muster:///greeter?secret, unknown parameter"
     })
     void aBadTargetIsRefusedWhenTheChannelIsBuilt(String target, String message) {
         assertThatThrownBy(() -> fleet.channel(ManagedChannelBuilder.forTarget(target)))
                 .isInstanceOf(IllegalArgumentException.class)
-                .hasMessageContaining(message);
+                .hasMessageContaining(message)
+                .hasMessageNotContaining("secret");
     }
 
     @Test
