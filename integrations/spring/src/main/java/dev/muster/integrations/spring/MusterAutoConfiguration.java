@@ -3,9 +3,9 @@ package dev.muster.integrations.spring;
 import dev.muster.integrations.spring.internal.ActuatorBeans;
 import dev.muster.integrations.spring.internal.DiscoveryBeans;
 import dev.muster.integrations.spring.internal.LoadBalancerBeans;
+import dev.muster.integrations.spring.internal.Switches;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
-import org.springframework.cloud.client.ConditionalOnDiscoveryEnabled;
+import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Import;
 
 /** Registers the application, and feeds Spring Cloud's discovery and load balancing. Public so that it can be named in an ordering. */
@@ -17,8 +17,7 @@ import org.springframework.context.annotation.Import;
             "org.springframework.cloud.loadbalancer.config.BlockingLoadBalancerClientAutoConfiguration",
             "org.springframework.cloud.loadbalancer.config.LoadBalancerCacheAutoConfiguration"
         })
-@ConditionalOnDiscoveryEnabled
-@ConditionalOnBooleanProperty(name = "muster.enabled", matchIfMissing = true)
+@Conditional(Switches.Enabled.class)
 @Import({DiscoveryBeans.class, LoadBalancerBeans.class, ActuatorBeans.class})
 public final class MusterAutoConfiguration {
     MusterAutoConfiguration() {}

@@ -1,5 +1,7 @@
 package dev.muster.integrations.spring.internal;
 
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Hosts;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +51,18 @@ final class EurekaMerge {
         return metadata != null && service.equalsIgnoreCase(metadata.get(MARK));
     }
 
+    /** The same for each spelling. Eureka holds whatever text an instance gave it, which need not be a host. */
     private static String address(ServiceInstance instance) {
-        return Hosts.address(instance.getHost(), instance.getPort());
+        if (instance instanceof Instance ours) {
+            return ours.address();
+        }
+        String host = String.valueOf(instance.getHost());
+        String address =
+                host.startsWith("[") ? host + ":" + instance.getPort() : Hosts.address(host, instance.getPort());
+        try {
+            return Instance.addressOf(Endpoint.parse(address));
+        } catch (MalformedException noHost) {
+            return address;
+        }
     }
 }

@@ -7,7 +7,6 @@ import dev.muster.discovery.Registry;
 import dev.muster.discovery.Selection;
 import dev.muster.discovery.View;
 import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Hosts;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -67,7 +66,7 @@ final class Followed {
         }
         sidelined.values().removeIf(Deadline::hasPassed);
         List<ServiceInstance> rest = all.stream()
-                .filter(instance -> !sidelined.containsKey(Hosts.address(instance.getHost(), instance.getPort())))
+                .filter(instance -> !sidelined.containsKey(((Instance) instance).address()))
                 .toList();
         return rest.isEmpty() ? all : rest;
     }
@@ -89,7 +88,7 @@ final class Followed {
     }
 
     void sideline(Endpoint endpoint) {
-        sidelined.put(endpoint.address(), Deadline.after(settings.sideline()));
+        sidelined.put(Instance.addressOf(endpoint), Deadline.after(settings.sideline()));
     }
 
     /** A pick to hand to {@link #close}; null if the selection has nothing left. */

@@ -2,7 +2,9 @@ package dev.muster.integrations.spring.internal;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Selection;
+import dev.muster.discovery.internal.Hosts;
 import java.net.URI;
+import java.net.UnknownHostException;
 import java.util.AbstractMap;
 import java.util.Map;
 import java.util.Optional;
@@ -10,16 +12,18 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
 
-/** An endpoint as Spring sees it. The copy that a load balancer hands out also carries a {@link Choice}. */
+/** An endpoint as Spring sees it. The copy that a load balancer hands out also carries a {@link Choice}, and has a host that a URI can hold. */
 final class Instance implements ServiceInstance {
     private final Followed service;
     private final Endpoint endpoint;
+    private final String host;
     private final Selection itself;
     private final Map<String, String> metadata;
 
     Instance(Followed service, Endpoint endpoint) {
         this.service = service;
         this.endpoint = endpoint;
+        this.host = endpoint.host();
         this.itself = service.view()
                 .where(other -> other.id().equals(endpoint.id())
                         && other.port() == endpoint.port()
@@ -27,16 +31,30 @@ final class Instance implements ServiceInstance {
         this.metadata = endpoint.metadata();
     }
 
-    private Instance(Instance listed, Choice choice) {
+    private Instance(Instance listed, String host, Choice choice) {
         this.service = listed.service;
         this.endpoint = listed.endpoint;
+        this.host = host;
         this.itself = listed.itself;
         this.metadata = new ChosenMetadata(endpoint.metadata(), choice);
     }
 
     /** A copy that holds a pick; empty if the endpoint has left since it was listed. */
-    Optional<Instance> choose() {
-        return Choice.of(service, endpoint, itself).map(choice -> new Instance(this, choice));
+    Optional<Instance> choose(String uriHost) {
+        return Choice.of(service, endpoint, itself).map(choice -> new Instance(this, uriHost, choice));
+    }
+
+    void reportUnreachable() {
+        service.sideline(endpoint);
+    }
+
+    String address() {
+        return addressOf(endpoint);
+    }
+
+    /** The address for comparing: canonical, and with no trailing dot. */
+    static String addressOf(Endpoint endpoint) {
+        return Hosts.address(Hosts.withoutDot(endpoint.host()), endpoint.port());
     }
 
     /** The choice behind an instance that a load balancer handed out, if it is Muster's. */
@@ -62,7 +80,7 @@ final class Instance implements ServiceInstance {
 
     @Override
     public String getHost() {
-        return endpoint.host();
+        return host;
     }
 
     @Override
@@ -75,9 +93,15 @@ final class Instance implements ServiceInstance {
         return Boolean.parseBoolean(endpoint.metadata().get("secure"));
     }
 
+    /** Looks the host up if a URI cannot hold its name. */
     @Override
     public URI getUri() {
-        return URI.create((isSecure() ? "https://" : "http://") + endpoint.address());
+        String scheme = isSecure() ? "https://" : "http://";
+        try {
+            return URI.create(scheme + UriHosts.of(host, isSecure()) + ":" + endpoint.port());
+        } catch (UnknownHostException uncallable) {
+            return URI.create(scheme + endpoint.address());
+        }
     }
 
     @Override

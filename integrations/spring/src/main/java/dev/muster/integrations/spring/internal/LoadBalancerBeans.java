@@ -1,8 +1,8 @@
 package dev.muster.integrations.spring.internal;
 
-import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.cache.support.NoOpCacheManager;
 import org.springframework.cloud.client.loadbalancer.LoadBalancerClient;
 import org.springframework.cloud.loadbalancer.annotation.LoadBalancerClients;
@@ -15,7 +15,7 @@ import org.springframework.context.annotation.Primary;
 
 /** Leaves Spring's chain of suppliers as its users configure it, but takes its cache away and adds picks. */
 @Configuration(proxyBeanMethods = false)
-@ConditionalOnBooleanProperty(name = "spring.cloud.loadbalancer.enabled", matchIfMissing = true)
+@ConditionalOnProperty(name = "spring.cloud.loadbalancer.enabled", havingValue = "true", matchIfMissing = true)
 @LoadBalancerClients(defaultConfiguration = PerServiceBeans.class)
 @Import({WebClientBeans.class, LoadBalancerBeans.Blocking.class, LoadBalancerBeans.Gateway.class})
 public final class LoadBalancerBeans {

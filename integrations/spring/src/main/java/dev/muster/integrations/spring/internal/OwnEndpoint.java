@@ -78,7 +78,17 @@ final class OwnEndpoint {
 
     private Optional<String> givenHost() {
         return given(properties.advertise())
-                .or(() -> property("server.address").filter(address -> !Hosts.isWildcard(address)));
+                .or(() -> property("server.address").map(this::boundHost).filter(host -> !Hosts.isWildcard(host)));
+    }
+
+    /** The web server also takes spellings that are no host to others, such as {@code [::1]} and {@code 0}. */
+    private String boundHost(String address) {
+        return Hosts.isValid(address)
+                ? address
+                : Binder.get(environment)
+                        .bind("server.address", InetAddress.class)
+                        .get()
+                        .getHostAddress();
     }
 
     private String detectedHost() {

@@ -2,33 +2,30 @@ package dev.muster.integrations.spring.internal;
 
 import java.util.HashMap;
 import java.util.Map;
-import org.springframework.boot.EnvironmentPostProcessor;
-import org.springframework.boot.SpringApplication;
+import org.springframework.context.ApplicationContextInitializer;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.env.ConfigurableEnvironment;
-import org.springframework.core.env.Environment;
 import org.springframework.core.env.MapPropertySource;
 
-/** Defaults for other starters' properties. Any other source of properties outranks them. */
-final class StarterDefaults implements EnvironmentPostProcessor {
-    static final String AUTO_REGISTRATION = "spring.cloud.service-registry.auto-registration.enabled";
-
+/**
+ * Defaults for other starters' properties. Any other source of properties outranks them. This is not an
+ * {@code EnvironmentPostProcessor}, because Spring Boot 3 and 4 each have their own.
+ */
+final class StarterDefaults implements ApplicationContextInitializer<ConfigurableApplicationContext> {
     @Override
-    public void postProcessEnvironment(ConfigurableEnvironment environment, SpringApplication application) {
-        if (!isOn(environment, "muster.enabled") || !isOn(environment, "spring.cloud.discovery.enabled")) {
+    public void initialize(ConfigurableApplicationContext context) {
+        ConfigurableEnvironment environment = context.getEnvironment();
+        if (!Switches.isEnabled(environment)) {
             return;
         }
         Map<String, Object> defaults = new HashMap<>();
         // Spring would otherwise advise a better cache for the one that goes unused.
         defaults.put("spring.cloud.loadbalancer.cache.enabled", "false");
-        if (isOn(environment, "muster.registration.enabled") && isOn(environment, AUTO_REGISTRATION)) {
+        if (Switches.registers(environment)) {
             defaults.put(
                     "eureka.instance.metadata-map." + EurekaMerge.MARK,
                     "${muster.registration.service:${spring.application.name:}}");
         }
         environment.getPropertySources().addLast(new MapPropertySource("musterDefaults", defaults));
-    }
-
-    private static boolean isOn(Environment environment, String property) {
-        return environment.getProperty(property, Boolean.class, true);
     }
 }

@@ -2,9 +2,9 @@ package dev.muster.integrations.spring.internal;
 
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.client.loadbalancer.reactive.LoadBalancerClientRequestTransformer;
 import org.springframework.cloud.client.loadbalancer.reactive.LoadBalancerRetryPolicy;
@@ -26,7 +26,7 @@ final class WebClientBeans {
 
     @Bean
     @ConditionalOnMissingBean
-    @ConditionalOnBooleanProperty(name = RETRY, havingValue = false, matchIfMissing = true)
+    @ConditionalOnProperty(name = RETRY, havingValue = "false", matchIfMissing = true)
     ReactorLoadBalancerExchangeFilterFunction loadBalancerExchangeFilterFunction(
             ReactiveLoadBalancer.Factory<ServiceInstance> balancers,
             ObjectProvider<LoadBalancerClientRequestTransformer> transformers) {
@@ -41,7 +41,7 @@ final class WebClientBeans {
 
     @Bean
     @ConditionalOnMissingBean
-    @ConditionalOnBooleanProperty(RETRY)
+    @ConditionalOnProperty(name = RETRY, havingValue = "true")
     RetryableLoadBalancerExchangeFilterFunction retryableLoadBalancerExchangeFilterFunction(
             LoadBalancerRetryPolicy.Factory policies,
             ReactiveLoadBalancer.Factory<ServiceInstance> balancers,

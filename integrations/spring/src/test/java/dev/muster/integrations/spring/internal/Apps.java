@@ -1,13 +1,17 @@
 package dev.muster.integrations.spring.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.muster.discovery.Registry;
 import dev.muster.hub.server.Hub;
 import dev.muster.hub.server.HubConfig;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
@@ -20,6 +24,8 @@ import org.springframework.cloud.client.loadbalancer.LoadBalanced;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.StandardEnvironment;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestTemplate;
 import org.springframework.web.reactive.function.client.WebClient;
@@ -61,9 +67,35 @@ final class Apps implements AutoCloseable {
     }
 
     ConfigurableApplicationContext start(List<Class<?>> sources, String... properties) {
+        return start(Map.of(), sources, properties);
+    }
+
+    ConfigurableApplicationContext start(Map<String, Object> variables, List<Class<?>> sources, String... properties) {
         return keep(new SpringApplicationBuilder(Plain.class)
+                .environment(environment(variables))
                 .sources(sources.toArray(Class<?>[]::new))
                 .run(Stream.of(properties).map(property -> "--" + property).toArray(String[]::new)));
+    }
+
+    /** An environment that has these variables in place of the process's. */
+    static StandardEnvironment environment(Map<String, Object> variables) {
+        StandardEnvironment environment = new StandardEnvironment();
+        String name = StandardEnvironment.SYSTEM_ENVIRONMENT_PROPERTY_SOURCE_NAME;
+        environment.getPropertySources().replace(name, new SystemEnvironmentPropertySource(name, variables));
+        return environment;
+    }
+
+    /** What is printed or logged while {@code action} runs. */
+    static String output(Runnable action) {
+        ByteArrayOutputStream printed = new ByteArrayOutputStream();
+        PrintStream out = System.out;
+        System.setOut(new PrintStream(printed, true, UTF_8));
+        try {
+            action.run();
+        } finally {
+            System.setOut(out);
+        }
+        return printed.toString(UTF_8);
     }
 
     Hub hub(int publicPort) {

@@ -207,21 +207,6 @@ class ListingTest {
 
     @ParameterizedTest
     @CsvSource({
-        "spring.cloud.discovery.enabled,0",
-        "muster.enabled,0",
-        "spring.cloud.service-registry.auto-registration.enabled,1",
-        "muster.registration.enabled,1"
-    })
-    void switchesTurnItOff(String property, int registries) {
-        var app = apps.start(List.of(), property + "=false");
-        assertThat(app.getBeanNamesForType(Listing.class)).isEmpty();
-        assertThat(app.getBeanNamesForType(Registry.class)).hasSize(registries);
-        assertThat(app.getEnvironment().containsProperty("eureka.instance.metadata-map.muster-service"))
-                .isFalse();
-    }
-
-    @ParameterizedTest
-    @CsvSource({
         "muster.registration.weight=70000,weight must be",
         "spring.application.name=a b,service name",
         "muster.advertise=0.0.0.0,wildcard",

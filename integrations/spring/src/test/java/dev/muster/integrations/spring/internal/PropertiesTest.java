@@ -6,27 +6,19 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
-import org.springframework.boot.actuate.endpoint.SanitizableData;
-import org.springframework.boot.actuate.endpoint.SanitizingFunction;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
-import org.springframework.core.env.StandardEnvironment;
-import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.util.ClassUtils;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 class PropertiesTest {
     private static MusterProperties bind(Map<String, Object> variables) {
-        StandardEnvironment environment = new StandardEnvironment();
-        String name = StandardEnvironment.SYSTEM_ENVIRONMENT_PROPERTY_SOURCE_NAME;
-        environment.getPropertySources().replace(name, new SystemEnvironmentPropertySource(name, variables));
-        return Binder.get(environment).bindOrCreate("muster", MusterProperties.class);
+        return Binder.get(Apps.environment(variables)).bindOrCreate("muster", MusterProperties.class);
     }
 
     @Test
@@ -49,11 +41,6 @@ class PropertiesTest {
     void aPasswordIsNeverShown() {
         String uri = "redis://:secret@127.0.0.1";
         assertThat(bind(Map.of("MUSTER_REGISTRY", uri)).toString()).doesNotContain("secret");
-        SanitizingFunction sanitizer = new ActuatorBeans.Discreet().musterRegistrySanitizer();
-        for (String key : List.of("muster.registry", "MUSTER_REGISTRY")) {
-            assertThat(sanitizer.apply(new SanitizableData(null, key, uri)).getValue())
-                    .isEqualTo(SanitizableData.SANITIZED_VALUE);
-        }
     }
 
     @Test

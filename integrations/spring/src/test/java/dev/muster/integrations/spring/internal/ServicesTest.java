@@ -35,7 +35,7 @@ class ServicesTest {
 
     private static Choice choose(Services services, String service) {
         Instance listed = (Instance) services.instances(service).join().getFirst();
-        return Instance.choiceOf(listed.choose().orElseThrow()).orElseThrow();
+        return Instance.choiceOf(listed.choose("127.0.0.1").orElseThrow()).orElseThrow();
     }
 
     @Test
@@ -99,7 +99,7 @@ class ServicesTest {
         try (Services services = new Services(registry, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1));
                 Hold hold = Hold.of(registry, "a", Endpoint.of("127.0.0.1", 1))) {
             Instance chosen = ((Instance) services.instances("a").join().getFirst())
-                    .choose()
+                    .choose("127.0.0.1")
                     .orElseThrow();
             ServiceInstance wrapper = (ServiceInstance) Proxy.newProxyInstance(
                     getClass().getClassLoader(),

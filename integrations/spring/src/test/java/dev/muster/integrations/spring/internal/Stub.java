@@ -25,8 +25,12 @@ final class Stub implements AutoCloseable {
     private Hold hold;
 
     Stub(String name) throws IOException {
+        this(name, InetAddress.getLoopbackAddress());
+    }
+
+    Stub(String name, InetAddress address) throws IOException {
         this.name = name;
-        server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        server = HttpServer.create(new InetSocketAddress(address, 0), 0);
         server.setExecutor(Thread::startVirtualThread);
         server.createContext("/", this::answer);
         server.start();
