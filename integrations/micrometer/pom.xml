@@ -31,5 +31,10 @@
       <version>1.8.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-tests-servers</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -37,5 +37,10 @@
       <artifactId>jqwik</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-tests-servers</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

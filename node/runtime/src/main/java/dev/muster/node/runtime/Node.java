@@ -26,6 +26,7 @@ import dev.muster.node.runtime.internal.Departure;
 import dev.muster.node.runtime.internal.Destination;
 import dev.muster.node.runtime.internal.Limits;
 import dev.muster.node.runtime.internal.NodeCore;
+import dev.muster.node.runtime.internal.NodeLibraries;
 import dev.muster.node.runtime.internal.Services;
 import dev.muster.node.runtime.internal.TraceRelay;
 import dev.muster.node.runtime.internal.Transports;
@@ -60,6 +61,7 @@ public final class Node implements Messenger, AutoCloseable {
     }
 
     public static Builder builder() {
+        NodeLibraries.require();
         return new Builder();
     }
 

@@ -23,6 +23,13 @@ public final class JacksonCodecs implements JsonCodecs {
             .annotationIntrospector(new RecordsAsArrays())
             .build();
 
+    static {
+        // Jackson finds some annotations missing only when it writes, which would otherwise be in the middle of a call.
+        NAMED.writeValueAsBytes(new Trial(0));
+    }
+
+    record Trial(int value) {}
+
     private static final class RecordsAsArrays extends JacksonAnnotationIntrospector {
         @Override
         public JsonFormat.@Nullable Value findFormat(MapperConfig<?> config, Annotated target) {
