@@ -25,7 +25,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/muster
-          key: rust-${{ hashFiles('tests/rust-peer/**/Cargo.toml') }}
+          key: builds-${{ hashFiles('tests/rust-peer/**/Cargo.toml', 'bin/lib/etcd.sh') }}
       # For Consul, which Ubuntu does not package.
       - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
@@ -40,5 +40,9 @@ jobs:
           distribution: temurin
           java-version: 21
           cache: maven
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/muster
+          key: etcd-${{ hashFiles('bin/lib/etcd.sh') }}
       - uses: mamba-org/setup-micromamba@v2
       - run: bin/test

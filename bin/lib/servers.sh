@@ -7,6 +7,9 @@ has_server() {
   # UCX is a library. The tests need a recent one with its headers, so they use no other than this.
   if [[ $1 == ucx ]]; then
     [[ -x $servers_dir/ucx/bin/ucx_info ]]
+  elif [[ $1 == etcd && -n ${CI:-} ]]; then
+    # CI's packaged etcd is for the check of 3.4, which one of another version on the PATH cannot serve.
+    [[ -x $servers_dir/etcd/bin/etcd ]]
   else
     command -v "$1" >/dev/null || [[ -x $servers_dir/$1/bin/$1 ]]
   fi
@@ -30,8 +33,9 @@ unpack_debs() {
 install_server() {
   echo "muster: installing $1 into .local/servers" >&2
   rm -rf "${servers_dir:?}/$1"
+  local package=${1/#ucx/ucx>=1.22}
   if command -v micromamba >/dev/null; then
-    micromamba create -y -q -p "$servers_dir/$1" -c conda-forge "${1/#ucx/ucx>=1.22}" && return
+    micromamba create -y -q -p "$servers_dir/$1" -c conda-forge "${package/#etcd/etcd=3.4}" && return
   fi
   [[ $1 == etcd ]] && unpack_debs etcd etcd-server etcd-client
 }
