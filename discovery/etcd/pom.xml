@@ -21,6 +21,11 @@
       <artifactId>jetcd-core</artifactId>
       <version>0.8.7</version>
     </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-tests-servers</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

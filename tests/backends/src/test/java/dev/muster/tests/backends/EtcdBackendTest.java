@@ -44,6 +44,13 @@ class EtcdBackendTest extends BackendFixture {
 
     @Test
     @Tag("long")
+    void alsoOnTheOldestEtcd() throws Exception {
+        Conformance.of(open("etcd://" + closing(EtcdCluster.startOldest()).hosts()))
+                .check();
+    }
+
+    @Test
+    @Tag("long")
     void alsoOnThreeMembersWithEachKilledInTurn() throws Exception {
         Registry registry = open(start(3));
         for (Server member : etcd.members()) {

@@ -80,7 +80,8 @@ public final class EtcdCluster implements AutoCloseable {
 
     /** The flag for logins by JSON Web Tokens, whose key is written to {@code folder}. */
     public static String jwt(Path folder, String ttl) throws IOException {
-        Path key = Files.writeString(folder.resolve("jwt-key"), UUID.randomUUID().toString());
+        Path key =
+                Files.writeString(folder.resolve("jwt-key"), UUID.randomUUID().toString());
         return "--auth-token=jwt,sign-method=HS256,ttl=" + ttl + ",priv-key=" + key;
     }
 
@@ -107,7 +108,13 @@ public final class EtcdCluster implements AutoCloseable {
 
     private Server addProxy(String kind, int port, Object... flags) {
         List<String> command = command(
-                programs.etcd(), kind, "start", "--endpoints", hosts(), "--listen-addr=127.0.0.1:" + port, List.of(flags));
+                programs.etcd(),
+                kind,
+                "start",
+                "--endpoints",
+                hosts(),
+                "--listen-addr=127.0.0.1:" + port,
+                List.of(flags));
         return launch(new Server(port, () -> command), "get", "health");
     }
 
@@ -177,8 +184,8 @@ public final class EtcdCluster implements AutoCloseable {
     public Server leader() {
         return members.stream()
                 .filter(Server::isRunning)
-                .filter(member ->
-                        Programs.run(ctlCommand(member, "endpoint", "status", "-w", "json")).matches("(?s).*\"member_id\":([0-9]+),.*\"leader\":\\1,.*"))
+                .filter(member -> Programs.run(ctlCommand(member, "endpoint", "status", "-w", "json"))
+                        .matches("(?s).*\"member_id\":([0-9]+),.*\"leader\":\\1,.*"))
                 .findFirst()
                 .orElseThrow();
     }
@@ -204,8 +211,7 @@ public final class EtcdCluster implements AutoCloseable {
     }
 
     private List<String> ctlCommand(Server member, Object... args) {
-        return command(
-                programs.etcdctl(), "--endpoints", scheme + member.address(), ctlFlags, command(args));
+        return command(programs.etcdctl(), "--endpoints", scheme + member.address(), ctlFlags, command(args));
     }
 
     /** The keys and values that one member has, whether or not it is in touch with the rest. */
@@ -255,8 +261,7 @@ public final class EtcdCluster implements AutoCloseable {
     public void restoreSnapshot() {
         eraseAll();
         for (int i = 0; i < members.size(); i++) {
-            Programs.run(command(
-                    programs.restorer(), "snapshot", "restore", scratch.path("snapshot"), identity(i)));
+            Programs.run(command(programs.restorer(), "snapshot", "restore", scratch.path("snapshot"), identity(i)));
         }
         startAll();
     }

@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.internal.Backend;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Monitor;
 import dev.muster.discovery.internal.RegistryClosed;
+import dev.muster.discovery.internal.ServerAddress;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
 import io.etcd.jetcd.ByteSequence;
@@ -27,7 +27,9 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,13 +40,24 @@ public final class Etcd implements AutoCloseable {
     private static final int PAGE_KEYS = 5000;
     private static final Duration BETWEEN_DIALS = Duration.ofMillis(50);
 
+    /** A token may have ended again by the time that it is used, while an operator is changing users and roles. */
+    private static final int MAX_LOGINS = 8;
+
+    /** An application's client gives its members a request each in turn, and does not say how many it has. */
+    private static final int TRIES_OF_AN_APPLICATIONS_CLIENT = 16;
+
     private final @Nullable EtcdUri uri;
+    private final Members members;
     private final Duration timeout;
     private final Monitor monitor = new Monitor();
+
+    /** Held for a lookup in DNS, which nothing but another dial should have to wait for. */
+    private final ReentrantLock dialling = new ReentrantLock();
+
     private @Nullable Line line;
     private Deadline nextDial = Deadline.after(Duration.ZERO);
-    private int dialled;
     private boolean closed;
+    private volatile boolean knownToRenew;
 
     /** A request to send on a client. */
     public interface Request<T> {
@@ -54,39 +67,19 @@ public final class Etcd implements AutoCloseable {
     /** The keys under a prefix at one revision. */
     public record Listing(long revision, long clusterId, List<KeyValue> entries) {}
 
-    /** One client, and the count of its answers, which tells a slow member from a silent one. */
-    static final class Line {
-        final Client client;
-        final String name;
-
-        /** The client logs in with this for as long as it lives. */
-        private final String password;
-
-        private final AtomicLong answers = new AtomicLong();
-
-        /** Counted apart, since a member whose disk has stalled still passes these on to the leader. */
-        private final AtomicLong renewals = new AtomicLong();
-
-        private final Deadline setUpBy;
-
-        private Line(Client client, String name, String password, Duration timeout) {
-            this.client = client;
-            this.name = name;
-            this.password = password;
-            this.setUpBy = Deadline.after(timeout);
-        }
-    }
-
     public Etcd(EtcdUri uri) {
         this.uri = uri;
+        this.members = new Members(uri.members());
         this.timeout = uri.timeout();
+        this.knownToRenew = !uri.hasLogin();
     }
 
     /** Over a client that is the application's, and so is never replaced or closed. */
     public Etcd(Client client, Duration timeout) {
         this.uri = null;
+        this.members = new Members(List.of());
         this.timeout = timeout;
-        this.line = new Line(client, "etcd", "", timeout);
+        this.line = new Line(client, "etcd", timeout);
     }
 
     /** The same cluster by a connection of its own, unless the client is the application's. */
@@ -102,29 +95,51 @@ public final class Etcd implements AutoCloseable {
         return timeout;
     }
 
-    Line line() {
-        try (var held = monitor.enter()) {
-            while (line == null && !closed && !nextDial.hasPassed()) {
-                monitor.await(nextDial, () -> closed);
+    private Line line() {
+        try {
+            Line open = openLine();
+            if (open != null) {
+                return open;
             }
-            if (closed) {
-                throw new RegistryClosed();
+            dialling.lockInterruptibly();
+            try {
+                return dial();
+            } finally {
+                dialling.unlock();
             }
-            if (line == null) {
-                List<Endpoint> members = requireNonNull(uri).members();
-                Endpoint member = members.get(Math.floorMod(dialled++, members.size()));
-                String password = uri.password();
-                line = new Line(uri.connect(member, password), "etcd at " + member.address(), password, timeout);
-                nextDial = Deadline.after(BETWEEN_DIALS);
-            }
-            return line;
         } catch (InterruptedException e) {
             throw Tasks.interrupted(e);
         }
     }
 
+    private @Nullable Line openLine() {
+        try (var held = monitor.enter()) {
+            if (closed) {
+                throw new RegistryClosed();
+            }
+            return line;
+        }
+    }
+
+    private Line dial() throws InterruptedException {
+        Line dialledMeanwhile = openLine();
+        if (dialledMeanwhile != null) {
+            return dialledMeanwhile;
+        }
+        monitor.await(nextDial, () -> closed);
+        ServerAddress member = members.next();
+        try (var held = monitor.enter()) {
+            if (closed) {
+                throw new RegistryClosed();
+            }
+            line = new Line(requireNonNull(uri).connect(member), "etcd at " + member, timeout);
+            nextDial = Deadline.after(BETWEEN_DIALS);
+            return line;
+        }
+    }
+
     /** Gives up a line, which fails its calls and watches. */
-    void drop(Line failed) {
+    private void drop(Line failed) {
         try (var held = monitor.enter()) {
             if (uri == null || !failed.equals(line)) {
                 return;
@@ -140,49 +155,69 @@ public final class Etcd implements AutoCloseable {
 
     /** Sends a request that must not apply twice. Like all calls here, it fails with an {@link EtcdFailure}. */
     public <T> T once(Request<T> request) {
-        return send(timeout, 1, on -> on.answers, request);
+        return send(timeout, () -> 1, on -> on.answers, on -> request.send(on.client));
     }
 
     /** Sends a request that is harmless when repeated, to each member in turn until one answers. */
     public <T> T call(Request<T> request) {
-        return send(timeout, everyMember(), on -> on.answers, request);
+        return send(timeout, everyMember(timeout), on -> on.answers, on -> request.send(on.client));
     }
 
-    private int everyMember() {
+    /** As {@link #call}, but dials no other member. */
+    <T> T onOneLine(Duration limit, Function<Line, CompletableFuture<T>> request) {
+        return send(limit, uri == null ? everyMember(limit) : () -> 1, on -> on.answers, request);
+    }
+
+    /** How many tries a request gets. It is asked after each, since a name's addresses are known only once it is dialled. */
+    private IntSupplier everyMember(Duration limit) {
+        if (uri == null) {
+            Deadline deadline = Deadline.after(limit);
+            return () -> deadline.hasPassed() ? 1 : TRIES_OF_AN_APPLICATIONS_CLIENT;
+        }
         // One more than there are, since a line may have been dead before the call began.
-        return uri == null ? 1 : uri.members().size() + 1;
+        return () -> members.count() + 1;
     }
 
-    private <T> T send(Duration limit, int tries, Function<Line, AtomicLong> answers, Request<T> request) {
-        boolean mayLogIn = true;
+    private <T> T send(
+            Duration limit,
+            IntSupplier tries,
+            Function<Line, AtomicLong> answers,
+            Function<Line, CompletableFuture<T>> request) {
         EtcdFailure reported = null;
-        for (int left = tries; left > 0; ) {
+        int logins = 0;
+        int tried = 0;
+        do {
+            Line on = line();
             try {
-                Line on = line();
                 return attempt(on, answers.apply(on), limit, request);
             } catch (EtcdFailure e) {
-                if (e.kind() == EtcdFailure.Kind.LOGGED_OUT && mayLogIn) {
-                    mayLogIn = false;
+                if (e.kind() == EtcdFailure.Kind.LOGGED_OUT && logins++ < MAX_LOGINS) {
+                    // jetcd may not have recognised the refusal, so the last try is with a new client.
+                    if (logins == MAX_LOGINS) {
+                        drop(on);
+                    }
                 } else if (e.isOfOneMember()) {
                     // A bad certificate is what an operator can mend, so it is not hidden behind a member that is down.
                     reported = reported == null || reported.kind() == EtcdFailure.Kind.UNREACHABLE ? e : reported;
-                    left--;
+                    tried++;
                 } else {
                     throw reported == null ? e : e.afterLostAnswer();
                 }
             }
-        }
+        } while (tried < tries.getAsInt());
         throw requireNonNull(reported);
     }
 
-    private <T> T attempt(Line on, AtomicLong answers, Duration limit, Request<T> request) {
+    private <T> T attempt(Line on, AtomicLong answers, Duration limit, Function<Line, CompletableFuture<T>> request) {
         long answersBefore = answers.get();
         Deadline suspect = Deadline.after(Backend.SUSPECT_AFTER);
         // A new line has yet to connect and log in, which a short limit might never allow.
         boolean isNew = on.answers.get() + on.renewals.get() == 0;
-        Duration wait = isNew ? Deadline.longer(limit, on.setUpBy.remaining()) : limit;
+        Deadline deadline = Deadline.after(isNew ? Deadline.longer(limit, on.setUpBy.remaining()) : limit);
+        CompletableFuture<Boolean> login = on.login.latest();
         try {
-            T answer = request.send(on.client).get(wait.toNanos(), NANOSECONDS);
+            login.get(deadline.remaining().toNanos(), NANOSECONDS);
+            T answer = request.apply(on).get(deadline.remaining().toNanos(), NANOSECONDS);
             answers.incrementAndGet();
             return answer;
         } catch (InterruptedException e) {
@@ -197,17 +232,17 @@ public final class Etcd implements AutoCloseable {
             throw new EtcdFailure(
                     EtcdFailure.Kind.UNREACHABLE, on.name + " did not answer within " + Text.duration(limit), e);
         } catch (ExecutionException | RuntimeException e) {
-            throw failed(on, e);
+            EtcdFailure failure = failed(on, e);
+            if (failure.kind() == EtcdFailure.Kind.LOGGED_OUT) {
+                on.login.renewAfter(login);
+            }
+            throw failure;
         }
     }
 
     EtcdFailure failed(Line on, Throwable cause) {
         EtcdFailure failure = EtcdFailure.of(on.name, cause);
-        // A line that works is kept when the password changes, since etcd may not have the new one yet.
-        if (failure.kind() == EtcdFailure.Kind.DENIED && uri != null && !on.password.equals(uri.password())) {
-            failure = new EtcdFailure(EtcdFailure.Kind.LOGGED_OUT, Text.describe(failure), cause);
-        }
-        if (failure.isOfOneMember() || failure.kind() == EtcdFailure.Kind.LOGGED_OUT) {
+        if (failure.isOfOneMember()) {
             drop(on);
         }
         return failure;
@@ -256,17 +291,28 @@ public final class Etcd implements AutoCloseable {
 
     /** The TTL is rounded up to seconds, since a lease must not end early. */
     public LeaseGrantResponse grant(Duration ttl) {
-        return call(client -> client.getLeaseClient().grant(Math.ceilDiv(ttl.toMillis(), 1000)));
+        LeaseGrantResponse grant = call(client -> client.getLeaseClient().grant(Math.ceilDiv(ttl.toMillis(), 1000)));
+        if (!knownToRenew) {
+            ProxyRenewalCheck.run(this, grant.getID());
+            knownToRenew = true;
+        }
+        return grant;
     }
 
     /** Returns the TTL that the lease now has. */
     public Duration renew(long lease, Duration each) {
-        return Duration.ofSeconds(send(
-                        Deadline.shorter(each, timeout),
-                        everyMember(),
+        Duration limit = Deadline.shorter(each, timeout);
+        long seconds = send(
+                        limit,
+                        everyMember(limit),
                         on -> on.renewals,
-                        client -> client.getLeaseClient().keepAliveOnce(lease))
-                .getTTL());
+                        on -> on.client.getLeaseClient().keepAliveOnce(lease))
+                .getTTL();
+        // This is how grpc-proxy reports a lease that has ended, which jetcd takes for a renewal.
+        if (seconds < 0) {
+            throw new EtcdFailure(EtcdFailure.Kind.LEASE_GONE, "etcd answered: requested lease not found", null);
+        }
+        return Duration.ofSeconds(seconds);
     }
 
     /** Ends a lease, with its keys. One that has ended already is no failure. */
@@ -286,6 +332,7 @@ public final class Etcd implements AutoCloseable {
         try (var held = monitor.enter()) {
             closed = true;
             last = line;
+            monitor.signal();
         }
         if (last != null) {
             drop(last);

@@ -139,7 +139,7 @@ public final class EtcdBackend implements Backend {
         try {
             Mirror mirror = new Mirror(connection, service);
             sink.accept(mirror.update());
-            try (PrefixWatch watch = new PrefixWatch(
+            try (PrefixWatch watch = PrefixWatch.open(
                     connection, folder(service), mirror.revision, events -> mirror.apply(events, sink))) {
                 watch.awaitClosed();
             }

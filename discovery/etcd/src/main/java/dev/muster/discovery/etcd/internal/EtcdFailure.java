@@ -3,9 +3,9 @@ package dev.muster.discovery.etcd.internal;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.internal.Text;
 import io.etcd.jetcd.common.exception.CompactedException;
-import io.etcd.jetcd.common.exception.ErrorCode;
-import io.etcd.jetcd.common.exception.EtcdException;
 import io.grpc.Status;
+import java.util.List;
+import java.util.Map;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
@@ -13,12 +13,14 @@ import org.jspecify.annotations.Nullable;
 public final class EtcdFailure extends RegistryException {
     /** What follows from a failure. */
     public enum Kind {
-        /** The member is down, slow or without a leader. A write may have applied. */
+        /** The member is down, slow, a learner or without a leader. A write may have applied. */
         UNREACHABLE,
-        /** The login has lapsed, or used a password that has since changed. Nothing applied, and a new login cures it. */
+        /** The token has expired, or etcd has ended it. Nothing applied, and a new login cures it. */
         LOGGED_OUT,
         /** TLS with the member failed. */
         UNTRUSTED,
+        /** What answers at the address is not etcd. */
+        NOT_ETCD,
         /** The password or the permissions are wrong. */
         DENIED,
         /** Another definite no. A write that filled the database may have applied all the same. */
@@ -26,6 +28,37 @@ public final class EtcdFailure extends RegistryException {
         LEASE_GONE,
         COMPACTED
     }
+
+    static final String OUTDATED_TOKEN_IN_3_4 = "revision in header is old";
+
+    /**
+     * etcd's words say more than its status codes. The codes differ between releases, grpc-proxy drops them, and some of
+     * a member's own troubles have the code of a definite refusal.
+     */
+    private static final Map<Kind, List<String>> WORDS = Map.of(
+            Kind.LOGGED_OUT,
+            List.of("invalid auth token", "auth store is old", OUTDATED_TOKEN_IN_3_4),
+            Kind.DENIED,
+            List.of(
+                    "authentication failed",
+                    "authentication is not enabled",
+                    "user name is empty",
+                    "permission denied"),
+            Kind.UNREACHABLE,
+            List.of(
+                    "not supported for learner",
+                    "not capable",
+                    "not leader",
+                    "member not found",
+                    "cluster ID mismatch",
+                    "too many requests",
+                    "too_many_pings"),
+            Kind.LEASE_GONE,
+            List.of("lease not found"),
+            Kind.COMPACTED,
+            List.of("has been compacted"),
+            Kind.REFUSED,
+            List.of("database space exceeded", "request is too large", "too many operations", "too large lease TTL"));
 
     private final Kind kind;
     private final boolean refusal;
@@ -56,7 +89,7 @@ public final class EtcdFailure extends RegistryException {
 
     /** Whether another member may do better. */
     boolean isOfOneMember() {
-        return kind == Kind.UNREACHABLE || kind == Kind.UNTRUSTED;
+        return kind == Kind.UNREACHABLE || kind == Kind.UNTRUSTED || kind == Kind.NOT_ETCD;
     }
 
     /** Whether gRPC dropped the answer for its size. */
@@ -66,11 +99,14 @@ public final class EtcdFailure extends RegistryException {
 
     /** Whether it will go on until someone changes a setting, or makes room. */
     public boolean needsAnOperator() {
-        return kind == Kind.UNTRUSTED || kind == Kind.DENIED || kind == Kind.REFUSED;
+        return kind == Kind.UNTRUSTED || kind == Kind.NOT_ETCD || kind == Kind.DENIED || kind == Kind.REFUSED;
     }
 
     /** jetcd wraps a failed login in another status, so the innermost one is what happened. */
     static EtcdFailure of(String where, Throwable failure) {
+        if (failure instanceof EtcdFailure known) {
+            return known;
+        }
         Status.Code code = Status.Code.UNKNOWN;
         String text = Text.describe(failure);
         Kind kind = null;
@@ -78,8 +114,6 @@ public final class EtcdFailure extends RegistryException {
             Status status = Status.fromThrowable(cause);
             if (status.getCode() != Status.Code.UNKNOWN) {
                 code = status.getCode();
-            } else if (cause instanceof EtcdException known && known.getErrorCode() == ErrorCode.NOT_FOUND) {
-                code = Status.Code.NOT_FOUND;
             }
             text = status.getDescription() != null
                     ? Text.escape(status.getDescription())
@@ -102,20 +136,14 @@ public final class EtcdFailure extends RegistryException {
     }
 
     private static Kind kind(Status.Code code, String text) {
-        if (text.contains("invalid auth token") || text.contains("auth store is old")) {
-            return Kind.LOGGED_OUT;
-        }
-        if (text.matches(".*(authentication (failed|is not enabled)|user name is empty|permission denied).*")) {
-            return Kind.DENIED;
-        }
-        // This has the code of a full database, but says only that the member is behind with applying its log.
-        if (text.contains("too many requests")) {
-            return Kind.UNREACHABLE;
+        for (Kind kind : Kind.values()) {
+            if (WORDS.getOrDefault(kind, List.of()).stream().anyMatch(text::contains)) {
+                return kind;
+            }
         }
         return switch (code) {
-            case NOT_FOUND -> Kind.LEASE_GONE;
-            case OUT_OF_RANGE -> text.contains("compacted") ? Kind.COMPACTED : Kind.REFUSED;
-            case INVALID_ARGUMENT, ALREADY_EXISTS, RESOURCE_EXHAUSTED, FAILED_PRECONDITION, UNIMPLEMENTED ->
+            case UNIMPLEMENTED -> Kind.NOT_ETCD;
+            case INVALID_ARGUMENT, ALREADY_EXISTS, RESOURCE_EXHAUSTED, FAILED_PRECONDITION, OUT_OF_RANGE ->
                 Kind.REFUSED;
             default -> Kind.UNREACHABLE;
         };

@@ -6,6 +6,8 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.internal.Backend;
+import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.ServerAddress;
 import dev.muster.discovery.internal.Text;
 import dev.muster.discovery.internal.Tls;
 import dev.muster.discovery.internal.UriOptions;
@@ -17,6 +19,8 @@ import io.grpc.netty.GrpcSslContexts;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
+import java.net.URI;
+import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -77,15 +81,15 @@ public final class EtcdUri {
         return members;
     }
 
-    /** The password as its file has it now; empty if there is no login. */
-    String password() {
-        return login == null ? "" : login.password().get();
+    boolean hasLogin() {
+        return login != null;
     }
 
     /** It neither retries nor waits for a connection, since {@link Etcd} decides what follows a failure. */
-    Client connect(Endpoint member, String password) {
+    Client connect(ServerAddress member) {
         ClientBuilder builder = Client.builder()
-                .target("ip:///" + member.address())
+                .target("ip:///" + URLEncoder.encode(Hosts.address(member.host(), member.port()), UTF_8))
+                .authority(authority(member.server()))
                 .header("hasleader", "true")
                 .waitForReady(false)
                 .retryMaxAttempts(0)
@@ -93,9 +97,18 @@ public final class EtcdUri {
                 .keepaliveWithoutCalls(false)
                 .maxInboundMessageSize(Backend.MAX_ANSWER_BYTES);
         if (login != null) {
-            builder.user(ByteSequence.from(login.user(), UTF_8)).password(ByteSequence.from(password, UTF_8));
+            builder.user(ByteSequence.from(login.user(), UTF_8))
+                    .password(ByteSequence.from(login.password().get(), UTF_8))
+                    .authInterceptors(new CurrentPassword(login.password()));
         }
         return (tls == null ? builder : builder.sslContext(context(tls))).build();
+    }
+
+    /** gRPC checks the certificate against this, and against the whole of it if {@link URI} finds no host in it. */
+    private static String authority(Endpoint server) {
+        String name = Hosts.certificateName(server.host());
+        String withPort = Hosts.address(name, server.port());
+        return URI.create("//" + withPort).getHost() == null ? name : withPort;
     }
 
     private static SslContext context(Tls tls) {

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.internal.Monitor;
 import dev.muster.discovery.internal.Text;
+import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.Watch;
 import io.etcd.jetcd.options.WatchOption;
 import io.etcd.jetcd.watch.WatchEvent;
@@ -11,6 +12,7 @@ import io.etcd.jetcd.watch.WatchResponse;
 import io.grpc.Context;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -21,8 +23,12 @@ import java.util.function.Consumer;
 
 /** The changes under a prefix after a revision, until the first sign that some might be missed. It never reconnects. */
 public final class PrefixWatch implements AutoCloseable {
+    /** grpc-proxy logs an error for each progress request, so they stop if this many have brought no answer. */
+    private static final int MAX_UNANSWERED_PINGS = 2;
+
     private final Etcd etcd;
-    private final Etcd.Line line;
+    private final Line line;
+    private final ByteSequence prefix;
     private final Consumer<List<WatchEvent>> listener;
     private final Monitor monitor = new Monitor();
     private final AtomicBoolean answered = new AtomicBoolean();
@@ -32,13 +38,45 @@ public final class PrefixWatch implements AutoCloseable {
     /** Takes no lock: jetcd reports an end inside a monitor, where on JDK 21 a wait can starve every virtual thread. */
     private final CompletableFuture<Optional<Throwable>> ended = new CompletableFuture<>();
 
+    private final CompletableFuture<PrefixWatch> created = new CompletableFuture<>();
     private final Watch.Watcher watcher;
-    private long revision;
+    private volatile long revision;
+    private volatile boolean pingsAreAnswered;
 
-    /** {@code listener} is given whole revisions, in order, and nothing once the watch has ended. */
-    public PrefixWatch(Etcd etcd, String prefix, long after, Consumer<List<WatchEvent>> listener) {
+    /**
+     * Returns once etcd has accepted the watch. {@code listener} is given whole revisions, in order, and nothing once the
+     * watch has ended.
+     */
+    public static PrefixWatch open(Etcd etcd, String prefix, long after, Consumer<List<WatchEvent>> listener) {
+        try {
+            return create(etcd, prefix, after, listener);
+        } catch (EtcdFailure e) {
+            if (e.kind() != EtcdFailure.Kind.DENIED) {
+                throw e;
+            }
+            // An older etcd words a token that has just ended as a lack of permission, and jetcd then gets a new one.
+            return create(etcd, prefix, after, listener);
+        }
+    }
+
+    private static PrefixWatch create(Etcd etcd, String prefix, long after, Consumer<List<WatchEvent>> listener) {
+        List<PrefixWatch> tries = new ArrayList<>();
+        try {
+            return etcd.onOneLine(etcd.timeout(), line -> {
+                tries.forEach(PrefixWatch::close);
+                tries.add(new PrefixWatch(etcd, line, Etcd.bytes(prefix), after, listener));
+                return tries.getLast().created;
+            });
+        } catch (RuntimeException e) {
+            tries.forEach(PrefixWatch::close);
+            throw e;
+        }
+    }
+
+    private PrefixWatch(Etcd etcd, Line line, ByteSequence prefix, long after, Consumer<List<WatchEvent>> listener) {
         this.etcd = etcd;
-        this.line = etcd.line();
+        this.line = line;
+        this.prefix = prefix;
         this.listener = listener;
         this.revision = after;
         // From the revision already seen, not the next: a compaction exactly at a delete's revision would hide that
@@ -47,18 +85,19 @@ public final class PrefixWatch implements AutoCloseable {
                 .isPrefix(true)
                 .withRevision(after)
                 .withRequireLeader(true)
+                .withCreateNotify(true)
                 .build();
         Context outer = stream.attach();
         try {
             watcher = line.client
                     .getWatchClient()
                     .watch(
-                            Etcd.bytes(prefix),
+                            prefix,
                             option,
                             Watch.listener(this::heard, this::broke, () -> broke(new IOException("the watch ended"))));
         } catch (RuntimeException e) {
             stream.close();
-            throw etcd.failed(line, e);
+            throw e;
         } finally {
             stream.detach(outer);
         }
@@ -69,7 +108,14 @@ public final class PrefixWatch implements AutoCloseable {
             if (ended.isDone()) {
                 return;
             }
+            if (response.isCreatedNotify()) {
+                created.complete(this);
+                return;
+            }
             answered.set(true);
+            if (response.getEvents().isEmpty()) {
+                pingsAreAnswered = true;
+            }
             // A ping's answer can overtake events, so only events move the revision.
             List<WatchEvent> events = response.getEvents().stream()
                     .filter(event -> event.getKeyValue().getModRevision() > revision)
@@ -85,6 +131,7 @@ public final class PrefixWatch implements AutoCloseable {
 
     private void broke(Throwable cause) {
         ended.complete(Optional.of(cause));
+        created.completeExceptionally(cause);
     }
 
     private boolean endsWithin(Duration time) throws InterruptedException {
@@ -103,17 +150,8 @@ public final class PrefixWatch implements AutoCloseable {
      */
     public void awaitClosed() throws InterruptedException {
         try {
-            Duration interval = etcd.timeout().dividedBy(2);
-            int quietIntervals = 0;
-            while (!endsWithin(interval)) {
-                quietIntervals = answered.getAndSet(false) ? 0 : quietIntervals + 1;
-                if (quietIntervals < 2) {
-                    watcher.requestProgress();
-                } else {
-                    broke(new TimeoutException("the watch was silent for " + Text.duration(etcd.timeout())));
-                }
-            }
-        } catch (RuntimeException e) {
+            checkUntilEnded();
+        } catch (EtcdFailure e) {
             broke(e);
         } finally {
             close();
@@ -121,6 +159,32 @@ public final class PrefixWatch implements AutoCloseable {
         Optional<Throwable> error = ended.join();
         if (error.isPresent()) {
             throw etcd.failed(line, error.get());
+        }
+    }
+
+    private void checkUntilEnded() throws InterruptedException {
+        Duration interval = etcd.timeout().dividedBy(2);
+        MissedChangeCheck check = new MissedChangeCheck(etcd, prefix, interval);
+        int quietIntervals = 0;
+        for (long tick = 0; !endsWithin(interval); tick++) {
+            quietIntervals = answered.getAndSet(false) ? 0 : quietIntervals + 1;
+            if (quietIntervals > 0 && tick > 0 && !pingsAreAnswered) {
+                // A change that the read finds may be on its way, so the watch gets one more interval to show it.
+                quietIntervals = check.nothingChangedAfter(revision) ? 0 : quietIntervals;
+            }
+            if (quietIntervals >= 2) {
+                broke(new TimeoutException("the watch was silent for " + Text.duration(etcd.timeout())));
+            } else if (pingsAreAnswered || tick < MAX_UNANSWERED_PINGS) {
+                ping();
+            }
+        }
+    }
+
+    private void ping() {
+        try {
+            watcher.requestProgress();
+        } catch (RuntimeException e) {
+            broke(e);
         }
     }
 

@@ -169,7 +169,7 @@ final class Sync {
     }
 
     private void startWatching() {
-        PrefixWatch started = new PrefixWatch(etcd, keys.prefix(), copy.revision(), events -> {
+        PrefixWatch started = PrefixWatch.open(etcd, keys.prefix(), copy.revision(), events -> {
             copy.apply(events);
             monitor.signal();
         });

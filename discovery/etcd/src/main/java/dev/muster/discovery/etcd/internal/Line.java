@@ -1,0 +1,26 @@
+package dev.muster.discovery.etcd.internal;
+
+import dev.muster.discovery.internal.Deadline;
+import io.etcd.jetcd.Client;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** One client, and the count of its answers, which tells a slow member from a silent one. */
+final class Line {
+    final Client client;
+    final String name;
+    final Login login;
+    final AtomicLong answers = new AtomicLong();
+
+    /** Counted apart, since a member whose disk has stalled still passes these on to the leader. */
+    final AtomicLong renewals = new AtomicLong();
+
+    final Deadline setUpBy;
+
+    Line(Client client, String name, Duration timeout) {
+        this.client = client;
+        this.name = name;
+        this.login = new Login(client, timeout);
+        this.setUpBy = Deadline.after(timeout);
+    }
+}
