@@ -3,6 +3,7 @@ module dev.muster.discovery {
     requires transitive org.jspecify;
     requires java.net.http;
     requires org.slf4j;
+    requires org.snakeyaml.engine;
     requires tools.jackson.core;
 
     exports dev.muster.discovery;

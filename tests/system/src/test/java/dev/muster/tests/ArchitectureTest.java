@@ -36,7 +36,7 @@ class ArchitectureTest {
 
     @ParameterizedTest
     @CsvSource({
-        "dev.muster.discovery dev.muster.discovery.spi dev.muster.discovery.internal dev.muster.discovery.testkit, javax.net.ssl..",
+        "dev.muster.discovery dev.muster.discovery.spi dev.muster.discovery.internal dev.muster.discovery.testkit, javax.net.ssl.. org.snakeyaml.engine.v2.api",
         "dev.muster.discovery.redis.., io.lettuce.. io.netty.handler.ssl.. javax.net.ssl..",
         "dev.muster.discovery.consul.., javax.net.ssl..",
         "dev.muster.discovery.etcd.., io.etcd.. io.grpc.. io.netty.handler.ssl.. javax.net.ssl..",

@@ -74,8 +74,6 @@ public final class Json {
     public static String explain(JacksonException failure) {
         return Text.escape(String.valueOf(failure.getOriginalMessage())
                 .replaceAll("(?s) \\((start marker|for \\w+ starting) at .*|, from `[^`]*`|: enable `.*", "")
-                // YAML's errors quote the line, which may hold a password.
-                .replaceAll("(?m)^ in .*, line \\d+, column \\d+:\\R.*\\R *\\^$", "")
                 .replaceAll("\\s+", " ")
                 .strip());
     }

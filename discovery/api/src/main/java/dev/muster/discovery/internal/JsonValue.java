@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A place in a parsed document. Asking for the wrong type throws a {@link MalformedException} that names the place. */
 public final class JsonValue {
+    private static final String AN_OBJECT = "an object";
+    private static final String AN_ARRAY = "an array";
+
     private final @Nullable JsonValue parent;
 
     /** Its key or its index in the parent. The path is spelt out only for an error. */
@@ -47,13 +50,13 @@ public final class JsonValue {
     }
 
     public JsonValue get(String name) {
-        Map<?, ?> fields = as(Map.class, "an object");
+        Map<?, ?> fields = as(Map.class, AN_OBJECT);
         return new JsonValue(this, name, fields.get(name), fields.containsKey(name));
     }
 
     public <T> Map<String, T> map(Function<JsonValue, T> reader) {
         Map<String, T> result = new LinkedHashMap<>();
-        for (Object name : as(Map.class, "an object").keySet()) {
+        for (Object name : as(Map.class, AN_OBJECT).keySet()) {
             result.put(name.toString(), reader.apply(get(name.toString())));
         }
         return result;
@@ -61,7 +64,7 @@ public final class JsonValue {
 
     public <T> List<T> list(Function<JsonValue, T> reader) {
         List<T> result = new ArrayList<>();
-        for (Object item : as(List.class, "an array")) {
+        for (Object item : as(List.class, AN_ARRAY)) {
             result.add(reader.apply(new JsonValue(this, result.size(), item, true)));
         }
         return result;
@@ -121,6 +124,9 @@ public final class JsonValue {
             case null -> "null";
             case Map<?, ?> fields -> "an object";
             case List<?> items -> "an array";
+            // Text in the place of a section may be a token, and a URI may hold a password.
+            case String text when expected.equals(AN_OBJECT) || expected.equals(AN_ARRAY) -> "a string";
+            case String text when text.contains("@") -> "a string with an @";
             case String text -> "the string " + Text.quote(text);
             default -> value.toString();
         };

@@ -43,10 +43,6 @@ public final class SecretFiles {
         if (text.isBlank()) {
             throw new MalformedException("it is empty");
         }
-        // These are what bytes in any other encoding turn into.
-        if (text.contains("\uFFFD") || text.contains("\0")) {
-            throw new MalformedException("it is not Unicode text: save it as UTF-8");
-        }
         return text.lines().map(String::strip).filter(line -> !line.isEmpty()).toList();
     }
 }

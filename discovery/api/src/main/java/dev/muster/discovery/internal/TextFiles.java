@@ -1,16 +1,17 @@
 package dev.muster.discovery.internal;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.muster.discovery.MalformedException;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
+import java.io.Reader;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 
-/** Small text files that hold keys and secrets. No message here shows their contents. */
+/** Text files: configs, secrets, keys and snapshots. No message here shows their contents. */
 public final class TextFiles {
     private TextFiles() {}
 
@@ -23,16 +24,29 @@ public final class TextFiles {
         }
     }
 
-    /** Reads UTF-8, or UTF-16 if it starts with a byte order mark. */
+    /** The text of a file's bytes, which are UTF-8, or UTF-16 or UTF-32 with a byte order mark. Nothing is replaced. */
+    public static String decode(byte[] bytes) {
+        StringWriter text = new StringWriter();
+        try (Reader reader = new YamlUnicodeReader(new ByteArrayInputStream(bytes))) {
+            reader.transferTo(text);
+        } catch (IOException e) {
+            throw new MalformedException("it is not Unicode text: save it as UTF-8", e);
+        }
+        if (text.getBuffer().indexOf("\0") >= 0) {
+            throw new MalformedException("it has a NUL character, so it is not text: save it as UTF-8");
+        }
+        return text.toString();
+    }
+
+    /** The errors name the file. */
     static String read(Path file, int maxBytes) {
         try (InputStream in = Files.newInputStream(file)) {
             byte[] bytes = in.readNBytes(maxBytes + 1);
             if (bytes.length > maxBytes) {
                 throw new IOException("it is over " + maxBytes + " bytes");
             }
-            boolean wide = bytes.length > 1 && (bytes[0] & 0xFE) == 0xFE && (bytes[0] ^ bytes[1]) == 1;
-            return new String(bytes, wide ? StandardCharsets.UTF_16 : UTF_8).replace("\uFEFF", "");
-        } catch (IOException e) {
+            return decode(bytes);
+        } catch (IOException | MalformedException e) {
             throw new MalformedException("cannot read " + Text.escape(file.toString()) + ": " + Text.describe(e), e);
         }
     }

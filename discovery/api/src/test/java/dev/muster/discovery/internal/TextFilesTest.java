@@ -1,5 +1,6 @@
 package dev.muster.discovery.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -10,6 +11,7 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -28,7 +30,7 @@ class TextFilesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
+    @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32BE"})
     void aByteOrderMarkAndTheWhiteSpaceAroundASecretAreDropped(Charset charset) throws IOException {
         for (String space : List.of("", "\n", "\r\n", "\r", " \t\n\n")) {
             assertThat(secret("\uFEFF" + space + "Hünter 2" + space, charset)).isEqualTo("Hünter 2");
@@ -54,7 +56,6 @@ class TextFilesTest {
         "hünter2,          windows-1252,  save it as UTF-8",
         "þhunter,          windows-1252,  save it as UTF-8",
         "hunter2,          UTF-16LE,      save it as UTF-8",
-        "hunter2,          X-UTF-32LE-BOM, save it as UTF-8",
         "'hunter2\nold',   UTF-8,         more than one line",
         "'# Ours\rhunter2', UTF-8,        more than one line",
         "' \n',            UTF-8,         is empty"
@@ -64,5 +65,21 @@ class TextFilesTest {
                 .isInstanceOf(MalformedException.class)
                 .hasMessageContainingAll(folder.resolve("secret").toString(), complaint)
                 .hasMessageNotContaining("nter");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"61c3", "c080", "eda080", "efbbbf61ff", "fffe610062", "fffe00d86100", "feffdc000061", "ff"})
+    void bytesThatAreCutShortOrInvalidAreNeverReplaced(String hex) {
+        assertThatThrownBy(() -> TextFiles.decode(HexFormat.of().parseHex(hex)))
+                .isInstanceOf(MalformedException.class)
+                .hasMessageContaining("save it as UTF-8");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "a", "ab", "é", "😀", "a\uFFFDb", "a\uFEFFb"})
+    void validTextOfAnyLengthIsUnchanged(String text) {
+        assertThat(TextFiles.decode(text.getBytes(UTF_8))).isEqualTo(text);
+        assertThat(TextFiles.decode(("\uFEFF" + text).getBytes(UTF_8))).isEqualTo(text);
+        assertThat(TextFiles.decode(("\uFEFF" + text).getBytes(UTF_16LE))).isEqualTo(text);
     }
 }

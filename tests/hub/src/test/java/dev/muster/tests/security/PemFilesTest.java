@@ -56,8 +56,17 @@ class PemFilesTest {
     }
 
     @Test
-    void norDoesARemarkInAnotherEncoding() throws IOException {
-        assertUnchangedBy(text -> "subject=Société\n" + text, ISO_8859_1);
+    void norDoRemarksOrTheMarksOfFilesThatWereJoined() throws IOException {
+        assertUnchangedBy(text -> "\uFEFFsubject=Société\n\uFEFF" + text, UTF_8);
+    }
+
+    @Test
+    void aFileInAnotherEncodingIsNamed() throws IOException {
+        Path latin = saved(plain.ca(), text -> "subject=Société\n" + text, ISO_8859_1);
+
+        assertThatThrownBy(() -> Tls.fromFiles(latin, null, null))
+                .isInstanceOf(MalformedException.class)
+                .hasMessageContainingAll(latin.toString(), "save it as UTF-8");
     }
 
     @Test

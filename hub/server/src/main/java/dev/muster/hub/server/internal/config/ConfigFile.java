@@ -4,15 +4,12 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Text;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.Reader;
-import java.io.StringWriter;
+import dev.muster.discovery.internal.TextFiles;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
+import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.StreamReadFeature;
@@ -27,7 +24,7 @@ public final class ConfigFile {
     private ConfigFile() {}
 
     public static Settings read(byte[] file) {
-        String text = decode(file);
+        String text = TextFiles.decode(file);
         Optional<String> firstLine = text.lines()
                 .map(String::strip)
                 .filter(line -> !line.isEmpty() && !line.startsWith("#") && !line.equals("---"))
@@ -36,7 +33,7 @@ public final class ConfigFile {
             return Settings.DEFAULTS;
         }
         boolean isJson = "{[/".indexOf(firstLine.get().charAt(0)) >= 0;
-        JsonValue root = Json.read(() -> isJson ? jsonParser(text) : yamlParser(text));
+        JsonValue root = parse(text, isJson);
         for (String key : root.map(value -> value).keySet()) {
             if (!SECTIONS.contains(key)) {
                 boolean misplaced = Arrays.stream(Setting.values())
@@ -52,16 +49,15 @@ public final class ConfigFile {
         return root.get("server").optional(settings::withServer).orElse(settings);
     }
 
-    private static String decode(byte[] file) {
-        try (Reader reader = new YamlUnicodeReader(new ByteArrayInputStream(file))) {
-            StringWriter text = new StringWriter();
-            reader.transferTo(text);
-            if (text.toString().contains("\0")) {
-                throw new IOException("it may be UTF-16 with no byte order mark");
+    private static JsonValue parse(String text, boolean isJson) {
+        try {
+            return Json.read(() -> isJson ? jsonParser(text) : yamlParser(text));
+        } catch (MalformedException e) {
+            if (e.getCause() instanceof JacksonException failure) {
+                throw SyntaxErrors.explain(isJson ? "JSON" : "YAML", failure);
             }
-            return text.toString();
-        } catch (IOException e) {
-            throw new MalformedException("the config is not Unicode text: save it as UTF-8", e);
+            // Without its cause, which may quote a value.
+            throw new MalformedException(Text.describe(e));
         }
     }
 

@@ -15,6 +15,12 @@ public final class Keys {
     private Keys() {}
 
     public static MalformedException unknown(String section, String key, Collection<String> known) {
+        if (!key.matches("[\\p{L}\\p{N}_ .-]*")) {
+            // A value has run into its key, or was split at a comma, and it may hold a password.
+            String start = known.stream().filter(key::startsWith).findFirst().orElse("");
+            return new MalformedException("unknown config key " + Text.quote(section + start + "...")
+                    + ": put a colon and a space after each key, and quotes around a value that has a comma");
+        }
         String typed = key.substring(0, Math.min(key.length(), 64)).toLowerCase(Locale.ROOT);
         String hint = known.stream()
                 .filter(candidate -> candidate.startsWith(typed) || distance(typed, candidate) <= MAX_TYPOS)
@@ -28,7 +34,7 @@ public final class Keys {
     }
 
     /** The number of single-character edits between two words. */
-    private static int distance(String a, String b) {
+    public static int distance(String a, String b) {
         int[] row = IntStream.rangeClosed(0, b.length()).toArray();
         for (int i = 1; i <= a.length(); i++) {
             int diagonal = row[0];

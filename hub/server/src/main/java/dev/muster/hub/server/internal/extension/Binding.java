@@ -7,6 +7,7 @@ import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.server.internal.config.Keys;
 import dev.muster.node.InstanceId;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -17,7 +18,9 @@ import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.MapperFeature;
 import tools.jackson.databind.ValueDeserializer;
+import tools.jackson.databind.exc.MismatchedInputException;
 import tools.jackson.databind.exc.UnrecognizedPropertyException;
+import tools.jackson.databind.exc.ValueInstantiationException;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.databind.ser.std.ToStringSerializer;
@@ -52,7 +55,7 @@ public final class Binding {
             }
             return value;
         } catch (JacksonException e) {
-            throw new MalformedException(what + " does not fit" + problem("", e), e);
+            throw new MalformedException(what + " does not fit" + problem(e), e);
         }
     }
 
@@ -66,16 +69,30 @@ public final class Binding {
             throw Keys.unknown(
                     path.substring(0, path.length() - e.getPropertyName().length()), e.getPropertyName(), known);
         } catch (JacksonException e) {
-            throw new MalformedException("the config is wrong" + problem(section, e), e);
+            // Jackson's message and its exception quote the value, which may be a password.
+            throw new MalformedException("the config is wrong at " + Text.quote(path(section, e)) + ": " + expected(e));
         }
+    }
+
+    private static String expected(JacksonException failure) {
+        if (failure instanceof ValueInstantiationException && failure.getCause() instanceof Exception refusal) {
+            return Text.describe(refusal);
+        }
+        Class<?> type = failure instanceof MismatchedInputException wrong ? wrong.getTargetType() : null;
+        if (type == null) {
+            return "its bundle cannot read that value";
+        }
+        return type.isEnum()
+                ? "it must be one of " + Arrays.toString(type.getEnumConstants())
+                : "it needs a value of the type " + type.getSimpleName();
     }
 
     public static String write(Object value) {
         return WIRE.writeValueAsString(value);
     }
 
-    private static String problem(String root, JacksonException failure) {
-        String path = path(root, failure);
+    private static String problem(JacksonException failure) {
+        String path = path("", failure);
         // A record's constructor says why it refuses better than Jackson's wrapping does.
         String why = failure.getCause() instanceof IllegalArgumentException refusal
                 ? Text.describe(refusal)

@@ -3,6 +3,8 @@ package dev.muster.hub.server.internal.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.muster.discovery.MalformedException;
 import java.io.IOException;
@@ -13,9 +15,12 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Config files as people save and type them. */
@@ -104,5 +109,37 @@ class ConfigFileTest {
     void tabsMayIndentJsonButNotYaml() {
         assertThat(ConfigFile.read(JSON.replace("  ", "\t").getBytes(UTF_8))).isEqualTo(PLAIN);
         assertRefused(YAML.replace("\n  ", "\n\t").getBytes(UTF_8), "TAB");
+    }
+
+    static Stream<Arguments> mistakesBesideASecret() {
+        return Stream.of(
+                arguments("hunter2", "must be an object"),
+                arguments("access: [hunter2]", "\"access[0]\" must be an object"),
+                arguments("access: hunter2", "\"access\" must be an array"),
+                arguments("server:\n  store:etcd://u:hunter2@h", "\"server\" must be an object"),
+                arguments("server: {store:etcd://u:hunter2@h}", "\"server.store...\""),
+                arguments("server: {store etcd://u:hunter2@h: 1}", "\"server.store...\""),
+                arguments("server:\n  ttl_ms: 1\n    store:etcd://u:hunter2@h", "\"server.ttl_ms\" must be"),
+                arguments("server: {bind_addr: 'etcd://u:hunter2@h'}", "must be an IP address"),
+                arguments("server:\n  store: \"etcd://u:hunter2@h\n  standby: true\n", "(line 2): a quote"),
+                arguments("server:\n  store: etcd://u:hunter2: x@h", "(line 2): check the indentation"),
+                arguments("server:\n\tstore: etcd://u:hunter2@h", "(line 2): a line is indented with a TAB"),
+                arguments("bundles:\n  db:\n    password: *hunter2", "(line 3): put quotes"),
+                arguments("bundles:\n  db:\n    password: @hunter2", "(line 3): put quotes"),
+                arguments("bundles:\n  db:\n    password: !hunter2!x y", "(line 3): put quotes"),
+                arguments("bundles:\n  db:\n    password: \"\\Uhunter2x\"", "(line 3): in double quotes"),
+                arguments("{\"bundles\": {\"db\":\n{\"password\": hunter2}}}", "(line 2): put double quotes"),
+                arguments("{\"server\": {\"store\": \"etcd://u:a\"hunter2@h\"}}", "not valid JSON (line 1)"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("mistakesBesideASecret")
+    void noErrorOrItsCauseShowsASecret(String file, String complaint) {
+        Throwable error = catchThrowable(() -> ConfigFile.read(file.getBytes(UTF_8)));
+
+        assertThat(error).isInstanceOf(MalformedException.class).hasMessageContaining(complaint);
+        for (Throwable each = error; each != null; each = each.getCause()) {
+            assertThat(each.toString()).doesNotContain("hunt", "'h'");
+        }
     }
 }
