@@ -201,11 +201,17 @@ final class ServeCommand extends Subcommand {
         String variable = "MUSTER" + flag.substring(1).replace('-', '_').toUpperCase(Locale.ROOT);
         try {
             return Main.flagOrEnvironment(value, variable)
+                    .filter(text -> value != null || !isServiceLink(variable, text))
                     .map(text -> config.with(key, text))
                     .orElse(config);
         } catch (MalformedException e) {
             throw new MalformedException((value != null ? flag : variable) + ": " + e.getMessage(), e);
         }
+    }
+
+    /** Kubernetes and Docker set {@code NAME_PORT=tcp://IP:PORT} for each service, and one may be named muster-public. */
+    private static boolean isServiceLink(String variable, String value) {
+        return variable.endsWith("_PORT") && value.matches("(tcp|udp|sctp)://\\S+:[0-9]+");
     }
 
     private static HubConfig read(String file) {

@@ -58,6 +58,32 @@ class ServeTest extends CliFixture {
     }
 
     @Test
+    void theVariablesThatAnOrchestratorSetsForServicesOfOurNameChangeNothing() throws Exception {
+        for (String service : List.of("", "_PUBLIC", "_CONTROL", "_NODE", "_REGISTRY", "_CONFIG", "_STORE", "_TLS")) {
+            String name = "MUSTER" + service;
+            environment.put(name + "_NAME", "/app/muster");
+            environment.put(name + "_SERVICE_HOST", "192.0.2.9");
+            environment.put(name + "_SERVICE_PORT", "1337");
+            environment.put(name + "_SERVICE_PORT_HTTP", "1337");
+            environment.put(name + "_PORT", "tcp://192.0.2.9:1337");
+            environment.put(name + "_PORT_1337_TCP", "tcp://192.0.2.9:1337");
+            environment.put(name + "_PORT_1337_TCP_ADDR", "192.0.2.9");
+            environment.put(name + "_PORT_1337_TCP_PORT", "1337");
+            environment.put(name + "_PORT_1337_TCP_PROTO", "tcp");
+        }
+        environment.put("MUSTER_NODE_PORT", "udp://[2001:db8::9]:7337");
+        Path config = file(
+                "hub.yaml", "server: {public_port: %d, control_port: %d}".formatted(open.number(), control.number()));
+
+        muster("serve", "--config", config).awaitLine("curl");
+        plain("s", "'host':'a','port':1,'ttl_ms':600000");
+
+        assertThat(run("resolve", "s")).singleElement().asString().contains("a:1");
+        environment.put("MUSTER_PUBLIC_PORT", "http://192.0.2.9:1337");
+        assertThat(fail(2, "serve")).contains("MUSTER_PUBLIC_PORT", "a whole number");
+    }
+
+    @Test
     void aWrongConfigExitsTwoBeforeAPortIsTriedAndATakenPortSaysWhatToDo() throws Exception {
         start();
         environment.put("MUSTER_PUBLIC_PORT", "" + open.number());
