@@ -135,6 +135,10 @@ class HubConfigTest {
             server: {ttl_ms: }                            | "server.ttl_ms"
             server: {public_port: 65536}                  | "server.public_port"
             server: {bind_addr: localhost}                | "server.bind_addr" must be an IP address
+            server: {bind_addr: 224.0.0.1}                | "server.bind_addr" must be an IP address
+            server: {ttl_ms: 2147483648}                  | "server.ttl_ms" must be a whole number from 1
+            server: {max_watches: 18446744073709551617}   | "server.max_watches"
+            server: {advertise: 0.0.0.0}                  | "server.advertise"
             server: {insecure: maybe}                     | "server.insecure"
             server: {allowed_hosts: "hub.example:80"}     | "hub.example:80" must be a host name
             server: {allowed_hosts: ["http://a"]}         | no scheme, port or wildcard
@@ -153,6 +157,11 @@ class HubConfigTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
+                "ttl_ms",
+                "keep_alive_ms",
+                "max_withdrawal_ms",
+                "read_timeout_ms",
+                "idle_timeout_ms",
                 "prune_interval_ms",
                 "heartbeat_interval_ms",
                 "lock_timeout_ms",
@@ -161,5 +170,34 @@ class HubConfigTest {
             })
     void refusesAZeroIntervalOrTimeout(String key) {
         assertThatThrownBy(() -> HubConfig.defaults().with(key, 0)).hasMessageContaining(key);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            server: {ttl_ms: 5}                       | ttl_ms must be at least 10, not 5: it is in milliseconds
+            server: {heartbeat_interval_ms: 1}        | heartbeat_interval_ms must be at least 10
+            server: {keep_alive_ms: 2}                | keep_alive_ms must be at least 10
+            server: {step_timeout_ms: 5}              | step_timeout_ms must be at least 10
+            server: {max_withdrawal_ms: 1}            | max_withdrawal_ms must be at least 10
+            server: {read_timeout_ms: 9}              | read_timeout_ms must be at least 10
+            server: {idle_timeout_ms: 2}              | idle_timeout_ms must be at least 10
+            server: {max_body_bytes: 2}               | max_body_bytes must be at least 21
+            server: {max_connections: 1}              | max_connections must be at least 2
+            server: {advertise: "localhost:7337"}     | --node-port (node_port)
+            server: {advertise: "[::1]:7337"}         | --node-port (node_port)
+            """)
+    void refusesToStartWithSettingsThatCannotWork(String file, String complaint) {
+        HubConfig config = HubConfig.parse(file.getBytes(UTF_8)).withPorts(0, 0);
+
+        assertThatThrownBy(() -> Hub.builder(config).serve().close())
+                .isInstanceOf(MalformedException.class)
+                .hasMessageContaining(complaint);
+    }
+
+    @Test
+    void refusesToStartWithRulesThatLetNobodyRegister() {
+        Hub.Builder builder = Hub.builder(HubConfig.defaults().withPorts(0, 0)).allowToken("reader", List.of());
+
+        assertThatThrownBy(() -> builder.serve().close()).hasMessageContaining("nobody could register");
     }
 }

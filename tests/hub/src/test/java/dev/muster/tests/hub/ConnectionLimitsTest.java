@@ -89,12 +89,13 @@ class ConnectionLimitsTest extends HubFixture {
 
     @Test
     void soIsAChunkedOneOnceItHasGrownSo() throws IOException {
-        set("max_body_bytes", 4);
+        set("max_body_bytes", 24);
         start();
 
         ask(
                         control,
-                        "POST /v1/instances HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n3\r\n   \r\n3\r\n   \r\n")
+                        "POST /v1/instances HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
+                                + ("d\r\n" + " ".repeat(13) + "\r\n").repeat(2))
                 .isError(400, "bad_request")
                 .says("max_body_bytes");
     }

@@ -103,6 +103,11 @@ class LifecycleTest extends HubFixture {
         assertRefused(builder().bundle(new TestBundle("quota", List.of(), installer -> {})), "takes no settings");
         withSections("{'quota':{'limit':1,'limt':1}}");
         assertRefused(builder().bundle(bundle("quota")), "\"bundles.quota.limt\": did you mean \"limit\"?");
+        withSections("{'quota':{'limit':'hunter2'}}");
+        assertThatThrownBy(builder().bundle(bundle("quota"))::serve)
+                .hasMessageContainingAll("\"bundles.quota.limit\"", "the type int")
+                .hasMessageNotContaining("hunter")
+                .hasNoCause();
         assertThat(log).isEmpty();
     }
 
@@ -200,15 +205,14 @@ class LifecycleTest extends HubFixture {
 
     @Test
     void portZeroPicksFreePortsAndZeroIsAllowedWhereItMeansSomething() {
-        hub = Hub.builder(config.withPorts(0, 0).with("ttl_ms", 0).with("heartbeat_max_failures", 0))
+        hub = Hub.builder(config.withPorts(0, 0).with("heartbeat_max_failures", 0))
                 .serve();
         assertThat(hub.publicAddress().getPort())
                 .isPositive()
                 .isNotEqualTo(hub.controlAddress().getPort());
         Owner owner = new Owner(
                 new Port(hub.controlAddress().getPort()), InstanceId.random().toString(), null);
-        owner.tryRegister();
-        await().until(() -> owner.lookUp().status() == 404);
+        owner.register().lookUp().is(200);
     }
 
     @Test

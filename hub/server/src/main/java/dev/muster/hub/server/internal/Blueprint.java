@@ -9,6 +9,7 @@ import dev.muster.hub.server.internal.access.Access;
 import dev.muster.hub.server.internal.config.AccessRule;
 import dev.muster.hub.server.internal.config.Bind;
 import dev.muster.hub.server.internal.config.Binds;
+import dev.muster.hub.server.internal.config.Consistency;
 import dev.muster.hub.server.internal.config.Machine;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
@@ -36,7 +37,7 @@ public record Blueprint(
         MonotonicClock clock) {
     /** Finds every mistake that can be found with no store and no port, so that a standby fails now and not when needed. */
     Plan check() {
-        settings.check();
+        Consistency.check(settings);
         Binds binds = Binds.of(settings);
         List<AccessRule> rules = new ArrayList<>(settings.access());
         rules.addAll(access);
@@ -46,11 +47,13 @@ public record Blueprint(
                 .or(() -> settings.file(Setting.TOKEN_FILE).map(file -> AccessRule.ofTokenFile(file, everyService)))
                 .ifPresent(rules::add);
         checkGuarded(binds, rules);
+        Access granted = new Access(rules, settings.flag(Setting.PROTECT_READS));
+        checkSomebodyMayRegister(binds.control(), rules);
         return new Plan(
                 Machine.current()
                         .fit(settings, binds.open().isTls() || binds.control().isTls()),
                 binds,
-                new Access(rules, settings.flag(Setting.PROTECT_READS)),
+                granted,
                 ExtensionGraph.startOrder(bundles, extensions, settings.bundles()),
                 clock);
     }
@@ -73,6 +76,17 @@ public record Blueprint(
                 && !binds.open().mode().asksForCertificate()) {
             throw new MalformedException(
                     "an access rule names an identity, but no listener asks for a certificate: set control_tls to optional or required");
+        }
+    }
+
+    private static void checkSomebodyMayRegister(Bind control, List<AccessRule> rules) {
+        if (!rules.isEmpty()
+                && rules.stream()
+                        .filter(rule ->
+                                rule.identity() == null || control.mode().asksForCertificate())
+                        .allMatch(rule -> rule.services().isEmpty())) {
+            throw new MalformedException("nobody could register: give a token_file, or an access rule that has services"
+                    + " and, if it names an identity, control_tls of optional or required");
         }
     }
 

@@ -19,7 +19,7 @@ public enum Setting {
     TOKEN_FILE(""),
     INSECURE(false),
 
-    TTL_MS(30_000, 0),
+    TTL_MS(30_000, 1),
     PRUNE_INTERVAL_MS(10_000, 1),
     HEARTBEAT_INTERVAL_MS(10_000, 1),
     HEARTBEAT_MAX_FAILURES(3, 0),
@@ -123,7 +123,8 @@ public enum Setting {
         if (this == STORE) {
             return json.parsed(Setting::checkStore);
         }
-        if (name().endsWith("BIND_ADDR") && Hosts.literal(text).isEmpty()) {
+        if (name().endsWith("BIND_ADDR")
+                && Hosts.literal(text).filter(ip -> !ip.isMulticastAddress()).isEmpty()) {
             throw json.mustBe("an IP address such as 127.0.0.1, 0.0.0.0 or ::1");
         }
         if (json.string().isBlank()) {

@@ -1,6 +1,5 @@
 package dev.muster.hub.server.internal.config;
 
-import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.TextFiles;
 import dev.muster.hub.protocol.ErrorCode;
@@ -42,21 +41,6 @@ public record Settings(Map<Setting, Object> values, Map<String, String> bundles,
             changed.put(setting, setting.read(value));
         });
         return new Settings(Map.copyOf(changed), bundles, access);
-    }
-
-    /** Checks what no single key shows. */
-    public void check() {
-        Map<Integer, Setting> taken = new HashMap<>();
-        for (Setting port : List.of(Setting.PUBLIC_PORT, Setting.CONTROL_PORT, Setting.NODE_PORT)) {
-            Setting other = number(port) > 0 ? taken.put(number(port), port) : null;
-            if (other != null) {
-                throw new MalformedException(
-                        other.key() + " and " + port.key() + " are both " + number(port) + ": they must differ");
-            }
-        }
-        if (flag(Setting.STANDBY) && text(Setting.STORE).equals("memory")) {
-            throw new MalformedException("a standby waits for a store that hubs share: name one with --store (store)");
-        }
     }
 
     public int number(Setting setting) {
