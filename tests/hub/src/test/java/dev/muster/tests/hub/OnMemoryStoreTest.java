@@ -41,6 +41,20 @@ class OnMemoryStoreTest {
     }
 
     @Nested
+    class NothingIgnored extends NothingIgnoredTest {
+        NothingIgnored() {
+            useMemoryStore();
+        }
+    }
+
+    @Nested
+    class Probes extends ProbesTest {
+        Probes() {
+            useMemoryStore();
+        }
+    }
+
+    @Nested
     class Routes extends RoutesTest {
         Routes() {
             useMemoryStore();

@@ -64,7 +64,8 @@ class RoutesTest extends HubFixture {
                     .isJson("{'hub_id':'" + hub.id() + "','velo_instance_id':null,"
                             + "'extensions':[{'name':'ledger','requires':[],'registration_requires':[],'descriptor':{'owners':0}}],"
                             + "'control_port':" + control.number()
-                            + ",'features':['attempt_key','endpoints','withdrawals'],'renew_after_ms':10000}");
+                            + ",'features':['attempt_key','endpoints','withdrawals'"
+                            + (port.equals(control) ? ",'control'" : "") + "],'renew_after_ms':10000}");
         }
         ledger.crashIn("descriptor");
         open.get("/v1/hub").isError(500, "internal");
@@ -150,7 +151,7 @@ class RoutesTest extends HubFixture {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "/",
+                "/v1",
                 "/v1/nothing",
                 "/v1/health/",
                 "/v1/services/",

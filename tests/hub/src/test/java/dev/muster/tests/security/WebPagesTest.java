@@ -81,6 +81,17 @@ class WebPagesTest extends HubFixture {
     }
 
     @Test
+    void soIsNginxsNameForItsUpstreamButNoSitesNameThatItPassesOn() throws IOException {
+        start();
+        String request = "GET /v1/status HTTP/1.0\r\nHost: %s\r\n\r\n";
+
+        closing(new Line(open)).send(request.formatted("muster_hub")).answer().is(200);
+        for (String site : List.of("other.example", "other.", "other:1337")) {
+            closing(new Line(open)).send(request.formatted(site)).answer().says("allowed_hosts");
+        }
+    }
+
+    @Test
     void http2WhichHasNoHostHeaderIsNotServed() throws IOException {
         start();
 

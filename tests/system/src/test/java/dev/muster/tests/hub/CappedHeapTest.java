@@ -173,7 +173,7 @@ class CappedHeapTest extends HubFixture {
     void requestsPipelinedBehindWatches() throws IOException {
         // A body first, after which the hub takes 64 KiB from the socket at each read.
         String opening = Line.post("/v1/instances", " ".repeat(300_000));
-        String queued = Line.get("/v1/services/s/watch") + Line.get("/").repeat(2000);
+        String queued = Line.get("/v1/services/s/watch") + Line.get("/x").repeat(2000);
         for (int i = 0; i < 300; i++) {
             Line line = line(process.control);
             line.send(opening).answer().is(400);

@@ -167,7 +167,7 @@ class OpenApiTest extends OperatorFixture {
         Stream.of("", "/endpoints").forEach(view -> ask("GET /v1/services/{service}" + view, "s", null));
         Stream.of("health", "ready", "hub", "status", "services", "instances", "prometheus/targets", "openapi.json")
                 .forEach(name -> ask("GET /v1/" + name, "", null));
-        Stream.of("/metrics", "/ui").forEach(name -> ask("GET " + name, "", null));
+        Stream.of("/metrics", "/", "/ui").forEach(name -> ask("GET " + name, "", null));
         watch("GET /v1/services/{service}/watch", "s");
         watch("GET /v1/services/{service}/endpoints/watch", "s");
         watch("GET /v1/watch", "?caller=me", SESSION + ": " + secret);

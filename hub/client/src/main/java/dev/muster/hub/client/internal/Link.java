@@ -180,7 +180,8 @@ public final class Link {
         HubRequest describe = HubRequest.open("GET", Wire.HUB).within(Http.CONNECT_TIMEOUT);
         try {
             HubInfoBody info = read(host, describe, HubInfoBody::read);
-            ServerAddress port = host.withPort(uri.controlPort() != 0 ? uri.controlPort() : info.controlPort());
+            int reported = info.features().contains(Wire.FEATURE_CONTROL) ? host.port() : info.controlPort();
+            ServerAddress port = host.withPort(uri.controlPort() != 0 ? uri.controlPort() : reported);
             checkSameHub(
                     host,
                     port,

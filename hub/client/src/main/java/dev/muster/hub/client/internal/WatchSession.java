@@ -22,6 +22,7 @@ import dev.muster.hub.protocol.internal.WatchTiming;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.node.internal.Uuids;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -42,6 +43,9 @@ import org.slf4j.LoggerFactory;
 public final class WatchSession {
     private static final Logger LOG = LoggerFactory.getLogger(WatchSession.class);
     private static final Duration GOODBYE_TIMEOUT = Duration.ofMillis(1500);
+
+    /** Keeps a message well under the 1 MB that nginx takes by default, even with the longest names. */
+    private static final int MAX_SERVICES_PER_MESSAGE = 1024;
 
     private final Link link;
     private final String caller;
@@ -313,7 +317,13 @@ public final class WatchSession {
             newest.getValue().feed.end(new HubException(ErrorCode.UNAVAILABLE, why).withReason(Wire.REASON_LIMIT));
         }
         SessionBody message = SessionBody.empty(++seq, leaving);
-        for (String service : untold.stream().filter(not(awaited::contains)).toList()) {
+        // Unfollows go first, since they make room under the hub's limit.
+        List<String> news = untold.stream()
+                .filter(not(awaited::contains))
+                .sorted(Comparator.comparing(followed::containsKey))
+                .limit(MAX_SERVICES_PER_MESSAGE)
+                .toList();
+        for (String service : news) {
             untold.remove(service);
             FollowedService entry = followed.get(service);
             if (entry == null) {

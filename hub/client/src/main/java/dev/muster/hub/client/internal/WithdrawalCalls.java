@@ -10,13 +10,16 @@ final class WithdrawalCalls {
     /** Less time than this is not worth another request. */
     private static final Duration LEAST_WAIT = Duration.ofMillis(50);
 
+    /** Proxies commonly give up on an answer after 30 to 60 s, and may then count the hub as down. */
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(20);
+
     private WithdrawalCalls() {}
 
     /** The hub is asked to wait a little less than the client will, so that its answer arrives. */
     static HubRequest request(String path, Deadline deadline, Duration clientTimeout) {
         Duration remaining = deadline.remaining();
         Duration longest = Deadline.longer(clientTimeout.minus(Link.ANSWER_ALLOWANCE), clientTimeout.dividedBy(2));
-        Duration wait = Deadline.shorter(remaining, longest);
+        Duration wait = Deadline.shorter(remaining, Deadline.shorter(longest, LONGEST_WAIT));
         return HubRequest.control(
                         "POST", path + "?timeout_ms=" + wait.toMillis() + "&remaining_ms=" + remaining.toMillis())
                 .within(wait.plus(Link.ANSWER_ALLOWANCE));

@@ -14,6 +14,9 @@ public record Attempt(UUID key, long number) {
     }
 
     static @Nullable Attempt read(JsonValue body) {
+        if (body.get("attempt").tree() != null && body.get("attempt_key").tree() == null) {
+            throw body.get("attempt_key").mustBe("a UUID, if there is an \"attempt\"");
+        }
         return body.get("attempt_key")
                 .optional(
                         key -> new Attempt(Uuids.read(key), body.get("attempt").longValue()))

@@ -1,6 +1,7 @@
 package dev.muster.hub.protocol.internal;
 
 import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Rules;
@@ -21,6 +22,10 @@ public record Listing(int weight, Map<String, String> metadata) {
     /** {@code bare} is the endpoint that the peer's address gives. */
     public Endpoint applyTo(Endpoint bare) {
         Rules.checkNotReserved(metadata);
+        String address = metadata.get(Rules.PEER_KEY);
+        if (address != null && !address.equals(bare.metadata().get(Rules.PEER_KEY))) {
+            throw new MalformedException("the hub sets a peer's " + Rules.PEER_KEY + " from its worker address");
+        }
         return Peers.listed(bare, weight, metadata);
     }
 

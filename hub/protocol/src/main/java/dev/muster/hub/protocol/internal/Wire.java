@@ -50,6 +50,9 @@ public final class Wire {
     public static final String FEATURE_ENDPOINTS = "endpoints";
     public static final String FEATURE_WITHDRAWALS = "withdrawals";
 
+    /** Listed only by the control listener, so that a client which reached it through another port keeps to that port. */
+    public static final String FEATURE_CONTROL = "control";
+
     public static final String REASON_EXPIRED = "expired";
     public static final String REASON_REPLACED = "replaced";
     public static final String REASON_TOKEN = "token";

@@ -3,6 +3,7 @@ package dev.muster.hub.server.internal.http;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.Text;
+import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.internal.config.AllowedHosts;
 import dev.muster.hub.server.internal.config.Bind;
 import dev.muster.hub.server.internal.config.Setting;
@@ -10,7 +11,11 @@ import dev.muster.hub.server.internal.config.Settings;
 import io.netty.util.AsciiString;
 import io.vertx.core.MultiMap;
 import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpVersion;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class BrowserGuard {
     private static final CharSequence FETCH_SITE = AsciiString.cached("sec-fetch-site");
     private static final CharSequence FETCH_DESTINATION = AsciiString.cached("sec-fetch-dest");
+    private static final Pattern UPSTREAM_NAME = Pattern.compile("[A-Za-z0-9_-]+");
 
     private final boolean enabled;
     private final Set<String> allowed;
@@ -32,12 +38,13 @@ final class BrowserGuard {
     }
 
     /** Throws the 400 to answer. A request with no {@code Host}, such as a load balancer's check, is not a browser's. */
-    void check(MultiMap headers) {
+    void check(HttpServerRequest request) {
         if (!enabled) {
             return;
         }
+        MultiMap headers = request.headers();
         String authority = headers.get(HttpHeaders.HOST);
-        if (authority != null) {
+        if (authority != null && !namesAnUpstreamBlock(request, authority)) {
             String host = hostOf(authority);
             if (!isAllowedName(host) && Hosts.literal(host).isEmpty()) {
                 throw refusal("this hub does not answer to the host " + Text.quote(authority));
@@ -45,13 +52,28 @@ final class BrowserGuard {
         }
         String origin = headers.get(HttpHeaders.ORIGIN);
         if (origin != null) {
-            if (!isOwn(origin, authority)) {
+            if (!isOwn(origin, authority) && !isForDashboardFile(request)) {
                 throw refusal("this hub does not answer web pages from " + Text.quote(origin));
             }
         } else if ("cross-site".equals(headers.get(FETCH_SITE)) && !"document".equals(headers.get(FETCH_DESTINATION))) {
             // Following a link is let through. An image or a frame could hold a watch open unseen.
             throw new MalformedException("a page of another site may link to this hub, but not load from it");
         }
+    }
+
+    /**
+     * By default nginx speaks HTTP/1.0, which no browser does, and sends the name of its upstream block as the host. It may pass on a
+     * page's own name instead, but a name that a site can own has a dot.
+     */
+    private static boolean namesAnUpstreamBlock(HttpServerRequest request, String authority) {
+        return request.version() == HttpVersion.HTTP_1_0
+                && UPSTREAM_NAME.matcher(authority).matches();
+    }
+
+    /** A browser sends an origin for the dashboard's script, which differs from the host behind a proxy. The file is no secret. */
+    private static boolean isForDashboardFile(HttpServerRequest request) {
+        String path = request.path();
+        return request.method().equals(HttpMethod.GET) && path != null && path.startsWith(Wire.UI + "/");
     }
 
     /** Any site can be served from an IP address, so as an origin only loopback and the hub's own count. */

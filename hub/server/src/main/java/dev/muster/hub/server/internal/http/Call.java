@@ -29,6 +29,7 @@ public final class Call {
     private final String uri;
     private final MultiMap headers;
     private final SocketAddress remote;
+    private final SocketAddress local;
     private final RequestBodies bodies;
     private final byte[] body;
     private final Caller caller;
@@ -49,6 +50,7 @@ public final class Call {
         this.uri = request.uri();
         this.headers = request.headers();
         this.remote = request.remoteAddress();
+        this.local = request.localAddress();
         this.bodies = bodies;
         this.body = body;
     }
@@ -75,12 +77,24 @@ public final class Call {
         return Long.parseLong(text);
     }
 
-    /** Refuses a parameter that is not one of these, or that is given twice. */
-    public void checkQuery(String... known) {
+    /** Refuses whatever the route would ignore. */
+    void checkInput() {
+        Route.Input input = route.input;
+        if (input.isChecked() && uri.indexOf('?') >= 0) {
+            checkQuery(input.query());
+        }
+        if (!input.takesBody() && hasBody()) {
+            // Some clients cannot post without a body, and send an empty object under any content type.
+            bodies.parse(body).optional(BodyFields.NONE::check);
+        }
+    }
+
+    private void checkQuery(List<String> known) {
         parameters().forEach((name, values) -> {
-            if (!List.of(known).contains(name) || values.size() > 1) {
-                throw new MalformedException("the parameter " + Text.quote(name)
-                        + " is unknown or repeated; this route takes one each of " + List.of(known));
+            if (!known.contains(name) || values.size() > 1) {
+                throw new MalformedException(
+                        "the parameter " + Text.quote(name) + " is unknown or repeated; this route takes "
+                                + (known.isEmpty() ? "none" : "one each of " + known));
             }
         });
     }
@@ -116,6 +130,11 @@ public final class Call {
 
     public String remoteHost() {
         return remote == null ? "an unknown address" : remote.hostAddress();
+    }
+
+    /** The port of the listener that it came to; -1 if its connection has gone. */
+    public int localPort() {
+        return local == null ? -1 : local.port();
     }
 
     public boolean hasBody() {

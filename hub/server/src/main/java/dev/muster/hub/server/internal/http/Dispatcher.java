@@ -6,13 +6,16 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.internal.access.Access;
 import dev.muster.hub.server.internal.access.TlsCaller;
+import io.netty.util.AsciiString;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import java.io.IOException;
+import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +23,11 @@ import org.jspecify.annotations.Nullable;
 /** Takes the requests of one event loop to their routes, and their answers back. */
 final class Dispatcher {
     private static final byte[] NO_BODY = {};
+    private static final CharSequence NO_STORE = AsciiString.cached("no-store");
+
+    /** HAProxy checks with OPTIONS, of the root unless it is given a path. These are the routes that answer it. */
+    private static final Map<String, String> PROBED_BY_OPTIONS =
+            Map.of("/", Wire.READY, "*", Wire.READY, Wire.READY, Wire.READY, Wire.HEALTH, Wire.HEALTH);
 
     private final Connections connections;
     private final Access access;
@@ -70,12 +78,18 @@ final class Dispatcher {
     private void dispatch(
             Connection connection, HttpServerRequest request, BrowserGuard guard, @Nullable Router router) {
         try {
-            guard.check(request.headers());
+            guard.check(request);
             if (router == null) {
                 throw HubException.notReady("the hub is starting");
             }
-            String[] segments = Route.split(requireNonNullElse(request.path(), ""));
-            Route route = route(request, router, segments);
+            String path = requireNonNullElse(request.path(), "");
+            String method = request.method().name();
+            if (request.method().equals(HttpMethod.OPTIONS) && PROBED_BY_OPTIONS.containsKey(path)) {
+                path = PROBED_BY_OPTIONS.get(path);
+                method = "GET";
+            }
+            String[] segments = Route.split(path);
+            Route route = route(request, router, method, segments);
             serve(connection, request, route, segments);
         } catch (Throwable failure) {
             send(request, Reply.error(failure));
@@ -89,39 +103,62 @@ final class Dispatcher {
             access.admit(route.need, authorization, caller);
             Function<byte[], Call> call = body -> new Call(route, segments, request, bodies, body, caller, access);
             switch (route.action) {
+                case Route.Action.Inline inline
+                when hasBody(request) -> serveBlocking(connection, request, route, inline.handler(), call);
                 case Route.Action.Inline inline ->
-                    send(connection, request, route, inline.handler().handle(call.apply(NO_BODY)));
+                    send(connection, request, route, inline.handler().handle(checked(call.apply(NO_BODY))));
                 case Route.Action.Streaming streaming -> {
+                    if (hasBody(request)) {
+                        throw new MalformedException("a watch is opened with no body");
+                    }
                     streams.open(
                             connection,
                             request,
                             loop,
                             () -> access.admits(route.need, authorization, caller),
-                            streaming.handler().accept(call.apply(NO_BODY)));
+                            streaming.handler().accept(checked(call.apply(NO_BODY))));
                     route.answers().answered(200);
                 }
-                case Route.Action.Blocking action ->
-                    bodies.read(
-                            request,
-                            (body, release) -> blocking.start(
-                                    route,
-                                    action.handler(),
-                                    call.apply(body),
-                                    reply -> loop.execute(() -> {
-                                        release.run();
-                                        send(connection, request, route, reply);
-                                    })),
-                            refusal -> send(connection, request, route, Reply.error(refusal)));
+                case Route.Action.Blocking action -> serveBlocking(connection, request, route, action.handler(), call);
             }
         } catch (Throwable failure) {
             send(connection, request, route, Reply.error(failure));
         }
     }
 
-    private static Route route(HttpServerRequest request, Router router, String[] segments) {
-        Route route = router.find(request.method().name(), segments);
+    private void serveBlocking(
+            Connection connection,
+            HttpServerRequest request,
+            Route route,
+            Route.Handler handler,
+            Function<byte[], Call> call) {
+        bodies.read(
+                request,
+                (body, release) -> blocking.start(
+                        route,
+                        unchecked -> handler.handle(checked(unchecked)),
+                        call.apply(body),
+                        reply -> loop.execute(() -> {
+                            release.run();
+                            send(connection, request, route, reply);
+                        })),
+                refusal -> send(connection, request, route, Reply.error(refusal)));
+    }
+
+    private static boolean hasBody(HttpServerRequest request) {
+        String length = request.getHeader(HttpHeaders.CONTENT_LENGTH);
+        return length != null ? !length.equals("0") : request.headers().contains(HttpHeaders.TRANSFER_ENCODING);
+    }
+
+    private static Call checked(Call call) {
+        call.checkInput();
+        return call;
+    }
+
+    private static Route route(HttpServerRequest request, Router router, String method, String[] segments) {
+        Route route = router.find(method, segments);
         if (route == null) {
-            HubException refusal = router.noRoute(request.method().name(), segments);
+            HubException refusal = router.noRoute(method, segments);
             if (refusal.code() == ErrorCode.METHOD_NOT_ALLOWED) {
                 request.response().putHeader(HttpHeaders.ALLOW, router.allowed(segments));
             }
@@ -152,7 +189,7 @@ final class Dispatcher {
         if (response.closed() || response.headWritten()) {
             return;
         }
-        response.setStatusCode(reply.status());
+        response.setStatusCode(reply.status()).putHeader(HttpHeaders.CACHE_CONTROL, NO_STORE);
         if (!reply.headers().isEmpty()) {
             response.headers().addAll(reply.headers());
         }

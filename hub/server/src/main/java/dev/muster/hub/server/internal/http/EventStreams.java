@@ -11,6 +11,7 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
+import io.vertx.core.http.HttpVersion;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
@@ -51,7 +52,13 @@ public final class EventStreams {
         }
         HttpServerResponse response = request.response()
                 .putHeader("content-type", "text/event-stream")
-                .putHeader("cache-control", "no-cache");
+                .putHeader("cache-control", "no-cache")
+                // Otherwise nginx holds events back until they fill a buffer.
+                .putHeader("x-accel-buffering", "no");
+        if (request.version() == HttpVersion.HTTP_1_0) {
+            // It has no chunks, so only the end of the connection can end the stream.
+            response.bodyEndHandler(unused -> request.connection().close());
+        }
         if (request.method().equals(HttpMethod.HEAD) || response.closed()) {
             response.end();
             return;

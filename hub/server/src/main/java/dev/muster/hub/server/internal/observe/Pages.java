@@ -15,6 +15,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import tools.jackson.dataformat.yaml.YAMLMapper;
 
 /** What the hub serves from its jar: the dashboard, and the description of its API. They tell nothing of the fleet. */
@@ -26,9 +27,7 @@ public final class Pages {
             "x-content-type-options",
             "nosniff",
             "referrer-policy",
-            "no-referrer",
-            "cache-control",
-            "no-cache");
+            "no-referrer");
 
     private static final Map<String, String> TYPES_BY_FILE = Map.of(
             "dashboard.js", "text/javascript; charset=utf-8",
@@ -38,12 +37,15 @@ public final class Pages {
     private Pages() {}
 
     public static List<Route> onBoth() {
-        return List.of(
-                Route.blocking("GET", Wire.UI, call -> page("dashboard.html", "text/html; charset=utf-8"))
-                        .unguarded(),
-                Route.blocking("GET", Wire.UI + "/{file}", call -> asset(call.path("file")))
-                        .unguarded(),
-                Route.blocking("GET", Wire.OPENAPI, call -> OpenApi.REPLY).unguarded());
+        Route.Handler dashboard = call -> page("dashboard.html", "text/html; charset=utf-8");
+        // Load balancers ask for the root unless they are told otherwise, and many take only 200 for an answer.
+        return Stream.of(
+                        Route.blocking("GET", "/", dashboard),
+                        Route.blocking("GET", Wire.UI, dashboard),
+                        Route.blocking("GET", Wire.UI + "/{file}", call -> asset(call.path("file"))),
+                        Route.blocking("GET", Wire.OPENAPI, call -> OpenApi.REPLY))
+                .map(route -> route.unguarded().withAnyInput())
+                .toList();
     }
 
     /** Read on first use. It is kept as YAML, which is easier to edit. */

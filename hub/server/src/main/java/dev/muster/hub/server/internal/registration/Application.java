@@ -7,6 +7,7 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.internal.Attempt;
 import dev.muster.hub.protocol.internal.EndpointBody;
 import dev.muster.hub.protocol.internal.Listing;
@@ -60,6 +61,12 @@ public record Application(
                     new HashSet<>(names.get("extensions.services").list(name -> name.parsed(Rules::checkService)));
             Capacity.checkServices(distinct.size(), settings);
             services = memberships(body.peer(), body.listings(), distinct);
+        }
+        for (String listed : body.listings().keySet()) {
+            if (services == null || !services.containsKey(listed)) {
+                throw new MalformedException(
+                        "\"listings\" names " + Text.quote(listed) + ", which is not in \"extensions.services\"");
+            }
         }
         Duration ttl = settings.duration(Setting.TTL_MS);
         return new Application(Kind.PEER, body.peer(), ttl, body.extensions(), services, credential, body.attempt());

@@ -176,6 +176,11 @@ public final class Registrations {
                 .orElse(owner.owner().toString());
     }
 
+    public boolean isPlain(Authorization owner) {
+        StoreEntry entry = hub.store().get(owner.owner());
+        return entry != null && entry.record().plainId().isPresent();
+    }
+
     public boolean isMember(Authorization owner, String service) {
         StoreEntry entry = hub.store().get(owner.owner());
         return entry != null && entry.record().services().containsKey(service);

@@ -12,6 +12,7 @@ import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.directory.Sessions;
+import dev.muster.hub.server.internal.http.Call;
 import dev.muster.hub.server.internal.http.Listeners;
 import dev.muster.hub.server.internal.http.Reply;
 import dev.muster.hub.server.internal.http.Route;
@@ -22,6 +23,7 @@ import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.Peers;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -55,9 +57,9 @@ public final class HubRoutes {
                 Route.lookup(Wire.PEER_BY_INSTANCE, call -> peer(store.get(call.instanceId()), "instance")),
                 Route.lookup(
                         Wire.PEER_BY_WORKER, call -> peer(store.get(WorkerId.parse(call.path("worker_id"))), "worker")),
-                Route.lookup(Wire.HEALTH, call -> Reply.OK).unguarded(),
-                Route.lookup(Wire.READY, call -> ready()).unguarded(),
-                Route.blocking("GET", Wire.HUB, call -> Reply.json(info().tree())),
+                Route.lookup(Wire.HEALTH, call -> Reply.OK).unguarded().withAnyInput(),
+                Route.lookup(Wire.READY, call -> ready()).unguarded().withAnyInput(),
+                Route.blocking("GET", Wire.HUB, call -> Reply.json(info(call).tree())),
                 Route.blocking("GET", Wire.STATUS, call -> Reply.json(new Json.Raw(status().toJson()))));
     }
 
@@ -78,16 +80,16 @@ public final class HubRoutes {
         return Reply.OK;
     }
 
-    private HubInfoBody info() {
+    private HubInfoBody info(Call call) {
+        int controlPort = listeners.controlAddress().getPort();
+        List<String> features = new ArrayList<>(FEATURES);
+        if (call.localPort() == controlPort) {
+            features.add(Wire.FEATURE_CONTROL);
+        }
         Duration renewAfter = Deadline.shorter(
                 Lease.renewAfter(settings.duration(Setting.TTL_MS)), settings.duration(Setting.HEARTBEAT_INTERVAL_MS));
         return new HubInfoBody(
-                hub.id(),
-                hub.node().id(),
-                listeners.controlAddress().getPort(),
-                hub.extensions().describe(),
-                FEATURES,
-                renewAfter);
+                hub.id(), hub.node().id(), controlPort, hub.extensions().describe(), features, renewAfter);
     }
 
     public HubStatus status() {

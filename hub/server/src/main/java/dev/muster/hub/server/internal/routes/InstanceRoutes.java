@@ -2,12 +2,14 @@ package dev.muster.hub.server.internal.routes;
 
 import dev.muster.discovery.Lease;
 import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.EndpointBody;
 import dev.muster.hub.protocol.internal.RegisterBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.http.BodyFields;
 import dev.muster.hub.server.internal.http.Call;
 import dev.muster.hub.server.internal.http.Reply;
 import dev.muster.hub.server.internal.http.Route;
@@ -41,8 +43,12 @@ public final class InstanceRoutes {
     public List<Route> onControl() {
         return List.of(
                 heartbeats().unguarded(),
-                Route.blocking("POST", Wire.ENDPOINTS, this::registerEndpoint).guarded(),
-                Route.blocking("POST", Wire.INSTANCES, this::registerPeer).guarded(),
+                Route.blocking("POST", Wire.ENDPOINTS, this::registerEndpoint)
+                        .guarded()
+                        .withBody(),
+                Route.blocking("POST", Wire.INSTANCES, this::registerPeer)
+                        .guarded()
+                        .withBody(),
                 Route.blocking("DELETE", Wire.INSTANCE, this::unregister).unguarded(),
                 Route.blocking("POST", Wire.PROBE, this::probe).guarded());
     }
@@ -56,7 +62,10 @@ public final class InstanceRoutes {
 
     private Reply registerPeer(Call call) {
         UUID credential = call.credential();
-        Application application = Application.ofPeer(RegisterBody.read(call.json()), settings, credential);
+        JsonValue body = BodyFields.REGISTRATION.check(call.json());
+        BodyFields.PEER.check(body.get("peer"));
+        body.get("listings").optional(listings -> listings.map(BodyFields.LISTING::check));
+        Application application = Application.ofPeer(RegisterBody.read(body), settings, credential);
         return Reply.json(registrations
                 .register(application, call.caller(), call.permit())
                 .tree());
@@ -64,7 +73,7 @@ public final class InstanceRoutes {
 
     private Reply registerEndpoint(Call call) {
         UUID credential = call.credential();
-        EndpointBody body = EndpointBody.read(call.json());
+        EndpointBody body = EndpointBody.read(BodyFields.ENDPOINT.check(call.json()));
         Application application = Application.ofEndpoint(call.path("service"), body, credential);
         Map<String, @Nullable Object> answer = registrations
                 .register(application, call.caller(), call.permit())

@@ -2,13 +2,17 @@ package dev.muster.hub.server.internal.routes;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Rules;
+import dev.muster.hub.protocol.ErrorCode;
+import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Listing;
 import dev.muster.hub.protocol.internal.SessionBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Authorization;
 import dev.muster.hub.server.internal.directory.Directory;
 import dev.muster.hub.server.internal.directory.Sessions;
+import dev.muster.hub.server.internal.http.BodyFields;
 import dev.muster.hub.server.internal.http.Call;
 import dev.muster.hub.server.internal.http.EventStream;
 import dev.muster.hub.server.internal.http.Reply;
@@ -40,14 +44,14 @@ public final class ServiceRoutes {
                 Route.blocking("GET", Wire.SERVICES, call -> Reply.json(Json.object("services", directory.names()))),
                 Route.stream(Wire.SERVICE_WATCH, call -> watch(call, directory::watchInstances)),
                 Route.stream(Wire.ENDPOINTS_WATCH, call -> watch(call, directory::watchEndpoints)),
-                Route.stream(Wire.SESSION, this::openSession),
-                Route.blocking("POST", Wire.SESSION, this::tellSession),
+                Route.stream(Wire.SESSION, this::openSession).withQuery("caller"),
+                Route.blocking("POST", Wire.SESSION, this::tellSession).withBody(),
                 Route.blocking("DELETE", Wire.SESSION, this::endSession));
     }
 
     public List<Route> onControl() {
         return List.of(
-                Route.blocking("PUT", Wire.MEMBERSHIP, this::join).guarded(),
+                Route.blocking("PUT", Wire.MEMBERSHIP, this::join).guarded().withBody(),
                 Route.blocking("DELETE", Wire.MEMBERSHIP, this::leave).unguarded());
     }
 
@@ -79,7 +83,7 @@ public final class ServiceRoutes {
     }
 
     private Reply tellSession(Call call) {
-        sessions.apply(secret(call), SessionBody.read(call.json()));
+        sessions.apply(secret(call), SessionBody.read(BodyFields.SESSION.check(call.json())));
         return Reply.NO_CONTENT;
     }
 
@@ -95,7 +99,19 @@ public final class ServiceRoutes {
     private Reply join(Call call) {
         Authorization owner = authorize(call);
         call.permit().checkMayJoin(service(call));
-        registrations.setMembership(owner, service(call), call.hasBody() ? Listing.read(call.json()) : Listing.DEFAULT);
+        Listing listing = Listing.DEFAULT;
+        if (call.hasBody()) {
+            JsonValue body = BodyFields.LISTING.check(call.json());
+            listing = Listing.read(body);
+            if (registrations.isPlain(owner)
+                    && (body.get("weight").tree() != null
+                            || body.get("metadata").tree() != null)) {
+                throw new HubException(
+                        ErrorCode.CONFLICT,
+                        "to change a plain endpoint, send it whole with its credential to POST " + Wire.ENDPOINTS);
+            }
+        }
+        registrations.setMembership(owner, service(call), listing);
         return Reply.NO_CONTENT;
     }
 

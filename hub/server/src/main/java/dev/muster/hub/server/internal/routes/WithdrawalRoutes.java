@@ -16,6 +16,7 @@ import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.directory.Directory;
 import dev.muster.hub.server.internal.directory.Sessions;
 import dev.muster.hub.server.internal.directory.Withdrawals;
+import dev.muster.hub.server.internal.http.BodyFields;
 import dev.muster.hub.server.internal.http.Call;
 import dev.muster.hub.server.internal.http.Reply;
 import dev.muster.hub.server.internal.http.Route;
@@ -49,9 +50,13 @@ final class WithdrawalRoutes {
 
     List<Route> onControl() {
         return List.of(
-                Route.blocking("POST", Wire.WITHDRAW, this::withdraw).unguarded(),
+                Route.blocking("POST", Wire.WITHDRAW, this::withdraw)
+                        .unguarded()
+                        .withQuery("timeout_ms", "remaining_ms"),
                 Route.blocking("POST", Wire.WITHDRAWALS, this::withdrawUnregistered)
-                        .guarded());
+                        .guarded()
+                        .withBody()
+                        .withQuery("timeout_ms", "remaining_ms"));
     }
 
     private Reply withdraw(Call call) throws InterruptedException {
@@ -85,7 +90,7 @@ final class WithdrawalRoutes {
     private Reply withdrawUnregistered(Call call) throws InterruptedException {
         String service = Rules.checkService(call.path("service"));
         call.permit().checkMayJoin(service);
-        Endpoint endpoint = DiscoveryJson.readEndpoint(call.json());
+        Endpoint endpoint = DiscoveryJson.readEndpoint(BodyFields.ENDED_ENDPOINT.check(call.json()));
         Wait wait = waitOf(call);
         authority.checkLive();
         Exit exit = directory

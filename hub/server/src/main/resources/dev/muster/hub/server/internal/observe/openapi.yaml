@@ -4,7 +4,8 @@ info:
   version: '1'
   description: >-
     The hub has a public listener and a control listener, which also has all the public routes. Unknown fields in a body are
-    ignored, and answers may gain fields. An extension's own routes, under /v1/ext/, are not described here.
+    ignored, unless they are misspelt or belong to another route. Unknown query parameters are refused. Answers may gain
+    fields. An extension's own routes, under /v1/ext/, are not described here.
   license: {name: Apache-2.0, identifier: Apache-2.0}
 servers: [{url: /, description: This listener}]
 tags:
@@ -106,6 +107,7 @@ paths:
     put:
       operationId: joinService
       summary: "Lists a peer in a service"
+      description: "A plain endpoint changes by registering again, so a weight or metadata for one is a conflict."
       tags: [control]
       servers: [{url: '{hub}', variables: {hub: {default: 'http://127.0.0.1:8337'}}}]
       security: [{credential: []}, {token: [], credential: []}]
@@ -288,6 +290,15 @@ paths:
       tags: [both]
       responses:
         '200': {description: OK, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /:
+    get:
+      operationId: root
+      summary: "The dashboard, as at /ui"
+      tags: [both]
+      security: []
+      responses:
+        '200': {description: OK, content: {text/html: {schema: {type: string}}}}
         default: {$ref: '#/components/responses/Error'}
   /ui:
     get:
