@@ -14,6 +14,7 @@ import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.View;
 import dev.muster.discovery.Withdrawal;
 import dev.muster.hub.client.HubClient;
+import dev.muster.hub.server.spi.Continuity;
 import dev.muster.tests.servers.ReverseProxy;
 import dev.muster.tests.servers.ReverseProxy.Kind;
 import dev.muster.tests.support.HubFixture;
@@ -118,17 +119,21 @@ class BehindProxiesTest extends HubFixture {
     }
 
     @Test
-    void haproxysOwnHttpCheckFindsTheHubUp() {
-        startBehind(Kind.HAPROXY_HTTP, "option httpchk\n default-server inter 20ms");
+    void haproxysOwnHttpCheckFollowsWhetherTheHubIsReady() {
+        startBehind(Kind.HAPROXY_HTTP, "option httpchk\n timeout check 30s\n default-server inter 50ms");
 
-        stays(() -> front.get("/v1/ready").status() == 200);
+        store.setContinuity(Continuity.DEGRADED);
+        await().until(() -> front.get("/v1/health").status() == 503);
+
+        store.setContinuity(Continuity.LIVE);
+        await().until(() -> front.get("/v1/health").status() == 200);
     }
 
     @Tag("long")
     @ParameterizedTest
     @EnumSource(names = {"NGINX", "HAPROXY_HTTP"})
     void theProxysErrorPageIsAnOutageAndNeitherARefusalNorAnEmptyList(Kind kind) throws Exception {
-        startBehind(kind, kind == Kind.NGINX ? "" : "default-server inter 50ms");
+        startBehind(kind, kind == Kind.NGINX ? "" : "retries 0\n default-server inter 1h");
         List<Hold.Status> statuses = new CopyOnWriteArrayList<>();
         HubClient provider = throughProxy();
         Hold hold = closing(hold(provider)
