@@ -16,6 +16,7 @@ import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.NameResolver;
 import io.grpc.Server;
+import io.grpc.ServerBuilder;
 import io.grpc.ServerCall;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
@@ -85,6 +86,10 @@ public final class Fleet implements AutoCloseable {
     }
 
     public Server unstarted(int port) {
+        return unstarted(NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), port)));
+    }
+
+    Server unstarted(ServerBuilder<?> builder) {
         ServerServiceDefinition.Builder service = ServerServiceDefinition.builder("Ports");
         for (var method : List.of(NOW, LATER, STREAM)) {
             service.addMethod(method, (call, headers) -> {
@@ -97,9 +102,7 @@ public final class Fleet implements AutoCloseable {
                 return new ServerCall.Listener<>() {};
             });
         }
-        Server server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), port))
-                .addService(service.build())
-                .build();
+        Server server = builder.addService(service.build()).build();
         cleanups.push(server::shutdownNow);
         return server;
     }

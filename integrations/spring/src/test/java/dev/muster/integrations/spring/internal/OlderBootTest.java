@@ -2,7 +2,9 @@ package dev.muster.integrations.spring.internal;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import dev.muster.discovery.Registry;
 import dev.muster.tests.servers.Libraries;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -73,8 +75,17 @@ class OlderBootTest {
         }
 
         @Test
-        void theMissingHealthIndicatorIsReported() {
-            assertThat(Apps.output(() -> apps.start(List.of()))).contains("health indicator needs Spring Boot 4");
+        void aWebFluxApplicationRegistersAndIsToldOfTheMissingHealthIndicator() {
+            String log = Apps.output(() -> {
+                Registry registry = apps.start(
+                                List.of(Apps.Caller.class),
+                                "spring.application.name=greeter",
+                                "spring.main.web-application-type=reactive",
+                                "spring.main.lazy-initialization=false")
+                        .getBean(Registry.class);
+                await().until(() -> registry.services().contains("greeter"));
+            });
+            assertThat(log).contains("health indicator needs Spring Boot 4");
         }
     }
 }
