@@ -8,7 +8,6 @@ import static org.awaitility.Awaitility.await;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.Lease;
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.View;
 import java.io.IOException;
@@ -108,11 +107,26 @@ class ConsulMockTest extends BackendFixture {
     }
 
     @Test
-    void deregisteringAnUnknownIdMayBeAnswered404() {
-        state = new State(404, 7, false, "Unknown service ID");
+    void aServiceWithNamedPortsIsListedAtItsDefaultOne() {
+        String ports = "'Ports':[{'Name':'admin','Port':9090},{'Name':'http','Port':8080,'Default':true}]";
+        state = new State(200, 8, false, ONE.replace("'Port':80", ports).replace("192.0.2.1", "2001:DB8:0::1"));
 
-        registry.deregister(Lease.of("s", A, TTL, "s~a~0~00112233445566ff"));
+        assertThat(registry.resolve("s").endpoints())
+                .extracting(Endpoint::address)
+                .containsExactly("[2001:db8::1]:8080");
+    }
 
-        assertThat(queries).hasSize(1);
+    @Test
+    void theServersRateLimitIsReportedAndEmptiesNoView() throws Exception {
+        View view = follow(registry);
+        Endpoint listed = view.endpoints().getFirst();
+
+        state = new State(503, 8, false, "rate limit exceeded, try again later");
+        await().until(() -> !errors.isEmpty());
+        assertThat(errors.getFirst()).hasMessageContaining("503").hasMessageContaining("rate limit");
+        state = new State(200, 9, false, ONE);
+
+        awaitCurrent(view, listed);
+        assertAlwaysShown(listed);
     }
 }

@@ -43,6 +43,7 @@ final class Agent {
     private final Clients clients;
     private final Endpoint address;
     private final AddressRotation addresses;
+    private final AgentChoice choice;
     private final Supplier<String> token;
     private final Duration timeout;
     private final WatchSlots slots;
@@ -94,6 +95,7 @@ final class Agent {
         this.clients = clients;
         this.address = address;
         this.addresses = new AddressRotation(List.of(address));
+        this.choice = new AgentChoice(address, addresses, this::answers);
         this.token = token;
         this.timeout = timeout;
         this.slots = slots;
@@ -113,7 +115,25 @@ final class Agent {
 
     /** A step of keeping a lease, which the agent answers by itself. Each is harmless when repeated. */
     Answer forLease(String method, String path, @Nullable Object body) {
-        return inTurn(writes, to -> exchange(clients.forLeases(), to, method, path, body, timeout));
+        try {
+            choice.settleOnOne();
+            return inTurn(writes, to -> exchange(clients.forLeases(), to, method, path, body, timeout));
+        } finally {
+            if (Thread.currentThread().isInterrupted()) {
+                choice.checkSoon();
+            }
+        }
+    }
+
+    private boolean answers(ServerAddress to) {
+        try {
+            String none = "/agent/checks?filter=" + Text.percentEncode("CheckID == \"\"");
+            return exchange(clients.forLeases(), to, "GET", none, null, timeout.dividedBy(4))
+                            .status()
+                    == 200;
+        } catch (RegistryException e) {
+            return false;
+        }
     }
 
     /** A blocking query, for which the caller has a slot. Consul may add a sixteenth to the wait. */
@@ -206,6 +226,9 @@ final class Agent {
                         body == null
                                 ? HttpRequest.BodyPublishers.noBody()
                                 : HttpRequest.BodyPublishers.ofByteArray(Json.bytes(body)));
+        if (body != null) {
+            request.header("Content-Type", "application/json");
+        }
         String current = token();
         if (!current.isEmpty()) {
             request.header("X-Consul-Token", current);

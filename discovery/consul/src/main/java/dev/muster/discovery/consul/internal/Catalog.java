@@ -4,6 +4,7 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Update;
 import dev.muster.discovery.internal.Era;
+import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Recent;
 import dev.muster.discovery.internal.Text;
@@ -17,9 +18,12 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Services as the servers know them, whoever registered them. */
 final class Catalog {
+    private static final Logger LOG = LoggerFactory.getLogger(Catalog.class);
     private static final int MAX_ERAS = 16_384;
 
     /**
@@ -27,6 +31,12 @@ final class Catalog {
      * say when ACLs have emptied it, and its index can be behind a lookup's, which would pass for a restore.
      */
     private static final String NO_STREAMING = "near=_agent";
+
+    /** Without this, an agent with {@code discovery_max_stale} lets any server answer, however far behind it is. */
+    private static final String FROM_LEADER = "leader";
+
+    /** The leader first checks that it still leads, and a new one first catches up. That costs a round of messages. */
+    private static final String CONFIRMED = "consistent";
 
     private final Agent agent;
     private final @Nullable String datacenter;
@@ -37,6 +47,8 @@ final class Catalog {
     record Reading(long index, Update update) {}
 
     private record Listed(Endpoint endpoint, ServiceId.Rank rank) {}
+
+    private record Registration(ServiceId id, String node, boolean live) {}
 
     Catalog(Agent agent, @Nullable String datacenter) {
         this.agent = agent;
@@ -49,7 +61,7 @@ final class Catalog {
     }
 
     Reading read(String service) {
-        return read(service, () -> agent.read(path("/health/service/" + service)));
+        return read(service, () -> agent.read(path("/health/service/" + service, FROM_LEADER)));
     }
 
     Reading await(String service, long index, Duration wait) {
@@ -60,7 +72,8 @@ final class Catalog {
                                 "/health/service/" + service,
                                 "index=" + index,
                                 "wait=" + wait.toMillis() + "ms",
-                                NO_STREAMING),
+                                NO_STREAMING,
+                                FROM_LEADER),
                         wait));
     }
 
@@ -68,6 +81,10 @@ final class Catalog {
         Era era = eras.computeIfAbsent(service, name -> new Era());
         Era.Mark mark = era.mark();
         Agent.Answer answer = request.get().ok();
+        if (index(answer) < mark.highest()) {
+            // A server that is behind looks like one that was restored from a snapshot.
+            answer = agent.read(path("/health/service/" + service, CONFIRMED)).ok();
+        }
         if (answer.headers()
                 .firstValue("X-Consul-Results-Filtered-By-ACLs")
                 .filter("true"::equals)
@@ -75,11 +92,7 @@ final class Catalog {
             throw new RegistryException(
                     agent + " hid some of " + service + ": the token needs to read that service and its nodes");
         }
-        long index = answer.headers()
-                .firstValue("X-Consul-Index")
-                .filter(text -> text.matches("[0-9]{1,18}"))
-                .map(Long::parseLong)
-                .orElseThrow(() -> new RegistryException(agent + " gave no answer of Consul's: it has no index"));
+        long index = index(answer);
         Map<String, Listed> byId = new HashMap<>();
         for (JsonValue entry : answer.read(json -> entries(json, service))) {
             String name = entry.get("Service").get("ID").string();
@@ -100,6 +113,14 @@ final class Catalog {
                         .on(index, byId.values().stream().map(Listed::endpoint).toList()));
     }
 
+    private long index(Agent.Answer answer) {
+        return answer.headers()
+                .firstValue("X-Consul-Index")
+                .filter(text -> text.matches("[0-9]{1,18}"))
+                .map(Long::parseLong)
+                .orElseThrow(() -> new RegistryException(agent + " gave no answer of Consul's: it has no index"));
+    }
+
     /** Consul ignores the case of a name. */
     private static List<JsonValue> entries(JsonValue answer, String service) {
         return answer.listOrEmpty(entry -> entry).stream()
@@ -109,19 +130,50 @@ final class Catalog {
 
     /** The registrations of one id on every agent, each with whether all its checks pass. */
     Map<ServiceId, Boolean> claims(String service, String id) {
+        return registrations(service, id).stream()
+                .collect(Collectors.toMap(Registration::id, Registration::live, Boolean::logicalOr));
+    }
+
+    private List<Registration> registrations(String service, String id) {
         String filter = "filter=" + Text.percentEncode("Service.ID contains \"" + ServiceId.stem(service, id) + "\"");
-        Map<ServiceId, Boolean> claims = new HashMap<>();
-        for (JsonValue entry :
-                agent.read(path("/health/service/" + service, filter)).read(json -> entries(json, service))) {
-            ServiceId.parse(entry.get("Service").get("ID").string())
-                    .filter(own -> own.isOf(service, id))
-                    .ifPresent(own -> claims.put(own, ConsulEntries.isLive(entry)));
+        return agent.read(path("/health/service/" + service, filter, FROM_LEADER))
+                .read(json -> entries(json, service).stream()
+                        .flatMap(entry -> ServiceId.parse(
+                                entry.get("Service").get("ID").string())
+                                .filter(own -> own.isOf(service, id))
+                                .map(own -> new Registration(
+                                        own, entry.get("Node").get("Node").string(), ConsulEntries.isLive(entry)))
+                                .stream())
+                        .toList());
+    }
+
+    boolean lists(ServiceId id) {
+        return claims(id.service(), id.endpoint()).getOrDefault(id, false);
+    }
+
+    /** Removes a registration from every node that has it. An agent that still holds it puts it back at its next full sync. */
+    void remove(ServiceId id) {
+        for (Registration found : registrations(id.service(), id.endpoint())) {
+            if (found.id().equals(id)) {
+                remove(found);
+            }
         }
-        return claims;
+    }
+
+    private void remove(Registration found) {
+        try {
+            Object which = Json.object("Node", found.node(), "ServiceID", found.id());
+            AgentServices.wasKnown(agent.forLease("PUT", "/catalog/deregister", which));
+        } catch (RegistryException e) {
+            if (found.live()) {
+                throw e;
+            }
+            LOG.debug("{} stays in the catalog, where its failed check hides it", found.id(), e);
+        }
     }
 
     Collection<String> names() {
-        return agent.read(path("/catalog/services"))
+        return agent.read(path("/catalog/services", FROM_LEADER))
                 .read(json -> json.map(tags -> tags).keySet());
     }
 

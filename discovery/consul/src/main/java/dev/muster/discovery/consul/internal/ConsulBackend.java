@@ -25,23 +25,23 @@ final class ConsulBackend implements Backend {
     /** A successor on another agent hides this lease at once. Learning of it takes the servers, so that is done seldom. */
     private static final Duration LOOK_ABROAD_EVERY = Duration.ofSeconds(30);
 
-    private static final int MAX_LEASES = 65_536;
-
     private final Agent agent;
+    private final AgentServices local;
     private final Catalog catalog;
     private final ConsulWatch watch;
-    private final Duration reapAfter;
-    private final Map<ServiceId, Deadline> nextLookAbroad = Recent.map(MAX_LEASES);
-    private final Map<ServiceId, Registered> registered = Recent.map(MAX_LEASES);
+    private final Map<ServiceId, Deadline> nextLookAbroad = Recent.map(AgentServices.MAX_LEASES);
 
-    /** What the agent was last given for a lease, and under which ACL token. */
-    private record Registered(Lease lease, String aclToken) {}
+    /**
+     * By {@link ServiceId#stem}, a lease that the agent did not have at its renewal. The catalog may still list it, as when
+     * the URI's name now leads to another agent.
+     */
+    private final Map<String, ServiceId> orphans = Recent.map(AgentServices.MAX_LEASES);
 
     ConsulBackend(Agent agent, Catalog catalog, ConsulWatch watch, Duration reapAfter) {
         this.agent = agent;
+        this.local = new AgentServices(agent, reapAfter);
         this.catalog = catalog;
         this.watch = watch;
-        this.reapAfter = reapAfter;
     }
 
     private static ServiceId id(Lease lease) {
@@ -53,8 +53,12 @@ final class ConsulBackend implements Backend {
     public Optional<Lease> draft(String service, Endpoint endpoint, Duration ttl, boolean ifAbsent) {
         catalog.checkLocal();
         Map<ServiceId, Boolean> claims = new HashMap<>(catalog.claims(service, endpoint.id()));
+        ServiceId orphan = orphans.get(ServiceId.stem(service, endpoint.id()));
+        if (orphan != null && claims.replace(orphan, false) == null) {
+            orphans.remove(orphan.stem(), orphan);
+        }
         // The agent's word is the later one.
-        claims.putAll(localClaims(service, endpoint.id()));
+        claims.putAll(local.claims(service, endpoint.id()));
         // Of two that race from the same state, a plain registration outranks one that wanted the id free.
         long number = claims.keySet().stream()
                         .mapToLong(id -> id.rank().number())
@@ -70,25 +74,12 @@ final class ConsulBackend implements Backend {
                         ServiceId.fresh(service, endpoint.id(), number).toString()));
     }
 
-    /** The registrations of one id on this agent, each with whether its TTL is still running. */
-    private Map<ServiceId, Boolean> localClaims(String service, String endpoint) {
-        String filter = Text.percentEncode("ServiceID contains \"" + ServiceId.stem(service, endpoint) + "\"");
-        Map<ServiceId, Boolean> claims = new HashMap<>();
-        agent.forLease("GET", "/agent/checks?filter=" + filter, null)
-                .read(json -> json.map(check -> check))
-                .forEach((name, check) -> ServiceId.parse(check.get("ServiceID").string())
-                        .filter(id -> id.isOf(service, endpoint) && name.equals(ConsulEntries.checkId(id)))
-                        .ifPresent(id ->
-                                claims.put(id, !check.get("Status").string().equals("critical"))));
-        return claims;
-    }
-
     /** It is listed by the pass and not by the registration, so a registration that arrives late lists nothing. */
     @Override
     public boolean put(Lease lease, boolean ifAbsent) {
         ServiceId id = id(lease);
-        register(lease);
-        if (!pass(id)) {
+        local.register(id, lease);
+        if (!local.pass(id)) {
             throw new RegistryException(agent + " lost the registration before it was complete");
         }
         try {
@@ -101,58 +92,37 @@ final class ConsulBackend implements Backend {
 
     /** Removes the registrations on this agent that a new one outranks, or the new one if it wanted the id free and lost. */
     private boolean settleClaims(ServiceId id, boolean ifAbsent) {
-        Map<ServiceId, Boolean> local = localClaims(id.service(), id.endpoint());
-        if (ifAbsent && isOutranked(id, local)) {
+        Map<ServiceId, Boolean> claims = local.claims(id.service(), id.endpoint());
+        if (ifAbsent && isOutranked(id, claims)) {
             deregister(id);
             return false;
         }
-        for (ServiceId other : local.keySet()) {
+        for (ServiceId other : claims.keySet()) {
             if (id.rank().isAbove(other.rank())) {
                 deregister(other);
             }
         }
-        return true;
-    }
-
-    private void register(Lease lease) {
-        String aclToken = agent.token();
-        agent.forLease("PUT", "/agent/service/register", ConsulEntries.registration(id(lease), lease, reapAfter))
-                .ok();
-        registered.put(id(lease), new Registered(lease, aclToken));
-    }
-
-    /**
-     * The agent tells its servers of a service under the token that registered it. Once that token is deleted, they would hear
-     * of neither a lapse nor a removal, and would list the endpoint for ever. Registering again keeps the check's status.
-     */
-    private void moveToCurrentToken(ServiceId id) {
-        Registered last = registered.get(id);
-        if (last != null && !last.aclToken().equals(agent.token())) {
-            register(last.lease());
+        ServiceId orphan = orphans.get(id.stem());
+        if (orphan != null) {
+            // It would show again once its successor had left.
+            catalog.remove(orphan);
+            orphans.remove(id.stem(), orphan);
         }
-    }
-
-    /** False if there is no such check, which older agents answer with 500. */
-    private boolean pass(ServiceId id) {
-        Agent.Answer answer =
-                agent.forLease("PUT", "/agent/check/pass/" + Text.percentEncode(ConsulEntries.checkId(id)), null);
-        boolean unknown = answer.status() == 404
-                || (answer.status() == 500
-                        && answer.text().matches("(?is).*(does not have associated TTL|unknown check).*"));
-        return !unknown && answer.ok().status() == 200;
+        return true;
     }
 
     /** The status is read first, since a pass would bring a lapsed check back. */
     @Override
     public boolean renew(Lease lease) {
         ServiceId id = id(lease);
-        Map<ServiceId, Boolean> local = localClaims(id.service(), id.endpoint());
-        if (!local.containsKey(id)) {
-            registered.remove(id);
+        Map<ServiceId, Boolean> claims = local.claims(id.service(), id.endpoint());
+        if (!claims.containsKey(id)) {
+            local.forget(id);
+            orphans.put(id.stem(), id);
             return false;
         }
-        moveToCurrentToken(id);
-        if (local.getOrDefault(id, false) && !isOutranked(id, local) && pass(id) && !isOutrankedAbroad(id)) {
+        local.moveToCurrentToken(id);
+        if (claims.getOrDefault(id, false) && !isOutranked(id, claims) && local.pass(id) && !isOutrankedAbroad(id)) {
             return true;
         }
         deregister(id);
@@ -183,7 +153,7 @@ final class ConsulBackend implements Backend {
         if (!renew(lease)) {
             return false;
         }
-        register(lease);
+        local.register(id(lease), lease);
         return renew(lease);
     }
 
@@ -192,15 +162,20 @@ final class ConsulBackend implements Backend {
         deregister(id(lease));
     }
 
+    /**
+     * From 1.15 on, an agent passes a deregistration on under its own token, and answers 200 even if the servers refuse it. They
+     * would then list the endpoint for ever. A check's status goes under the token that registered it, so the check is failed
+     * first, and stays with the agent, which keeps reporting it, until the servers no longer list the endpoint.
+     */
     private void deregister(ServiceId id) {
         nextLookAbroad.remove(id);
-        moveToCurrentToken(id);
-        Agent.Answer answer =
-                agent.forLease("PUT", "/agent/service/deregister/" + Text.percentEncode(id.toString()), null);
-        if (answer.status() != 404 && !(answer.status() == 500 && answer.text().matches("(?is).*unknown service.*"))) {
-            answer.ok();
+        local.moveToCurrentToken(id);
+        if (local.fail(id) && catalog.lists(id)) {
+            catalog.remove(id);
         }
-        registered.remove(id);
+        local.deregister(id);
+        catalog.remove(id);
+        orphans.remove(id.stem(), id);
     }
 
     @Override

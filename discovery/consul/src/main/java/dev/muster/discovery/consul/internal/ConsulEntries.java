@@ -7,6 +7,7 @@ import dev.muster.discovery.internal.JsonValue;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Endpoints as Consul's registrations and health entries. */
 final class ConsulEntries {
@@ -46,6 +47,20 @@ final class ConsulEntries {
         return entry.get("Checks").listOrEmpty(check -> check.get("Status").string());
     }
 
+    /** From 1.22 on, a service may have several named ports in place of one, and marks one as its default. */
+    private static int port(JsonValue service) {
+        return Stream.concat(
+                        Stream.of(service),
+                        service.get("Ports").listOrEmpty(port -> port).stream()
+                                .filter(port -> port.get("Default")
+                                        .optional(JsonValue::bool)
+                                        .orElse(false)))
+                .map(holder -> holder.get("Port").optional(JsonValue::intValue).orElse(0))
+                .filter(port -> port != 0)
+                .findFirst()
+                .orElse(0);
+    }
+
     /** Another program's id is unique only on its node, so the node's name goes before it. */
     static Endpoint endpoint(JsonValue entry) {
         JsonValue service = entry.get("Service");
@@ -56,8 +71,7 @@ final class ConsulEntries {
                 .filter(address -> !address.isEmpty())
                 .orElseGet(() -> node.get("Address").string());
         String state = statuses(entry).contains("warning") ? "Warning" : "Passing";
-        Endpoint bare = Endpoint.of(
-                        host, service.get("Port").optional(JsonValue::intValue).orElse(0))
+        Endpoint bare = Endpoint.of(host, port(service))
                 .withWeight(service.get("Weights")
                         .optional(weights -> weights.get(state).intValue())
                         .orElse(1));

@@ -48,12 +48,17 @@ record ServiceId(String service, String endpoint, Rank rank) {
         return service + "~" + Text.percentEncode(endpoint).replace("%3A", ":") + "~";
     }
 
+    /** What the ids of every lease of this endpoint start with. */
+    String stem() {
+        return stem(service, endpoint);
+    }
+
     boolean isOf(String otherService, String otherEndpoint) {
         return service.equals(otherService) && endpoint.equals(otherEndpoint);
     }
 
     @Override
     public String toString() {
-        return stem(service, endpoint) + rank.number() + "~" + rank.nonce();
+        return stem() + rank.number() + "~" + rank.nonce();
     }
 }
