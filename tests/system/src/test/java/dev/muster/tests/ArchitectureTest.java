@@ -37,7 +37,7 @@ class ArchitectureTest {
     @ParameterizedTest
     @CsvSource({
         "dev.muster.discovery dev.muster.discovery.spi dev.muster.discovery.internal dev.muster.discovery.testkit, javax.net.ssl.. org.snakeyaml.engine.v2.api",
-        "dev.muster.discovery.redis.., io.lettuce.. io.netty.handler.ssl.. javax.net.ssl..",
+        "dev.muster.discovery.redis.., io.lettuce.. reactor.core.. io.netty.handler.ssl.. io.netty.resolver.. io.netty.util.. javax.net.ssl..",
         "dev.muster.discovery.consul.., javax.net.ssl..",
         "dev.muster.discovery.etcd.., io.etcd.. io.grpc.. io.netty.handler.ssl.. javax.net.ssl..",
         "dev.muster.hub.etcd.., dev.muster.hub.server.. dev.muster.hub.protocol.. dev.muster.discovery.etcd.. io.etcd.."

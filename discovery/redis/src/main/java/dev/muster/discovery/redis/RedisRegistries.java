@@ -23,7 +23,7 @@ public final class RedisRegistries {
 
     /** The same on a cluster. */
     public static Registry over(RedisClusterClient client, String prefix) {
-        return over(new Cluster(requireNonNull(client), () -> {}), prefix);
+        return over(Cluster.borrowing(requireNonNull(client), RedisBackend.checkPrefix(prefix)), prefix);
     }
 
     private static Registry over(Topology topology, String prefix) {

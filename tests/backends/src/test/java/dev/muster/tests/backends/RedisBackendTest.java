@@ -18,6 +18,7 @@ import dev.muster.discovery.testkit.Conformance;
 import dev.muster.tests.servers.Certificates;
 import dev.muster.tests.servers.Ports;
 import dev.muster.tests.servers.RedisServers;
+import dev.muster.tests.servers.ReverseProxy;
 import dev.muster.tests.servers.Server;
 import io.lettuce.core.RedisClient;
 import java.nio.file.Files;
@@ -33,11 +34,12 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class RedisBackendTest extends BackendFixture {
+    private final RedisServers.Builder servers = RedisServers.builder();
     private RedisServers redis;
     private Server server;
 
     private String startRedis(String... settings) {
-        redis = closing(RedisServers.standalone(settings));
+        redis = closing(servers.standalone(settings));
         server = redis.servers().getFirst();
         return "redis://" + server.address();
     }
@@ -50,6 +52,50 @@ class RedisBackendTest extends BackendFixture {
                 .contains("cmdstat_evalsha")
                 .doesNotContain("cmdstat_scan", "cmdstat_keys");
         assertThat(redis.cli(server, "info", "keyspace")).contains("keys=1,expires=1");
+    }
+
+    @Test
+    @Tag("long")
+    void valkeyPassesTheConformanceCheckAndItsRefusalsAreUnderstood() throws Exception {
+        servers.product("valkey");
+        Registry registry = open(startRedis("user app on >hunter2 ~other:* +@all"));
+        assertThat(redis.cli(server, "info", "server")).contains("valkey_version");
+
+        Conformance.of(registry).check();
+
+        assertFails("redis://app:hunter3@" + server.address(), "WRONGPASS");
+        assertFails("redis://app:hunter2@" + server.address(), "NOPERM");
+        registry.register("s", A, Duration.ofSeconds(1));
+        redis.cli(server, "config", "set", "min-replicas-to-write", 1);
+        await().untilAsserted(
+                        () -> assertThatThrownBy(() -> registry.resolve("s")).hasMessageContaining("NOREPLICAS"));
+    }
+
+    @Test
+    @Tag("long")
+    void aQuietSubscriptionOutlastsAProxysIdleTimeoutAndAQuietConnectionIsReplacedUnnoticed() throws Exception {
+        startRedis();
+        ReverseProxy haproxy = closing(ReverseProxy.start(
+                ReverseProxy.Kind.HAPROXY_TCP, "timeout client 3s\ntimeout server 3s", List.of(server.port())));
+        Registry registry = open("redis://127.0.0.1:" + haproxy.port(0) + "?poll=1h");
+        View view = follow(registry);
+        Supplier<String> subscriber =
+                () -> redis.cli(server, "client", "list", "type", "pubsub").split(" ")[0];
+        String first = await().until(subscriber::get, id -> id.startsWith("id="));
+
+        await().until(() -> !redis.cli(server, "client", "list").contains("cmd=eval"));
+
+        stays(Duration.ofSeconds(1), () -> subscriber.get().equals(first));
+        registry.register("s", A, TTL);
+        awaitCurrent(view, A);
+        assertThat(errors).isEmpty();
+    }
+
+    @Test
+    void aServerThatRepeatsTheLoginItDoesNotKnowShowsNoPassword() {
+        startRedis("rename-command AUTH \"\"", "rename-command HELLO \"\"");
+
+        assertFails("redis://:hunter2@" + server.address(), "unknown command 'AUTH'");
     }
 
     @Test
@@ -190,7 +236,7 @@ class RedisBackendTest extends BackendFixture {
             redis://:hunter2@a?prefix={x}         | the prefix "{x}"
             redis://hunter2@a                     | give one password
             redis://a?password=hunter2            | unknown parameter "password"
-            redis://:hunter2@a?poll=1             | poll is wrong
+            redis://:hunter2@a?poll=1             | poll must be a time
             rediss://:hunter2@a                   | redis+sentinel
             consul://a,b                          | one agent
             consul://u:hunter2@a                  | token_file

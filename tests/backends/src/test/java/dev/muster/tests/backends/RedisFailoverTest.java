@@ -25,10 +25,13 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Clusters and sentinels, whole and failing. */
 @Tag("long")
 class RedisFailoverTest extends BackendFixture {
+    private final RedisServers.Builder servers = RedisServers.builder();
     private RedisServers redis;
     private final AtomicInteger probes = new AtomicInteger();
 
@@ -37,12 +40,12 @@ class RedisFailoverTest extends BackendFixture {
     }
 
     private String startCluster(int replicas) {
-        redis = closing(RedisServers.cluster(replicas));
+        redis = closing(servers.cluster(replicas));
         return "redis+cluster://" + hosts(redis.servers());
     }
 
     private String startSentinels() {
-        redis = closing(RedisServers.withSentinels());
+        redis = closing(servers.withSentinels());
         return "redis+sentinel://" + hosts(redis.sentinels()) + "/" + RedisServers.MASTER;
     }
 
@@ -86,8 +89,10 @@ class RedisFailoverTest extends BackendFixture {
         assertAlwaysShown(A);
     }
 
-    @Test
-    void aClusterPassesTheConformanceCheckAndListsTheServicesOfEveryShard() throws Exception {
+    @ParameterizedTest
+    @ValueSource(strings = {"redis", "valkey"})
+    void aClusterPassesTheConformanceCheckAndListsTheServicesOfEveryShard(String product) throws Exception {
+        servers.product(product);
         Conformance.of(open(startCluster(0))).check();
 
         Registry registry = closing(RedisRegistries.over(
@@ -104,7 +109,7 @@ class RedisFailoverTest extends BackendFixture {
     @Test
     void aClusterOverTlsServesEveryShardAndSendsHints() throws Exception {
         Certificates authority = closing(new Certificates());
-        redis = closing(RedisServers.clusterWithTls(authority.issue("127.0.0.1")));
+        redis = closing(RedisServers.builder().tls(authority.issue("127.0.0.1")).cluster(0));
         String seed = "redis+cluster://" + redis.servers().getFirst().address();
         Registry registry = open(seed + "?poll=1h&" + authority.issue().parameters());
         View view = follow(registry);
@@ -125,6 +130,20 @@ class RedisFailoverTest extends BackendFixture {
         Conformance.of(open(uri)).check();
 
         assertFails(uri + "x", "no master named \"mainx\"");
+    }
+
+    @Test
+    void valkeysSentinelsAreFollowedThroughAFailoverWhenTheyAnnounceIpv6Addresses() throws Exception {
+        servers.product("valkey").overIpv6();
+        View view = holdAndFollow(startSentinels());
+        Server first = master();
+        assertThat(redis.cli(redis.sentinels().getLast(), "info", "sentinel")).contains("::1");
+
+        await().until(() -> redis.cli(redis.sentinels().getLast(), "sentinel", "failover", RedisServers.MASTER)
+                .equals("OK"));
+
+        await().until(() -> !master().equals(first));
+        assertServedBy(master(), view);
     }
 
     @Test

@@ -45,7 +45,7 @@ class SecretRotationTest extends BackendFixture {
 
     @AfterEach
     void noSecretWasShown() {
-        assertThat(log.get() + errors).doesNotContain("hunter");
+        assertThat(log.get() + errors).doesNotContain("hunter", "*".repeat(OLD.length()));
     }
 
     /** The server drops the old secret first, so the provider is refused until its lease has lapsed. */

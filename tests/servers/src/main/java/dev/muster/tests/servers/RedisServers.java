@@ -8,97 +8,149 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Real Redis on loopback, with no persistence: one server, a cluster, or a master with replicas and sentinels. */
+/** Real Redis or Valkey on loopback, with no persistence: one server, a cluster, or a master with replicas and sentinels. */
 public final class RedisServers implements AutoCloseable {
     /** The name under which the sentinels know their master. */
     public static final String MASTER = "main";
 
-    private final String redis = Programs.find("redis-server", "redis-server");
-    private final String cli = Programs.find("redis-server", "redis-cli");
+    private final String redis;
+    private final String cli;
+    private final String announced;
+    private final Certificates.@Nullable Issued tls;
     private final Scratch scratch = new Scratch();
     private final List<Server> servers = new ArrayList<>();
     private final List<Server> sentinels = new ArrayList<>();
 
     private final List<String> cliFlags = new ArrayList<>();
-    private Certificates.@Nullable Issued tls;
 
-    private RedisServers() {}
+    /** What to start. Each method but the last three changes this object and returns it. */
+    public static final class Builder {
+        private String product = "redis";
+        private String announced = "127.0.0.1";
+        private Certificates.@Nullable Issued tls;
 
-    /** Each setting is a line of its config file. */
-    public static RedisServers standalone(String... settings) {
-        return setUp(redis -> redis.add(redis.servers, List.of(settings)));
-    }
+        private Builder() {}
 
-    /** Three masters, each with this many replicas. */
-    public static RedisServers cluster(int replicas) {
-        return cluster(replicas, null);
-    }
-
-    /** Three masters that speak only TLS, and want a client certificate. */
-    public static RedisServers clusterWithTls(Certificates.Issued certificate) {
-        return cluster(0, certificate);
-    }
-
-    private static RedisServers cluster(int replicas, Certificates.@Nullable Issued tls) {
-        return setUp(redis -> {
-            if (tls != null) {
-                redis.tls = tls;
-                redis.cliFlags.addAll(command("--tls", "--cacert", tls.ca(), "--cert", tls.cert(), "--key", tls.key()));
-            }
-            for (int i = 0; i < 3 * (1 + replicas); i++) {
-                redis.add(
-                        redis.servers,
-                        List.of(
-                                "cluster-enabled yes",
-                                "cluster-port " + Ports.free(),
-                                "cluster-config-file nodes" + i,
-                                "cluster-node-timeout 2000"));
-            }
-            Programs.run(command(
-                    redis.cli,
-                    redis.cliFlags,
-                    "--cluster",
-                    "create",
-                    redis.servers.stream().map(Server::address).toList(),
-                    "--cluster-replicas",
-                    replicas,
-                    "--cluster-yes"));
-            redis.servers.forEach(server -> server.await(
-                    "a whole cluster",
-                    () -> redis.cli(server, "cluster", "info").contains("cluster_state:ok") && redis.isInStep(server)));
-        });
-    }
-
-    /** A master, two replicas and three sentinels. */
-    public static RedisServers withSentinels() {
-        return setUp(redis -> {
-            Server master = redis.add(redis.servers, List.of());
-            for (int i = 0; i < 2; i++) {
-                Server replica = redis.add(redis.servers, List.of("replicaof 127.0.0.1 " + master.port()));
-                replica.await("replication", () -> redis.isInStep(replica));
-            }
-            for (int i = 0; i < 3; i++) {
-                redis.add(
-                        redis.sentinels,
-                        List.of(
-                                "sentinel monitor " + MASTER + " 127.0.0.1 " + master.port() + " 2",
-                                "sentinel down-after-milliseconds " + MASTER + " 1500",
-                                "sentinel failover-timeout " + MASTER + " 3000"));
-            }
-            redis.sentinels.forEach(sentinel -> sentinel.await(
-                    "its fellows", () -> redis.cli(sentinel, "info", "sentinel").contains("slaves=2,sentinels=3")));
-        });
-    }
-
-    private static RedisServers setUp(Consumer<RedisServers> steps) {
-        RedisServers redis = new RedisServers();
-        try {
-            steps.accept(redis);
-            return redis;
-        } catch (RuntimeException | AssertionError e) {
-            redis.close();
-            throw e;
+        /** {@code redis} or {@code valkey}. */
+        public Builder product(String name) {
+            product = name;
+            return this;
         }
+
+        /** The servers speak only TLS, and want a client certificate. */
+        public Builder tls(Certificates.Issued certificate) {
+            tls = certificate;
+            return this;
+        }
+
+        /** The servers know each other by {@code ::1}, and tell clients so. They still listen at 127.0.0.1 too. */
+        public Builder overIpv6() {
+            announced = "::1";
+            return this;
+        }
+
+        /** Each setting is a line of its config file. */
+        public RedisServers standalone(String... settings) {
+            return setUp(redis -> redis.add(redis.servers, List.of(settings)));
+        }
+
+        /** Three masters, each with this many replicas. */
+        public RedisServers cluster(int replicas, String... settings) {
+            return setUp(redis -> redis.startCluster(replicas, List.of(settings)));
+        }
+
+        /** A master, two replicas and three sentinels. */
+        public RedisServers withSentinels() {
+            return setUp(RedisServers::startSentinels);
+        }
+
+        private RedisServers setUp(Consumer<RedisServers> steps) {
+            RedisServers redis = new RedisServers(this);
+            try {
+                steps.accept(redis);
+                return redis;
+            } catch (RuntimeException | AssertionError e) {
+                redis.close();
+                throw e;
+            }
+        }
+    }
+
+    private RedisServers(Builder builder) {
+        redis = Programs.find(builder.product + "-server", builder.product + "-server");
+        cli = Programs.find(builder.product + "-server", builder.product + "-cli");
+        announced = builder.announced;
+        tls = builder.tls;
+        if (tls != null) {
+            cliFlags.addAll(command("--tls", "--cacert", tls.ca(), "--cert", tls.cert(), "--key", tls.key()));
+        }
+    }
+
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    public static RedisServers standalone(String... settings) {
+        return builder().standalone(settings);
+    }
+
+    public static RedisServers cluster(int replicas) {
+        return builder().cluster(replicas);
+    }
+
+    public static RedisServers withSentinels() {
+        return builder().withSentinels();
+    }
+
+    private void startCluster(int replicas, List<String> settings) {
+        for (int i = 0; i < 3 * (1 + replicas); i++) {
+            add(
+                    servers,
+                    command(
+                            "cluster-enabled yes",
+                            "cluster-port " + Ports.free(),
+                            "cluster-config-file nodes" + i,
+                            "cluster-node-timeout 2000",
+                            settings));
+        }
+        Programs.run(command(
+                cli,
+                cliFlags,
+                "--cluster",
+                "create",
+                servers.stream().map(server -> announced + ":" + server.port()).toList(),
+                "--cluster-replicas",
+                replicas,
+                "--cluster-yes"));
+        servers.forEach(server -> server.await(
+                "a whole cluster",
+                () -> cli(server, "cluster", "info").contains("cluster_state:ok") && isInStep(server)));
+    }
+
+    private void startSentinels() {
+        Server master = add(servers, List.of());
+        for (int i = 0; i < 2; i++) {
+            addReplica();
+        }
+        for (int i = 0; i < 3; i++) {
+            add(
+                    sentinels,
+                    List.of(
+                            "sentinel monitor " + MASTER + " " + announced + " " + master.port() + " 2",
+                            "sentinel down-after-milliseconds " + MASTER + " 1500",
+                            "sentinel failover-timeout " + MASTER + " 3000"));
+        }
+        sentinels.forEach(sentinel -> sentinel.await(
+                "its fellows", () -> cli(sentinel, "info", "sentinel").contains("slaves=2,sentinels=3")));
+    }
+
+    /** A replica of the first server, once it is in step. */
+    public Server addReplica() {
+        Server replica = add(
+                servers,
+                List.of("replicaof " + announced + " " + servers.getFirst().port()));
+        replica.await("replication", () -> isInStep(replica));
+        return replica;
     }
 
     private Server add(List<Server> group, List<String> settings) {
@@ -110,10 +162,11 @@ public final class RedisServers implements AutoCloseable {
                                 "port 0",
                                 "tls-port " + port,
                                 "tls-cluster yes",
+                                "tls-replication yes",
                                 "tls-cert-file " + tls.cert(),
                                 "tls-key-file " + tls.key(),
                                 "tls-ca-cert-file " + tls.ca()),
-                "bind 127.0.0.1",
+                announced.equals("::1") ? "bind ::1 127.0.0.1" : "bind 127.0.0.1",
                 "save \"\"",
                 "dir " + scratch.path(""),
                 "dbfilename " + port + ".rdb",
@@ -146,7 +199,7 @@ public final class RedisServers implements AutoCloseable {
     }
 
     public String cli(Server server, Object... args) {
-        return Programs.run(command(cli, cliFlags, "-p", server.port(), List.of(args)));
+        return Programs.run(command(cli, cliFlags, "-p", server.port(), command(args)));
     }
 
     @Override

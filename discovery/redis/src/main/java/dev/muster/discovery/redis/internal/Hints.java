@@ -63,17 +63,19 @@ final class Hints {
         boolean warned = false;
         try {
             for (Duration delay = Duration.ZERO; !monitor.await(Deadline.after(delay), () -> closed); ) {
+                int session = redis.sessionNumber();
                 try (StatefulRedisPubSubConnection<String, String> connection =
                         redis.topology().connectForHints()) {
-                    stayCurrent(connection);
+                    stayCurrent(connection, session);
+                    delay = Duration.ZERO;
                 } catch (RuntimeException e) {
-                    boolean forbidden = Redis.isRefusal(e) && !Redis.isWrongPassword(e);
+                    boolean forbidden = Failures.isRefusal(e) && !Failures.isWrongPassword(e);
                     delay = forbidden ? Duration.ofMinutes(1) : backoff.next(PING_EVERY);
                     if (!warned && Text.describe(e).startsWith("NOPERM")) {
                         warned = true;
                         LOG.warn("Changes will show only at each poll: {}", Text.describe(e));
                     }
-                    LOG.debug("The connection for hints failed", e);
+                    LOG.debug("The connection for hints failed", Failures.cause(e));
                 }
             }
         } catch (InterruptedException e) {
@@ -81,7 +83,9 @@ final class Hints {
         }
     }
 
-    private void stayCurrent(StatefulRedisPubSubConnection<String, String> connection) throws InterruptedException {
+    /** Returns when closed, or when commands have gone to a new connection, whose server this one may not be on. */
+    private void stayCurrent(StatefulRedisPubSubConnection<String, String> connection, int session)
+            throws InterruptedException {
         connection.setTimeout(redis.timeout());
         connection.addListener(new RedisPubSubAdapter<>() {
             @Override
@@ -107,7 +111,7 @@ final class Hints {
             subscribed = wanted;
             connection.sync().ping();
             backoff.reset();
-        } while (awaitTurn());
+        } while (awaitTurn() && (redis.topology().isSharded() || redis.sessionNumber() == session));
     }
 
     private boolean awaitTurn() throws InterruptedException {

@@ -17,17 +17,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** One connection, with a deadline on every command. When it fails, the master is looked for again. */
 public final class Redis {
     public static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(2);
-
-    /** The errors that another connection may not get. */
-    private static final Pattern PASSING =
-            Pattern.compile("(READONLY|MASTERDOWN|CLUSTERDOWN|LOADING|TRYAGAIN|MOVED|ASK)\\b.*");
 
     /** What Lettuce says in place of the cause, when a handshake has failed before it starts to wait for it. */
     private static final String CAUSE_LOST = "RedisHandshakeHandler not registered";
@@ -38,6 +34,7 @@ public final class Redis {
     private final String name;
     private final Duration timeout;
     private final Monitor monitor = new Monitor();
+    private final AtomicInteger sessions = new AtomicInteger();
     private Topology.@Nullable Session session;
     private @Nullable CompletableFuture<Topology.Session> dialling;
     private Deadline nextReplacement = Deadline.after(Duration.ZERO);
@@ -62,6 +59,11 @@ public final class Redis {
         return timeout;
     }
 
+    /** Changes with each new connection, which may be to another server. */
+    int sessionNumber() {
+        return sessions.get();
+    }
+
     /** Tries again after a quick failure, since the connection may have been dead before the call began. */
     <T> T call(Command<T> command) {
         for (boolean last = false; ; last = true) {
@@ -75,10 +77,10 @@ public final class Redis {
                 }
                 throw Tasks.interrupted(e);
             } catch (ExecutionException | TimeoutException | RuntimeException e) {
-                if (!isRefusal(e)) {
+                if (!Failures.isRefusal(e)) {
                     replace(on);
                 }
-                if (last || isRefusal(e) || e instanceof TimeoutException) {
+                if (last || Failures.isRefusal(e) || e instanceof TimeoutException) {
                     throw failure(e, timeout, last);
                 }
                 awaitReplacement();
@@ -155,6 +157,7 @@ public final class Redis {
             try (var held = monitor.enter()) {
                 old = closed ? fresh : session;
                 session = closed ? null : fresh;
+                sessions.incrementAndGet();
                 dialling = null;
             }
             result.complete(fresh);
@@ -163,7 +166,7 @@ public final class Redis {
             monitor.change(() -> {
                 dialling = null;
                 // Commands on a cluster's old session would only time out, and never name the cause.
-                if (isWrongPassword(failure)) {
+                if (Failures.isWrongPassword(failure)) {
                     retire(session);
                     session = null;
                 }
@@ -177,7 +180,8 @@ public final class Redis {
             try {
                 return topology.connect();
             } catch (RuntimeException e) {
-                if (tries == MAX_HANDSHAKES || !CAUSE_LOST.equals(innermost(e).getMessage())) {
+                if (tries == MAX_HANDSHAKES
+                        || !CAUSE_LOST.equals(Failures.cause(e).getMessage())) {
                     throw e;
                 }
             }
@@ -200,33 +204,14 @@ public final class Redis {
         }
     }
 
-    /** Whether Redis said no, and would say so again. */
-    static boolean isRefusal(Throwable failure) {
-        return innermost(failure) instanceof RedisCommandExecutionException answer
-                && !PASSING.matcher(Text.describe(answer)).matches();
-    }
-
-    /** Whether Redis refused the password, which a change of its file may cure at any moment. */
-    static boolean isWrongPassword(Throwable failure) {
-        return Text.describe(innermost(failure)).matches("(.*: )?(WRONGPASS|NOAUTH|ERR invalid password)\\b.*");
-    }
-
-    private static Throwable innermost(Throwable failure) {
-        Throwable cause = failure;
-        while (cause.getCause() != null || cause.getSuppressed().length > 0) {
-            cause = cause.getCause() != null ? cause.getCause() : cause.getSuppressed()[0];
-        }
-        return cause;
-    }
-
     /** A command that was sent before may have applied, so being denied now does not make it a refusal. */
     private RegistryException failure(Exception failure, Duration waited, boolean sentBefore) {
-        Throwable cause = innermost(failure);
+        Throwable cause = Failures.cause(failure);
         String what = failure instanceof TimeoutException
                 ? " did not answer within " + Text.duration(waited)
                 : (cause instanceof RedisCommandExecutionException ? " answered: " : " is out of reach: ")
                         + Text.describe(cause);
-        boolean denied = isWrongPassword(cause) || Text.describe(cause).startsWith("NOPERM");
+        boolean denied = Failures.isWrongPassword(cause) || Text.describe(cause).startsWith("NOPERM");
         return denied && !sentBefore ? new AccessDenied(name + what, cause) : new RegistryException(name + what, cause);
     }
 

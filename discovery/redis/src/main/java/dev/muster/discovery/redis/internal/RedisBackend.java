@@ -59,7 +59,7 @@ public final class RedisBackend implements Backend {
     private final Unreadable unreadable = new Unreadable();
 
     /** A service as it was read, with the generation and the revision as Redis has them. */
-    private record Reading(String master, String generation, long revision, Update update) {}
+    private record Reading(int session, String master, String generation, long revision, Update update) {}
 
     public RedisBackend(Redis redis, String prefix, Duration poll) {
         this.redis = redis;
@@ -141,6 +141,7 @@ public final class RedisBackend implements Backend {
     private Reading read(String service, @Nullable Reading known) {
         Era era = era(service);
         Era.Mark mark = era.mark();
+        int session = redis.sessionNumber();
         List<Object> answer = run(
                 service,
                 "read",
@@ -149,7 +150,9 @@ public final class RedisBackend implements Backend {
         // Another master may have other entries, even at the same revision.
         String master = redis.topology().master();
         if (known != null && answer.size() == 2) {
-            return known.master().equals(master) ? known : read(service, null);
+            return known.master().equals(master) && known.session() == redis.sessionNumber()
+                    ? known
+                    : readInFull(service, known);
         }
         String generation = (String) answer.get(0);
         long revision = (Long) answer.get(1);
@@ -162,10 +165,25 @@ public final class RedisBackend implements Backend {
                     .ifPresent(endpoints::add);
         }
         return new Reading(
+                session,
                 master,
                 generation,
                 revision,
                 era.saw(mark, generation + master, revision).on(revision, endpoints));
+    }
+
+    /** A replica that took over may have lost some writes and taken as many others, so its revision does not show that. */
+    private Reading readInFull(String service, Reading known) {
+        Reading reading = read(service, null);
+        Update before = known.update();
+        Update now = reading.update();
+        if (now.generation().equals(before.generation())
+                && now.revision() == before.revision()
+                && !now.equals(before)) {
+            era(service).doubt();
+            return read(service, null);
+        }
+        return reading;
     }
 
     @Override

@@ -15,9 +15,6 @@ import dev.muster.discovery.spi.RegistryProvider;
 import dev.muster.discovery.spi.RegistryUri;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
-import io.lettuce.core.RedisCredentials;
-import io.lettuce.core.RedisCredentialsProvider;
-import io.lettuce.core.RedisURI;
 import io.lettuce.core.SocketOptions;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.cluster.ClusterClientOptions;
@@ -43,32 +40,10 @@ public final class RedisProvider implements RegistryProvider {
 
     /** One set of daemon threads for every registry in the process, made when first needed. */
     private static final class Shared {
-        static final ClientResources RESOURCES = ClientResources.builder()
+        static final ClientResources RESOURCES = Addresses.configure(ClientResources.builder())
                 .ioThreadPoolSize(2)
                 .computationThreadPoolSize(2)
                 .build();
-    }
-
-    /** What is said to each server. */
-    private record Greeting(UriOptions.@Nullable Login login, boolean tls, int database, Duration timeout) {
-        @SuppressWarnings(
-                "deprecation") // Its successor is missing from the older Lettuce that an application may have.
-        RedisURI at(Endpoint server) {
-            RedisURI.Builder uri = RedisURI.builder()
-                    .withHost(server.host())
-                    .withPort(server.port())
-                    .withSsl(tls)
-                    .withDatabase(database)
-                    .withTimeout(timeout);
-            if (login == null) {
-                return uri.build();
-            }
-            // Lettuce asks at each handshake, so every new connection has the current password.
-            String user = login.user().isEmpty() ? null : login.user();
-            return uri.withAuthentication(RedisCredentialsProvider.from(
-                            () -> RedisCredentials.just(user, login.password().get())))
-                    .build();
-        }
     }
 
     @Override
@@ -101,22 +76,15 @@ public final class RedisProvider implements RegistryProvider {
         Greeting greeting = new Greeting(options.login(), tls != null, database, timeout);
         ClientOptions settings = settings(tls, timeout);
         if (uri.scheme().equals("redis+cluster")) {
-            RedisClusterClient client = RedisClusterClient.create(
-                    Shared.RESOURCES, hosts.stream().map(greeting::at).toList());
-            client.setOptions(ClusterClientOptions.builder(settings)
-                    .autoReconnect(true)
-                    .validateClusterNodeMembership(false)
-                    .topologyRefreshOptions(ClusterTopologyRefreshOptions.builder()
-                            .adaptiveRefreshTriggersTimeout(timeout)
-                            .build())
-                    .build());
+            RedisClusterClient client = new SeededClusterClient(Shared.RESOURCES, hosts, greeting);
+            client.setOptions(clusterSettings(settings, timeout));
             return new Cluster(client, () -> client.shutdown(Duration.ZERO, timeout));
         }
-        RedisClient client = RedisClient.create(Shared.RESOURCES, greeting.at(hosts.getFirst()));
+        RedisClient client = RedisClient.create(Shared.RESOURCES);
         client.setOptions(settings);
         Runnable shutdown = () -> client.shutdown(Duration.ZERO, timeout);
         if (uri.scheme().equals("redis")) {
-            return new Standalone(client, shutdown);
+            return new NamedServer(client, hosts.getFirst(), greeting::at, shutdown);
         }
         Path secret = options.file("sentinel_password_file");
         Greeting ofSentinels = new Greeting(
@@ -125,10 +93,10 @@ public final class RedisProvider implements RegistryProvider {
                 0,
                 timeout.dividedBy(2));
         return new Sentinels(
-                client,
-                hosts.stream().map(ofSentinels::at).toList(),
+                new Masters(client, greeting::at),
+                hosts,
+                ofSentinels::at,
                 Text.percentDecode(requireNonNull(path.group("master"))),
-                greeting::at,
                 shutdown);
     }
 
@@ -147,6 +115,18 @@ public final class RedisProvider implements RegistryProvider {
                     "a Redis URI is redis://HOST[/DATABASE], redis+cluster://HOST,... or redis+sentinel://HOST,.../MASTER[/DATABASE]");
         }
         return path;
+    }
+
+    @SuppressWarnings("deprecation") // Lettuce has every trigger on from version 7, and none before.
+    private static ClusterClientOptions clusterSettings(ClientOptions settings, Duration timeout) {
+        return ClusterClientOptions.builder(settings)
+                .autoReconnect(true)
+                .validateClusterNodeMembership(false)
+                .topologyRefreshOptions(ClusterTopologyRefreshOptions.builder()
+                        .enableAllAdaptiveRefreshTriggers()
+                        .adaptiveRefreshTriggersTimeout(timeout)
+                        .build())
+                .build();
     }
 
     /** Lettuce must not reconnect and send commands again by itself: {@link Redis} decides that. */

@@ -1,10 +1,8 @@
 package dev.muster.discovery.redis.internal;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.ServerAddress;
 import dev.muster.discovery.internal.Text;
-import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
@@ -13,122 +11,146 @@ import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.lettuce.core.sentinel.api.StatefulRedisSentinelConnection;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The master that sentinels name. They are asked again every second, because an old master that is still up goes on
  * taking writes for a while after it has been replaced.
  */
 final class Sentinels implements Topology {
-    private static final Logger LOG = LoggerFactory.getLogger(Sentinels.class);
     private static final Duration ASK_EVERY = Duration.ofSeconds(1);
 
-    private final RedisClient client;
-    private final List<RedisURI> sentinels;
+    private final Masters masters;
+    private final List<Endpoint> sentinels;
+    private final Function<ServerAddress, RedisURI> sentinelUri;
     private final String name;
-    private final Function<Endpoint, RedisURI> server;
     private final Runnable onClose;
+    private final PeriodicCheck masterCheck = new PeriodicCheck(ASK_EVERY, this::ask);
     private final ReentrantLock asking = new ReentrantLock();
     private @Nullable StatefulRedisSentinelConnection<String, String> sentinel;
     private int next;
     private volatile boolean closed;
-    private volatile Deadline askAgain = Deadline.after(ASK_EVERY);
-    private volatile @Nullable Endpoint connected;
+    private volatile @Nullable ServerAddress connected;
     private volatile @Nullable Endpoint named;
 
+    private record Answer(StatefulRedisSentinelConnection<String, String> from, Endpoint master) {}
+
     Sentinels(
-            RedisClient client,
-            List<RedisURI> sentinels,
+            Masters masters,
+            List<Endpoint> sentinels,
+            Function<ServerAddress, RedisURI> sentinelUri,
             String name,
-            Function<Endpoint, RedisURI> server,
             Runnable onClose) {
-        this.client = client;
+        this.masters = masters;
         this.sentinels = sentinels;
+        this.sentinelUri = sentinelUri;
         this.name = name;
-        this.server = server;
         this.onClose = onClose;
     }
 
     @Override
     public Session connect() {
         Endpoint master = ask();
-        StatefulRedisConnection<String, String> connection = client.connect(server.apply(master));
         try {
-            if (!connection.sync().role().getFirst().equals("master")) {
-                throw new RedisConnectionException(master + ", which the sentinels name, is not a master yet");
+            AddressRace.Winner<StatefulRedisConnection<String, String>> winner =
+                    masters.connect(Addresses.resolve(List.of(master)));
+            connected = winner.address();
+            return new Session(winner.connection(), winner.connection().async());
+        } catch (RedisException e) {
+            if (!Failures.isRefusal(e)) {
+                // This sentinel may be cut off from the others, and have missed a failover.
+                leaveSentinel();
             }
-        } catch (RuntimeException e) {
-            connection.close();
             throw e;
         }
-        connected = master;
-        return new Session(connection, connection.async());
     }
 
     @Override
     public StatefulRedisPubSubConnection<String, String> connectForHints() {
-        return client.connectPubSub(server.apply(ask()));
+        ServerAddress master = Objects.requireNonNull(connected, "a watch begins with a read");
+        return masters.client().connectPubSub(masters.uri().apply(master));
     }
 
     @Override
     public boolean hasMoved() {
-        if (askAgain.hasPassed()) {
-            askAgain = Deadline.after(Deadline.FOREVER);
-            Tasks.start("muster-sentinel", () -> {
-                try {
-                    ask();
-                } catch (RuntimeException e) {
-                    LOG.debug("No sentinel answers, so the master is taken to be the same", e);
-                } finally {
-                    askAgain = Deadline.after(ASK_EVERY);
-                }
-            });
-        }
-        return !Objects.equals(named, connected);
+        masterCheck.startIfDue();
+        return !Objects.equals(named, connectedMaster());
+    }
+
+    private @Nullable Endpoint connectedMaster() {
+        ServerAddress address = connected;
+        return address == null ? null : address.server();
     }
 
     private Endpoint ask() {
         asking.lock();
         try {
-            // One more try than there are sentinels, since the open connection may be dead.
-            for (int left = sentinels.size(); ; left--) {
-                try {
-                    Endpoint master = askOne();
-                    named = master;
-                    return master;
-                } catch (RedisException e) {
-                    Optional.ofNullable(sentinel).ifPresent(StatefulRedisSentinelConnection::close);
-                    sentinel = null;
-                    if (left == 0 || closed || Redis.isRefusal(e)) {
-                        throw e;
-                    }
-                }
+            Answer answer = askCurrentOrAny();
+            sentinel = answer.from();
+            named = answer.master();
+            if (closed) {
+                leaveSentinel();
+            }
+            return answer.master();
+        } finally {
+            asking.unlock();
+        }
+    }
+
+    /** Tries twice: the open connection may be dead, and a process's first handshake may spend its time loading code. */
+    private Answer askCurrentOrAny() {
+        try {
+            return sentinel != null ? ask(sentinel) : askAny();
+        } catch (RedisException e) {
+            sentinel = null;
+            return askAny();
+        }
+    }
+
+    private Answer askAny() {
+        List<ServerAddress> addresses = new ArrayList<>(Addresses.resolve(sentinels));
+        Collections.rotate(addresses, -Math.floorMod(next++, addresses.size()));
+        return AddressRace.run(
+                        addresses,
+                        address -> ask(masters.client().connectSentinel(sentinelUri.apply(address))),
+                        late -> late.from().close())
+                .connection();
+    }
+
+    /** Closes the connection if it gives no answer. */
+    private Answer ask(StatefulRedisSentinelConnection<String, String> one) {
+        try {
+            if (one.sync().getMasterAddrByName(name) instanceof InetSocketAddress master) {
+                return new Answer(one, Endpoint.of(master.getHostString(), master.getPort()));
+            }
+            throw new RedisConnectionException("the sentinels know no master named " + Text.quote(name));
+        } catch (RuntimeException e) {
+            one.close();
+            throw e;
+        }
+    }
+
+    private void leaveSentinel() {
+        asking.lock();
+        try {
+            if (sentinel != null) {
+                sentinel.close();
+                sentinel = null;
             }
         } finally {
             asking.unlock();
         }
     }
 
-    private Endpoint askOne() {
-        if (sentinel == null) {
-            sentinel = client.connectSentinel(sentinels.get(Math.floorMod(next++, sentinels.size())));
-        }
-        if (sentinel.sync().getMasterAddrByName(name) instanceof InetSocketAddress master) {
-            return Endpoint.of(master.getHostString(), master.getPort());
-        }
-        throw new RedisConnectionException("the sentinels know no master named " + Text.quote(name));
-    }
-
     @Override
     public String master() {
-        return "@" + connected;
+        return "@" + connectedMaster();
     }
 
     @Override
