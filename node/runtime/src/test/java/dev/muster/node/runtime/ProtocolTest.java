@@ -1,5 +1,8 @@
 package dev.muster.node.runtime;
 
+import dev.muster.node.StreamSender;
+import dev.muster.node.StreamHandle;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -175,7 +178,7 @@ class ProtocolTest extends StreamFixture {
         Anchor<String> shared = node.streams().sharedAnchor(TEXT);
         Anchor<String> cancelled = node.streams().anchor(TEXT);
         attach(single, "messenger-mux-v2", 0);
-        attach(shared, "messenger-mux-v2", 0);
+        batch(2, 0, 1, open(0x100, shared, 2, 0));
         assertThat(peer.ask("_anchor_detach", naming(single))).isEqualTo("null");
         peer.ask("_mpsc_anchor_detach", naming(shared));
         assertThat(Stream.of(single, shared)
@@ -191,6 +194,58 @@ class ProtocolTest extends StreamFixture {
                         "_anchor_renew",
                         Collections.nCopies(257, naming(single)).toString()))
                 .contains("256");
+    }
+
+    private String abort(Anchor<?> anchor, long stream) throws InterruptedException {
+        return peer.ask(
+                "_anchor_abort_attach",
+                "{\"handle\":" + RawPeer.halves(self, anchor.handle().number()) + ",\"stream_cancel_handle\":"
+                        + RawPeer.halves(peer.id.workerId(), stream) + "}");
+    }
+
+    @Test
+    void anAbortUndoesOnlyItsOwnAttachAndTheReaderSeesNothing() throws Exception {
+        Anchor<String> anchor = node.streams().anchor(TEXT);
+        attach(anchor, "messenger-mux-v2", 0);
+        assertThat(abort(anchor, 2)).isEqualTo("null");
+        assertThat(attach(anchor, "messenger-mux-v2", 0).isPresent()).isFalse();
+        assertThat(abort(anchor, 1)).isEqualTo("null");
+        assertThat(anchor.poll(Duration.ZERO)).isEmpty();
+
+        StreamSender<String> next = node.streams().attach(anchor.handle(), TEXT);
+        abort(anchor, 1);
+        next.send("kept");
+        next.finish();
+        assertThat(all(anchor)).containsExactly("kept");
+        assertThat(abort(anchor, 1)).isEqualTo("null");
+    }
+
+    @Test
+    void aProducerThatIsDetachedBeforeItOpensIsNotCountedAsFinished() throws Exception {
+        Anchor<String> shared = node.streams().sharedAnchor(TEXT, 1);
+        attach(shared, "messenger-mux-v2", 0);
+        peer.ask("_mpsc_anchor_detach", naming(shared));
+        assertThat(shared.poll(Duration.ZERO)).isEmpty();
+
+        StreamSender<String> next = node.streams().attach(shared.handle(), TEXT);
+        peer.ask("_mpsc_anchor_detach", naming(shared));
+        next.send("kept");
+        next.finish();
+        assertThat(all(shared)).containsExactly("kept");
+    }
+
+    @Test
+    void anAttachThatIsInterruptedIsAbortedOnceItIsAnswered() throws Exception {
+        Thread attaching = Thread.startVirtualThread(() -> catchThrowable(
+                () -> node.streams().attach(new StreamHandle(peer.id.workerId(), 7), TEXT)));
+        peer.answer(peer.nextTo("_hello"), "{\"handlers\":[]}");
+        Frame request = peer.nextTo("_anchor_attach");
+        attaching.interrupt();
+        attaching.join();
+        peer.answer(request, "{\"Ok\":{\"streaming_transport_key\":\"messenger-mux-v2\",\"initial_credit\":8}}");
+        assertThat(new String(peer.nextTo("_anchor_abort_attach").payload(), UTF_8))
+                .isEqualTo("{\"handle\":" + RawPeer.halves(peer.id.workerId(), 7) + ",\"stream_cancel_handle\":"
+                        + RawPeer.halves(self, 1) + "}");
     }
 
     @Test
@@ -210,7 +265,7 @@ class ProtocolTest extends StreamFixture {
         assertThat(system)
                 .contains("_stream_batch", "_stream_batch.1", "_stream_batch.15", "_stream_cancel", "_stream_stop")
                 .contains("_anchor_detach", "_anchor_finalize", "_anchor_cancel", "_anchor_renew")
-                .contains("_mpsc_anchor_detach", "_mpsc_anchor_cancel")
+                .contains("_anchor_abort_attach", "_mpsc_anchor_detach", "_mpsc_anchor_cancel")
                 .contains("_rv_acquire", "_rv_pull", "_rv_detach", "_rv_release", "_rv_lease_renew")
                 .contains("_event_subscribe", "_event_trigger", "_event_trigger_request");
     }

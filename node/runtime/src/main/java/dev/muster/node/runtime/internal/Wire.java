@@ -153,6 +153,12 @@ public final class Wire {
         return node.peers().knows(worker);
     }
 
+    /** False for a Rust peer, and for any that has yet to greet or be greeted. */
+    public boolean isMuster(WorkerId worker) {
+        Peer peer = node.peers().known(worker);
+        return peer != null && peer.isMuster();
+    }
+
     /** The entry in a known peer's address for one transport. */
     public Optional<byte[]> entry(WorkerId worker, String key) {
         return node.peers().get(worker).entry(key);

@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 final class AnchorHandlers {
     static final String ATTACH = "_anchor_attach";
     static final String ATTACH_SHARED = "_mpsc_anchor_attach";
+    static final String ABORT = "_anchor_abort_attach";
+    static final String DETACH_SHARED = "_mpsc_anchor_detach";
     static final String RENEW = "_anchor_renew";
     private static final int MAX_RENEWALS = 256;
 
@@ -34,11 +36,24 @@ final class AnchorHandlers {
                 json -> anchors.find(handle(json)).ifPresent(mailbox -> action.accept(mailbox, json)));
         serve.accept("_anchor_detach", (mailbox, json) -> mailbox.attachments().forEach(AnchorHandlers::detach));
         serve.accept("_anchor_finalize", (mailbox, json) -> mailbox.abandon(null));
-        serve.accept("_mpsc_anchor_detach", (mailbox, json) -> {
+        serve.accept(ABORT, (mailbox, json) -> {
+            StreamHandle producer = Handles.readHalves(json.get("stream_cancel_handle"), StreamHandle::new);
+            mailbox.attachments().stream()
+                    .filter(attachment -> attachment.isClaimedBy(producer))
+                    .forEach(mailbox::undoAttach);
+        });
+        // Rust undoes a failed attach to a shared anchor with this call. Such a producer must not count as one that has finished.
+        serve.accept(DETACH_SHARED, (mailbox, json) -> {
             long producer = Handles.unsigned(json.get("sender_id"));
             mailbox.attachments().stream()
                     .filter(attachment -> attachment.producer == producer)
-                    .forEach(AnchorHandlers::detach);
+                    .forEach(attachment -> {
+                        if (attachment.wasOpened()) {
+                            detach(attachment);
+                        } else {
+                            mailbox.undoAttach(attachment);
+                        }
+                    });
         });
         for (String cancel : List.of("_anchor_cancel", "_mpsc_anchor_cancel")) {
             serve.accept(cancel, (mailbox, json) -> mailbox.abandon(Mailbox.dropped("it cancelled the anchor")));

@@ -65,6 +65,14 @@ public final class Attachment {
         return true;
     }
 
+    synchronized boolean isClaimedBy(StreamHandle by) {
+        return by.equals(remote);
+    }
+
+    synchronized boolean wasOpened() {
+        return inlet != null;
+    }
+
     /** Starts the watchdog, since the producer has said that it will open the stream. */
     synchronized void expect() {
         if (!claimed) {

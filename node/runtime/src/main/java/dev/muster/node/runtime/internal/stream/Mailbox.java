@@ -44,7 +44,11 @@ final class Mailbox {
     private final Map<Long, Attachment> attached = new HashMap<>(2);
     private @Nullable Ending ending;
     private Deadline expiry;
+    private long lastProducerId;
+
+    /** Those that have attached, less those whose attach was undone. */
     private long producers;
+
     private int unreadProducers;
     private boolean stopping;
     private volatile boolean discarded;
@@ -81,7 +85,8 @@ final class Mailbox {
             } else if (unreadProducers >= MAX_PRODUCERS) {
                 throw new Responder.Refusal("the anchor has " + MAX_PRODUCERS + " producers with frames unread");
             }
-            attachment = new Attachment(wire, this, terms, ++producers, ticketLifetime);
+            attachment = new Attachment(wire, this, terms, ++lastProducerId, ticketLifetime);
+            producers++;
             attached.put(terms.session(), attachment);
             unreadProducers++;
             if (stopping) {
@@ -90,6 +95,22 @@ final class Mailbox {
             }
         }
         return attachment;
+    }
+
+    /** Frees the place of a producer that could not open its stream. The reader sees nothing, and waits for another. */
+    void undoAttach(Attachment attachment) {
+        monitor.change(() -> {
+            if (attached.remove(attachment.terms.session(), attachment)) {
+                producers--;
+                unreadProducers--;
+                expiry = wire.after(lifetime);
+                if (isShared()) {
+                    finishIfComplete();
+                }
+            }
+        });
+        attachment.end();
+        noteEnding();
     }
 
     List<Attachment> attachments() {

@@ -34,11 +34,6 @@ final class Senders {
     static final String CANCEL = "_stream_cancel";
     static final String STOP = "_stream_stop";
 
-    /** A producer's {@code Detached} travels behind its items, so its successor may ask before that has arrived. */
-    private static final Duration HANDOVER = Duration.ofSeconds(2);
-
-    private static final Duration HANDOVER_POLL = Duration.ofMillis(20);
-
     private final Wire wire;
     private final StreamSettings settings;
     private final Mux mux;
@@ -50,8 +45,11 @@ final class Senders {
     private volatile boolean closed;
 
     /** Finds the terms for a producer of this number. */
-    private interface Negotiation {
+    interface Negotiation {
         StreamTerms settle(long number) throws IOException, InterruptedException;
+
+        /** The stream was not opened. Never blocks. */
+        default void undo(long number) {}
     }
 
     Senders(Wire wire, StreamSettings settings, Mux mux, List<StreamTransport> transports) {
@@ -72,28 +70,9 @@ final class Senders {
     }
 
     <T> Sender<T> attach(StreamHandle anchor, Codec<T> codec) {
-        return start(anchor, codec, number -> {
-            List<String> paths = new ArrayList<>(settings.mux() ? Mux.PATHS : List.of());
-            paths.addAll(transports.keySet());
-            if (paths.isEmpty()) {
-                throw new IOException("this node has neither the mux nor a stream transport");
-            }
-            return ask(anchor, new AttachRequest(anchor, number, new StreamHandle(wire.self(), number), paths, null));
-        });
-    }
-
-    private StreamTerms ask(StreamHandle anchor, AttachRequest request) throws IOException, InterruptedException {
-        String handler = Anchors.isShared(anchor) ? AnchorHandlers.ATTACH_SHARED : AnchorHandlers.ATTACH;
-        for (Deadline patience = Deadline.after(HANDOVER); ; Thread.sleep(HANDOVER_POLL)) {
-            JsonValue answer = Json.parse(wire.call(anchor.owner(), handler, request.tree()));
-            if (!answer.get("Err").isPresent()) {
-                return StreamTerms.read(answer.get("Ok"));
-            }
-            String reason = answer.get("Err").get("reason").string();
-            if (!reason.contains(Mailbox.TAKEN) || patience.hasPassed()) {
-                throw new IOException(Text.escape(reason));
-            }
-        }
+        List<String> paths = new ArrayList<>(settings.mux() ? Mux.PATHS : List.of());
+        paths.addAll(transports.keySet());
+        return start(anchor, codec, new AttachAttempt(wire, anchor, paths));
     }
 
     /** {@code isKnown} says that the reader's node has this one's address, which it needs to return credit. */
@@ -132,6 +111,7 @@ final class Senders {
             throw NodeStreams.interrupted(e);
         } finally {
             if (sender == null) {
+                negotiation.undo(number);
                 release(number);
             }
         }
