@@ -72,6 +72,10 @@ fn add_handlers(node: &Velo) -> Result<()> {
         })
         .build(),
         Handler::unary_handler("notes", move |_: Context| Ok(Some(notes.lock().unwrap().join(",").into()))).build(),
+        Handler::typed_unary("velo_hub_heartbeat", |probe: TypedContext<Value>| {
+            Ok(json!({ "seq": probe.input["seq"], "ok": true }))
+        })
+        .build(),
         tasks::handler(node),
     ];
     handlers.into_iter().try_for_each(|handler| node.register_handler(handler))

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use futures::StreamExt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use velo::streaming::{AnchorConfig, MpscFrame, MpscStreamAnchor};
+use velo::streaming::{AnchorConfig, MpscAnchorConfig, MpscFrame, MpscStreamAnchor};
 use velo::{
     DataHandle, EventHandle, Handler, PeerInfo, StreamAnchor, StreamAnchorHandle, StreamFrame, StreamSender,
     TypedContext, Velo,
@@ -30,7 +30,7 @@ struct Task {
     ticket: Option<velo::StreamOpenTicket>,
     event: Option<EventHandle>,
     data: Option<DataHandle>,
-    /// Items, or a payload's bytes.
+    /// Items, a payload's bytes, or the producers that an anchor takes.
     #[serde(default)]
     count: u32,
     /// How a stream ends, or a poison's reason.
@@ -95,7 +95,8 @@ async fn run(node: &Velo, anchors: &Anchors, task: Task) -> Result<Value> {
             json!(handle)
         }
         "shared anchor" => {
-            let created = node.create_mpsc_anchor();
+            let max_senders = (task.count > 0).then_some(task.count as usize);
+            let created = node.create_mpsc_anchor_with_config(MpscAnchorConfig { max_senders, ..Default::default() });
             let handle = created.handle();
             anchors.shared.lock().unwrap().insert(handle.as_u128(), created);
             json!(handle)

@@ -59,6 +59,13 @@ final class ServeCommand extends Subcommand {
     String nodePort;
 
     @Option(
+            names = "--node-socket",
+            paramLabel = "FILE|off",
+            description = "That node's Unix socket (MUSTER_NODE_SOCKET; default a temporary one, on loopback).")
+    @Nullable
+    String nodeSocket;
+
+    @Option(
             names = "--advertise",
             paramLabel = "HOST",
             description = "The address at which nodes reach that node (MUSTER_ADVERTISE).")
@@ -156,6 +163,7 @@ final class ServeCommand extends Subcommand {
         config = override(config, "public_port", "--public-port", publicPort);
         config = override(config, "control_port", "--control-port", controlPort);
         config = override(config, "node_port", "--node-port", nodePort);
+        config = override(config, "node_socket", "--node-socket", nodeSocket);
         config = override(config, "advertise", "--advertise", advertise);
         config = override(config, "token_file", "--token-file", shared.tokenFile);
         config = override(config, "insecure", "--insecure", insecure);

@@ -1,5 +1,7 @@
 package dev.muster.hub.server;
 
+import java.util.function.Supplier;
+import dev.muster.node.spi.Transport;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.MalformedException;
@@ -104,6 +106,7 @@ public final class Hub implements AutoCloseable {
         private final HubConfig config;
         private final List<Bundle> bundles = new ArrayList<>();
         private final List<Extension<?, ?>> extensions = new ArrayList<>();
+        private final List<Supplier<Transport>> transports = new ArrayList<>();
         private @Nullable HubStore store;
         private @Nullable String token;
         private final List<AccessRule> access = new ArrayList<>();
@@ -128,6 +131,15 @@ public final class Hub implements AutoCloseable {
         /** Adds an extension that belongs to no bundle. */
         public Builder extension(Extension<?, ?> extension) {
             extensions.add(requireNonNull(extension));
+            return this;
+        }
+
+        /**
+         * Gives the hub's node a transport beside the TCP and the Unix socket of its config, by which it probes the peers that
+         * have no TCP. The supplier makes a new one each time, as {@code QuicTransport.builder()::build} does.
+         */
+        public Builder nodeTransport(Supplier<Transport> transport) {
+            transports.add(requireNonNull(transport));
             return this;
         }
 
@@ -167,6 +179,7 @@ public final class Hub implements AutoCloseable {
                     config.settings(),
                     List.copyOf(bundles),
                     List.copyOf(extensions),
+                    List.copyOf(transports),
                     store,
                     token,
                     List.copyOf(access),

@@ -1,5 +1,9 @@
 package dev.muster.node.internal;
 
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.Collections;
+import dev.muster.discovery.internal.Text;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.Endpoint;
@@ -90,6 +94,21 @@ public final class Peers {
                             .toList();
         } catch (MalformedException unreadable) {
             return List.of();
+        }
+    }
+
+    /** Why a node has no transport by which to dial a peer. */
+    public static String whyUnreachable(PeerInfo self, PeerInfo peer) {
+        try {
+            Set<String> ours = new TreeSet<>(self.address().entries().keySet());
+            Set<String> theirs = new TreeSet<>(peer.address().entries().keySet());
+            String both = "it has no transport that this node can use: it offers "
+                    + Text.quote(String.join(", ", theirs)) + ", and this node has " + Text.quote(String.join(", ", ours));
+            return ours.contains("uds") && theirs.contains("uds")
+                    ? both + ", but cannot see its Unix socket"
+                    : Collections.disjoint(ours, theirs) ? both : both + ", but finds no address there to dial";
+        } catch (MalformedException unreadable) {
+            return "its address is unreadable: " + Text.describe(unreadable);
         }
     }
 

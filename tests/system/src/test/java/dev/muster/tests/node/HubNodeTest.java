@@ -49,18 +49,8 @@ class HubNodeTest extends NodeFixture {
         return register(node.peerInfo(), null);
     }
 
-    private Owner register(PeerInfo peer, String credential) {
-        Answer answer = control.post("/v1/instances", "{'peer':" + peer.toJson() + "}", Owner.HEADER, credential)
-                .is(200);
-        return new Owner(control, peer.instanceId().toString(), answer.field("credential"));
-    }
-
     private static String ack(boolean ok) {
         return "{\"seq\":0,\"ok\":" + ok + "}";
-    }
-
-    private static Answer probe(Owner owner) {
-        return owner.send("POST", "/v1/instances/" + owner.id() + "/probe");
     }
 
     @Test

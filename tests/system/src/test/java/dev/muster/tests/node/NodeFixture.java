@@ -1,5 +1,11 @@
 package dev.muster.tests.node;
 
+import dev.muster.hub.testkit.Gate;
+import dev.muster.hub.testkit.FaultStore;
+import java.time.Duration;
+import dev.muster.node.PeerInfo;
+import dev.muster.tests.support.Owner;
+import dev.muster.tests.support.Answer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
@@ -25,6 +31,31 @@ abstract class NodeFixture extends HubFixture {
 
     Node joined(HubClient client) {
         return closing(loopback().join(client).start());
+    }
+
+    Owner register(PeerInfo peer, String credential) {
+        Answer answer = control.post("/v1/instances", "{'peer':" + peer.toJson() + "}", Owner.HEADER, credential)
+                .is(200);
+        return new Owner(control, peer.instanceId().toString(), answer.field("credential"));
+    }
+
+    static Answer probe(Owner owner) {
+        return owner.send("POST", "/v1/instances/" + owner.id() + "/probe");
+    }
+
+    /** Passes more than a TTL in two steps, after each of which the hub has to renew the owner by a probe. */
+    void outliveTheTtl(Owner owner) throws InterruptedException {
+        for (int step = 0; step < 2; step++) {
+            pass(Duration.ofSeconds(25));
+            // The second renewal shows that the first has been made.
+            for (int renewal = 0; renewal < 2; renewal++) {
+                try (Gate renewing = store.gateNext(FaultStore.Call.TOUCH)) {
+                    renewing.awaitReached();
+                }
+            }
+        }
+        store.reap();
+        owner.lookUp().is(200);
     }
 
     static CallException failure(CallException.Outcome expected, Future<?> call) {

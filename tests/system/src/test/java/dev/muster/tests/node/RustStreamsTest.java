@@ -1,5 +1,7 @@
 package dev.muster.tests.node;
 
+import dev.muster.node.WorkerAddress;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -63,6 +65,7 @@ class RustStreamsTest extends NodeFixture {
     private final String path;
     private final boolean mux;
     private Child rust;
+    private PeerInfo rustInfo;
     private Node java;
     private Target toRust;
 
@@ -89,7 +92,8 @@ class RustStreamsTest extends NodeFixture {
                 loopback().streams(release.equals("0.12.0") ? options.withWindow(2048, 8 << 20) : options);
         // With no stream transport on this side, only the mux can carry a stream.
         java = closing((mux ? builder : builder.streamTransport(Loopback.forStreams(path))).start());
-        toRust = java.peer(PeerInfo.fromJson(rust.awaitLine("instance_id"))).withTimeout(Duration.ofMinutes(2));
+        rustInfo = PeerInfo.fromJson(rust.awaitLine("instance_id"));
+        toRust = java.peer(rustInfo).withTimeout(Duration.ofMinutes(2));
         rust("meet", "peer", Answer.parse(java.peerInfo().toJson())).join();
     }
 
@@ -310,5 +314,60 @@ class RustStreamsTest extends NodeFixture {
 
         assertThat(toRust.call(Operation.of("length", Codec.bytes(), Codec.text()), pattern))
                 .isEqualTo("" + MIB_64);
+    }
+
+    /** A node whose only data path is a stream listener, which neither it nor Rust can find in the other's address. */
+    private Node strangerToRustsListener() {
+        assumeTrue(release.equals("0.21.0") && path.equals("tcp-stream"));
+        Node node = closing(loopback()
+                .streams(StreamOptions.defaults().withoutMux())
+                .streamTransport(Loopback.forStreams(path))
+                .start());
+        rust("meet", "peer", Answer.parse(tcpOnly(node.peerInfo()).toJson())).join();
+        node.peer(tcpOnly(rustInfo));
+        return node;
+    }
+
+    private static PeerInfo tcpOnly(PeerInfo peer) {
+        return PeerInfo.of(
+                peer.instanceId(),
+                WorkerAddress.of(Map.of("tcp", peer.address().entries().get("tcp"))));
+    }
+
+    @Test
+    void rustCanTryAgainAfterAnAttachThatItCouldNotOpen() {
+        Node node = strangerToRustsListener();
+        Map<String, Anchor<Token>> anchors = Map.of(
+                "send", node.streams().anchor(TOKENS),
+                "send shared", node.streams().sharedAnchor(TOKENS, 1));
+        anchors.forEach((task, anchor) -> assertThatThrownBy(rust(task, "anchor", anchor.handle())::join)
+                .hasMessageContaining("not registered"));
+        rust("meet", "peer", Answer.parse(node.peerInfo().toJson())).join();
+        anchors.forEach((task, anchor) -> {
+            rust(task, "anchor", anchor.handle(), "count", 2).join();
+            assertThat(all(anchor)).isEqualTo(tokens(2, 0));
+        });
+    }
+
+    @Test
+    void javaCanTryAgainAfterAnAttachThatItCouldNotOpen() {
+        Node node = strangerToRustsListener();
+        StreamHandle single = rust(StreamHandle.class, "anchor").join();
+        StreamHandle shared = rust(StreamHandle.class, "shared anchor", "count", 1).join();
+        for (StreamHandle anchor : List.of(single, shared)) {
+            assertThatThrownBy(() -> node.streams().attach(anchor, TOKENS)).hasMessageContaining("no tcp-stream entry");
+        }
+        node.peer(rustInfo);
+        for (StreamHandle anchor : List.of(single, shared)) {
+            StreamSender<Token> sender = node.streams().attach(anchor, TOKENS);
+            tokens(2, 0).forEach(sender::send);
+            if (anchor.equals(single)) {
+                sender.finish();
+            } else {
+                sender.detach();
+            }
+        }
+        assertThat(rust("read", "anchor", single).join()).isEqualTo("2 items, finalized");
+        assertThat(rust("read shared", "anchor", shared, "count", 1).join()).isEqualTo(List.of(2));
     }
 }

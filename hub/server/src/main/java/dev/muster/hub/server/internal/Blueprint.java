@@ -1,5 +1,8 @@
 package dev.muster.hub.server.internal;
 
+import java.util.function.Supplier;
+import dev.muster.node.spi.Transport;
+import dev.muster.hub.server.internal.node.NodeTransports;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.internal.Hosts;
@@ -31,6 +34,7 @@ public record Blueprint(
         Settings settings,
         List<Bundle> bundles,
         List<Extension<?, ?>> extensions,
+        List<Supplier<Transport>> nodeTransports,
         @Nullable HubStore store,
         @Nullable String token,
         List<AccessRule> access,
@@ -53,6 +57,7 @@ public record Blueprint(
                 Machine.current()
                         .fit(settings, binds.open().isTls() || binds.control().isTls()),
                 binds,
+                new NodeTransports(settings, binds, nodeTransports),
                 granted,
                 ExtensionGraph.startOrder(bundles, extensions, settings.bundles()),
                 clock);

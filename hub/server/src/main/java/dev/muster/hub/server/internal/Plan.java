@@ -1,5 +1,6 @@
 package dev.muster.hub.server.internal;
 
+import dev.muster.hub.server.internal.node.NodeTransports;
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.hub.server.Extension;
 import dev.muster.hub.server.internal.access.Access;
@@ -8,4 +9,4 @@ import dev.muster.hub.server.internal.config.Settings;
 import java.util.List;
 
 /** A checked {@link Blueprint}, with its extensions in start order. */
-record Plan(Settings settings, Binds binds, Access access, List<Extension<?, ?>> extensions, MonotonicClock clock) {}
+record Plan(Settings settings, Binds binds, NodeTransports nodeTransports, Access access, List<Extension<?, ?>> extensions, MonotonicClock clock) {}

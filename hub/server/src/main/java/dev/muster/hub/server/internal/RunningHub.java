@@ -76,7 +76,7 @@ public final class RunningHub {
         ChangeLocks locks = new ChangeLocks(extensions.areAllPerOwner());
         UUID id = UUID.randomUUID();
         BoundedStore bounded = new BoundedStore(store, stepTimeout);
-        HubNode node = new HubNode(id, settings, binds.node(), store, bounded);
+        HubNode node = new HubNode(id, settings, plan.nodeTransports(), store, bounded);
         Capacity capacity = new Capacity(store, node, settings);
         Directory directory = new Directory(store.generation(), store.firstRevision(), capacity::replaced);
         Journal journal = new Journal();

@@ -1,5 +1,6 @@
 package dev.muster.node.runtime.internal;
 
+import dev.muster.discovery.internal.LogThrottle;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;

@@ -1,5 +1,6 @@
 package dev.muster.node.runtime.internal;
 
+import dev.muster.node.internal.Peers;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -318,9 +319,10 @@ final class Peer {
     }
 
     Line dial() throws IOException {
+        PeerInfo known = requireNonNull(info);
         return new Line(node.transports()
-                .route(requireNonNull(info))
-                .orElseThrow(() -> new IOException("it has no transport that this node can use")));
+                .route(known)
+                .orElseThrow(() -> new IOException(Peers.whyUnreachable(node.self(), known))));
     }
 
     Transport.@Nullable Source replySource() {

@@ -3,6 +3,7 @@ package dev.muster.node.runtime.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.muster.discovery.internal.LogThrottle;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
 import dev.muster.node.Dispatch;

@@ -62,6 +62,7 @@ public enum Setting {
     PUBLIC_TLS(TlsMode.OFF),
     CONTROL_TLS(TlsMode.OFF),
     NODE_TLS(TlsMode.OFF),
+    NODE_SOCKET(""),
     PROTECT_READS(false),
     ALLOWED_HOSTS(AllowedHosts.NONE);
 
@@ -101,6 +102,9 @@ public enum Setting {
         String text = json.tree() instanceof String string ? string.strip() : json.toJson();
         if (this == NODE_PORT && text.matches("(?i)off|false")) {
             return OFF;
+        }
+        if (this == NODE_SOCKET && text.matches("(?i)off|false")) {
+            return "off";
         }
         if (fallback instanceof Integer) {
             if (!text.matches("[0-9]{1,10}") || Long.parseLong(text) < min || Long.parseLong(text) > max) {

@@ -9,14 +9,11 @@ import dev.muster.node.Target;
 import dev.muster.node.WorkerId;
 
 /** The hub's node as an extension gets it where anyone could call a handler: it calls others, and serves nothing. */
-record CallOnlyMessenger(Messenger node, String extension, String address) implements Messenger {
+record CallOnlyMessenger(Messenger node, String extension, String exposure) implements Messenger {
     @Override
     public <I, O> void handle(Operation<I, O> operation, Dispatch dispatch, Handler<I, O> handler) {
-        throw new IllegalStateException(
-                "anyone who can reach the hub's node on " + address + " could call the handler "
-                        + operation.name() + " of the extension " + extension
-                        + ", as no token guards that port: ask for client"
-                        + " certificates with --node-tls required (node_tls: required), or accept that with --insecure (insecure)");
+        throw new IllegalStateException("anyone who can reach the hub's node could call the handler " + operation.name()
+                + " of the extension " + extension + ", as " + exposure + ", or accept that with --insecure (insecure)");
     }
 
     @Override

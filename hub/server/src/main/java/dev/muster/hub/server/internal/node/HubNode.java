@@ -1,5 +1,14 @@
 package dev.muster.hub.server.internal.node;
 
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import java.util.HashMap;
+import java.nio.file.Path;
+import java.io.IOException;
+import dev.muster.discovery.internal.LogThrottle;
+import dev.muster.hub.server.HubStartException;
+import dev.muster.node.internal.Peers;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.MalformedException;
@@ -37,17 +46,20 @@ import org.jspecify.annotations.Nullable;
 
 /** The hub's node and its pinned entry. On a hub that runs none, and before the start, this does nothing. */
 public final class HubNode {
+    private static final Logger LOG = LoggerFactory.getLogger(HubNode.class);
     private static final Operation<byte[], byte[]> HEARTBEAT = Operation.bytes(Wire.HEARTBEAT_HANDLER);
 
     private final UUID hubId;
     private final Settings settings;
-    private final Bind bind;
+    private final NodeTransports transports;
     private final HubStore store;
     private final BoundedStore writes;
+    private final LogThrottle unreachable = new LogThrottle();
     private volatile @Nullable Node node;
+    private volatile @Nullable PrivateSocket socket;
 
-    public HubNode(UUID hubId, Settings settings, Bind bind, HubStore store, BoundedStore writes) {
-        this.bind = bind;
+    public HubNode(UUID hubId, Settings settings, NodeTransports transports, HubStore store, BoundedStore writes) {
+        this.transports = transports;
         this.hubId = hubId;
         this.settings = settings;
         this.store = store;
@@ -55,27 +67,16 @@ public final class HubNode {
     }
 
     public void start() {
-        if (bind.port() == Setting.OFF) {
+        if (transports.isOff()) {
             return;
-        }
-        TcpTransport.Builder tcp = TcpTransport.builder().bind(bind.address(), bind.port());
-        if (bind.mode() == TlsMode.REQUIRED) {
-            tcp.mutualTls(bind.tls().context());
-        } else if (bind.mode() == TlsMode.ON) {
-            tcp.tls(bind.tls().context());
-        }
-        if (!settings.text(Setting.ADVERTISE).isEmpty()) {
-            tcp.advertise(settings.text(Setting.ADVERTISE));
         }
         Node started;
         try {
-            started = Node.builder()
-                    .transport(tcp.build())
-                    .peerLookup(worker -> Optional.ofNullable(store.get(worker))
-                            .map(entry -> entry.record().peer()))
-                    .start();
+            started = transports.wantsPrivateSocket() ? listenWithPrivateSocket() : listen(Optional.empty());
         } catch (UncheckedIOException e) {
-            throw bind.failed(e);
+            throw transports.hasOthers()
+                    ? new HubStartException("the hub's node failed to start: " + Text.describe(e), e)
+                    : transports.tcp().failed(e);
         }
         node = started;
         StoreRecord own = StoreRecord.builder(started.peerInfo(), UUID.randomUUID(), settings.duration(Setting.TTL_MS))
@@ -90,15 +91,38 @@ public final class HubNode {
         }
     }
 
+    /** Nobody asked for this socket, so a machine that has no place for one still gets a hub. */
+    private Node listenWithPrivateSocket() {
+        try {
+            PrivateSocket created = PrivateSocket.create();
+            socket = created;
+            return listen(Optional.of(created.path()));
+        } catch (IOException | UncheckedIOException e) {
+            Node without = listen(Optional.empty());
+            LOG.info("The hub's node has no Unix socket ({}); node_socket gives it one", Text.describe(e));
+            return without;
+        }
+    }
+
+    private Node listen(Optional<Path> privateSocket) {
+        Node.Builder builder = Node.builder()
+                .peerLookup(worker -> Optional.ofNullable(store.get(worker))
+                        .map(entry -> entry.record().peer()));
+        transports.build(privateSocket).forEach(builder::transport);
+        return builder.start();
+    }
+
     public Optional<Node> running() {
         return Optional.ofNullable(node);
     }
 
     /** The node for an extension, which may serve handlers on it only where strangers cannot call them. */
     public Optional<Messenger> messengerFor(String extension) {
-        boolean mayServe =
-                Hosts.isLoopback(bind.address()) || bind.mode() == TlsMode.REQUIRED || settings.flag(Setting.INSECURE);
-        return running().map(running -> mayServe ? running : new CallOnlyMessenger(running, extension, bind.address()));
+        return running()
+                .map(running -> transports
+                        .exposure()
+                        .<Messenger>map(exposure -> new CallOnlyMessenger(running, extension, exposure))
+                        .orElse(running));
     }
 
     public Optional<InstanceId> id() {
@@ -117,11 +141,34 @@ public final class HubNode {
         return running != null && !peer.address().equals(WorkerAddress.EMPTY) && running.canReach(peer);
     }
 
+    /** Whether a Unix socket is all that the hub shares with a peer that it {@linkplain #canReach can reach}. */
+    boolean sharesOnlySocket(PeerInfo peer) {
+        Map<String, byte[]> others = new HashMap<>(peer.address().entries());
+        return others.remove(NodeTransports.SOCKET_KEY) != null
+                && !canReach(PeerInfo.of(peer.instanceId(), WorkerAddress.of(others)));
+    }
+
     /** Tells the node of an address, which may be a new one for a peer that it knows. */
     public void registered(PeerInfo peer) {
-        if (canReach(peer)) {
-            requireNonNull(node).peer(peer);
+        Node running = node;
+        if (running == null || peer.address().equals(WorkerAddress.EMPTY)) {
+            return;
         }
+        if (running.canReach(peer)) {
+            running.peer(peer);
+        } else {
+            LOG.atLevel(unreachable.level())
+                    .log(
+                            "{} will not be probed, and expires unless it sends HTTP heartbeats, which Rust peers do not: {}",
+                            peer.instanceId(),
+                            whyUnreachable(running.peerInfo(), peer));
+        }
+    }
+
+    private static String whyUnreachable(PeerInfo hub, PeerInfo peer) {
+        boolean lacksSocket = peer.address().entries().containsKey(NodeTransports.SOCKET_KEY)
+                && !hub.address().entries().containsKey(NodeTransports.SOCKET_KEY);
+        return Peers.whyUnreachable(hub, peer) + (lacksSocket ? "; node_socket gives the hub a Unix socket" : "");
     }
 
     /** A late delivery must not disconnect the registration that replaced this incarnation. */
@@ -162,8 +209,12 @@ public final class HubNode {
 
     public void stop(Duration timeout) throws InterruptedException {
         Node running = node;
-        if (running != null) {
-            running.shutdown(ShutdownPolicy.timeout(timeout));
+        try {
+            if (running != null) {
+                running.shutdown(ShutdownPolicy.timeout(timeout));
+            }
+        } finally {
+            Optional.ofNullable(socket).ifPresent(PrivateSocket::delete);
         }
     }
 }

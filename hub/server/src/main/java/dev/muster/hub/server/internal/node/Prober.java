@@ -1,5 +1,6 @@
 package dev.muster.hub.server.internal.node;
 
+import dev.muster.discovery.internal.LogThrottle;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
@@ -24,6 +25,9 @@ import org.slf4j.LoggerFactory;
 /**
  * Probes each registered node once an interval, and evicts one that fails too often in a row. The probes of a round are
  * spread over the interval and run in parallel, so a stopped peer delays no other.
+ *
+ * <p>A healthy peer may be unable to use the hub's Unix socket, as from another container or as another user. So one that
+ * shares nothing else with the hub lives by its TTL until it has answered once.
  */
 public final class Prober {
     private static final Logger LOG = LoggerFactory.getLogger(Prober.class);
@@ -34,6 +38,8 @@ public final class Prober {
     private final Duration interval;
     private final int maxFailures;
     private final Map<Probed, Integer> failures = new ConcurrentHashMap<>();
+    private final Map<Probed, Boolean> answeredBySocket = new ConcurrentHashMap<>();
+    private final LogThrottle unanswered = new LogThrottle();
     private final Thread thread = Thread.ofVirtual().name("muster-hub-prober").unstarted(this::run);
     private volatile boolean stopped;
 
@@ -74,6 +80,7 @@ public final class Prober {
     /** In a fixed order, so that each peer's probes come about one interval apart. */
     private void round(long seq, Deadline ends) throws InterruptedException {
         failures.keySet().removeIf(probed -> !isCurrent(probed));
+        answeredBySocket.keySet().removeIf(probed -> !isCurrent(probed));
         List<StoreEntry> targets = store.list().stream()
                 .filter(entry -> !entry.record().isPinned()
                         && hub.node().canReach(entry.record().peer()))
@@ -93,11 +100,18 @@ public final class Prober {
             return;
         }
         long absentBefore = clock.absentNanos();
+        boolean bySocket = hub.node().sharesOnlySocket(entry.record().peer());
         String problem;
         try {
             problem = hub.node().probe(entry.record().peer(), seq) ? null : "it says that it is not registered";
+            if (bySocket) {
+                answeredBySocket.put(probed, true);
+            }
         } catch (HubException e) {
             problem = Text.describe(e);
+            if (bySocket && !hasAnsweredBySocket(probed, problem)) {
+                return;
+            }
         }
         try {
             if (problem == null) {
@@ -112,6 +126,20 @@ public final class Prober {
         } catch (HubException storeFailed) {
             LOG.debug("The next probe of {} will try again", probed.instance(), storeFailed);
         }
+    }
+
+    /** Logs the first failure of a peer that has not. */
+    private boolean hasAnsweredBySocket(Probed probed, String problem) {
+        Boolean before = answeredBySocket.putIfAbsent(probed, false);
+        if (before == null) {
+            LOG.atLevel(unanswered.level())
+                    .log(
+                            "{} does not answer over its Unix socket, and expires unless it sends HTTP heartbeats. Each"
+                                    + " side must be able to open the other's socket; node_socket moves the hub's. {}",
+                            probed.instance(),
+                            problem);
+        }
+        return before != null && before;
     }
 
     /** A registrant that has yet to get its answer cannot tell this registration from one that it lost. */

@@ -1,6 +1,5 @@
-package dev.muster.node.runtime.internal;
+package dev.muster.discovery.internal;
 
-import dev.muster.discovery.internal.Deadline;
 import java.time.Duration;
 import org.slf4j.event.Level;
 

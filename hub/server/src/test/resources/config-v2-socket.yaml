@@ -1,0 +1,2 @@
+server:
+  node_socket: /run/muster/hub.sock
