@@ -4,6 +4,7 @@ module dev.muster.node.grpc {
     requires com.google.protobuf;
     requires io.grpc;
     requires io.grpc.netty;
+    requires io.netty.buffer;
     requires io.netty.common;
     requires io.netty.transport;
 

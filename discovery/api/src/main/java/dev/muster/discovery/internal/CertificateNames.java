@@ -7,17 +7,17 @@ import java.util.List;
 import java.util.Locale;
 
 /** Checks the host names that the JDK refuses to check: those with an underscore, which containers often have. */
-final class CertificateNames {
+public final class CertificateNames {
     private static final int DNS_NAME = 2;
 
     private CertificateNames() {}
 
-    static boolean isBeyondTheJdk(String host) {
+    public static boolean isBeyondTheJdk(String host) {
         return host.contains("_");
     }
 
     /** Whether a DNS name of the certificate is the host's, or is a wildcard for its first label. */
-    static boolean lists(X509Certificate certificate, String host) throws CertificateParsingException {
+    public static boolean lists(X509Certificate certificate, String host) throws CertificateParsingException {
         String name = Hosts.withoutDot(host.toLowerCase(Locale.ROOT));
         boolean takesWildcard = name.indexOf('.') != name.lastIndexOf('.');
         List<String> accepted = takesWildcard ? List.of(name, "*" + name.substring(name.indexOf('.'))) : List.of(name);

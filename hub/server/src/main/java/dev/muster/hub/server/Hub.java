@@ -1,7 +1,5 @@
 package dev.muster.hub.server;
 
-import java.util.function.Supplier;
-import dev.muster.node.spi.Transport;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.MalformedException;
@@ -14,6 +12,7 @@ import dev.muster.hub.server.internal.RunningHub;
 import dev.muster.hub.server.internal.config.AccessRule;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.node.PeerInfo;
+import dev.muster.node.spi.Transport;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.time.Duration;
@@ -21,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A running hub. Its threads are daemons, so a program that only serves calls {@link #runUntilSignal()}. */

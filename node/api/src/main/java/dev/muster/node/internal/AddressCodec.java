@@ -88,8 +88,7 @@ public final class AddressCodec {
         Matcher text = TEXT_FORM.matcher(new String(entry, UTF_8));
         if (text.matches()) {
             Endpoint parsed = Endpoint.parse(requireNonNull(text.group(1)));
-            return List.of(new ListenAddress(
-                    "", parsed.host(), parsed.port(), parsed.host().contains(":") ? 128 : 32, null));
+            return List.of(ListenAddress.of(parsed.host(), parsed.port()));
         }
         return Packing.decode("a list of listen addresses", entry, in -> {
             List<ListenAddress> addresses = new ArrayList<>();

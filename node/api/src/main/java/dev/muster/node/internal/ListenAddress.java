@@ -8,4 +8,9 @@ public record ListenAddress(
         String ip,
         int port,
         int prefixLength,
-        @Nullable Integer numaNode) {}
+        @Nullable Integer numaNode) {
+    /** One host, on no known interface or subnet. */
+    public static ListenAddress of(String host, int port) {
+        return new ListenAddress("", host, port, host.contains(":") ? 128 : 32, null);
+    }
+}

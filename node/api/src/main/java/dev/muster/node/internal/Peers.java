@@ -1,9 +1,5 @@
 package dev.muster.node.internal;
 
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.Collections;
-import dev.muster.discovery.internal.Text;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.Endpoint;
@@ -12,17 +8,21 @@ import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.Text;
 import dev.muster.node.InstanceId;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerAddress;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** A peer as JSON, and as an endpoint of a service. */
@@ -102,8 +102,9 @@ public final class Peers {
         try {
             Set<String> ours = new TreeSet<>(self.address().entries().keySet());
             Set<String> theirs = new TreeSet<>(peer.address().entries().keySet());
-            String both = "it has no transport that this node can use: it offers "
-                    + Text.quote(String.join(", ", theirs)) + ", and this node has " + Text.quote(String.join(", ", ours));
+            String both =
+                    "it has no transport that this node can use: it offers " + Text.quote(String.join(", ", theirs))
+                            + ", and this node has " + Text.quote(String.join(", ", ours));
             return ours.contains("uds") && theirs.contains("uds")
                     ? both + ", but cannot see its Unix socket"
                     : Collections.disjoint(ours, theirs) ? both : both + ", but finds no address there to dial";

@@ -80,6 +80,16 @@ public interface Transport {
 
         /** Ends the connection now, and fails what is queued. */
         void close();
+
+        /** Whether the dial has succeeded, and the peer has addresses beside the one that it reached. */
+        default boolean hasOtherAddresses() {
+            return false;
+        }
+
+        /** As {@link #close}, because the peer did not answer at this address. The next dial tries its others first. */
+        default void closeUnanswered() {
+            close();
+        }
     }
 
     /** A frame on its way. The transport ends it with one call of {@link #written} or {@link #failed}. */

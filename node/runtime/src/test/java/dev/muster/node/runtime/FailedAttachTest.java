@@ -31,15 +31,17 @@ class FailedAttachTest extends StreamFixture {
         producer.peer(PeerInfo.of(
                 whole.instanceId(),
                 WorkerAddress.of(Map.of("tcp", whole.address().entries().get("tcp")))));
-        assertThat(failure(StreamException.Reason.REFUSED, () -> producer.streams().attach(anchor.handle(), TEXT)))
+        assertThat(failure(
+                        StreamException.Reason.REFUSED, () -> producer.streams().attach(anchor.handle(), TEXT)))
                 .hasMessageContaining("no tcp-stream entry");
     }
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void theProducerCanTryAgain(boolean shared) {
-        Anchor<String> anchor =
-                shared ? reader.streams().sharedAnchor(TEXT, 1) : reader.streams().anchor(TEXT);
+        Anchor<String> anchor = shared
+                ? reader.streams().sharedAnchor(TEXT, 1)
+                : reader.streams().anchor(TEXT);
         failToAttach(anchor);
         producer.peer(reader.peerInfo());
         StreamSender<String> sender = producer.streams().attach(anchor.handle(), TEXT);

@@ -1,8 +1,5 @@
 package dev.muster.node.runtime;
 
-import dev.muster.node.StreamSender;
-import dev.muster.node.StreamHandle;
-import static org.assertj.core.api.Assertions.catchThrowable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,6 +14,8 @@ import dev.muster.node.DataHandle;
 import dev.muster.node.Event;
 import dev.muster.node.EventHandle;
 import dev.muster.node.StreamException;
+import dev.muster.node.StreamHandle;
+import dev.muster.node.StreamSender;
 import dev.muster.node.WorkerId;
 import dev.muster.node.spi.Frame;
 import java.io.IOException;
@@ -26,6 +25,7 @@ import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
@@ -236,12 +236,13 @@ class ProtocolTest extends StreamFixture {
 
     @Test
     void anAttachThatIsInterruptedIsAbortedOnceItIsAnswered() throws Exception {
-        Thread attaching = Thread.startVirtualThread(() -> catchThrowable(
-                () -> node.streams().attach(new StreamHandle(peer.id.workerId(), 7), TEXT)));
+        FutureTask<?> attach =
+                new FutureTask<>(() -> node.streams().attach(new StreamHandle(peer.id.workerId(), 7), TEXT));
+        Thread attaching = Thread.startVirtualThread(attach);
         peer.answer(peer.nextTo("_hello"), "{\"handlers\":[]}");
         Frame request = peer.nextTo("_anchor_attach");
         attaching.interrupt();
-        attaching.join();
+        assertThatThrownBy(attach::get).hasCauseInstanceOf(StreamException.class);
         peer.answer(request, "{\"Ok\":{\"streaming_transport_key\":\"messenger-mux-v2\",\"initial_credit\":8}}");
         assertThat(new String(peer.nextTo("_anchor_abort_attach").payload(), UTF_8))
                 .isEqualTo("{\"handle\":" + RawPeer.halves(peer.id.workerId(), 7) + ",\"stream_cancel_handle\":"

@@ -21,7 +21,6 @@ import dev.muster.node.runtime.Node;
 import dev.muster.node.runtime.ShutdownPolicy;
 import dev.muster.node.runtime.ShutdownReport;
 import dev.muster.tests.servers.Ports;
-import dev.muster.tests.support.Answer;
 import dev.muster.tests.support.Ledger;
 import dev.muster.tests.support.Owner;
 import java.io.IOException;

@@ -124,7 +124,11 @@ class HubTransportsTest extends NodeFixture {
     @Test
     void aHubThatRequiresTlsOfNodesOpensNoWayAroundIt() {
         Certificates.Issued issued = closing(new Certificates()).issue("127.0.0.1");
-        set("tls_cert_file", issued.cert().toString(), "tls_key_file", issued.key().toString());
+        set(
+                "tls_cert_file",
+                issued.cert().toString(),
+                "tls_key_file",
+                issued.key().toString());
         set("tls_ca_file", issued.ca().toString(), "node_tls", "required");
         assertThatThrownBy(builder().nodeTransport(() -> Loopback.transport("grpc"))::serve)
                 .isInstanceOf(MalformedException.class)

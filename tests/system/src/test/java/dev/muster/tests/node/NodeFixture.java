@@ -1,19 +1,19 @@
 package dev.muster.tests.node;
 
-import dev.muster.hub.testkit.Gate;
-import dev.muster.hub.testkit.FaultStore;
-import java.time.Duration;
-import dev.muster.node.PeerInfo;
-import dev.muster.tests.support.Owner;
-import dev.muster.tests.support.Answer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.muster.hub.client.HubClient;
+import dev.muster.hub.testkit.FaultStore;
+import dev.muster.hub.testkit.Gate;
 import dev.muster.node.CallException;
 import dev.muster.node.Operation;
+import dev.muster.node.PeerInfo;
 import dev.muster.node.runtime.Node;
+import dev.muster.tests.support.Answer;
 import dev.muster.tests.support.HubFixture;
+import dev.muster.tests.support.Owner;
+import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 

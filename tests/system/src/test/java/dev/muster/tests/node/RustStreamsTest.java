@@ -1,10 +1,9 @@
 package dev.muster.tests.node;
 
-import dev.muster.node.WorkerAddress;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.muster.node.Anchor;
 import dev.muster.node.Arrival;
@@ -23,6 +22,7 @@ import dev.muster.node.StreamHandle;
 import dev.muster.node.StreamSender;
 import dev.muster.node.StreamTicket;
 import dev.muster.node.Target;
+import dev.muster.node.WorkerAddress;
 import dev.muster.node.runtime.Node;
 import dev.muster.node.runtime.StreamOptions;
 import dev.muster.tests.servers.Child;
@@ -340,8 +340,8 @@ class RustStreamsTest extends NodeFixture {
         Map<String, Anchor<Token>> anchors = Map.of(
                 "send", node.streams().anchor(TOKENS),
                 "send shared", node.streams().sharedAnchor(TOKENS, 1));
-        anchors.forEach((task, anchor) -> assertThatThrownBy(rust(task, "anchor", anchor.handle())::join)
-                .hasMessageContaining("not registered"));
+        anchors.forEach((task, anchor) ->
+                assertThatThrownBy(rust(task, "anchor", anchor.handle())::join).hasMessageContaining("not registered"));
         rust("meet", "peer", Answer.parse(node.peerInfo().toJson())).join();
         anchors.forEach((task, anchor) -> {
             rust(task, "anchor", anchor.handle(), "count", 2).join();
@@ -353,7 +353,8 @@ class RustStreamsTest extends NodeFixture {
     void javaCanTryAgainAfterAnAttachThatItCouldNotOpen() {
         Node node = strangerToRustsListener();
         StreamHandle single = rust(StreamHandle.class, "anchor").join();
-        StreamHandle shared = rust(StreamHandle.class, "shared anchor", "count", 1).join();
+        StreamHandle shared =
+                rust(StreamHandle.class, "shared anchor", "count", 1).join();
         for (StreamHandle anchor : List.of(single, shared)) {
             assertThatThrownBy(() -> node.streams().attach(anchor, TOKENS)).hasMessageContaining("no tcp-stream entry");
         }

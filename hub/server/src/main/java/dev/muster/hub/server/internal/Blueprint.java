@@ -1,8 +1,5 @@
 package dev.muster.hub.server.internal;
 
-import java.util.function.Supplier;
-import dev.muster.node.spi.Transport;
-import dev.muster.hub.server.internal.node.NodeTransports;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.internal.Hosts;
@@ -18,10 +15,13 @@ import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.config.TlsMode;
 import dev.muster.hub.server.internal.extension.ExtensionGraph;
+import dev.muster.hub.server.internal.node.NodeTransports;
 import dev.muster.hub.server.spi.HubStore;
+import dev.muster.node.spi.Transport;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -6,11 +6,6 @@ import io.grpc.Metadata;
 import io.grpc.ServerStreamTracer;
 import io.grpc.Status;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.ChannelInitializer;
-import io.netty.channel.ServerChannel;
-import io.netty.channel.socket.nio.NioServerSocketChannel;
 import java.net.SocketAddress;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -40,24 +35,7 @@ final class Doorway extends ServerStreamTracer.Factory {
         this.intake = intake;
     }
 
-    ServerChannel newListener() {
-        ServerChannel listener = new NioServerSocketChannel();
-        listener.pipeline().addLast(new ChannelInboundHandlerAdapter() {
-            @Override
-            public void channelRead(ChannelHandlerContext context, Object accepted) {
-                ((Channel) accepted).pipeline().addLast(new ChannelInitializer<>() {
-                    @Override
-                    protected void initChannel(Channel channel) {
-                        admit(channel);
-                    }
-                });
-                context.fireChannelRead(accepted);
-            }
-        });
-        return listener;
-    }
-
-    private void admit(Channel channel) {
+    void admit(Channel channel) {
         Ends ends = new Ends(channel.localAddress(), channel.remoteAddress());
         Connection connection = new Connection(intake.admit(channel));
         connections.put(ends, connection);

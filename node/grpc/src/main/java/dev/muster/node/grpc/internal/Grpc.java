@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.Text;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Loops;
@@ -18,13 +19,19 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.NettyServerBuilder;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
+import io.netty.channel.ServerChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
 /** A server and its event loops, on which calls are also made. Every callback runs on those loops. */
@@ -37,15 +44,16 @@ final class Grpc {
     private final EventLoopGroup loops;
     private final Server server;
 
-    /** {@code limiting} adds the bounds of one kind of transport. */
+    /** {@code onAccepted} and {@code limiting} add the bounds of one kind of transport. */
     Grpc(
             String key,
             IpListener listener,
+            Consumer<Channel> onAccepted,
             UnaryOperator<NettyServerBuilder> limiting,
             ServerCallHandler<FramedData, FramedData> handler) {
         loops = Loops.start(key, false);
         server = limiting.apply(NettyServerBuilder.forAddress(listener.bind())
-                        .channelType(NioServerSocketChannel.class)
+                        .channelFactory(() -> newListener(onAccepted))
                         .bossEventLoopGroup(loops)
                         .workerEventLoopGroup(loops)
                         .directExecutor()
@@ -55,6 +63,25 @@ final class Grpc {
                                 .addMethod(FramedData.METHOD, handler)
                                 .build()))
                 .build();
+    }
+
+    /** gRPC has no hook for a connection, so this one sees each ahead of gRPC's own handlers. */
+    private static ServerChannel newListener(Consumer<Channel> onAccepted) {
+        ServerChannel listener = new NioServerSocketChannel();
+        listener.pipeline().addLast(new ChannelInboundHandlerAdapter() {
+            @Override
+            public void channelRead(ChannelHandlerContext context, Object accepted) {
+                ((Channel) accepted).pipeline().addLast(new ChannelInitializer<>() {
+                    @Override
+                    protected void initChannel(Channel channel) {
+                        channel.pipeline().addFirst(new PrefaceCheck());
+                        onAccepted.accept(channel);
+                    }
+                });
+                context.fireChannelRead(accepted);
+            }
+        });
+        return listener;
     }
 
     /** Returns the entry. */
@@ -71,9 +98,11 @@ final class Grpc {
         return loops.next();
     }
 
-    /** One connection, for one call. */
+    /** One connection, for one call. gRPC is given the name apart, as it cannot derive an authority from one with an underscore. */
     static ManagedChannel channel(InetSocketAddress remote, EventLoop loop) {
-        return NettyChannelBuilder.forAddress(remote)
+        InetSocketAddress unnamed = new InetSocketAddress(remote.getAddress().getHostAddress(), remote.getPort());
+        return NettyChannelBuilder.forAddress(unnamed)
+                .overrideAuthority(Hosts.address(Hosts.certificateName(remote.getHostString()), remote.getPort()))
                 .channelType(NioSocketChannel.class)
                 .eventLoopGroup(loop)
                 .withOption(ChannelOption.CONNECT_TIMEOUT_MILLIS, (int) Outboxes.CONNECT_TIMEOUT.toMillis())

@@ -6,11 +6,11 @@ import dev.muster.discovery.internal.Deadline;
 import dev.muster.node.runtime.internal.transport.Intake;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Outboxes;
+import dev.muster.node.runtime.internal.transport.PeerAddresses;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import io.netty.channel.EventLoop;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -51,8 +51,8 @@ public final class GrpcMessages implements Transport {
         Grpc grpc = new Grpc(
                 KEY,
                 listener,
-                server -> server.channelFactory(doorway::newListener)
-                        .addStreamTracerFactory(doorway)
+                doorway::admit,
+                server -> server.addStreamTracerFactory(doorway)
                         .maxInboundMessageSize(receiver.maxFrameBytes() + FramedData.MAX_BYTES - Frame.MAX_BYTES),
                 (call, headers) -> new InboundCall(call, receiver, accepted).begin());
         running = new Running(grpc, receiver);
@@ -61,7 +61,7 @@ public final class GrpcMessages implements Transport {
 
     @Override
     public boolean canReach(byte[] entry) {
-        return !IpListener.dialable(KEY, entry).isEmpty();
+        return PeerAddresses.canDial(KEY, entry);
     }
 
     @Override
@@ -73,10 +73,11 @@ public final class GrpcMessages implements Transport {
     public Connection connect(byte[] entry, Consumer<IOException> onClosed) {
         Running now = requireNonNull(running);
         EventLoop loop = now.grpc().nextLoop();
-        return outboxes.open(loop, onClosed, outbox -> {
-            InetSocketAddress remote = IpListener.remote(KEY, entry);
-            outbox.later(() -> new OutboundCall(outbox, remote, loop, now.receiver()).begin());
-        });
+        return outboxes.open(
+                loop,
+                onClosed,
+                () -> PeerAddresses.resolve(KEY, entry),
+                (outbox, remote) -> new OutboundCall(outbox, remote, loop, now.receiver()).begin());
     }
 
     @Override

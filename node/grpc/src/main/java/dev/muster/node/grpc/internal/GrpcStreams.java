@@ -6,7 +6,10 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Tasks;
+import dev.muster.node.runtime.internal.transport.Dialler;
 import dev.muster.node.runtime.internal.transport.IpListener;
+import dev.muster.node.runtime.internal.transport.Outboxes;
+import dev.muster.node.runtime.internal.transport.PeerAddresses;
 import dev.muster.node.spi.StreamTransport;
 import io.grpc.Metadata;
 import io.grpc.Status;
@@ -28,6 +31,7 @@ public final class GrpcStreams implements StreamTransport {
     private final IpListener listener;
     private final Duration grace;
     private final Set<StreamWriter> writers = ConcurrentHashMap.newKeySet();
+    private final Dialler dialler = new Dialler();
     private volatile @Nullable Grpc grpc;
 
     public GrpcStreams(IpListener listener, Duration grace) {
@@ -45,7 +49,7 @@ public final class GrpcStreams implements StreamTransport {
         if (grpc != null) {
             throw new IllegalStateException("a transport serves one node");
         }
-        Grpc started = new Grpc(KEY, listener, GrpcStreams::closingIdle, (call, headers) -> {
+        Grpc started = new Grpc(KEY, listener, accepted -> {}, GrpcStreams::closingIdle, (call, headers) -> {
             CallReader reader = new CallReader(call);
             try {
                 long anchor = Long.parseUnsignedLong(requireNonNullElse(headers.get(ANCHOR), ""));
@@ -70,13 +74,15 @@ public final class GrpcStreams implements StreamTransport {
 
     @Override
     public Writer connect(byte[] entry, long anchor, long session) throws IOException {
-        Metadata headers = new Metadata();
-        headers.put(ANCHOR, Long.toUnsignedString(anchor));
-        headers.put(SESSION, Long.toUnsignedString(session));
-        StreamWriter writer = new StreamWriter(
-                Grpc.channel(IpListener.remote(KEY, entry), requireNonNull(grpc).nextLoop()), writers);
-        writer.open(headers);
-        return writer;
+        return dialler.dial(PeerAddresses.resolve(KEY, entry), (remote, timeout) -> {
+            Metadata headers = new Metadata();
+            headers.put(ANCHOR, Long.toUnsignedString(anchor));
+            headers.put(SESSION, Long.toUnsignedString(session));
+            StreamWriter writer =
+                    new StreamWriter(Grpc.channel(remote, requireNonNull(grpc).nextLoop()), writers);
+            writer.open(headers, Deadline.shorter(timeout, Outboxes.CONNECT_TIMEOUT));
+            return writer;
+        });
     }
 
     @Override

@@ -1,6 +1,5 @@
 package dev.muster.node.grpc.internal;
 
-import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Outbox;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Frame;
@@ -17,18 +16,16 @@ import java.util.List;
 /** This node's connection to a peer. It holds one batch at a time, which is written when the call is ready again. */
 final class OutboundCall extends ClientCall.Listener<FramedData> implements Outbox.Sink {
     private final Outbox outbox;
-    private final InetSocketAddress remote;
     private final Transport.Receiver receiver;
     private final ManagedChannel channel;
     private final ClientCall<FramedData, FramedData> call;
     private final Transport.Source source = new Outboxes.ReturnPath();
     private List<Transport.Outgoing> writing = List.of();
-    private boolean connected;
+    private boolean aborted;
     private boolean halfClosed;
 
     OutboundCall(Outbox outbox, InetSocketAddress remote, EventLoop loop, Transport.Receiver receiver) {
         this.outbox = outbox;
-        this.remote = remote;
         this.receiver = receiver;
         this.channel = Grpc.channel(remote, loop);
         this.call = Grpc.call(channel);
@@ -44,9 +41,8 @@ final class OutboundCall extends ClientCall.Listener<FramedData> implements Outb
     @Override
     public void onReady() {
         outbox.later(() -> {
-            if (call.isReady()) {
+            if (!aborted && call.isReady()) {
                 takeWriting().forEach(Transport.Outgoing::written);
-                connected = true;
                 outbox.connected();
             }
         });
@@ -68,12 +64,7 @@ final class OutboundCall extends ClientCall.Listener<FramedData> implements Outb
 
     @Override
     public void onClose(Status status, Metadata trailers) {
-        outbox.later(() -> outbox.end(new IOException(
-                (connected
-                                ? "the connection to it was lost: "
-                                : "cannot connect to " + IpListener.describe(remote) + ": ")
-                        + Grpc.describe(status),
-                status.getCause())));
+        outbox.dialFailed(this, new IOException(Grpc.describe(status), status.getCause()));
     }
 
     @Override
@@ -98,6 +89,7 @@ final class OutboundCall extends ClientCall.Listener<FramedData> implements Outb
 
     @Override
     public void abort() {
+        aborted = true;
         channel.shutdownNow();
         takeWriting()
                 .forEach(

@@ -3,7 +3,6 @@ package dev.muster.node.grpc.internal;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Monitor;
 import dev.muster.discovery.internal.Text;
-import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.StreamTransport;
 import io.grpc.ClientCall;
 import io.grpc.ManagedChannel;
@@ -11,6 +10,7 @@ import io.grpc.Metadata;
 import io.grpc.Status;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -35,18 +35,18 @@ final class StreamWriter extends ClientCall.Listener<FramedData> implements Stre
     }
 
     /** A call that its reader ends at once was still connected, so that failure is left to the first write. */
-    void open(Metadata headers) throws IOException {
+    void open(Metadata headers, Duration timeout) throws IOException {
         open.add(this);
         call.start(this, headers);
         call.request(1);
         try {
-            await(Outboxes.CONNECT_TIMEOUT, () -> connected);
+            await(timeout, () -> connected);
             if (!connected) {
                 checkNotFailed();
             }
         } catch (IOException e) {
             close();
-            throw new IOException("cannot connect: " + Text.describe(e), e);
+            throw e;
         }
     }
 
@@ -64,7 +64,7 @@ final class StreamWriter extends ClientCall.Listener<FramedData> implements Stre
     private void await(Duration timeout, BooleanSupplier done) throws IOException {
         try {
             if (!monitor.await(Deadline.after(timeout), () -> end != null || done.getAsBoolean())) {
-                throw new IOException("no answer within " + Text.duration(timeout));
+                throw new SocketTimeoutException("no answer within " + Text.duration(timeout));
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

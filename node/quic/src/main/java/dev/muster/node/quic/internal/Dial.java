@@ -3,10 +3,8 @@ package dev.muster.node.quic.internal;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.muster.discovery.internal.Text;
 import dev.muster.node.runtime.internal.socket.FrameReader;
 import dev.muster.node.runtime.internal.socket.FrameWriter;
-import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Outbox;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Transport;
@@ -76,7 +74,7 @@ final class Dial extends ChannelInboundHandlerAdapter implements Outbox.Sink {
     }
 
     void failed(Throwable cause) {
-        outbox.endLater(IpListener.cannotConnect(remote, cause));
+        outbox.dialFailed(this, cause);
     }
 
     private void handshake(Channel udp) {
@@ -114,12 +112,7 @@ final class Dial extends ChannelInboundHandlerAdapter implements Outbox.Sink {
     /** The socket's errors. */
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        Throwable named =
-                cause instanceof PortUnreachableException ? new IOException("nothing listens there", cause) : cause;
-        outbox.endLater(
-                writer == null
-                        ? IpListener.cannotConnect(remote, named)
-                        : new IOException("the connection to it was lost: " + Text.describe(named), cause));
+        failed(cause instanceof PortUnreachableException ? new IOException("nothing listens there", cause) : cause);
     }
 
     @Override

@@ -3,7 +3,11 @@ package dev.muster.node.quic.internal;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.ServerAddress;
+import dev.muster.node.internal.ListenAddress;
 import dev.muster.node.internal.QuicEntry;
 import dev.muster.node.runtime.internal.socket.FrameReader;
 import dev.muster.node.runtime.internal.socket.SocketTransport;
@@ -11,6 +15,7 @@ import dev.muster.node.runtime.internal.transport.Intake;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Loops;
 import dev.muster.node.runtime.internal.transport.Outboxes;
+import dev.muster.node.runtime.internal.transport.PeerAddresses;
 import dev.muster.node.spi.Transport;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
@@ -32,10 +37,12 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -50,6 +57,7 @@ public final class QuicEndpoint implements Transport {
     private static final Duration IDLE_TIMEOUT = Duration.ofSeconds(15);
     private static final int WINDOW_BYTES = 4 << 20;
     private static final int PACKET_BYTES = 1350;
+    private static final int MAX_LISTED_ADDRESSES = 4;
     private static final AttributeKey<Intake.Guest> GUEST = AttributeKey.valueOf(QuicEndpoint.class, "guest");
 
     private final IpListener listener;
@@ -129,7 +137,22 @@ public final class QuicEndpoint implements Transport {
                             ? mapped + lane
                             : ((InetSocketAddress) bound.channel().localAddress()).getPort());
         }
-        return new QuicEntry(List.of(listener.advertised(ports.getFirst())), identity.fingerprint(), ports).encode();
+        return new QuicEntry(endpoints(listener.advertised(ports.getFirst())), identity.fingerprint(), ports).encode();
+    }
+
+    /**
+     * Rust reads only IP addresses here, so a name is listed with those that it has now. Rust takes a loopback address only
+     * from the head of the list, and Muster nodes prefer the name wherever loopback stands.
+     */
+    private static List<ListenAddress> endpoints(ListenAddress advertised) {
+        Stream<ListenAddress> resolved =
+                ServerAddress.resolve(List.of(Endpoint.of(advertised.ip(), advertised.port()))).stream()
+                        .map(address -> ListenAddress.of(address.host(), address.port()))
+                        .limit(MAX_LISTED_ADDRESSES);
+        return Stream.concat(Stream.of(advertised), resolved)
+                .distinct()
+                .sorted(Comparator.comparing(listen -> !Hosts.isLoopback(listen.ip())))
+                .toList();
     }
 
     private ChannelHandler codec(Identity identity, Receiver receiver, Intake intake) {
@@ -167,25 +190,32 @@ public final class QuicEndpoint implements Transport {
 
     @Override
     public boolean canReach(byte[] entry) {
-        return !IpListener.dialable(KEY, entry).isEmpty();
+        return PeerAddresses.canDial(KEY, entry);
     }
 
     @Override
     public Connection connect(byte[] entry, Consumer<IOException> onClosed) {
         Running now = requireNonNull(running);
         EventLoop loop = now.loops().next();
-        return outboxes.open(loop, onClosed, outbox -> {
-            QuicEntry peer = QuicEntry.decode(entry);
-            InetSocketAddress first = IpListener.remote(KEY, entry);
-            int port = peer.ports().isEmpty()
-                    ? first.getPort()
-                    : peer.ports()
-                            .get(Math.floorMod(
-                                    dials.getAndIncrement(), peer.ports().size()));
-            Dial dial = new Dial(outbox, new InetSocketAddress(first.getAddress(), port), now.receiver());
-            outbox.later(() ->
-                    dial.begin(loop, channel -> now.pins().engine(channel, peer.fingerprint(), dial::failed)));
+        return outboxes.open(loop, onClosed, () -> onOnePort(entry), (outbox, remote) -> {
+            String fingerprint = QuicEntry.decode(entry).fingerprint();
+            Dial dial = new Dial(outbox, remote, now.receiver());
+            dial.begin(loop, channel -> now.pins().engine(channel, fingerprint, dial::failed));
         });
+    }
+
+    /** The peer's addresses, each with the next of its ports. */
+    private List<InetSocketAddress> onOnePort(byte[] entry) throws IOException {
+        List<Integer> ports = QuicEntry.decode(entry).ports();
+        List<InetSocketAddress> addresses = PeerAddresses.resolve(KEY, entry);
+        if (ports.isEmpty()) {
+            return addresses;
+        }
+        int port = ports.get(Math.floorMod(dials.getAndIncrement(), ports.size()));
+        return addresses.stream()
+                .map(address -> new InetSocketAddress(address.getAddress(), port))
+                .distinct()
+                .toList();
     }
 
     /** In the order of TCP's, but the ports close last, since they carry the connections that were accepted. */

@@ -44,6 +44,13 @@ final class Greetings {
     /** The hub takes no longer name, so a longer one is not worth its memory. */
     private static final int MAX_CALLER_CHARS = 128;
 
+    /** The greeting was answered, but not by the peer. */
+    static final class AnotherInstance extends IOException {
+        AnotherInstance() {
+            super("another instance now listens at its address");
+        }
+    }
+
     private Greetings() {}
 
     static void install(NodeCore node) {
@@ -135,7 +142,7 @@ final class Greetings {
                 .optional(Peers::readId)
                 .orElse(expected.instanceId())
                 .equals(expected.instanceId())) {
-            throw new IOException("another instance now listens at its address");
+            throw new AnotherInstance();
         }
         List<String> handlers = json.get("handlers").list(JsonValue::string);
         peer.described(
@@ -147,14 +154,21 @@ final class Greetings {
 
     /** Why a greeting failed, as the calls that waited for it are told. */
     static IOException explain(Exception failure, PeerInfo self) {
-        Throwable cause =
-                failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
-        if (cause.getCause() instanceof TimeoutException && cause instanceof CallException) {
+        Throwable cause = unwrap(failure);
+        if (timedOut(failure)) {
             return new IOException(
                     "it did not answer the greeting: check that it can reach this node at "
                             + Peers.endpoint(self).address(),
                     cause);
         }
         return new IOException(Text.describe(cause).replaceFirst("^\"_hello\" [^:]*: ", ""), cause);
+    }
+
+    static boolean timedOut(Exception failure) {
+        return unwrap(failure) instanceof CallException call && call.getCause() instanceof TimeoutException;
+    }
+
+    private static Throwable unwrap(Exception failure) {
+        return failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
     }
 }

@@ -1,7 +1,7 @@
 package dev.muster.node.runtime.internal;
 
-import dev.muster.discovery.internal.LogThrottle;
 import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.LogThrottle;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
 import dev.muster.node.Dispatch;

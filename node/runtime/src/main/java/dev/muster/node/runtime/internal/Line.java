@@ -17,6 +17,9 @@ final class Line {
     final int maxFrameBytes;
     private volatile @Nullable Loss loss;
 
+    /** Whether a greeting on it has shown that it leads to the peer. */
+    volatile boolean isConfirmed;
+
     private record Loss(IOException cause, Deadline earliest, Deadline latest) {}
 
     Line(Transports.Route route) {
@@ -30,6 +33,14 @@ final class Line {
 
     void close() {
         connection.close();
+    }
+
+    /** Closes a line that does not lead to the peer. It counts as lost at once, so that the next use dials anew. */
+    void closeUnanswered() {
+        if (loss == null) {
+            lost(new IOException("it did not answer at that address"));
+        }
+        connection.closeUnanswered();
     }
 
     Transport.Connection connection() {

@@ -1,6 +1,5 @@
 package dev.muster.node.runtime.internal;
 
-import dev.muster.node.internal.Peers;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -11,6 +10,7 @@ import dev.muster.discovery.internal.Tasks;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.ListedPeer;
+import dev.muster.node.internal.Peers;
 import dev.muster.node.runtime.internal.rendezvous.Parcel;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
@@ -258,17 +258,20 @@ final class Peer {
         return call;
     }
 
+    Line openRequestLine() throws IOException {
+        return requests.openTo(this);
+    }
+
+    CompletableFuture<byte[]> sendHello(Line on) {
+        return sendSystem(on, Headers.Mode.UNARY, Greetings.HELLO, Greetings.hello(node, true), GREETING_TIMEOUT)
+                .result;
+    }
+
     private void greet() {
         Line fresh = null;
         IOException failure = null;
         try {
-            PeerInfo expected = resolve();
-            fresh = requests.openTo(this);
-            byte[] answer = sendSystem(
-                            fresh, Headers.Mode.UNARY, Greetings.HELLO, Greetings.hello(node, true), GREETING_TIMEOUT)
-                    .result
-                    .join();
-            Greetings.readWelcome(answer, this, expected);
+            fresh = Greeter.greet(this, resolve());
         } catch (IOException | RuntimeException e) {
             failure = Greetings.explain(e, node.self());
         }

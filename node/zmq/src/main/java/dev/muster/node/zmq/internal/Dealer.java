@@ -3,7 +3,6 @@ package dev.muster.node.zmq.internal;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Hosts;
 import dev.muster.node.runtime.internal.transport.Framing;
-import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Outbox;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Frame;
@@ -96,7 +95,7 @@ final class Dealer implements SocketLoop.Owner, Outbox.Sink {
             loop.add(this, attempt);
             attempt.connect("tcp://" + Hosts.address(remote.getAddress().getHostAddress(), remote.getPort()));
         } catch (IOException | RuntimeException e) {
-            outbox.end(IpListener.cannotConnect(remote, e));
+            outbox.dialFailed(this, e);
         }
     }
 
@@ -133,10 +132,11 @@ final class Dealer implements SocketLoop.Owner, Outbox.Sink {
         if (stage != Stage.CLOSED) {
             boolean wasOpen = stage != Stage.DIALLING;
             read(Integer.MAX_VALUE);
-            outbox.end(
-                    wasOpen
-                            ? new IOException("the connection to it was lost")
-                            : IpListener.cannotConnect(remote, new IOException("no ZeroMQ socket answers there")));
+            if (wasOpen) {
+                outbox.end(new IOException("the connection to it was lost"));
+            } else {
+                outbox.dialFailed(this, new IOException("no ZeroMQ socket answers there"));
+            }
         }
     }
 

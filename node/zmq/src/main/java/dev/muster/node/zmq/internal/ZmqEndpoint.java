@@ -9,13 +9,14 @@ import dev.muster.discovery.internal.Hosts;
 import dev.muster.node.internal.ListenAddress;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Outboxes;
+import dev.muster.node.runtime.internal.transport.PeerAddresses;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -81,28 +82,18 @@ public final class ZmqEndpoint implements Transport {
 
     @Override
     public boolean canReach(byte[] entry) {
-        return !IpListener.dialable(KEY, entry).isEmpty();
+        return PeerAddresses.canDial(KEY, entry);
     }
 
     @Override
     public Connection connect(byte[] entry, Consumer<IOException> onClosed) {
         Running now = requireNonNull(running);
-        return outboxes.open(now.loop(), onClosed, outbox -> {
-            InetSocketAddress remote = IpListener.remote(KEY, entry);
-            outbox.later(() -> {
-                try {
-                    new Dealer(
-                                    now.loop(),
-                                    () -> socket(now.context(), SocketType.DEALER, now.receiver()),
-                                    outbox,
-                                    remote,
-                                    now.receiver())
-                            .begin();
-                } catch (RuntimeException e) {
-                    outbox.end(IpListener.cannotConnect(remote, e));
-                }
-            });
-        });
+        Supplier<ZMQ.Socket> sockets = () -> socket(now.context(), SocketType.DEALER, now.receiver());
+        return outboxes.open(
+                now.loop(),
+                onClosed,
+                () -> PeerAddresses.resolve(KEY, entry),
+                (outbox, remote) -> new Dealer(now.loop(), sockets, outbox, remote, now.receiver()).begin());
     }
 
     @Override

@@ -12,8 +12,9 @@ import dev.muster.node.WorkerId;
 record CallOnlyMessenger(Messenger node, String extension, String exposure) implements Messenger {
     @Override
     public <I, O> void handle(Operation<I, O> operation, Dispatch dispatch, Handler<I, O> handler) {
-        throw new IllegalStateException("anyone who can reach the hub's node could call the handler " + operation.name()
-                + " of the extension " + extension + ", as " + exposure + ", or accept that with --insecure (insecure)");
+        throw new IllegalStateException(
+                "anyone who can reach the hub's node could call the handler " + operation.name() + " of the extension "
+                        + extension + ", as " + exposure + ", or accept that with --insecure (insecure)");
     }
 
     @Override

@@ -1,27 +1,15 @@
 package dev.muster.hub.server.internal.node;
 
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import java.util.HashMap;
-import java.nio.file.Path;
-import java.io.IOException;
-import dev.muster.discovery.internal.LogThrottle;
-import dev.muster.hub.server.HubStartException;
-import dev.muster.node.internal.Peers;
-import static java.util.Objects.requireNonNull;
-
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.LogThrottle;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Wire;
-import dev.muster.hub.server.internal.config.Bind;
+import dev.muster.hub.server.HubStartException;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
-import dev.muster.hub.server.internal.config.TlsMode;
 import dev.muster.hub.server.internal.registration.BoundedStore;
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
@@ -35,14 +23,20 @@ import dev.muster.node.Operation;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.Target;
 import dev.muster.node.WorkerAddress;
+import dev.muster.node.internal.Peers;
 import dev.muster.node.runtime.Node;
 import dev.muster.node.runtime.ShutdownPolicy;
-import dev.muster.node.runtime.TcpTransport;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The hub's node and its pinned entry. On a hub that runs none, and before the start, this does nothing. */
 public final class HubNode {

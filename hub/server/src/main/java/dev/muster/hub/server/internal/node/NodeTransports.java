@@ -77,9 +77,7 @@ public final class NodeTransports {
     }
 
     private Optional<Path> namedSocket() {
-        return settings.text(Setting.NODE_SOCKET).equals("off")
-                ? Optional.empty()
-                : settings.file(Setting.NODE_SOCKET);
+        return settings.text(Setting.NODE_SOCKET).equals("off") ? Optional.empty() : settings.file(Setting.NODE_SOCKET);
     }
 
     /** Why strangers can call the node, and what to do about it. Empty if they cannot, or if that is accepted. */

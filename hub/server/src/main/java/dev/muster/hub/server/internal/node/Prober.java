@@ -1,7 +1,7 @@
 package dev.muster.hub.server.internal.node;
 
-import dev.muster.discovery.internal.LogThrottle;
 import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.LogThrottle;
 import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.HubException;

@@ -96,7 +96,7 @@ public final class FrameReader extends ChannelInboundHandlerAdapter implements T
             }
         } catch (IOException | RuntimeException | OutOfMemoryError e) {
             discard();
-            close(e, CLOSES.level());
+            close(e, true);
         } finally {
             delivering = false;
         }
@@ -133,7 +133,7 @@ public final class FrameReader extends ChannelInboundHandlerAdapter implements T
         if (inactive && undelivered.isEmpty() && assembler != null) {
             frames = null;
             if (assembler.isMidFrame()) {
-                close(new IOException("it ended in the middle of a frame"), CLOSES.level());
+                close(new IOException("it ended in the middle of a frame"), true);
             }
         }
         account(delivered);
@@ -150,13 +150,15 @@ public final class FrameReader extends ChannelInboundHandlerAdapter implements T
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
         close(
                 cause instanceof DecoderException && cause.getCause() != null ? cause.getCause() : cause,
-                cause instanceof IOException ? Level.DEBUG : CLOSES.level());
+                !(cause instanceof IOException));
     }
 
-    private void close(Throwable cause, Level level) {
+    private void close(Throwable cause, boolean isUnusual) {
         if (failure == null) {
             failure = cause;
-            LOG.atLevel(level).log("Closed the connection with {}: {}", this, Text.quote(Text.describe(cause)));
+            String why = Text.describe(cause);
+            Level level = isUnusual && (accepted == null || accepted.isNews(why)) ? CLOSES.level() : Level.DEBUG;
+            LOG.atLevel(level).log("Closed the connection with {}: {}", this, Text.quote(why));
             var unused = channel.close();
             if (accepted != null) {
                 // Closing a QUIC stream leaves its connection open.

@@ -5,6 +5,8 @@ import io.netty.channel.ServerChannel;
 import io.netty.handler.ssl.SslHandler;
 import java.io.IOException;
 import java.net.SocketAddress;
+import java.util.List;
+import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /** What tells one kind of stream socket from another. {@code epoll} says whether the native transport is in use. */
@@ -22,8 +24,8 @@ public interface Medium {
 
     boolean canReach(byte[] entry);
 
-    /** May block on DNS. */
-    SocketAddress remote(byte[] entry, boolean epoll) throws IOException;
+    /** The peer's addresses, the likeliest first. May block on DNS. */
+    List<SocketAddress> resolve(byte[] entry, boolean epoll) throws IOException;
 
     default boolean isSecure() {
         return false;
@@ -33,6 +35,9 @@ public interface Medium {
     default @Nullable SslHandler secure(@Nullable SocketAddress remote) {
         return null;
     }
+
+    /** Throws if the certificate of a handshake with {@code remote} is another host's. */
+    default void checkHost(SSLSession session, SocketAddress remote) throws IOException {}
 
     /** Tidies up after a listener that was bound. */
     default void closed() throws IOException {}

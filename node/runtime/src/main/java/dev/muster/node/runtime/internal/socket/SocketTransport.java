@@ -124,22 +124,16 @@ public final class SocketTransport implements Transport {
     public Connection connect(byte[] entry, Consumer<IOException> onClosed) {
         Running now = requireNonNull(running);
         EventLoop loop = now.loops().next();
-        return outboxes.open(loop, onClosed, outbox -> {
-            SocketAddress remote = medium.remote(entry, epoll);
-            outbox.later(() -> dial(outbox, loop, remote, now.receiver()));
-        });
+        return outboxes.open(
+                loop,
+                onClosed,
+                () -> medium.resolve(entry, epoll),
+                (outbox, remote) -> dial(outbox, loop, remote, now.receiver()));
     }
 
     private void dial(Outbox outbox, EventLoop loop, SocketAddress remote, Receiver receiver) {
-        Consumer<Throwable> failed = cause -> outbox.end(IpListener.cannotConnect(remote, cause));
-        Channel socket;
-        try {
-            socket = medium.newSocket(epoll);
-        } catch (RuntimeException outOfSockets) {
-            failed.accept(outOfSockets);
-            return;
-        }
         SslHandler tls = medium.secure(remote);
+        Channel socket = medium.newSocket(epoll);
         FrameReader reader = new FrameReader(socket, receiver, null);
         prepare(socket, tls, reader);
         FrameWriter writer = new FrameWriter(outbox, socket);
@@ -151,15 +145,20 @@ public final class SocketTransport implements Transport {
             }
             socket.connect(remote).addListener(connected -> {
                 if (!connected.isSuccess()) {
-                    failed.accept(connected.cause());
+                    outbox.dialFailed(writer, connected.cause());
                 } else if (tls == null) {
                     writer.opened(reader);
                 } else {
                     tls.handshakeFuture().addListener(handshake -> {
-                        if (handshake.isSuccess()) {
+                        if (!handshake.isSuccess()) {
+                            outbox.dialFailed(writer, handshake.cause());
+                            return;
+                        }
+                        try {
+                            medium.checkHost(tls.engine().getSession(), remote);
                             writer.opened(reader);
-                        } else {
-                            failed.accept(handshake.cause());
+                        } catch (IOException misnamed) {
+                            outbox.dialFailed(writer, misnamed);
                         }
                     });
                 }

@@ -1,6 +1,10 @@
 package dev.muster.node.runtime.internal.socket;
 
+import dev.muster.discovery.internal.CertificateNames;
+import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.Text;
 import dev.muster.node.runtime.internal.transport.IpListener;
+import dev.muster.node.runtime.internal.transport.PeerAddresses;
 import io.netty.channel.Channel;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.epoll.EpollServerSocketChannel;
@@ -12,9 +16,14 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketAddress;
+import java.security.cert.CertificateParsingException;
+import java.security.cert.X509Certificate;
+import java.util.List;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import javax.net.ssl.SSLSession;
 import javax.net.ssl.SSLSocket;
 import org.jspecify.annotations.Nullable;
 
@@ -48,12 +57,12 @@ public record TcpMedium(IpListener listener, @Nullable SSLContext tls, boolean m
 
     @Override
     public boolean canReach(byte[] entry) {
-        return !IpListener.dialable(key(), entry).isEmpty();
+        return PeerAddresses.canDial(key(), entry);
     }
 
     @Override
-    public InetSocketAddress remote(byte[] entry, boolean epoll) throws IOException {
-        return IpListener.remote(key(), entry);
+    public List<SocketAddress> resolve(byte[] entry, boolean epoll) throws IOException {
+        return List.copyOf(PeerAddresses.resolve(key(), entry));
     }
 
     @Override
@@ -68,9 +77,9 @@ public record TcpMedium(IpListener listener, @Nullable SSLContext tls, boolean m
         }
         SSLEngine engine;
         if (remote instanceof InetSocketAddress peer) {
-            engine = tls.createSSLEngine(peer.getHostString(), peer.getPort());
+            engine = tls.createSSLEngine(certificateName(peer), peer.getPort());
             engine.setUseClientMode(true);
-            engine.setSSLParameters(checkingHost(engine.getSSLParameters()));
+            engine.setSSLParameters(checkingHost(engine.getSSLParameters(), peer));
         } else {
             engine = tls.createSSLEngine();
             engine.setUseClientMode(false);
@@ -87,8 +96,10 @@ public record TcpMedium(IpListener listener, @Nullable SSLContext tls, boolean m
         SSLSocket secured;
         if (remote != null) {
             secured = (SSLSocket)
-                    tls.getSocketFactory().createSocket(socket, remote.getHostString(), remote.getPort(), true);
-            secured.setSSLParameters(checkingHost(secured.getSSLParameters()));
+                    tls.getSocketFactory().createSocket(socket, certificateName(remote), remote.getPort(), true);
+            secured.setSSLParameters(checkingHost(secured.getSSLParameters(), remote));
+            secured.startHandshake();
+            checkHost(secured.getSession(), remote);
         } else {
             secured = (SSLSocket) tls.getSocketFactory().createSocket(socket, null, true);
             secured.setNeedClientAuth(mutual);
@@ -96,8 +107,28 @@ public record TcpMedium(IpListener listener, @Nullable SSLContext tls, boolean m
         return secured;
     }
 
-    private static SSLParameters checkingHost(SSLParameters parameters) {
-        parameters.setEndpointIdentificationAlgorithm("HTTPS");
+    private static String certificateName(InetSocketAddress remote) {
+        return Hosts.certificateName(remote.getHostString());
+    }
+
+    /** The JDK checks the name during the handshake, unless it is one that is left to {@link #checkHost}. */
+    private static SSLParameters checkingHost(SSLParameters parameters, InetSocketAddress remote) {
+        if (!CertificateNames.isBeyondTheJdk(certificateName(remote))) {
+            parameters.setEndpointIdentificationAlgorithm("HTTPS");
+        }
         return parameters;
+    }
+
+    @Override
+    public void checkHost(SSLSession session, SocketAddress remote) throws IOException {
+        String name = certificateName((InetSocketAddress) remote);
+        try {
+            if (CertificateNames.isBeyondTheJdk(name)
+                    && !CertificateNames.lists((X509Certificate) session.getPeerCertificates()[0], name)) {
+                throw new SSLPeerUnverifiedException("its certificate does not list the name " + name);
+            }
+        } catch (CertificateParsingException e) {
+            throw new IOException("its certificate's names are unreadable: " + Text.describe(e), e);
+        }
     }
 }

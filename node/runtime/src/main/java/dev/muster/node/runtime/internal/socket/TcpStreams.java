@@ -1,8 +1,11 @@
 package dev.muster.node.runtime.internal.socket;
 
+import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Tasks;
-import dev.muster.node.runtime.internal.transport.IpListener;
+import dev.muster.discovery.internal.Text;
+import dev.muster.node.runtime.internal.transport.Dialler;
 import dev.muster.node.runtime.internal.transport.Outboxes;
+import dev.muster.node.runtime.internal.transport.PeerAddresses;
 import dev.muster.node.spi.StreamTransport;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -32,6 +35,7 @@ public final class TcpStreams implements StreamTransport {
     private static final int MAX_OPENING = 1024;
 
     private final TcpMedium medium;
+    private final Dialler dialler = new Dialler();
 
     /** The connections that have yet to name their stream. When it is full, the oldest makes way. */
     private final BlockingQueue<Socket> unnamed = new ArrayBlockingQueue<>(MAX_OPENING);
@@ -104,18 +108,24 @@ public final class TcpStreams implements StreamTransport {
 
     @Override
     public Writer connect(byte[] entry, long anchor, long session) throws IOException {
-        InetSocketAddress remote = IpListener.remote(key(), entry);
+        return dialler.dial(
+                PeerAddresses.resolve(key(), entry), (remote, timeout) -> connect(remote, timeout, anchor, session));
+    }
+
+    private Writer connect(InetSocketAddress remote, Duration timeout, long anchor, long session) throws IOException {
+        int millis = (int) Deadline.shorter(timeout, Outboxes.CONNECT_TIMEOUT).toMillis();
         Socket socket = new Socket(Proxy.NO_PROXY);
         try {
-            socket.connect(remote, (int) Outboxes.CONNECT_TIMEOUT.toMillis());
+            socket.connect(remote, millis);
             socket.setTcpNoDelay(true);
-            socket.setSoTimeout((int) Outboxes.CONNECT_TIMEOUT.toMillis());
+            socket.setSoTimeout(millis);
             StreamSocket connection = new StreamSocket(socket, medium.secure(socket, remote));
+            socket.setSoTimeout((int) Outboxes.CONNECT_TIMEOUT.toMillis());
             connection.writeName(anchor, session);
             return connection;
         } catch (IOException | RuntimeException e) {
             socket.close();
-            throw IpListener.cannotConnect(remote, e);
+            throw e instanceof IOException io ? io : new IOException(Text.describe(e), e);
         }
     }
 

@@ -18,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.List;
 
 /** A Unix domain socket. */
 public record UdsMedium(Path path) implements Medium {
@@ -79,8 +80,8 @@ public record UdsMedium(Path path) implements Medium {
     }
 
     @Override
-    public SocketAddress remote(byte[] entry, boolean epoll) {
-        return address(pathOf(entry), epoll);
+    public List<SocketAddress> resolve(byte[] entry, boolean epoll) {
+        return List.of(address(pathOf(entry), epoll));
     }
 
     @Override

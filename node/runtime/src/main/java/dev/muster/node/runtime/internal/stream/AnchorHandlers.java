@@ -42,7 +42,8 @@ final class AnchorHandlers {
                     .filter(attachment -> attachment.isClaimedBy(producer))
                     .forEach(mailbox::undoAttach);
         });
-        // Rust undoes a failed attach to a shared anchor with this call. Such a producer must not count as one that has finished.
+        // Rust undoes a failed attach to a shared anchor with this call. Such a producer must not count as one that has
+        // finished.
         serve.accept(DETACH_SHARED, (mailbox, json) -> {
             long producer = Handles.unsigned(json.get("sender_id"));
             mailbox.attachments().stream()

@@ -1,8 +1,6 @@
 package dev.muster.node.runtime.internal.stream;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Text;
 import dev.muster.node.Codec;
@@ -15,7 +13,6 @@ import dev.muster.node.runtime.internal.Wire;
 import dev.muster.node.runtime.internal.mux.Mux;
 import dev.muster.node.spi.StreamTransport;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;

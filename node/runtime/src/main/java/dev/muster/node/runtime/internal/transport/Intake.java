@@ -6,6 +6,7 @@ import dev.muster.discovery.internal.LogThrottle;
 import dev.muster.node.runtime.internal.Heap;
 import dev.muster.node.spi.Transport;
 import io.netty.channel.Channel;
+import java.net.InetSocketAddress;
 import java.util.LinkedHashSet;
 import java.util.SequencedSet;
 import java.util.concurrent.RejectedExecutionException;
@@ -24,6 +25,9 @@ public final class Intake {
     /** Less is part of what any connection costs. */
     private static final int LEAST_COUNTED_BYTES = 1024;
 
+    private static final int MAX_COMPLAINTS = 1024;
+    private static final int COMPLAINT_CHARS = 64;
+
     private final int maxConnections;
     private final int maxSilent;
     private final long maxPartialBytes;
@@ -33,6 +37,9 @@ public final class Intake {
 
     /** Those that hold bytes, the one that has gone longest without a whole frame first. */
     private final SequencedSet<Guest> midFrame = new LinkedHashSet<>();
+
+    /** The hosts that have sent something other than frames, each with what was wrong. The latest is last. */
+    private final SequencedSet<String> complaints = new LinkedHashSet<>();
 
     private int connections;
     private long partialBytes;
@@ -68,6 +75,16 @@ public final class Intake {
             }
         }
 
+        /**
+         * Whether the log should hear why this connection is closed. A health probe fails in the same way every few seconds,
+         * and never brings a frame, so only its first failure is news.
+         */
+        public boolean isNews(String complaint) {
+            String host = channel.remoteAddress() instanceof InetSocketAddress remote ? remote.getHostString() : "";
+            return spoke
+                    || remember(host + " " + complaint.substring(0, Math.min(complaint.length(), COMPLAINT_CHARS)));
+        }
+
         public void close() {
             var unused = channel.close();
         }
@@ -93,6 +110,16 @@ public final class Intake {
         }
         channel.closeFuture().addListener(closed -> forget(guest));
         return guest;
+    }
+
+    /** Returns whether it is new. */
+    private synchronized boolean remember(String complaint) {
+        boolean isNew = !complaints.contains(complaint);
+        complaints.addLast(complaint);
+        if (complaints.size() > MAX_COMPLAINTS) {
+            complaints.removeFirst();
+        }
+        return isNew;
     }
 
     private synchronized void update(Guest guest, boolean completedFrame, long heldBytes) {

@@ -1,15 +1,24 @@
 package dev.muster.node.runtime.internal.transport;
 
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.Text;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +39,14 @@ public final class Outbox implements Transport.Connection {
     private final Queue<Transport.Outgoing> queue = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean scheduled = new AtomicBoolean();
     private volatile @Nullable IOException end;
+    private volatile boolean wasConnected;
+
+    /** Has later dials try the present address last. Null if the peer has no other. */
+    private volatile @Nullable Runnable avoidAddress;
+
+    /** The latest try at an address. It completes when that connects or fails. */
+    private CompletableFuture<Boolean> attempt = new CompletableFuture<>();
+
     private @Nullable Sink sink;
     private boolean ready;
     private boolean finishing;
@@ -70,6 +87,20 @@ public final class Outbox implements Transport.Connection {
         endLater(new IOException("the connection was closed here"));
     }
 
+    @Override
+    public boolean hasOtherAddresses() {
+        return wasConnected && avoidAddress != null;
+    }
+
+    @Override
+    public void closeUnanswered() {
+        Runnable avoid = avoidAddress;
+        if (avoid != null) {
+            avoid.run();
+        }
+        close();
+    }
+
     /** From any thread. */
     public void wake() {
         if (!scheduled.get() && scheduled.compareAndSet(false, true)) {
@@ -98,6 +129,61 @@ public final class Outbox implements Transport.Connection {
         }
     }
 
+    /**
+     * Runs {@code begin} on the executor, and blocks until its sink has connected or this connection has ended. If the try
+     * fails instead, its sink is aborted and the frames stay queued for the next.
+     */
+    void tryAddress(Runnable begin, @Nullable Runnable avoid, Duration timeout) throws IOException {
+        avoidAddress = avoid;
+        CompletableFuture<Boolean> outcome = new CompletableFuture<>();
+        later(() -> {
+            attempt = outcome;
+            try {
+                begin.run();
+            } catch (RuntimeException e) {
+                giveUp(outcome, e);
+            }
+        });
+        CompletableFuture<?> over = CompletableFuture.anyOf(outcome, ended);
+        try {
+            try {
+                over.get(timeout.toNanos(), NANOSECONDS);
+            } catch (TimeoutException slow) {
+                // Only the executor can tell whether it has connected meanwhile.
+                later(() -> giveUp(outcome, new SocketTimeoutException("no answer within " + Text.duration(timeout))));
+                over.get();
+            }
+        } catch (ExecutionException e) {
+            Throwable cause = requireNonNullElse(e.getCause(), e);
+            throw cause instanceof IOException io ? io : new IOException(Text.describe(cause), cause);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException();
+        }
+    }
+
+    private void giveUp(CompletableFuture<Boolean> outcome, Throwable cause) {
+        if (end == null && !outcome.isDone()) {
+            Sink failed = sink;
+            sink = null;
+            outcome.completeExceptionally(cause);
+            if (failed != null) {
+                failed.abort();
+            }
+        }
+    }
+
+    /** From any thread: a sink could not connect. One that has been given up already is ignored. */
+    public void dialFailed(Sink from, Throwable cause) {
+        later(() -> {
+            if (from.equals(sink) && wasConnected) {
+                end(new IOException("the connection to it was lost: " + Text.describe(cause), cause));
+            } else if (from.equals(sink)) {
+                giveUp(attempt, cause);
+            }
+        });
+    }
+
     /** On the executor. Returns false, and aborts the sink, if the connection was closed before its dial could begin. */
     public boolean dialling(Sink given) {
         sink = given;
@@ -107,9 +193,11 @@ public final class Outbox implements Transport.Connection {
         return end == null;
     }
 
-    /** On the executor. */
+    /** On the executor, from a sink that has not been aborted. */
     public void connected() {
         ready = true;
+        wasConnected = true;
+        attempt.complete(true);
         write();
     }
 

@@ -8,13 +8,16 @@ import dev.muster.discovery.internal.Text;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
+import java.net.SocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,6 +33,7 @@ public final class Outboxes {
     private static final Logger LOG = LoggerFactory.getLogger(Outboxes.class);
 
     private final Set<Outbox> open = ConcurrentHashMap.newKeySet();
+    private final Dialler dialler = new Dialler();
     private volatile boolean stopping;
 
     /** The way back on an outbound connection. Only refusals come by it, which are neither refused nor paused. */
@@ -53,6 +57,31 @@ public final class Outboxes {
     /** Begins a connection, on a thread that may block. It goes on through {@link Outbox#later}. */
     public interface Dial {
         void begin(Outbox outbox) throws IOException;
+    }
+
+    /** Finds a peer's addresses, on a thread that may block. */
+    public interface Resolver<A> {
+        List<A> resolve() throws IOException;
+    }
+
+    /**
+     * Opens a connection to the first address that answers. {@code begin} starts the try at one, on the executor: it gives a new
+     * sink to {@link Outbox#dialling}, which goes on to {@link Outbox#connected} or {@link Outbox#dialFailed}.
+     */
+    public <A extends SocketAddress> Outbox open(
+            Executor serial, Consumer<IOException> onClosed, Resolver<A> resolver, BiConsumer<Outbox, A> begin) {
+        return open(serial, onClosed, outbox -> {
+            List<A> addresses = resolver.resolve();
+            try {
+                dialler.dial(addresses, (address, timeout) -> {
+                    Runnable avoid = addresses.size() > 1 ? () -> dialler.avoid(address) : null;
+                    outbox.tryAddress(() -> begin.accept(outbox, address), avoid, timeout);
+                    return outbox;
+                });
+            } catch (IOException e) {
+                outbox.endLater(e);
+            }
+        });
     }
 
     public Outbox open(Executor serial, Consumer<IOException> onClosed, Dial dial) {
