@@ -268,28 +268,30 @@ final class Peer {
     }
 
     private void greet() {
-        Line fresh = null;
-        IOException failure = null;
+        Line fresh;
         try {
             fresh = Greeter.greet(this, resolve());
         } catch (IOException | RuntimeException e) {
-            failure = Greetings.explain(e, node.self());
+            IOException failure = Greetings.explain(e, node.self());
+            endFailedGreeting().forEach(call -> call.failed(failure));
+            return;
         }
         // Calls that come while these are sent still queue, so none overtakes an earlier one.
-        for (List<Call> batch = takeWaiting(failure == null ? fresh : null);
-                !batch.isEmpty();
-                batch = takeWaiting(failure == null ? fresh : null)) {
-            for (Call call : batch) {
-                if (failure != null) {
-                    call.failed(failure);
-                } else {
-                    call.sendOn(requireNonNull(fresh));
-                }
-            }
+        for (List<Call> batch = takeWaiting(fresh); !batch.isEmpty(); batch = takeWaiting(fresh)) {
+            batch.forEach(call -> call.sendOn(fresh));
         }
     }
 
-    private synchronized List<Call> takeWaiting(@Nullable Line ready) {
+    /** Ends it before its calls are told, so that a call made on hearing of the failure gets a greeting of its own. */
+    private synchronized List<Call> endFailedGreeting() {
+        List<Call> waiting = List.copyOf(awaitingGreeting);
+        awaitingGreeting.clear();
+        greeting = false;
+        greeted = null;
+        return waiting;
+    }
+
+    private synchronized List<Call> takeWaiting(Line ready) {
         List<Call> batch = List.copyOf(awaitingGreeting);
         awaitingGreeting.clear();
         if (batch.isEmpty()) {
