@@ -41,13 +41,61 @@ use_installed_jdk() {
   use_jdk_on_path
 }
 
-# Replaces this process. $1 is the folder of the jars.
+# A launcher's first step, with its arguments. Sets $subcommand, and $wraps if that is `register` with a command to run.
+begin_launch() {
+  # Process 1 gets only the signals that it catches, and bash ignores QUIT.
+  trap 'exit 130' INT
+  trap 'exit 131' QUIT
+  trap 'exit 143' TERM
+  # Each option that may precede the subcommand has a value.
+  while [[ ${1:-} == -* ]]; do
+    if [[ $1 != *=* && $# -gt 1 ]]; then shift; fi
+    shift
+  done
+  subcommand=${1:-}
+  wraps=
+  if [[ $subcommand == register ]]; then
+    while (($#)) && [[ $1 != -- ]]; do shift; done
+    if (($# > 1)); then
+      wraps=true
+      # There is no server to reload yet.
+      trap : HUP USR1 USR2
+      keep_environment 2>/dev/null
+    fi
+  fi
+}
+
+# Keeps the environment for a wrapped command. Linux still has it as it was before bash and the launcher changed it.
+keep_environment() {
+  local entry
+  users_environment=()
+  if [[ -r /proc/self/environ ]]; then
+    while LC_ALL=C IFS= read -rd '' entry; do users_environment+=("$entry"); done </proc/self/environ
+  else
+    while LC_ALL=C IFS= read -rd '' entry; do users_environment+=("$entry"); done < <(env -0)
+  fi
+}
+
+# The JVM takes the encoding of arguments, variables and file names from the locale, and has only ASCII if the locale is C
+# or any part of it is not installed. On macOS it always has UTF-8.
+avoid_ascii_locale() {
+  local name
+  [[ $OSTYPE != darwin* ]] || return 0
+  case $(locale charmap 2>&1) in
+    ANSI_X3* | *ASCII | *" "*)
+      name=$(locale -a 2>/dev/null | grep -aiE '\.utf-?8$' | head -n 1) || true
+      export LC_ALL=${name:-C.UTF-8}
+      ;;
+  esac
+}
+
+# Replaces this process, after begin_launch. $1 is the folder of the jars.
 run_muster() {
   local jars=$1 extra
   shift
   # A request to one of a name's addresses still gives the name as its Host.
   jdk_flags+=(-Djdk.httpclient.allowRestrictedHeaders=host)
-  if [[ ${1:-} == serve ]]; then
+  if [[ $subcommand == serve ]]; then
     # With less inlining, the hub reaches its full speed in half the time.
     jdk_flags+=(-XX:InlineSmallCode=800 -XX:MaxInlineLevel=8 -XX:FreqInlineSize=100)
     # At rest, it gives back what a rush has left.
@@ -61,5 +109,23 @@ run_muster() {
     jdk_flags+=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC)
   fi
   read -ra extra <<<"${MUSTER_JAVA_OPTS:-}"
-  exec "$JAVA_HOME/bin/java" "${jdk_flags[@]}" -Xms16m ${extra[@]+"${extra[@]}"} -cp "$jars/*" dev.muster.cli.Main "$@"
+  avoid_ascii_locale
+  set -- "$JAVA_HOME/bin/java" "${jdk_flags[@]}" -Xms16m ${extra[@]+"${extra[@]}"} -cp "$jars/*" dev.muster.cli.Main "$@"
+  if [[ $wraps ]]; then run_wrapper "$@"; fi
+  exec "$@"
+}
+
+# Replaces this process with wrapper.sh, and tells it what the wrapped command is to inherit. "$@" starts the JVM.
+run_wrapper() {
+  local path inherited='' first=100 ignored=0 reset=()
+  for path in /dev/fd/*; do
+    # 255 is the script that bash is reading.
+    if [[ -e $path && ${path##*/} != 255 ]]; then inherited+=${path##*/},; fi
+  done
+  while [[ ,$inherited =~ ,$((first / 10))[0-9], ]]; do ((first += 10)); done
+  eval "exec $first< <(printf '%s\\0' \${users_environment[@]+\"\${users_environment[@]}\"})"
+  if [[ -r /proc/self/status ]]; then ignored=$(sed -n 's/^SigIgn:[[:space:]]*//p' /proc/self/status); fi
+  # A shell cannot catch a signal that was ignored or blocked when it started.
+  if env --default-signal true 2>/dev/null; then reset=(env --default-signal); fi
+  exec ${reset[@]+"${reset[@]}"} "$BASH" "${BASH_SOURCE[0]%/*}/wrapper.sh" "$first" "$inherited" "$ignored" "$@"
 }

@@ -15,6 +15,10 @@
       <outputDirectory>lib</outputDirectory>
     </file>
     <file>
+      <source>../bin/lib/wrapper.sh</source>
+      <outputDirectory>lib</outputDirectory>
+    </file>
+    <file>
       <source>${project.build.directory}/muster.bash</source>
       <outputDirectory>completion</outputDirectory>
     </file>

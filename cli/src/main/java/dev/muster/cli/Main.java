@@ -12,6 +12,7 @@ import dev.muster.discovery.internal.UriOptions;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.OutputStreamWriter;
+import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,7 +24,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The entry point, and the options that every command shares. */
 @Command(
@@ -99,17 +102,34 @@ public final class Main {
     @Nullable
     String tlsKey;
 
-    private Main() {}
+    final Arguments arguments;
+
+    private Main(Arguments arguments) {
+        this.arguments = arguments;
+    }
 
     public static void main(String[] args) {
-        CommandLine commandLine = new CommandLine(new Main())
+        System.setErr(new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8));
+        Main main = new Main(new Arguments(args));
+        CommandLine commandLine = new CommandLine(main)
                 .setExpandAtFiles(false)
                 .setOut(writer(FileDescriptor.out))
                 .setErr(writer(FileDescriptor.err))
                 .registerConverter(Duration.class, Main::duration)
-                .setParameterExceptionHandler(Main::misused)
-                .setExecutionExceptionHandler((failure, command, parsed) -> failed(failure, command));
-        Termination.exit(commandLine.execute(args));
+                .setExecutionStrategy(main::execute)
+                .setParameterExceptionHandler(main::misused)
+                .setExecutionExceptionHandler((failure, command, parsed) -> main.failed(failure, command));
+        Termination.exit(commandLine.execute(main.arguments.text().toArray(String[]::new)));
+    }
+
+    private int execute(ParseResult parsed) {
+        CommandLine command = parsed.asCommandLineList().getLast();
+        try {
+            arguments.checkText(command.getCommand() instanceof RegisterCommand register ? register.command.size() : 0);
+        } catch (MalformedException e) {
+            return failed(e, command);
+        }
+        return new CommandLine.RunLast().execute(parsed);
     }
 
     private static Duration duration(String text) {
@@ -125,19 +145,32 @@ public final class Main {
         return new PrintWriter(new OutputStreamWriter(new FileOutputStream(stream), UTF_8), true);
     }
 
-    private static int misused(ParameterException mistake, String[] args) {
+    private int misused(ParameterException mistake, String[] args) {
         CommandLine command = mistake.getCommandLine();
         if (args.length == 0) {
             command.usage(command.getErr());
         } else {
             String help = command.getCommandSpec().qualifiedName() + " --help";
-            command.getErr().println("muster: " + Text.describe(mistake) + " (see " + help + ")");
+            command.getErr().println("muster: " + describe(mistake) + " (see " + help + ")");
         }
         return ExitCode.USAGE;
     }
 
-    private static int failed(Exception failure, CommandLine command) {
-        command.getErr().println("muster: " + Advice.explain(failure));
+    /** Of arguments that fit nowhere it shows only the first, and no option's value, since that may be a password. */
+    private String describe(ParameterException mistake) {
+        String problem = Text.describe(mistake);
+        if (mistake instanceof UnmatchedArgumentException unmatched
+                && !unmatched.getUnmatched().isEmpty()) {
+            String first = unmatched.getUnmatched().getFirst();
+            problem = first.startsWith("-")
+                    ? "unknown option " + Text.quote(first.replaceFirst("(?s)^(--[^=]*|-.).*", "$1"))
+                    : "unexpected " + Text.quote(first);
+        }
+        return arguments.withoutSecrets(problem);
+    }
+
+    private int failed(Exception failure, CommandLine command) {
+        command.getErr().println("muster: " + arguments.withoutSecrets(Advice.explain(failure)));
         return failure instanceof MalformedException ? ExitCode.USAGE : ExitCode.SOFTWARE;
     }
 

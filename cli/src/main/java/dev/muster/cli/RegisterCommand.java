@@ -1,7 +1,10 @@
 package dev.muster.cli;
 
-import static java.util.Objects.requireNonNullElse;
-
+import dev.muster.cli.health.HealthCheck;
+import dev.muster.cli.wrapper.Registration;
+import dev.muster.cli.wrapper.Signals;
+import dev.muster.cli.wrapper.StopPolicy;
+import dev.muster.cli.wrapper.Supervisor;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Hold;
 import dev.muster.discovery.Lease;
@@ -16,11 +19,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -63,27 +66,84 @@ final class RegisterCommand extends Subcommand {
     @Option(names = "--meta", paramLabel = "K=V", description = "A metadata pair; may be repeated.")
     List<String> metadata = new ArrayList<>();
 
-    @Option(names = "--check", paramLabel = "URL", description = "List it only while a GET of this answers 2xx or 3xx.")
-    @Nullable
-    String checkUrl;
+    @Mixin
+    CheckOptions checkOptions = new CheckOptions();
+
+    @Option(
+            names = "--stop-signal",
+            paramLabel = "NAME",
+            description = "The signal that stops the command, and the wrapper too (default TERM).")
+    String stopSignal = "TERM";
+
+    @Option(
+            names = "--stop-timeout",
+            paramLabel = "TIME",
+            description = "How long the command has to stop before it is killed (default 15s).")
+    Duration stopTimeout = StopPolicy.DEFAULT_TIMEOUT;
 
     private volatile boolean everListed;
 
     @Override
     public Integer call() throws InterruptedException {
+        List<byte[]> afterOptions = shared.arguments.afterOptions();
+        if (command.size() > afterOptions.size()) {
+            throw new MalformedException(
+                    "unexpected " + Text.quote(command.getFirst()) + ": put -- before a command to run");
+        }
+        if (command.size() < afterOptions.size()) {
+            throw new MalformedException("SERVICE and HOST:PORT go before --, and only the command after it");
+        }
         Endpoint endpoint = endpoint();
-        Optional<Callable<Boolean>> check = check(endpoint);
-        CompletableFuture<Boolean> stop = Termination.requested();
+        StopPolicy policy = new StopPolicy(Signals.parse(stopSignal), stopTimeout);
+        Optional<HealthCheck> check = checkOptions.check(endpoint, ttl, this::log);
+        CompletableFuture<Boolean> stop = Termination.requested(stopTimeout);
         try (Registry registry = shared.openRegistry()) {
-            Hold.Builder hold =
-                    Hold.builder(registry, service, endpoint).ttl(ttl).onStatus(status -> announce(endpoint, status));
-            check.ifPresent(hold::readyWhen);
+            if (!command.isEmpty()) {
+                HealthCheck server = check.orElseGet(() -> HealthCheck.ofPort(endpoint, ttl, this::log));
+                return new Supervisor(registration(registry, endpoint, server), policy, stop, this::log)
+                        .run(afterOptions);
+            }
+            Hold.Builder hold = hold(registry, endpoint, check);
             if (check.isPresent()) {
                 // The first registration may be long in coming, so a wrong address is found out now.
                 registry.resolve(service);
+                hold.readyWhen(check.get()::passes);
             }
-            return command.isEmpty() ? holdUntil(stop, hold) : supervise(stop, hold);
+            return holdUntil(stop, hold);
         }
+    }
+
+    private Hold.Builder hold(Registry registry, Endpoint endpoint, Optional<HealthCheck> check) {
+        String checked = check.map(HealthCheck::toString).orElse(address);
+        return Hold.builder(registry, service, endpoint)
+                .ttl(ttl)
+                .onStatus(status -> announce(endpoint, checked, status));
+    }
+
+    private Registration registration(Registry registry, Endpoint endpoint, HealthCheck check) {
+        return new Registration() {
+            @Override
+            public void reachRegistry() {
+                registry.resolve(service);
+            }
+
+            @Override
+            public void holdUntil(CompletableFuture<?> end, Runnable onPass) {
+                RegisterCommand.this.holdUntil(
+                        end, hold(registry, endpoint, Optional.of(check)).readyWhen(() -> {
+                            boolean passes = check.passes();
+                            if (passes) {
+                                onPass.run();
+                            }
+                            return passes;
+                        }));
+            }
+
+            @Override
+            public boolean answers() {
+                return check.passes();
+            }
+        };
     }
 
     /** Rides out every failure but a token that never worked. */
@@ -108,24 +168,14 @@ final class RegisterCommand extends Subcommand {
         }
     }
 
-    private int supervise(CompletableFuture<Boolean> stop, Hold.Builder hold) throws InterruptedException {
-        ChildServer child = ChildServer.start(command);
-        try {
-            holdUntil(CompletableFuture.anyOf(stop, child.exited()), hold);
-        } finally {
-            child.stop();
-        }
-        return child.status();
-    }
-
-    private void announce(Endpoint endpoint, Hold.Status status) {
+    private void announce(Endpoint endpoint, String checked, Hold.Status status) {
         String entry = endpoint + " in " + service;
         switch (status) {
             case LISTED -> {
                 everListed = true;
                 out().println("registered " + entry);
             }
-            case NOT_READY -> log(entry + " is not listed until " + requireNonNullElse(checkUrl, address) + " answers");
+            case NOT_READY -> log(entry + " is not listed until " + checked + " answers");
             case LOST -> log("lost " + entry + "; registering again");
             case SUPERSEDED -> log("another registration replaced " + entry + "; waiting for it to go");
             case REFUSED -> log("the registry refuses " + entry + "; trying again");
@@ -134,11 +184,6 @@ final class RegisterCommand extends Subcommand {
     }
 
     private Endpoint endpoint() {
-        if (!command.isEmpty()
-                && !spec.commandLine().getParseResult().originalArgs().contains("--")) {
-            throw new MalformedException(
-                    "unexpected " + Text.quote(command.getFirst()) + ": put -- before a command to run");
-        }
         Map<String, String> pairs = new HashMap<>();
         for (String pair : metadata) {
             int equals = pair.indexOf('=');
@@ -152,12 +197,5 @@ final class RegisterCommand extends Subcommand {
         Endpoint endpoint = Endpoint.parse(address).withWeight(weight).withMetadata(pairs);
         Rules.checkRegistration(service, endpoint, ttl);
         return id == null ? endpoint : endpoint.withId(id);
-    }
-
-    private Optional<Callable<Boolean>> check(Endpoint endpoint) {
-        if (checkUrl != null) {
-            return Optional.of(Checks.url(checkUrl));
-        }
-        return command.isEmpty() ? Optional.empty() : Optional.of(Checks.port(endpoint));
     }
 }

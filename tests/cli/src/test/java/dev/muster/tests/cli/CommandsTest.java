@@ -76,6 +76,30 @@ class CommandsTest extends CliFixture {
     }
 
     @Test
+    void aMisplacedSecretIsNotRepeated() throws Exception {
+        String uri = "etcd://root:hunter2@127.0.0.1:1";
+        assertThat(List.of(
+                        fail(2, "services", uri),
+                        fail(2, "services", "--password", "hunter2"),
+                        fail(2, "resolve", "s", "--wait", uri),
+                        fail(2, "register", "s", "a:1", uri, "--", "true")))
+                .noneMatch(line -> line.contains("hunter2"));
+    }
+
+    @Test
+    void aCheckSaysWhyItFailsFromItsFirstTryAndHidesItsSecrets() throws Exception {
+        startEmpty();
+        String page = "127.0.0.1:" + open.number() + "/absent";
+        environment.put("http_proxy", "http://127.0.0.1:" + Ports.free());
+        Child holder = muster("register", "s", "a:1", "--check", "http://probe:hunter2@" + page + "?t=hunter2");
+        await().until(() -> holder.err().size() == 2);
+        assertThat(holder.err())
+                .containsExactly(
+                        "muster: the check of http://" + page + " fails: it answers 404",
+                        "muster: a:1 in s is not listed until http://" + page + " answers");
+    }
+
+    @Test
     void aHubThatIsDownIsOneLine() throws Exception {
         assertThat(fail(1, "resolve", "s")).contains("cannot connect", "muster serve");
         assertThat(fail(1, "register", "s", "127.0.0.1:1", "--", "sh", "-c", "echo ran"))
@@ -135,7 +159,7 @@ class CommandsTest extends CliFixture {
         assertThat(muster("register", "s", "127.0.0.1:" + Ports.free(), "--", "sh", "-c", "exit 3")
                         .awaitExit())
                 .isEqualTo(3);
-        assertThat(fail(1, "register", "s", "127.0.0.1:1", "--", folder.resolve("absent")))
+        assertThat(fail(127, "register", "s", "127.0.0.1:1", "--", folder.resolve("absent")))
                 .contains("absent");
     }
 

@@ -1,0 +1,58 @@
+package dev.muster.cli.health;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.ServerAddress;
+import dev.muster.discovery.internal.Text;
+import java.io.IOException;
+import java.net.Proxy;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Connects to whichever of a server's addresses accepts, and never through a proxy. Thread-safe. */
+final class Dialer {
+    private final Endpoint server;
+    private volatile String lastAccepted = "";
+
+    Dialer(Endpoint server) {
+        this.server = server;
+    }
+
+    Socket connect(Deadline deadline) throws IOException {
+        List<ServerAddress> addresses = new ArrayList<>(ServerAddress.resolve(List.of(server)));
+        if (addresses.isEmpty()) {
+            throw new IOException("the name " + server.host() + " does not resolve");
+        }
+        addresses.sort(Comparator.comparing(address -> !address.host().equals(lastAccepted)));
+        // Sorted, so that the reason does not change with the order of a name's addresses.
+        Set<String> reasons = new TreeSet<>();
+        for (int i = 0; i < addresses.size(); i++) {
+            ServerAddress address = addresses.get(i);
+            Socket socket = new Socket(Proxy.NO_PROXY);
+            try {
+                // An address that is silent leaves time for the others.
+                socket.connect(address.socketAddress(), Math.max(1, millisLeft(deadline) / (addresses.size() - i)));
+                lastAccepted = address.host();
+                return socket;
+            } catch (IOException e) {
+                socket.close();
+                String reason = e instanceof SocketTimeoutException
+                        ? "connection timed out"
+                        : Text.describe(e).toLowerCase(Locale.ROOT);
+                reasons.add(address.host().equals(server.host()) ? reason : reason + " at " + address.host());
+            }
+        }
+        throw new IOException(String.join(", ", reasons));
+    }
+
+    /** As a socket's timeout, for which 0 would mean none. */
+    static int millisLeft(Deadline deadline) {
+        return Math.clamp(deadline.remaining().toMillis(), 1, Integer.MAX_VALUE);
+    }
+}

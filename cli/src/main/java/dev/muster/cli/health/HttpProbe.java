@@ -1,0 +1,173 @@
+package dev.muster.cli.health;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.Text;
+import java.io.BufferedInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.ProtocolException;
+import java.net.Socket;
+import java.security.cert.CertificateException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocket;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A GET on a new connection, judged by the head of its answer alone. The JDK's client is not used, since it keeps connections,
+ * which hides a server that no longer accepts, and its errors quote what the server sent.
+ */
+final class HttpProbe implements Probe {
+    private static final int MAX_REDIRECTS = 10;
+    private static final int MAX_HEAD_BYTES = 256 << 10;
+    private static final int MAX_BODY_BYTES = 64 << 10;
+    private static final Duration BODY_TIME = Duration.ofMillis(100);
+    private static final Pattern STATUS = Pattern.compile("(?s)HTTP/1\\.[01] ([0-9]{3})\\b.*");
+    private static final Pattern LOCATION = Pattern.compile("(?im)^location:(.*)$");
+
+    private final CheckUrl url;
+    private final @Nullable SSLContext tls;
+    private final Dialer dialer;
+
+    private record Head(int status, Optional<String> location) {}
+
+    HttpProbe(CheckUrl url, @Nullable SSLContext tls) {
+        this.url = url;
+        this.tls = tls;
+        this.dialer = new Dialer(url.server());
+    }
+
+    @Override
+    public void run(Deadline deadline) throws IOException {
+        CheckUrl next = url;
+        for (int redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+            Head head = get(next, deadline);
+            if (head.status() >= 400) {
+                throw new ProtocolException(
+                        "it answers " + head.status() + (redirects > 0 ? " after a redirect" : "") + advice(head));
+            }
+            Optional<CheckUrl> further =
+                    head.status() < 300 ? Optional.empty() : head.location().flatMap(next::follow);
+            if (further.isEmpty()) {
+                return;
+            }
+            next = further.get();
+        }
+        throw new ProtocolException("it redirects over " + MAX_REDIRECTS + " times");
+    }
+
+    private String advice(Head head) {
+        if (head.status() != 401) {
+            return "";
+        }
+        return url.login().isEmpty() ? ": put USER:PASSWORD@ before the host" : ", so it refuses the login";
+    }
+
+    private Head get(CheckUrl target, Deadline deadline) throws IOException {
+        try (Socket plain = dialer.connect(deadline);
+                Socket socket = tls == null ? plain : secure(tls, plain, deadline)) {
+            String request = "GET " + target.target() + " HTTP/1.1\r\nHost: " + target.authority()
+                    + "\r\nUser-Agent: muster-check\r\nAccept: */*\r\nConnection: close\r\n"
+                    + target.authorization()
+                            .map(value -> "Authorization: " + value + "\r\n")
+                            .orElse("")
+                    + "\r\n";
+            socket.getOutputStream().write(request.getBytes(US_ASCII));
+            InputStream in = new BufferedInputStream(socket.getInputStream());
+            Head head;
+            do {
+                head = readHead(socket, in, deadline);
+            } while (head.status() < 200);
+            skipBody(
+                    socket,
+                    in,
+                    Deadline.after(
+                            Deadline.shorter(BODY_TIME, deadline.remaining().dividedBy(4))));
+            // Closing a TLS socket would otherwise wait for more input.
+            socket.setSoTimeout(1);
+            return head;
+        }
+    }
+
+    private Socket secure(SSLContext context, Socket plain, Deadline deadline) throws IOException {
+        String name = Hosts.certificateName(url.server().host());
+        SSLSocket socket = (SSLSocket) context.getSocketFactory()
+                .createSocket(plain, name, url.server().port(), true);
+        SSLParameters parameters = socket.getSSLParameters();
+        parameters.setEndpointIdentificationAlgorithm("HTTPS");
+        socket.setSSLParameters(parameters);
+        socket.setSoTimeout(Dialer.millisLeft(deadline));
+        try {
+            socket.startHandshake();
+            return socket;
+        } catch (SSLException e) {
+            if (!(e.getCause() instanceof CertificateException refusal)) {
+                throw new SSLException("TLS failed: " + Text.describe(e), e);
+            }
+            Throwable root = refusal;
+            while (root.getCause() != null) {
+                root = root.getCause();
+            }
+            throw new SSLException(
+                    "its certificate is not trusted (" + Text.describe(root)
+                            + "): name its authority with --check-ca, or use --check-insecure",
+                    e);
+        }
+    }
+
+    private static Head readHead(Socket socket, InputStream in, Deadline deadline) throws IOException {
+        ByteArrayOutputStream head = new ByteArrayOutputStream();
+        String start = "HTTP/";
+        for (int lineBreaks = 0; lineBreaks < 2; ) {
+            socket.setSoTimeout(Dialer.millisLeft(deadline));
+            int next = in.read();
+            if (next < 0) {
+                throw new ProtocolException("it closed the connection with no answer");
+            }
+            if (head.size() < start.length() && next != start.charAt(head.size())) {
+                throw new ProtocolException("its answer is not HTTP");
+            }
+            if (head.size() == MAX_HEAD_BYTES || deadline.hasPassed()) {
+                throw new ProtocolException("the headers of its answer do not end");
+            }
+            head.write(next);
+            if (next != '\r') {
+                lineBreaks = next == '\n' ? lineBreaks + 1 : 0;
+            }
+        }
+        String text = head.toString(UTF_8);
+        Matcher status = STATUS.matcher(text);
+        if (!status.matches()) {
+            throw new ProtocolException("its answer is not HTTP/1");
+        }
+        return new Head(
+                Integer.parseInt(status.group(1)),
+                LOCATION.matcher(text)
+                        .results()
+                        .findFirst()
+                        .map(found -> found.group(1).strip()));
+    }
+
+    /** Lets an ordinary answer end, since many servers log an error when their client leaves early. */
+    private static void skipBody(Socket socket, InputStream in, Deadline deadline) {
+        byte[] chunk = new byte[8192];
+        try {
+            for (int total = 0, read = 0; read >= 0 && total < MAX_BODY_BYTES && !deadline.hasPassed(); total += read) {
+                socket.setSoTimeout(Dialer.millisLeft(deadline));
+                read = in.read(chunk);
+            }
+        } catch (IOException unfinished) {
+            // The head has already given the verdict.
+        }
+    }
+}

@@ -1,0 +1,10 @@
+package dev.muster.cli.health;
+
+import dev.muster.discovery.internal.Deadline;
+import java.io.IOException;
+
+/** One way to try a server. */
+interface Probe {
+    /** Returns if the server is ready. An exception's message is fit to show, and holds no secret. */
+    void run(Deadline deadline) throws IOException;
+}
