@@ -4,7 +4,6 @@ import dev.muster.discovery.internal.DiscoveryJson;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Text;
-import dev.muster.discovery.internal.TextFiles;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -31,7 +30,7 @@ record Snapshot(long revision, List<Lease> leases) {
 
     static Snapshot decode(byte[] bytes) {
         try {
-            JsonValue json = Json.parse(TextFiles.decode(bytes));
+            JsonValue json = Json.parse(bytes);
             if (json.get("format").intValue() != FORMAT) {
                 throw json.get("format").mustBe(FORMAT + " for this release");
             }

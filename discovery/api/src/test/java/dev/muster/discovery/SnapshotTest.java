@@ -49,7 +49,7 @@ class SnapshotTest {
     @ParameterizedTest
     @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
     void encodingsLineEndsAndWhiteSpaceChangeNothing(Charset charset) {
-        for (String mark : charset.equals(UTF_8) ? List.of("", "\uFEFF") : List.of("\uFEFF")) {
+        for (String mark : List.of("", "\uFEFF")) {
             for (String lineEnd : List.of("\r\n", "\r", " \t\n\n")) {
                 assertReadsAsTheFixture((mark + fixture.replace("\n", lineEnd).replace("  ", "\t")).getBytes(charset));
             }
@@ -80,7 +80,6 @@ class SnapshotTest {
     @Test
     void soAreAnotherEncodingAndAFileThatWasCutShort() {
         assertRefusedWithNothingLost(fixture.getBytes(Charset.forName("windows-1252")), "UTF-8");
-        assertRefusedWithNothingLost(fixture.getBytes(Charset.forName("UTF-16LE")), "UTF-8");
         byte[] whole = fixture.strip().getBytes(UTF_8);
         for (int length = 0; length < whole.length; length++) {
             assertRefusedWithNothingLost(Arrays.copyOf(whole, length), "not a registry snapshot");

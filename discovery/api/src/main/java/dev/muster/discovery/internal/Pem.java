@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.muster.discovery.MalformedException;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.nio.charset.StandardCharsets;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.PrivateKey;
@@ -28,6 +29,11 @@ final class Pem {
     private static final byte[] VERSION_ZERO = {0x02, 0x01, 0x00};
 
     private Pem() {}
+
+    /** Only the ASCII of a file counts, so its remarks may be in any encoding. Without their zero bytes, UTF-16's letters are ASCII too. */
+    static String text(byte[] file) {
+        return new String(file, StandardCharsets.ISO_8859_1).replace("\0", "");
+    }
 
     private static Stream<byte[]> blocks(String text, String label) {
         return BLOCK.matcher(text)

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -29,6 +30,7 @@ final class Reloaded<T> implements Supplier<T> {
 
     private final List<Path> files;
     private final int maxBytes;
+    private final Function<byte[], String> decoder;
     private final MonotonicClock clock;
     private final Parser<T> parser;
     private final ReentrantLock looking = new ReentrantLock();
@@ -43,16 +45,18 @@ final class Reloaded<T> implements Supplier<T> {
         T parse(List<String> contents) throws GeneralSecurityException;
     }
 
+    /** For PEM files. */
     Reloaded(List<Path> files, Parser<T> parser) {
-        this(files, MAX_FILE_BYTES, MonotonicClock.system(), parser);
+        this(files, MAX_FILE_BYTES, Pem::text, MonotonicClock.system(), parser);
     }
 
-    Reloaded(List<Path> files, int maxBytes, MonotonicClock clock, Parser<T> parser) {
+    Reloaded(List<Path> files, int maxBytes, Function<byte[], String> decoder, MonotonicClock clock, Parser<T> parser) {
         this.files = files;
         this.maxBytes = maxBytes;
+        this.decoder = decoder;
         this.clock = clock;
         this.parser = parser;
-        loaded = read(files, maxBytes);
+        loaded = read();
         value = parse(files, parser, loaded);
         lastSeen = loaded;
         lastSeenSettles = Deadline.after(SETTLING_TIME, clock);
@@ -79,7 +83,7 @@ final class Reloaded<T> implements Supplier<T> {
 
     private void look() {
         try {
-            List<String> now = read(files, maxBytes);
+            List<String> now = read();
             if (!now.equals(lastSeen)) {
                 lastSeen = now;
                 lastSeenSettles = Deadline.after(SETTLING_TIME, clock);
@@ -111,8 +115,10 @@ final class Reloaded<T> implements Supplier<T> {
         }
     }
 
-    private static List<String> read(List<Path> files, int maxBytes) {
-        return files.stream().map(file -> TextFiles.read(file, maxBytes)).toList();
+    private List<String> read() {
+        return files.stream()
+                .map(file -> TextFiles.read(file, maxBytes, decoder))
+                .toList();
     }
 
     private static <T> T parse(List<Path> files, Parser<T> parser, List<String> contents) {

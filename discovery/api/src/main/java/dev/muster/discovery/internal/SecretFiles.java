@@ -29,7 +29,12 @@ public final class SecretFiles {
     }
 
     static <T> Supplier<T> open(Path file, MonotonicClock clock, Function<List<String>, T> reader) {
-        return new Reloaded<>(List.of(file), MAX_BYTES, clock, contents -> reader.apply(lines(contents.getFirst())));
+        return new Reloaded<>(
+                List.of(file),
+                MAX_BYTES,
+                TextFiles::decode,
+                clock,
+                contents -> reader.apply(lines(contents.getFirst())));
     }
 
     public static String onlyLine(List<String> lines) {

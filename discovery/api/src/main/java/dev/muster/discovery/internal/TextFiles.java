@@ -9,9 +9,10 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.function.Function;
 import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 
-/** Text files: configs, secrets, keys and snapshots. No message here shows their contents. */
+/** Text files: configs, secrets and keys. No message here shows their contents. */
 public final class TextFiles {
     private TextFiles() {}
 
@@ -39,13 +40,13 @@ public final class TextFiles {
     }
 
     /** The errors name the file. */
-    static String read(Path file, int maxBytes) {
+    static String read(Path file, int maxBytes, Function<byte[], String> decoder) {
         try (InputStream in = Files.newInputStream(file)) {
             byte[] bytes = in.readNBytes(maxBytes + 1);
             if (bytes.length > maxBytes) {
                 throw new IOException("it is over " + maxBytes + " bytes");
             }
-            return decode(bytes);
+            return decoder.apply(bytes);
         } catch (IOException | MalformedException e) {
             throw new MalformedException("cannot read " + Text.escape(file.toString()) + ": " + Text.describe(e), e);
         }

@@ -61,12 +61,8 @@ class PemFilesTest {
     }
 
     @Test
-    void aFileInAnotherEncodingIsNamed() throws IOException {
-        Path latin = saved(plain.ca(), text -> "subject=Société\n" + text, ISO_8859_1);
-
-        assertThatThrownBy(() -> Tls.fromFiles(latin, null, null))
-                .isInstanceOf(MalformedException.class)
-                .hasMessageContainingAll(latin.toString(), "save it as UTF-8");
+    void norDoesARemarkInAnotherEncoding() throws IOException {
+        assertUnchangedBy(text -> "subject=Société\n" + text, ISO_8859_1);
     }
 
     @Test
