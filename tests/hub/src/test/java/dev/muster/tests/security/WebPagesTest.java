@@ -52,12 +52,13 @@ class WebPagesTest extends HubFixture {
 
     @Test
     void onlyAddressesLocalhostAndTheAllowedNamesAreAnswered() throws IOException {
-        set("allowed_hosts", List.of("Hub.Example.", "hub_1"));
+        set("allowed_hosts", List.of("Hub.Example.", "hub_1", "Bücher.example"));
         start();
 
         String answered = """
                 127.0.0.1 127.0.0.1:1337 192.0.2.1:80 [::1] [::1]:1337 [2001:DB8::1]:80 [::ffff:127.0.0.1]
-                localhost LocalHost:1337 localhost. localhost.:1337 localhost: hub.example HUB.example.:443 hub_1:80""";
+                localhost LocalHost:1337 localhost. localhost.:1337 localhost: hub.example HUB.example.:443 hub_1:80
+                xn--bcher-kva.example""";
         for (String host : answered.split("\\s", -1)) {
             assertThat(ask(open, "GET /v1/health", "", "Host: " + host).status())
                     .as(host)

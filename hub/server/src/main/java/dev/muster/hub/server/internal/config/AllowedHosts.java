@@ -5,7 +5,6 @@ import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Text;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -34,15 +33,10 @@ public record AllowedHosts(Set<String> names) {
     }
 
     private static String check(String name) {
-        if (!Hosts.isValid(normalize(name))) {
+        if (!Hosts.isValid(name)) {
             throw new MalformedException(
                     Text.quote(name) + " must be a host name such as hub.example, with no scheme, port or wildcard");
         }
-        return normalize(name);
-    }
-
-    /** A name is the same in any case, and with a final dot. */
-    public static String normalize(String name) {
-        return (name.endsWith(".") ? name.substring(0, name.length() - 1) : name).toLowerCase(Locale.ROOT);
+        return Hosts.withoutDot(Hosts.canonical(name));
     }
 }

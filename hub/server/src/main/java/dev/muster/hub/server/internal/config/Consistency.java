@@ -1,5 +1,6 @@
 package dev.muster.hub.server.internal.config;
 
+import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
 import java.util.HashMap;
 import java.util.List;
@@ -54,11 +55,18 @@ public final class Consistency {
                         other.key() + " and " + port.key() + " are both " + number + ": they must differ");
             }
         }
-        if (settings.number(Setting.NODE_PORT) == 0
-                && settings.text(Setting.ADVERTISE).matches("(\\[.*]|[^:]*):0*[1-9][0-9]*")) {
+        if (settings.number(Setting.NODE_PORT) == 0 && namesAPort(settings.text(Setting.ADVERTISE))) {
             throw new MalformedException(
                     "advertise names a port, but the hub's node listens on a new one at each start:"
                             + " fix it with --node-port (node_port), or advertise the host alone");
+        }
+    }
+
+    private static boolean namesAPort(String advertised) {
+        try {
+            return Endpoint.parse(advertised).port() != 0;
+        } catch (MalformedException hostAlone) {
+            return false;
         }
     }
 

@@ -4,7 +4,6 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.protocol.internal.Wire;
-import dev.muster.hub.server.internal.config.AllowedHosts;
 import dev.muster.hub.server.internal.config.Bind;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
@@ -14,6 +13,7 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpVersion;
+import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -101,7 +101,8 @@ final class BrowserGuard {
         if (bracketed != host.contains(":")) {
             return "";
         }
-        return AllowedHosts.normalize(bracketed ? host.substring(1, host.length() - 1) : host);
+        return Hosts.withoutDot(bracketed ? host.substring(1, host.length() - 1) : host)
+                .toLowerCase(Locale.ROOT);
     }
 
     private static MalformedException refusal(String problem) {
