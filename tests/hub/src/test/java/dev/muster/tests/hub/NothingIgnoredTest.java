@@ -10,9 +10,11 @@ import java.util.UUID;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** A request that succeeds has been applied whole. */
+/** A request is refused if its success would mislead, and only then. */
 class NothingIgnoredTest extends HubFixture {
     private static final String ENDPOINTS = "/v1/services/s/endpoints";
+
+    private static final String HEARTBEAT = "/v1/instances/OWNER/heartbeat";
 
     /** Each line is a request, its body and the complaint. */
     private static final String REFUSED = """
@@ -26,30 +28,20 @@ class NothingIgnoredTest extends HubFixture {
             POST /v1/services/s/endpoints | {'host':'b','port':1,'attempt':1} | "attempt_key" is missing
             POST /v1/services/s/endpoints | {'host':'b','port':1,'ttl_ms':0} | from 1 ms to 24 hours
             POST /v1/services/s/endpoints | {'host':'b','port':1,'ttl_ms':9223372036854775807} | from 1 ms to 24 hours
-            POST /v1/services/s/endpoints?ttl_ms=1 | {'host':'b','port':1} | "ttl_ms" is unknown
+            POST /v1/services/s/endpoints?ttl_ms=1 | {'host':'b','port':1} | "ttl_ms" belongs in the body
             POST /v1/instances | {'peer':PEER,'ttl_ms':60000} | "ttl_ms" would have no effect
             POST /v1/instances | {'peer':PEER,'if_absent':true} | "if_absent" would have no effect
             POST /v1/instances | {'peer':PEER,'extension':{}} | did you mean "extensions"
             POST /v1/instances | {'peer':{'instance_id':'OWNER','worker_address':[128],'weight':1}} | "weight"
             POST /v1/instances | {'peer':PEER,'listings':{'s':{'weight':1}}} | "s", which is not in
             POST /v1/instances | {'peer':PEER,'extensions':{'services':['s']},'listings':{'t':{}}} | "t", which is not in
-            POST /v1/instances | {'peer':PEER,'extensions':{'services':['s']},'listings':{'s':{'port':1}}} | "port"
-            PUT /v1/services/s/instances/OWNER | {'weight':1,'host':'b'} | "host" would have no effect
             PUT /v1/services/s/instances/OWNER | {'metadata':{'muster.peer':'AA=='}} | from its worker address
-            PUT /v1/services/s/instances/OWNER?weight=1 | | "weight" is unknown
-            POST /v1/instances/OWNER/heartbeat | {'ttl_ms':60000} | takes no body
-            POST /v1/instances/OWNER/heartbeat | weight=1 | not valid JSON
-            DELETE /v1/instances/OWNER | {'services':['t']} | takes no body
-            POST /v1/services/s/instances/OWNER/withdraw | {'timeout_ms':1} | takes no body
-            POST /v1/services/s/instances/OWNER/withdraw?timeout=1 | | [timeout_ms, remaining_ms]
-            POST /v1/services/s/instances/OWNER/withdraw?timeout_ms=1&timeout_ms=2 | | repeated
+            PUT /v1/services/s/instances/OWNER?weight=1 | | "weight" belongs in the body
+            POST /v1/services/s/instances/OWNER/withdraw | {'timeout_ms':1} | "timeout_ms" would have no effect
+            POST /v1/services/s/instances/OWNER/withdraw?timeout=1 | | did you mean "timeout_ms"
             POST /v1/services/s/withdrawals | {'host':'b','port':1,'timeout_ms':1} | "timeout_ms" would have no effect
-            GET /v1/services/s/endpoints?zone=a | | "zone" is unknown
-            GET /v1/services/s/endpoints | {'metadata':{'zone':'a'}} | takes no body
-            GET /v1/services/s/endpoints/watch?since=1 | | "since" is unknown
-            GET /v1/watch | {'follow':['s']} | no body
+            POST /v1/services/s/withdrawals | {'host':'API.example','port':80} | "id" is missing
             POST /v1/watch | {'seq':1,'follows':['s']} | did you mean "follow"
-            POST /v1/watch | {'seq':1,'since':{'s':0}} | not in "follow"
             """;
 
     private Owner peer;
@@ -94,7 +86,14 @@ class NothingIgnoredTest extends HubFixture {
         Owner plain = plain("s", "'id':'a','host':'a','port':1,'weight':7");
         String membership = "/v1/services/s/instances/OWNER";
 
-        for (String change : List.of("{'weight':5}", "{'weight':100}", "{'metadata':{'k':'v'}}")) {
+        for (String change : List.of(
+                "{'weight':5}",
+                "{'weight':100}",
+                "{'metadata':{'k':'v'}}",
+                "{'host':'b'}",
+                "{'port':2}",
+                "{'ttl_ms':5000}")) {
+            ask(plain, "POST", HEARTBEAT, change).isError(409, "conflict").says("POST");
             ask(plain, "PUT", membership, change).isError(409, "conflict").says("POST");
         }
         ask(plain, "PUT", membership, "").is(204);
@@ -106,11 +105,44 @@ class NothingIgnoredTest extends HubFixture {
     }
 
     @Test
-    void aFieldOfALaterClientANullAndAnEmptyBodyAskForNothing() {
-        plain("s", "'host':'a','port':1,'priority':1,'tags':[],'listings':null,'cost':1");
-        for (String body : List.of("{}", "null", "{'seq':1}", "{'instance_id':'OWNER'}")) {
-            ask(peer, "POST", "/v1/instances/OWNER/heartbeat", body).is(200);
+    void whatTheHubSaidOrWasToldMayBeSentAgain() {
+        String listed = open.get(ENDPOINTS).json().at("/endpoints/0").toString();
+        ask(peer, "PUT", "/v1/services/s/instances/OWNER", listed.replace("\"weight\":100", "\"weight\":3"))
+                .is(204);
+        assertThat(open.get(ENDPOINTS).text()).contains("\"weight\":3");
+        ask(peer, "PUT", "/v1/services/s/instances/OWNER", "{'port':9}").isError(409, "conflict");
+
+        String body = "{'host':'A.example','port':1,'weight':7,'metadata':{'k':'v'},'ttl_ms':600000}";
+        Answer answer = control.post(ENDPOINTS, body).is(200);
+        Owner plain = new Owner(control, answer.field("instance_id"), answer.field("credential"));
+        for (String again : List.of(body, answer.text())) {
+            ask(plain, "POST", HEARTBEAT, again).is(200);
+            ask(plain, "PUT", "/v1/services/s/instances/OWNER", again).is(204);
         }
-        ask(peer, "POST", "/v1/instances", "{'peer':PEER,'version':2}").is(200);
+        ask(plain, "DELETE", "/v1/instances/OWNER", body).is(204);
+    }
+
+    @Test
+    void unknownFieldsParametersAndBodiesAreIgnored() {
+        plain("s", "'host':'a','port':1,'priority':1,'services':null,'height':1,'ttl_jitter_ms':1,'_id':1");
+        for (String body : List.of("{}", "null", "[]", "ping", "{'seq':1}", "{'instance_id':'OWNER'}")) {
+            ask(peer, "POST", HEARTBEAT, body).is(200);
+        }
+        String query = "?_=1&namespace=a&utm_source=b&token=c";
+        ask(peer, "GET", ENDPOINTS + query, "").is(200);
+        ask(peer, "POST", "/v1/services/s/instances/OWNER/withdraw" + query + "&timeout_ms=0", "")
+                .is(200);
+        ask(peer, "POST", "/v1/instances" + query, "{'peer':PEER,'version':2,'host':'a'}")
+                .is(200);
+    }
+
+    @Test
+    void anEndpointWhoseIdIsItsAddressInAnotherSpellingKeepsThatId() {
+        Owner stored = plain("t", "'id':'API.example:80','host':'API.example','port':80");
+
+        Answer again = ask(stored, "POST", "/v1/services/t/endpoints", "{'host':'API.example','port':80}");
+
+        assertThat(again.is(200).field("instance_id")).isEqualTo(stored.id());
+        assertThat(listedIds("t")).containsExactly("API.example:80");
     }
 }

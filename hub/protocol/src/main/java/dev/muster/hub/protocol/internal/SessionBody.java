@@ -1,12 +1,10 @@
 package dev.muster.hub.protocol.internal;
 
-import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Rules;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -62,7 +60,7 @@ public record SessionBody(
     }
 
     public static SessionBody read(JsonValue json) {
-        SessionBody message = new SessionBody(
+        return new SessionBody(
                 json.get("seq").longValue(),
                 json.get("follow").listOrEmpty(name -> name.parsed(Rules::checkService)),
                 json.get("since")
@@ -73,9 +71,5 @@ public record SessionBody(
                 json.get("untracked").listOrEmpty(JsonValue::longValue),
                 json.get("in_use").listOrEmpty(JsonValue::longValue),
                 json.get("leaving").optional(JsonValue::bool).orElse(false));
-        if (!new HashSet<>(message.follow).containsAll(message.since.keySet())) {
-            throw new MalformedException("\"since\" names a service that is not in \"follow\"");
-        }
-        return message;
     }
 }

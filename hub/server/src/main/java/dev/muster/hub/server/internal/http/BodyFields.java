@@ -4,82 +4,82 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Text;
 import dev.muster.hub.server.internal.config.Keys;
-import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.Map;
 
 /**
- * The fields of each object that a request may hold. The protocol ignores fields that the hub has never heard of, so that a later
- * client can add some. But the sender of a field that is misspelt, or that belongs to another route, expects it to take effect, so
- * those are refused.
+ * The optional fields of an object in a request. The protocol ignores unknown fields, so that a later client can add some. Only
+ * those are refused whose sender plainly expects an effect.
+ *
+ * @param unsupported settings that other routes take, and that this one cannot apply
  */
-public enum BodyFields {
-    NONE(""),
-    ENDPOINT("host port id weight metadata ttl_ms extensions if_absent attempt_key attempt"),
-    /** Names an endpoint, which may be given whole as the hub listed it. */
-    ENDED_ENDPOINT("host port id weight metadata"),
-    REGISTRATION("peer extensions listings attempt_key attempt"),
-    PEER("instance_id worker_address"),
-    LISTING("weight metadata"),
-    SESSION("seq follow since unfollow released untracked in_use leaving");
+public record BodyFields(List<String> optional, List<String> unsupported) {
+    public static final BodyFields ENDPOINT = new BodyFields(
+            List.of("id", "weight", "metadata", "ttl_ms", "extensions", "if_absent", "attempt_key", "attempt"),
+            List.of("services"));
+    public static final BodyFields REGISTRATION = new BodyFields(
+            List.of("extensions", "listings", "attempt_key", "attempt"),
+            List.of("weight", "metadata", "ttl_ms", "if_absent", "services"));
+    public static final BodyFields PEER = new BodyFields(List.of(), List.of("weight", "metadata"));
+    public static final BodyFields LISTING = new BodyFields(List.of("weight", "metadata"), List.of());
+    public static final BodyFields WITHDRAWAL = new BodyFields(List.of(), List.of("timeout_ms"));
+    public static final BodyFields SESSION = new BodyFields(
+            List.of("follow", "since", "unfollow", "released", "untracked", "in_use", "leaving"), List.of());
 
-    /** These only repeat what a request says elsewhere, so they ask for nothing. */
-    private static final Set<String> HARMLESS = Set.of("seq", "instance_id");
+    /** These bound the search for misspellings. */
+    private static final int MAX_NAMES = 64;
 
-    private static final Set<String> TAKEN_SOMEWHERE = Stream.concat(
-                    Arrays.stream(values()).flatMap(body -> body.names().stream()),
-                    Stream.of("services", "timeout_ms", "remaining_ms"))
-            .filter(name -> !HARMLESS.contains(name))
-            .collect(Collectors.toUnmodifiableSet());
+    private static final int MAX_NAME_LENGTH = 32;
 
-    private static final int MAX_TYPO_LENGTH = 32;
-
-    @SuppressWarnings("ImmutableEnumChecker") // The list is unmodifiable.
-    private final List<String> names;
-
-    BodyFields(String names) {
-        this.names = names.isEmpty() ? List.of() : List.of(names.split(" ", -1));
-    }
-
-    private List<String> names() {
-        return names;
-    }
-
-    /** Returns the object, or throws {@link MalformedException} for a field that its sender would take to be applied. */
+    /** Returns the object, or throws {@link MalformedException}. */
     public JsonValue check(JsonValue object) {
-        object.map(value -> value).forEach((name, value) -> {
-            if (!names.contains(name) && value.tree() != null) {
-                checkUnknown(object, name);
+        for (String name : unsupported) {
+            if (object.get(name).tree() != null) {
+                throw new MalformedException("the field " + Text.quote(name) + " would have no effect here");
             }
-        });
+        }
+        if (object.tree() instanceof Map<?, ?> fields) {
+            checkSpelling(fields.keySet(), optional);
+        }
         return object;
     }
 
-    private void checkUnknown(JsonValue object, String name) {
-        if (TAKEN_SOMEWHERE.contains(name)) {
-            throw new MalformedException("the field " + Text.quote(name) + " would have no effect here"
-                    + (names.isEmpty() ? ": this route takes no body" : ", where the fields are " + names));
-        }
-        for (String known : names) {
-            if (!object.get(known).isPresent() && resembles(name, known)) {
-                throw new MalformedException(
-                        "unknown field " + Text.quote(name) + ": did you mean " + Text.quote(known) + "?");
+    /** As {@link #check(JsonValue)} for a call's body, and it refuses a field that was put in the query instead. */
+    public JsonValue check(Call call, JsonValue body) {
+        for (String name : optional) {
+            if (call.query(name).isPresent() && !body.get(name).isPresent()) {
+                throw new MalformedException(Text.quote(name) + " belongs in the body, not in the query");
             }
         }
+        return check(body);
+    }
+
+    /** Refuses an unknown name that resembles a known one which was not given. */
+    static void checkSpelling(Collection<?> given, List<String> known) {
+        given.stream()
+                .limit(MAX_NAMES)
+                .map(String::valueOf)
+                .filter(name -> name.length() <= MAX_NAME_LENGTH && !known.contains(name))
+                .forEach(name -> {
+                    for (String meant : known) {
+                        if (!given.contains(meant) && resembles(name, meant)) {
+                            throw new MalformedException(
+                                    Text.quote(name) + " is unknown: did you mean " + Text.quote(meant) + "?");
+                        }
+                    }
+                });
     }
 
     /** Another case or separator, a typo, a shortening such as {@code meta}, or another unit such as {@code ttl_seconds}. */
     private static boolean resembles(String name, String known) {
-        if (name.length() > MAX_TYPO_LENGTH) {
-            return false;
-        }
-        String typed = name.toLowerCase(Locale.ROOT).replace("_", "").replace("-", "");
+        String typed = name.toLowerCase(Locale.ROOT).replaceAll("(?<=.)[_-]", "");
         String meant = known.replace("_", "");
-        return Keys.distance(typed, meant) <= meant.length() / 3
-                || (typed.length() >= 3 && meant.startsWith(typed))
-                || (known.endsWith("_ms") && typed.startsWith(known.substring(0, known.length() - "_ms".length())));
+        return typed.startsWith(meant.substring(0, 1))
+                && (Keys.distance(typed, meant) <= Math.min(2, meant.length() / 3)
+                        || (typed.length() >= 3 && meant.startsWith(typed))
+                        || typed.replaceFirst("(secs?|seconds|millis|milliseconds)$", "ms")
+                                .equals(meant));
     }
 }

@@ -77,26 +77,19 @@ public final class Call {
         return Long.parseLong(text);
     }
 
-    /** Refuses whatever the route would ignore. */
-    void checkInput() {
-        Route.Input input = route.input;
-        if (input.isChecked() && uri.indexOf('?') >= 0) {
-            checkQuery(input.query());
-        }
-        if (!input.takesBody() && hasBody()) {
-            // Some clients cannot post without a body, and send an empty object under any content type.
-            bodies.parse(body).optional(BodyFields.NONE::check);
-        }
-    }
-
-    private void checkQuery(List<String> known) {
+    /** Refuses a parameter that is not one of these, or that is given twice. */
+    public void checkQuery(String... known) {
         parameters().forEach((name, values) -> {
-            if (!known.contains(name) || values.size() > 1) {
-                throw new MalformedException(
-                        "the parameter " + Text.quote(name) + " is unknown or repeated; this route takes "
-                                + (known.isEmpty() ? "none" : "one each of " + known));
+            if (!List.of(known).contains(name) || values.size() > 1) {
+                throw new MalformedException("the parameter " + Text.quote(name)
+                        + " is unknown or repeated; this route takes one each of " + List.of(known));
             }
         });
+    }
+
+    /** Refuses a misspelling of one of these parameters, and lets any other pass. */
+    public void checkQuerySpelling(String... known) {
+        BodyFields.checkSpelling(parameters().keySet(), List.of(known));
     }
 
     private Map<String, List<String>> parameters() {
@@ -139,6 +132,17 @@ public final class Call {
 
     public boolean hasBody() {
         return body.length > 0;
+    }
+
+    /** For a route that needs no body, and so may be sent anything: the body if it is a JSON object. */
+    public Optional<JsonValue> unneededJson() {
+        try {
+            return hasBody()
+                    ? Optional.of(bodies.parse(body)).filter(json -> json.tree() instanceof Map)
+                    : Optional.empty();
+        } catch (MalformedException notJson) {
+            return Optional.empty();
+        }
     }
 
     public JsonValue json() {

@@ -104,19 +104,17 @@ final class Dispatcher {
             Function<byte[], Call> call = body -> new Call(route, segments, request, bodies, body, caller, access);
             switch (route.action) {
                 case Route.Action.Inline inline
-                when hasBody(request) -> serveBlocking(connection, request, route, inline.handler(), call);
+                when request.method().equals(HttpMethod.POST) && hasBody(request) ->
+                    serveBlocking(connection, request, route, inline.handler(), call);
                 case Route.Action.Inline inline ->
-                    send(connection, request, route, inline.handler().handle(checked(call.apply(NO_BODY))));
+                    send(connection, request, route, inline.handler().handle(call.apply(NO_BODY)));
                 case Route.Action.Streaming streaming -> {
-                    if (hasBody(request)) {
-                        throw new MalformedException("a watch is opened with no body");
-                    }
                     streams.open(
                             connection,
                             request,
                             loop,
                             () -> access.admits(route.need, authorization, caller),
-                            streaming.handler().accept(checked(call.apply(NO_BODY))));
+                            streaming.handler().accept(call.apply(NO_BODY)));
                     route.answers().answered(200);
                 }
                 case Route.Action.Blocking action -> serveBlocking(connection, request, route, action.handler(), call);
@@ -136,7 +134,7 @@ final class Dispatcher {
                 request,
                 (body, release) -> blocking.start(
                         route,
-                        unchecked -> handler.handle(checked(unchecked)),
+                        handler,
                         call.apply(body),
                         reply -> loop.execute(() -> {
                             release.run();
@@ -148,11 +146,6 @@ final class Dispatcher {
     private static boolean hasBody(HttpServerRequest request) {
         String length = request.getHeader(HttpHeaders.CONTENT_LENGTH);
         return length != null ? !length.equals("0") : request.headers().contains(HttpHeaders.TRANSFER_ENCODING);
-    }
-
-    private static Call checked(Call call) {
-        call.checkInput();
-        return call;
     }
 
     private static Route route(HttpServerRequest request, Router router, String method, String[] segments) {

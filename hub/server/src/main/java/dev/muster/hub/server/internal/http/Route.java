@@ -1,7 +1,6 @@
 package dev.muster.hub.server.internal.http;
 
 import dev.muster.hub.server.internal.access.Access;
-import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
@@ -26,31 +25,15 @@ public final class Route {
         record Streaming(StreamHandler handler) implements Action {}
     }
 
-    /**
-     * What a request may carry besides its path and its headers.
-     *
-     * @param isChecked false if the route may be sent anything
-     */
-    record Input(boolean isChecked, List<String> query, boolean takesBody) {
-        static final Input NONE = new Input(true, List.of(), false);
-        static final Input ANY = new Input(false, List.of(), true);
-    }
-
     final String method;
     final String path;
     final Action action;
     final Access.Need need;
-    final Input input;
     final AtomicInteger underWay = new AtomicInteger();
     private final String[] segments;
     private final Answers answers = new Answers();
 
-    private Route(String method, String path, Action action) {
-        this(method, path, action, Access.Need.READER, Input.NONE);
-    }
-
-    private Route(String method, String path, Action action, Access.Need need, Input input) {
-        this.input = input;
+    private Route(String method, String path, Action action, Access.Need need) {
         this.method = method;
         this.path = path;
         this.action = action;
@@ -60,46 +43,31 @@ public final class Route {
 
     /** A GET that is answered on the event loop, so it must be quick. */
     public static Route lookup(String path, Handler handler) {
-        return new Route("GET", path, new Action.Inline(handler));
+        return new Route("GET", path, new Action.Inline(handler), Access.Need.READER);
     }
 
-    /** As {@link #lookup}, for a POST that takes no body. */
+    /** As {@link #lookup}, for a POST that seldom has a body. With one, it is given a virtual thread. */
     public static Route quick(String path, Handler handler) {
-        return new Route("POST", path, new Action.Inline(handler));
+        return new Route("POST", path, new Action.Inline(handler), Access.Need.READER);
     }
 
     /** A route that is given the request's body and a virtual thread. */
     public static Route blocking(String method, String path, Handler handler) {
-        return new Route(method, path, new Action.Blocking(handler));
+        return new Route(method, path, new Action.Blocking(handler), Access.Need.READER);
     }
 
     public static Route stream(String path, StreamHandler handler) {
-        return new Route("GET", path, new Action.Streaming(handler));
+        return new Route("GET", path, new Action.Streaming(handler), Access.Need.READER);
     }
 
     /** This route, only for callers who may register. A route is otherwise for whoever may read. */
     public Route guarded() {
-        return new Route(method, path, action, Access.Need.REGISTRANT, input);
+        return new Route(method, path, action, Access.Need.REGISTRANT);
     }
 
     /** This route, for anyone: it tells nothing, or it checks a credential. */
     public Route unguarded() {
-        return new Route(method, path, action, Access.Need.NOTHING, input);
-    }
-
-    /** This route, taking these query parameters. A route refuses any other. */
-    public Route withQuery(String... names) {
-        return new Route(method, path, action, need, new Input(true, List.of(names), input.takesBody()));
-    }
-
-    /** This route, whose handler reads the body. A route otherwise refuses a body that asks for something. */
-    public Route withBody() {
-        return new Route(method, path, action, need, new Input(true, input.query(), true));
-    }
-
-    /** This route, with its query and body left unchecked: browsers and probes add their own, and extensions define theirs. */
-    public Route withAnyInput() {
-        return new Route(method, path, action, need, Input.ANY);
+        return new Route(method, path, action, Access.Need.NOTHING);
     }
 
     public String method() {

@@ -44,7 +44,7 @@ public final class Pages {
                         Route.blocking("GET", Wire.UI, dashboard),
                         Route.blocking("GET", Wire.UI + "/{file}", call -> asset(call.path("file"))),
                         Route.blocking("GET", Wire.OPENAPI, call -> OpenApi.REPLY))
-                .map(route -> route.unguarded().withAnyInput())
+                .map(Route::unguarded)
                 .toList();
     }
 

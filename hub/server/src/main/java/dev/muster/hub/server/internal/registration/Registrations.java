@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.JsonValue;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Listing;
@@ -27,11 +29,14 @@ import dev.muster.hub.server.spi.WriteResult;
 import dev.muster.node.InstanceId;
 import dev.muster.node.internal.Peers;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -176,9 +181,46 @@ public final class Registrations {
                 .orElse(owner.owner().toString());
     }
 
-    public boolean isPlain(Authorization owner) {
-        StoreEntry entry = hub.store().get(owner.owner());
-        return entry != null && entry.record().plainId().isPresent();
+    /**
+     * Refuses a heartbeat or a membership whose body asks for what only a registration can change. It may repeat what is registered.
+     *
+     * @param setsListing the request does set a peer's weight and metadata
+     */
+    public void checkUnchanged(InstanceId owner, JsonValue body, boolean setsListing) {
+        StoreEntry entry = hub.store().get(owner);
+        if (entry == null) {
+            return;
+        }
+        StoreRecord record = entry.record();
+        Map<String, Predicate<Endpoint>> matches = new LinkedHashMap<>();
+        matches.put("host", listed -> listed.host().equals(body.get("host").parsed(Hosts::canonical)));
+        matches.put("port", listed -> listed.port() == body.get("port").intValue());
+        matches.put(
+                "ttl_ms",
+                listed -> record.ttl().toMillis() == body.get("ttl_ms").longValue());
+        if (!setsListing || record.plainId().isPresent()) {
+            matches.put(
+                    "weight", listed -> listed.weight() == body.get("weight").intValue());
+            matches.put(
+                    "metadata",
+                    listed -> listed.metadata().equals(body.get("metadata").tree()));
+        }
+        Collection<Endpoint> endpoints =
+                record.plainId().isEmpty() && record.services().isEmpty()
+                        ? List.of(Peers.endpoint(record.peer()))
+                        : record.services().values();
+        matches.forEach((field, isSame) -> {
+            if (body.get(field).tree() != null
+                    && !endpoints.isEmpty()
+                    && endpoints.stream().noneMatch(isSame)) {
+                throw new HubException(
+                        ErrorCode.CONFLICT,
+                        "this request cannot change \"" + field + "\""
+                                + (record.plainId().isPresent()
+                                        ? ": send the endpoint whole, with its credential, to POST " + Wire.ENDPOINTS
+                                        : " of a peer"));
+            }
+        });
     }
 
     public boolean isMember(Authorization owner, String service) {

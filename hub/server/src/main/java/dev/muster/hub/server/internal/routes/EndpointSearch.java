@@ -25,6 +25,7 @@ final class EndpointSearch {
     private EndpointSearch() {}
 
     static Reply answer(Directory directory, Call call) {
+        call.checkQuery("search", "service", "offset", "limit");
         List<String> words = List.of(
                 call.query("search").orElse("").strip().toLowerCase(Locale.ROOT).split("\\s+", MAX_WORDS));
         Optional<String> only = call.query("service").map(Rules::checkService);

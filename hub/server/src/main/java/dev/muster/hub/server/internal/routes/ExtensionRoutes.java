@@ -71,10 +71,9 @@ public final class ExtensionRoutes implements Routes {
                     "the route " + Text.quote(path) + " of " + prefix + " must look like /things/{id}");
         }
         routes.add(Route.blocking(method, path.equals("/") ? prefix : prefix + path, call -> {
-                    Object answer = handler.handle(new ExtensionRequest(call, authority));
-                    return answer == null ? Reply.NO_CONTENT : Reply.json(new Json.Raw(Binding.write(answer)));
-                })
-                .withAnyInput());
+            Object answer = handler.handle(new ExtensionRequest(call, authority));
+            return answer == null ? Reply.NO_CONTENT : Reply.json(new Json.Raw(Binding.write(answer)));
+        }));
         return this;
     }
 

@@ -57,8 +57,8 @@ public final class HubRoutes {
                 Route.lookup(Wire.PEER_BY_INSTANCE, call -> peer(store.get(call.instanceId()), "instance")),
                 Route.lookup(
                         Wire.PEER_BY_WORKER, call -> peer(store.get(WorkerId.parse(call.path("worker_id"))), "worker")),
-                Route.lookup(Wire.HEALTH, call -> Reply.OK).unguarded().withAnyInput(),
-                Route.lookup(Wire.READY, call -> ready()).unguarded().withAnyInput(),
+                Route.lookup(Wire.HEALTH, call -> Reply.OK).unguarded(),
+                Route.lookup(Wire.READY, call -> ready()).unguarded(),
                 Route.blocking("GET", Wire.HUB, call -> Reply.json(info(call).tree())),
                 Route.blocking("GET", Wire.STATUS, call -> Reply.json(new Json.Raw(status().toJson()))));
     }

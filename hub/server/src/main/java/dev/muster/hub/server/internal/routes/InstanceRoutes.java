@@ -1,6 +1,7 @@
 package dev.muster.hub.server.internal.routes;
 
 import dev.muster.discovery.Lease;
+import dev.muster.discovery.internal.Hosts;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.hub.protocol.ErrorCode;
@@ -15,6 +16,7 @@ import dev.muster.hub.server.internal.http.Reply;
 import dev.muster.hub.server.internal.http.Route;
 import dev.muster.hub.server.internal.node.HubNode;
 import dev.muster.hub.server.internal.registration.Application;
+import dev.muster.hub.server.internal.registration.PlainIds;
 import dev.muster.hub.server.internal.registration.Registrations;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.hub.server.spi.MemoryStore;
@@ -43,12 +45,8 @@ public final class InstanceRoutes {
     public List<Route> onControl() {
         return List.of(
                 heartbeats().unguarded(),
-                Route.blocking("POST", Wire.ENDPOINTS, this::registerEndpoint)
-                        .guarded()
-                        .withBody(),
-                Route.blocking("POST", Wire.INSTANCES, this::registerPeer)
-                        .guarded()
-                        .withBody(),
+                Route.blocking("POST", Wire.ENDPOINTS, this::registerEndpoint).guarded(),
+                Route.blocking("POST", Wire.INSTANCES, this::registerPeer).guarded(),
                 Route.blocking("DELETE", Wire.INSTANCE, this::unregister).unguarded(),
                 Route.blocking("POST", Wire.PROBE, this::probe).guarded());
     }
@@ -62,7 +60,7 @@ public final class InstanceRoutes {
 
     private Reply registerPeer(Call call) {
         UUID credential = call.credential();
-        JsonValue body = BodyFields.REGISTRATION.check(call.json());
+        JsonValue body = BodyFields.REGISTRATION.check(call, call.json());
         BodyFields.PEER.check(body.get("peer"));
         body.get("listings").optional(listings -> listings.map(BodyFields.LISTING::check));
         Application application = Application.ofPeer(RegisterBody.read(body), settings, credential);
@@ -73,7 +71,7 @@ public final class InstanceRoutes {
 
     private Reply registerEndpoint(Call call) {
         UUID credential = call.credential();
-        EndpointBody body = EndpointBody.read(BodyFields.ENDPOINT.check(call.json()));
+        EndpointBody body = readEndpoint(call);
         Application application = Application.ofEndpoint(call.path("service"), body, credential);
         Map<String, @Nullable Object> answer = registrations
                 .register(application, call.caller(), call.permit())
@@ -84,8 +82,24 @@ public final class InstanceRoutes {
         return Reply.json(answer);
     }
 
+    /** A stored endpoint may have its address as its id in the registrant's own spelling. It keeps that id, or it would be listed twice. */
+    private EndpointBody readEndpoint(Call call) {
+        JsonValue json = BodyFields.ENDPOINT.check(call, call.json());
+        EndpointBody body = EndpointBody.read(json);
+        String asWritten =
+                Hosts.address(json.get("host").string(), body.endpoint().port());
+        if (json.get("id").tree() != null
+                || asWritten.equals(body.endpoint().id())
+                || store.get(PlainIds.of(call.path("service"), asWritten)) == null) {
+            return body;
+        }
+        return new EndpointBody(
+                body.endpoint().withId(asWritten), body.ttl(), body.extensions(), body.attempt(), body.ifAbsent());
+    }
+
     private Reply heartbeat(Call call) {
         registrations.heartbeat(call.instanceId(), call.credential());
+        call.unneededJson().ifPresent(body -> registrations.checkUnchanged(call.instanceId(), body, false));
         return ACKNOWLEDGED;
     }
 

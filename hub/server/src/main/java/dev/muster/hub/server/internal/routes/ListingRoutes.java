@@ -33,13 +33,11 @@ public final class ListingRoutes {
 
     public List<Route> onBoth() {
         return List.of(
-                Route.blocking("GET", Wire.SEARCH, call -> inTurn(() -> EndpointSearch.answer(directory, call)))
-                        .withQuery("search", "service", "offset", "limit"),
+                Route.blocking("GET", Wire.SEARCH, call -> inTurn(() -> EndpointSearch.answer(directory, call))),
                 Route.blocking(
-                                "GET",
-                                Wire.PROMETHEUS_TARGETS,
-                                call -> inTurn(() -> PrometheusTargets.answer(directory, call)))
-                        .withQuery("service"));
+                        "GET",
+                        Wire.PROMETHEUS_TARGETS,
+                        call -> inTurn(() -> PrometheusTargets.answer(directory, call))));
     }
 
     public Route onControl() {

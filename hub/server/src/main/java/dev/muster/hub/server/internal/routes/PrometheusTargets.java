@@ -20,6 +20,7 @@ final class PrometheusTargets {
     private PrometheusTargets() {}
 
     static Reply answer(Directory directory, Call call) {
+        call.checkQuery("service");
         Stream<Object> targets =
                 call.query("service").map(Rules::checkService).map(List::of).orElseGet(directory::names).stream()
                         .flatMap(service -> directory.list(service).stream()

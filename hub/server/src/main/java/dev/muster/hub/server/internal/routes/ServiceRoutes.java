@@ -4,8 +4,6 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.Json;
 import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Rules;
-import dev.muster.hub.protocol.ErrorCode;
-import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Listing;
 import dev.muster.hub.protocol.internal.SessionBody;
 import dev.muster.hub.protocol.internal.Wire;
@@ -20,6 +18,7 @@ import dev.muster.hub.server.internal.http.Route;
 import dev.muster.hub.server.internal.registration.Authority;
 import dev.muster.hub.server.internal.registration.Registrations;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.function.Consumer;
 
@@ -44,14 +43,14 @@ public final class ServiceRoutes {
                 Route.blocking("GET", Wire.SERVICES, call -> Reply.json(Json.object("services", directory.names()))),
                 Route.stream(Wire.SERVICE_WATCH, call -> watch(call, directory::watchInstances)),
                 Route.stream(Wire.ENDPOINTS_WATCH, call -> watch(call, directory::watchEndpoints)),
-                Route.stream(Wire.SESSION, this::openSession).withQuery("caller"),
-                Route.blocking("POST", Wire.SESSION, this::tellSession).withBody(),
+                Route.stream(Wire.SESSION, this::openSession),
+                Route.blocking("POST", Wire.SESSION, this::tellSession),
                 Route.blocking("DELETE", Wire.SESSION, this::endSession));
     }
 
     public List<Route> onControl() {
         return List.of(
-                Route.blocking("PUT", Wire.MEMBERSHIP, this::join).guarded().withBody(),
+                Route.blocking("PUT", Wire.MEMBERSHIP, this::join).guarded(),
                 Route.blocking("DELETE", Wire.MEMBERSHIP, this::leave).unguarded());
     }
 
@@ -99,17 +98,10 @@ public final class ServiceRoutes {
     private Reply join(Call call) {
         Authorization owner = authorize(call);
         call.permit().checkMayJoin(service(call));
-        Listing listing = Listing.DEFAULT;
+        JsonValue body = BodyFields.LISTING.check(call, call.hasBody() ? call.json() : JsonValue.of(Map.of()));
+        Listing listing = Listing.read(body);
         if (call.hasBody()) {
-            JsonValue body = BodyFields.LISTING.check(call.json());
-            listing = Listing.read(body);
-            if (registrations.isPlain(owner)
-                    && (body.get("weight").tree() != null
-                            || body.get("metadata").tree() != null)) {
-                throw new HubException(
-                        ErrorCode.CONFLICT,
-                        "to change a plain endpoint, send it whole with its credential to POST " + Wire.ENDPOINTS);
-            }
+            registrations.checkUnchanged(owner.owner(), body, true);
         }
         registrations.setMembership(owner, service(call), listing);
         return Reply.NO_CONTENT;

@@ -4,6 +4,7 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Withdrawal;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.DiscoveryJson;
+import dev.muster.discovery.internal.JsonValue;
 import dev.muster.discovery.internal.Rules;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Wire;
@@ -50,18 +51,15 @@ final class WithdrawalRoutes {
 
     List<Route> onControl() {
         return List.of(
-                Route.blocking("POST", Wire.WITHDRAW, this::withdraw)
-                        .unguarded()
-                        .withQuery("timeout_ms", "remaining_ms"),
+                Route.blocking("POST", Wire.WITHDRAW, this::withdraw).unguarded(),
                 Route.blocking("POST", Wire.WITHDRAWALS, this::withdrawUnregistered)
-                        .guarded()
-                        .withBody()
-                        .withQuery("timeout_ms", "remaining_ms"));
+                        .guarded());
     }
 
     private Reply withdraw(Call call) throws InterruptedException {
         Authorization owner = authority.authorize(call.instanceId(), call.credential());
         String service = Rules.checkService(call.path("service"));
+        call.unneededJson().ifPresent(BodyFields.WITHDRAWAL::check);
         Wait wait = waitOf(call);
         String id = registrations.endpointId(owner);
         boolean wasListed = registrations.isMember(owner, service);
@@ -90,7 +88,10 @@ final class WithdrawalRoutes {
     private Reply withdrawUnregistered(Call call) throws InterruptedException {
         String service = Rules.checkService(call.path("service"));
         call.permit().checkMayJoin(service);
-        Endpoint endpoint = DiscoveryJson.readEndpoint(BodyFields.ENDED_ENDPOINT.check(call.json()));
+        JsonValue body = BodyFields.WITHDRAWAL.check(call.json());
+        // Callers know it by its id, which its address does not settle. A wrong guess would be confirmed at once.
+        Endpoint endpoint =
+                DiscoveryJson.readEndpoint(body).withId(body.get("id").string());
         Wait wait = waitOf(call);
         authority.checkLive();
         Exit exit = directory
@@ -101,6 +102,7 @@ final class WithdrawalRoutes {
     }
 
     private Wait waitOf(Call call) {
+        call.checkQuerySpelling("timeout_ms", "remaining_ms");
         long askedMillis = call.number("timeout_ms", DEFAULT_TIMEOUT_MILLIS, Long.MAX_VALUE);
         Duration wait = Deadline.shorter(Duration.ofMillis(askedMillis), maxWait);
         return new Wait(Deadline.after(wait), call.number("remaining_ms", 0, Long.MAX_VALUE) > wait.toMillis());

@@ -4,7 +4,7 @@ info:
   version: '1'
   description: >-
     The hub has a public listener and a control listener, which also has all the public routes. Unknown fields in a body are
-    ignored, unless they are misspelt or belong to another route. Unknown query parameters are refused. Answers may gain
+    ignored, unless they are misspelt or are a setting that the route cannot apply. Answers may gain
     fields. An extension's own routes, under /v1/ext/, are not described here.
   license: {name: Apache-2.0, identifier: Apache-2.0}
 servers: [{url: /, description: This listener}]
@@ -107,7 +107,7 @@ paths:
     put:
       operationId: joinService
       summary: "Lists a peer in a service"
-      description: "A plain endpoint changes by registering again, so a weight or metadata for one is a conflict."
+      description: "A plain endpoint changes by registering again, so another weight or metadata for one is a conflict."
       tags: [control]
       servers: [{url: '{hub}', variables: {hub: {default: 'http://127.0.0.1:8337'}}}]
       security: [{credential: []}, {token: [], credential: []}]
@@ -465,7 +465,7 @@ components:
         reason: {type: string, description: Why it was not confirmed}
     FormerEndpoint:
       type: object
-      required: [host, port]
+      required: [id, host, port]
       properties:
         id: {type: string}
         host: {type: string}
