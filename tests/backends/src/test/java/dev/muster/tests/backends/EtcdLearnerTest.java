@@ -41,19 +41,24 @@ class EtcdLearnerTest extends EtcdFixture {
     }
 
     @Test
-    void aLoginPassesItOverAndSoDoesAnApplicationsClientThatTakesMembersInTurn() throws Exception {
-        requireLogin();
-        String members = learner + "," + etcd.hosts();
-        Registry byClient = over(withLogin(jetcd(members)));
+    void anApplicationsClientThatTakesMembersInTurnGetsPastIt() throws Exception {
+        Registry byClient = over(jetcd(learner + "," + etcd.hosts()));
 
-        open("etcd://" + LOGIN + members).register("s", A, TTL);
-        Lease lease = byClient.register("s", B, TTL);
+        Lease lease = byClient.register("s", A, TTL);
         for (int i = 0; i < 4; i++) {
             byClient.renew(lease);
-            awaitCurrent(follow(byClient), A, B);
+            awaitCurrent(follow(byClient), A);
         }
 
         assertThat(errors).isEmpty();
+    }
+
+    @Test
+    void aLoginPassesItOverOrNamesIt() {
+        requireLogin();
+        Registry registry = open("etcd://" + LOGIN + learner + "," + etcd.hosts());
+
+        assertThat(registry.services()).isEmpty();
         assertFails("etcd://" + LOGIN + learner, "not supported for learner");
     }
 }

@@ -200,6 +200,10 @@ public final class Etcd implements AutoCloseable {
                     // A bad certificate is what an operator can mend, so it is not hidden behind a member that is down.
                     reported = reported == null || reported.kind() == EtcdFailure.Kind.UNREACHABLE ? e : reported;
                     tried++;
+                    if (uri == null) {
+                        // The application's client may still be connecting to its other members.
+                        LockSupport.parkNanos(BETWEEN_DIALS.toNanos());
+                    }
                 } else {
                     throw reported == null ? e : e.afterLostAnswer();
                 }
