@@ -80,7 +80,7 @@ class RedisBackendTest extends BackendFixture {
         Registry registry = open("redis://127.0.0.1:" + haproxy.port(0) + "?poll=1h");
         View view = follow(registry);
         Supplier<String> subscriber =
-                () -> redis.cli(server, "client", "list", "type", "pubsub").split(" ")[0];
+                () -> redis.cli(server, "client", "list", "type", "pubsub").split(" ", 2)[0];
         String first = await().until(subscriber::get, id -> id.startsWith("id="));
 
         await().until(() -> !redis.cli(server, "client", "list").contains("cmd=eval"));
