@@ -38,7 +38,7 @@ public final class HealthCheck {
                 endpoint.address(), deadline -> dialer.connect(deadline).close(), ttl, log);
     }
 
-    /** Passes while a GET answers 2xx, or 3xx for another server. */
+    /** Passes while a GET answers 2xx, or a 3xx that leads to no server error. */
     public static HealthCheck ofUrl(CheckUrl url, Tls tls, Duration ttl, Consumer<String> log) {
         return new HealthCheck(url.toString(), new HttpProbe(url, url.tls() ? tls.context() : null), ttl, log);
     }

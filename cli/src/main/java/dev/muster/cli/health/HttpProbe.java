@@ -52,18 +52,18 @@ final class HttpProbe implements Probe {
         CheckUrl next = url;
         for (int redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
             Head head = get(next, deadline);
-            if (head.status() >= 400) {
+            // A redirect often leads to a login page, whose refusal says nothing of the server's health.
+            if (head.status() >= (redirects > 0 && url.login().isEmpty() ? 500 : 400)) {
                 throw new ProtocolException(
                         "it answers " + head.status() + (redirects > 0 ? " after a redirect" : "") + advice(head));
             }
             Optional<CheckUrl> further =
-                    head.status() < 300 ? Optional.empty() : head.location().flatMap(next::follow);
+                    head.status() / 100 == 3 ? head.location().flatMap(next::follow) : Optional.empty();
             if (further.isEmpty()) {
                 return;
             }
             next = further.get();
         }
-        throw new ProtocolException("it redirects over " + MAX_REDIRECTS + " times");
     }
 
     private String advice(Head head) {

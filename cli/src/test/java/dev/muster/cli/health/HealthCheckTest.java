@@ -108,18 +108,24 @@ class HealthCheckTest {
     }
 
     @Test
-    void aRedirectIsJudgedByWhereItLeadsUnlessThatIsAnotherServer() throws IOException {
-        HealthCheck check = check("http://127.0.0.1:" + serve() + "/health");
+    void aRedirectPassesUnlessItLeadsToAServerErrorOrRefusesTheLogin() throws IOException {
+        String place = "127.0.0.1:" + serve() + "/health";
+        HealthCheck check = check("http://" + place);
         handler = (target, out) -> answer(target.equals("/health") ? "301 Moved\r\nlocation: /health/" : "503")
                 .handle(target, out);
         assertThat(check.passes()).isFalse();
         handler = answer("302 Found\r\nLocation: /health");
-        assertThat(check.passes()).isFalse();
+        assertThat(check.passes()).isTrue();
+        handler = (target, out) -> answer(target.equals("/health") ? "302 Found\r\nLocation: /login" : "401")
+                .handle(target, out);
+        assertThat(check.passes()).isTrue();
+        assertThat(check("http://probe:wrong@" + place).passes()).isFalse();
         handler = answer("302 Found\r\nLocation: http://127.0.0.1:" + Ports.free() + "/login");
         assertThat(check.passes()).isTrue();
         assertThat(log)
                 .map(line -> line.replaceFirst(".* fails: ", ""))
-                .containsExactly("it answers 503 after a redirect", "it redirects over 10 times");
+                .containsExactly(
+                        "it answers 503 after a redirect", "it answers 401 after a redirect, so it refuses the login");
     }
 
     @Test
