@@ -63,6 +63,11 @@ final class Arguments {
         }
     }
 
+    /** Names an argument that fits nowhere. That may be the rest of a URL whose password has a space and no quotes. */
+    static String unexpected(String argument) {
+        return "unexpected " + Text.quote(argument.replaceFirst("^[^:]*@", "***@"));
+    }
+
     /** Hides the secrets of any URL among the arguments, in a message that may quote one which was in the wrong place. */
     String withoutSecrets(String message) {
         String result = message;

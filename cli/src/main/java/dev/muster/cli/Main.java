@@ -164,7 +164,7 @@ public final class Main {
             String first = unmatched.getUnmatched().getFirst();
             problem = first.startsWith("-")
                     ? "unknown option " + Text.quote(first.replaceFirst("(?s)^(--[^=]*|-.).*", "$1"))
-                    : "unexpected " + Text.quote(first);
+                    : Arguments.unexpected(first);
         }
         return arguments.withoutSecrets(problem);
     }

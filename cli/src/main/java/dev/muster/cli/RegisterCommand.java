@@ -87,8 +87,7 @@ final class RegisterCommand extends Subcommand {
     public Integer call() throws InterruptedException {
         List<byte[]> afterOptions = shared.arguments.afterOptions();
         if (command.size() > afterOptions.size()) {
-            throw new MalformedException(
-                    "unexpected " + Text.quote(command.getFirst()) + ": put -- before a command to run");
+            throw new MalformedException(Arguments.unexpected(command.getFirst()) + ": put -- before a command to run");
         }
         if (command.size() < afterOptions.size()) {
             throw new MalformedException("SERVICE and HOST:PORT go before --, and only the command after it");

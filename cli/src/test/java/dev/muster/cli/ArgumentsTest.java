@@ -2,6 +2,7 @@ package dev.muster.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -21,5 +22,10 @@ class ArgumentsTest {
     void aMessageShowsNoSecretOfAnArgumentAndIsOtherwiseUnchanged(String argument, String message, String shown) {
         assertThat(new Arguments(new String[] {argument}).withoutSecrets(message))
                 .isEqualTo(shown);
+    }
+
+    @Test
+    void theRestOfAPasswordThatASpaceHasSplitIsNotShown() {
+        assertThat(Arguments.unexpected("horse@a:1/health")).isEqualTo("unexpected \"***@a:1/health\"");
     }
 }
