@@ -127,5 +127,6 @@ run_wrapper() {
   if [[ -r /proc/self/status ]]; then ignored=$(sed -n 's/^SigIgn:[[:space:]]*//p' /proc/self/status); fi
   # A shell cannot catch a signal that was ignored or blocked when it started.
   if env --default-signal true 2>/dev/null; then reset=(env --default-signal); fi
-  exec ${reset[@]+"${reset[@]}"} "$BASH" "${BASH_SOURCE[0]%/*}/wrapper.sh" "$first" "$inherited" "$ignored" "$@"
+  # With -p, bash takes no functions, options or start-up file from the environment.
+  exec ${reset[@]+"${reset[@]}"} "$BASH" -p "${BASH_SOURCE[0]%/*}/wrapper.sh" "$first" "$inherited" "$ignored" "$@"
 }

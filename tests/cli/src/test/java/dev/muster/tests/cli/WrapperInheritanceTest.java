@@ -34,6 +34,7 @@ class WrapperInheritanceTest extends LauncherFixture {
             run() {
               env -i "PATH=$PATH" "MUSTER_JDK_FOLDERS=${JAVA_HOME%/*}" "MUSTER_REGISTRY=$MUSTER_REGISTRY" JAVA_HOME=/old \\
                 LANG= jars=mine a.b-c=1 $'ODD=\\xff\\n=' EMPTY= JAVA_TOOL_OPTIONS=-XX:+UseG1GC \\
+                'BASH_FUNC_wait%%=() { return 9; }' \\
                 "$@" sh -c 'exec sh show "$@" >"$0"' $name Zürich-東京 $'\\xe9' '' @show -- --help '"q"' '${sys:user.dir}' '*'
             }
             name=plain run && name=wrapped run muster register s $ADDRESS --
