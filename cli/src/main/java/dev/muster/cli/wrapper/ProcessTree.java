@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * The command's live processes at one moment.
@@ -17,8 +18,9 @@ record ProcessTree(List<Member> members, boolean ended) {
      * One process.
      *
      * @param handled the signals that it catches or blocks, as {@link Signals#isIn} reads them
+     * @param foreground whether its parent is a shell that waits for it, and so runs no trap until it has ended
      */
-    record Member(int pid, int parent, long startedMillis, long handled) {}
+    record Member(int pid, int parent, long startedMillis, long handled, boolean foreground) {}
 
     Set<Integer> pids() {
         return members.stream().map(Member::pid).collect(toSet());
@@ -43,6 +45,19 @@ record ProcessTree(List<Member> members, boolean ended) {
             found = handlers(roots(), signal);
         }
         return found.isEmpty() ? List.of(main) : found;
+    }
+
+    /** The processes that nothing above them will stop, parents first. One that handles SIGTERM stops its own children. */
+    List<Integer> unmanaged() {
+        return roots().stream().flatMap(this::withUnmanagedBelow).toList();
+    }
+
+    private Stream<Integer> withUnmanagedBelow(Member top) {
+        return Stream.concat(
+                Stream.of(top.pid()),
+                childrenOf(top).stream()
+                        .filter(child -> child.foreground() || !Signals.isIn(top.handled(), Signals.TERM))
+                        .flatMap(this::withUnmanagedBelow));
     }
 
     private List<Integer> handlers(List<Member> tops, int signal) {

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.regex.Pattern;
 
 /**
  * Finds, signals and reaps the command's processes. Those are this JVM's descendants, and whatever is in a session that one
@@ -27,6 +28,7 @@ final class Processes {
     private static final int PR_SET_CHILD_SUBREAPER = 36;
     private static final int SIG_DFL = 0;
     private static final int WNOHANG = 1;
+    private static final Pattern SHELL = Pattern.compile(".*/((a|ba|da|k|mk|z)?sh|busybox)");
 
     private final int self = Libc.call("getpid");
     private final int ownSession = Libc.call("getsid", 0);
@@ -121,6 +123,7 @@ final class Processes {
     /** Empty for a process that has ended. */
     private static Optional<ProcessTree.Member> describe(ProcessHandle process, int parent) {
         long handled = 0;
+        boolean foreground = false;
         if (Libc.LINUX) {
             Map<String, String> status = new HashMap<>();
             try {
@@ -141,9 +144,27 @@ final class Processes {
             }
             handled = Long.parseUnsignedLong(status.getOrDefault("SigCgt", "0"), 16)
                     | Long.parseUnsignedLong(status.getOrDefault("SigBlk", "0"), 16);
+            foreground =
+                    isInForeground(process, parent, Long.parseUnsignedLong(status.getOrDefault("SigIgn", "0"), 16));
         }
         long started = process.info().startInstant().map(Instant::toEpochMilli).orElse(0L);
-        return Optional.of(new ProcessTree.Member((int) process.pid(), parent, started, handled));
+        return Optional.of(new ProcessTree.Member((int) process.pid(), parent, started, handled, foreground));
+    }
+
+    /** A shell starts a background command with SIGINT and SIGQUIT ignored, and without the shell's standard input. */
+    private static boolean isInForeground(ProcessHandle process, int parent, long ignored) {
+        try {
+            return !Signals.isIn(ignored, Signals.INT)
+                    && !Signals.isIn(ignored, Signals.QUIT)
+                    && SHELL.matcher(link(parent, "exe")).matches()
+                    && link(process.pid(), "fd/0").equals(link(parent, "fd/0"));
+        } catch (IOException endedOrAnotherUsers) {
+            return false;
+        }
+    }
+
+    private static String link(long pid, String name) throws IOException {
+        return Files.readSymbolicLink(Path.of("/proc/" + pid, name)).toString();
     }
 
     /** False in a PID namespace that has another's {@code /proc}, whose numbers name other processes. */

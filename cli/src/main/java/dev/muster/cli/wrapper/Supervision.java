@@ -6,6 +6,7 @@ import dev.muster.discovery.internal.Text;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -77,12 +78,17 @@ final class Supervision {
     /** The processes that there were when the server first answered, or last changed its main process. */
     private @Nullable Set<Integer> established;
 
-    /** The processes that last got SIGTERM. */
-    private @Nullable Set<Integer> terminated;
+    /** The processes that are being stopped. One that starts meanwhile may be part of the stop, so it waits for these. */
+    private Set<Integer> stopping = Set.of();
+
+    private final Set<Integer> terminated = new HashSet<>();
 
     private @Nullable Deadline checkAt;
     private @Nullable Deadline sameStopUntil;
+
+    /** When SIGTERM goes to the processes that nothing else has stopped. */
     private Deadline terminateAt;
+
     private Deadline phaseEnd;
 
     Supervision(int main, StopPolicy policy, MonotonicClock clock) {
@@ -176,12 +182,11 @@ final class Supervision {
     private void stop(ProcessTree tree) {
         phase = Phase.STOPPING;
         phaseEnd = after(policy.timeout());
-        if (stopSignal == Signals.TERM) {
-            terminate(tree);
-        } else {
-            // A server may not stop on that signal at all, as a JVM does not on SIGQUIT.
-            terminateAt = after(policy.timeout().dividedBy(3).multipliedBy(2));
+        terminateAt = after(policy.timeout().dividedBy(3).multipliedBy(2));
+        if (stopSignal != Signals.TERM) {
             passOn(stopSignal, tree);
+        } else {
+            terminate(tree);
         }
     }
 
@@ -197,7 +202,7 @@ final class Supervision {
             effects.add(new Effect.Log(
                     "the command has not stopped within " + Text.duration(policy.timeout()) + "; killing it"));
             effects.add(new Effect.SignalAll(Signals.KILL));
-        } else if (phase == Phase.STOPPING && isTimeToTerminate(tree)) {
+        } else if (phase == Phase.STOPPING && isTimeToTerminate()) {
             terminate(tree);
         } else if (phase == Phase.KILLING && phaseEnd.hasPassed()) {
             effects.add(new Effect.Log("these processes cannot be killed: " + tree.pids()));
@@ -207,18 +212,28 @@ final class Supervision {
         }
     }
 
-    /** A process that starts during the stop may be part of it, so it is left alone while an earlier one still runs. */
-    private boolean isTimeToTerminate(ProcessTree tree) {
-        return terminated == null
-                ? main == NO_PROCESS || terminateAt.hasPassed()
-                : !tree.members().isEmpty() && Collections.disjoint(terminated, tree.pids());
+    /** A server may not stop on another signal at all, as a JVM does not on SIGQUIT. */
+    private boolean isTimeToTerminate() {
+        return stopSignal == Signals.TERM || main == NO_PROCESS || terminateAt.hasPassed();
     }
 
+    /** Sends no process SIGTERM twice, and leaves a master time to stop its workers in its own way. */
     private void terminate(ProcessTree tree) {
-        terminated = tree.pids();
-        effects.add(new Effect.SignalAll(Signals.TERM));
-        // A suspended process acts on SIGTERM only once it runs again.
-        effects.add(new Effect.SignalAll(Signals.CONT));
+        if (tree.members().isEmpty() && terminated.isEmpty()) {
+            // Where processes cannot be listed, the command's group can still be signalled.
+            terminated.add(main);
+            effects.add(new Effect.SignalAll(Signals.TERM));
+        }
+        if (Collections.disjoint(stopping, tree.pids())) {
+            stopping = tree.pids();
+        }
+        for (int pid : terminateAt.hasPassed() ? tree.pids() : tree.unmanaged()) {
+            if (stopping.contains(pid) && terminated.add(pid)) {
+                effects.add(new Effect.Signal(pid, Signals.TERM));
+                // A suspended process acts on SIGTERM only once it runs again.
+                effects.add(new Effect.Signal(pid, Signals.CONT));
+            }
+        }
     }
 
     private void passOn(int signal, ProcessTree tree) {

@@ -15,6 +15,8 @@ import dev.muster.cli.wrapper.Supervision.Effect;
 import dev.muster.cli.wrapper.Supervision.Event;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class SupervisionTest {
@@ -26,7 +28,6 @@ class SupervisionTest {
     private static final Member ORPHANED_SERVER = process(11, WRAPPER, TERM, HUP, QUIT, WINCH);
     private static final Member SUCCESSOR = process(20, WRAPPER, TERM, HUP);
     private static final List<Effect> WITHDRAW = List.of(new Effect.Withdraw());
-    private static final List<Effect> TERMINATE = List.of(new Effect.SignalAll(TERM), new Effect.SignalAll(CONT));
 
     private long nanos;
     private Supervision supervision = supervise(TERM);
@@ -37,7 +38,14 @@ class SupervisionTest {
         for (int signal : handled) {
             set |= 1L << (signal - 1);
         }
-        return new Member(pid, parent, pid, set);
+        return new Member(pid, parent, pid, set, false);
+    }
+
+    private static List<Effect> terminate(int... pids) {
+        return IntStream.of(pids)
+                .boxed()
+                .<Effect>flatMap(pid -> Stream.of(new Effect.Signal(pid, TERM), new Effect.Signal(pid, CONT)))
+                .toList();
     }
 
     private Supervision supervise(int stopSignal) {
@@ -66,7 +74,7 @@ class SupervisionTest {
     void nothingIsSignalledUntilTheWithdrawalEndsAndTheTimeoutRunsFromThere() {
         assertThat(signal(INT)).isEqualTo(WITHDRAW);
         assertThat(after(TIMEOUT.multipliedBy(2))).isEmpty();
-        assertThat(on(new Event.Unlisted())).isEqualTo(TERMINATE);
+        assertThat(on(new Event.Unlisted())).isEqualTo(terminate(10, 11));
         assertThat(exit(SHELL, 143, ORPHANED_SERVER)).isEmpty();
         assertThat(after(TIMEOUT.minusMillis(1))).isEmpty();
         assertThat(after(Duration.ofMillis(1))).endsWith(new Effect.SignalAll(KILL));
@@ -81,8 +89,28 @@ class SupervisionTest {
         exit(SHELL, 143, ORPHANED_SERVER, process(13, 11));
         assertThat(after(Duration.ofSeconds(1))).isEmpty();
         exit(SERVER, 0, process(13, WRAPPER));
-        assertThat(after(Duration.ZERO)).isEqualTo(TERMINATE);
+        assertThat(after(Duration.ZERO)).isEqualTo(terminate(13));
         assertThat(after(Duration.ofSeconds(1))).isEmpty();
+    }
+
+    @Test
+    void aWorkerIsLeftToItsMasterUntilThatEndsOrTimeRunsShort() {
+        alive = List.of(SHELL, SERVER, WORKER, process(13, 11));
+        signal(TERM);
+        on(new Event.Unlisted());
+        exit(SHELL, 143, ORPHANED_SERVER, WORKER, process(13, 11));
+        assertThat(after(Duration.ofSeconds(9))).isEmpty();
+        alive = List.of(ORPHANED_SERVER, WORKER, process(13, WRAPPER));
+        assertThat(after(Duration.ZERO)).isEqualTo(terminate(13));
+        assertThat(after(Duration.ofSeconds(1))).isEqualTo(terminate(12));
+        assertThat(after(Duration.ofSeconds(1))).isEmpty();
+    }
+
+    @Test
+    void whereNoProcessCanBeListedTheCommandsGroupIsSignalled() {
+        signal(TERM);
+        assertThat(supervision.step(new Event.Unlisted(), new ProcessTree(List.of(), false)))
+                .containsExactly(new Effect.SignalAll(TERM));
     }
 
     @Test
@@ -121,7 +149,7 @@ class SupervisionTest {
         assertThat(signal(QUIT)).isEqualTo(WITHDRAW);
         assertThat(on(new Event.Unlisted())).containsExactly(new Effect.Signal(SERVER.pid(), QUIT));
         assertThat(after(Duration.ofSeconds(9))).isEmpty();
-        assertThat(after(Duration.ofSeconds(1))).isEqualTo(TERMINATE);
+        assertThat(after(Duration.ofSeconds(1))).containsExactlyInAnyOrderElementsOf(terminate(10, 11, 12));
     }
 
     @Test
@@ -137,7 +165,7 @@ class SupervisionTest {
     void aShellThatEndsFirstTakesItsServerWithIt() {
         on(new Event.Ready());
         assertThat(exit(SHELL, 0, ORPHANED_SERVER, WORKER)).isEqualTo(WITHDRAW);
-        assertThat(on(new Event.Unlisted())).isEqualTo(TERMINATE);
+        assertThat(on(new Event.Unlisted())).isEqualTo(terminate(11));
     }
 
     @Test

@@ -94,6 +94,35 @@ class WrapperStopTest extends LauncherFixture {
     }
 
     @Test
+    void aScriptWithATrapStopsItsOwnServer() throws Exception {
+        openGate();
+        file("script", """
+            trap 'echo trapped; read go; kill $!; wait $!; exit $?' TERM
+            $SERVER & wait
+            """);
+        Child wrapper = shell("exec muster register s $ADDRESS --stop-timeout 10m -- sh script");
+        process(wrapper, "server is");
+        awaitListed();
+        wrapper.signal("TERM").awaitLine("trapped");
+        stays(() -> !wrapper.out().contains("server got SIGTERM"));
+        wrapper.send("go");
+        assertThat(wrapper.awaitExit()).isZero();
+        assertThat(wrapper.out()).endsWith("trapped", "server got SIGTERM", "server drained");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"sh", "bash"})
+    void aServerIsSignalledAtOnceIfItsShellCannotRunATrapBeforeItEnds(String shell) throws Exception {
+        openGate();
+        Child wrapper = shell("exec env --default-signal muster register s $ADDRESS --stop-timeout 10m -- " + shell
+                + " -c 'trap \"echo trapped\" TERM; $SERVER; echo stopped'");
+        process(wrapper, "server is");
+        awaitListed();
+        assertThat(wrapper.signal("TERM").awaitExit()).isZero();
+        assertThat(wrapper.out()).endsWith("server got SIGTERM", "server drained", "trapped", "stopped");
+    }
+
+    @Test
     void aStopDuringStartUpRunsNothing() throws Exception {
         try (ServerSocket silentHub = new ServerSocket(0, 5, InetAddress.getLoopbackAddress())) {
             environment.put("MUSTER_REGISTRY", "hub://127.0.0.1:" + silentHub.getLocalPort());
