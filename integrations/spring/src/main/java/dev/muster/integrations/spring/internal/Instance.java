@@ -17,6 +17,7 @@ final class Instance implements ServiceInstance {
     private final Followed service;
     private final Endpoint endpoint;
     private final String host;
+    private final boolean needsLookup;
     private final Selection itself;
     private final Map<String, String> metadata;
 
@@ -24,6 +25,7 @@ final class Instance implements ServiceInstance {
         this.service = service;
         this.endpoint = endpoint;
         this.host = endpoint.host();
+        this.needsLookup = UriHosts.needsLookup(host);
         this.itself = service.view()
                 .where(other -> other.id().equals(endpoint.id())
                         && other.port() == endpoint.port()
@@ -35,6 +37,7 @@ final class Instance implements ServiceInstance {
         this.service = listed.service;
         this.endpoint = listed.endpoint;
         this.host = host;
+        this.needsLookup = false;
         this.itself = listed.itself;
         this.metadata = new ChosenMetadata(endpoint.metadata(), choice);
     }
@@ -62,6 +65,11 @@ final class Instance implements ServiceInstance {
         return instance != null && instance.getMetadata() instanceof ChosenMetadata chosen
                 ? Optional.of(chosen.choice)
                 : Optional.empty();
+    }
+
+    /** Whether {@link #getUri} blocks to look the host up. */
+    static boolean needsLookup(ServiceInstance instance) {
+        return instance instanceof Instance ours && ours.needsLookup;
     }
 
     static int weightOf(ServiceInstance instance) {

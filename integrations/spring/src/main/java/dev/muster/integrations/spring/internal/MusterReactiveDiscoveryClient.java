@@ -31,7 +31,13 @@ final class MusterReactiveDiscoveryClient implements ReactiveDiscoveryClient {
                         .concatMap(client -> client.getInstances(service))
                         .collectList()
                         .map(eurekas -> EurekaMerge.merge(service, ours, eurekas)))
-                .flatMapIterable(instances -> instances);
+                .flatMapMany(MusterReactiveDiscoveryClient::emit);
+    }
+
+    /** A subscriber will call {@code getUri()}, so an instance that blocks there is not handed over on an event loop. */
+    private static Flux<ServiceInstance> emit(List<ServiceInstance> instances) {
+        Flux<ServiceInstance> all = Flux.fromIterable(instances);
+        return instances.stream().anyMatch(Instance::needsLookup) ? all.publishOn(Schedulers.boundedElastic()) : all;
     }
 
     @Override

@@ -56,7 +56,7 @@ final class PickingLoadBalancer implements ReactorServiceInstanceLoadBalancer {
 
     private static Mono<String> uriHost(Instance listed) {
         Mono<String> host = Mono.fromCallable(() -> UriHosts.of(listed.getHost(), listed.isSecure()));
-        return UriHosts.needsLookup(listed.getHost()) ? host.subscribeOn(Schedulers.boundedElastic()) : host;
+        return Instance.needsLookup(listed) ? host.subscribeOn(Schedulers.boundedElastic()) : host;
     }
 
     private static Mono<Response<ServiceInstance>> answer(Instance chosen, ContextView context) {

@@ -24,12 +24,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.cloud.client.DefaultServiceInstance;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.client.discovery.DiscoveryClient;
+import org.springframework.cloud.client.discovery.ReactiveDiscoveryClient;
 import org.springframework.cloud.client.loadbalancer.LoadBalancerClient;
 import org.springframework.context.ApplicationContext;
 import org.springframework.http.client.JdkClientHttpRequestFactory;
 import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.scheduler.Schedulers;
 
 @Tag("long")
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -92,6 +94,19 @@ class HostNamesTest {
                         .retrieve()
                         .body(String.class))
                 .isEqualTo("here");
+    }
+
+    @Test
+    void aReactiveCallerLooksNoNameUpOnAThreadThatMustNotBlock() {
+        list("reactive", Endpoint.of(Names.create("web_", "127.0.0.2"), 80));
+        assertThat(caller.getBean(ReactiveDiscoveryClient.class)
+                        .getInstances("reactive")
+                        .subscribeOn(Schedulers.parallel())
+                        .map(instance -> Schedulers.isInNonBlockingThread()
+                                ? "a thread that must not block"
+                                : instance.getUri().toString())
+                        .blockFirst())
+                .isEqualTo("http://127.0.0.2:80");
     }
 
     @Test
