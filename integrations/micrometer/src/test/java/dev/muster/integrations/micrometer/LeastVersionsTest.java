@@ -3,8 +3,10 @@ package dev.muster.integrations.micrometer;
 import dev.muster.tests.servers.Libraries;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 @Tag("long")
+@Timeout(Libraries.TIMEOUT_SECONDS)
 class LeastVersionsTest {
     @Test
     void metersAndSpansWorkOnTheLeastMicrometerAndANodeOnItsLeastLibraries() throws Exception {

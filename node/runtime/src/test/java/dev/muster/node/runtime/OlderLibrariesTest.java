@@ -6,9 +6,11 @@ import dev.muster.node.Operation;
 import dev.muster.tests.servers.Libraries;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** The nested classes run only in the JVMs that these tests start. */
 @Tag("long")
+@Timeout(Libraries.TIMEOUT_SECONDS)
 class OlderLibrariesTest {
     @Test
     void springBoot3sNettyAndJacksonAnnotationsAreNamed() throws Exception {

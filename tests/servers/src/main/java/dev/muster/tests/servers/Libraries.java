@@ -1,13 +1,15 @@
 package dev.muster.tests.servers;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.stream.Collectors.joining;
 
 import java.io.File;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -18,6 +20,9 @@ import java.util.stream.Stream;
 
 /** Other versions of the libraries than the build has, resolved by Maven as an application's would be, to run tests on. */
 public final class Libraries {
+    /** A test's time limit, which allows for the downloads into an empty Maven repository. */
+    public static final int TIMEOUT_SECONDS = 600;
+
     private static final String JUNIT = "org.junit.platform:junit-platform-console-standalone:1.14.5";
 
     /** The tests' own libraries, and those of Muster's that applications seldom have. */
@@ -28,9 +33,8 @@ public final class Libraries {
             "net/bytebuddy",
             "org/bouncycastle",
             "org/msgpack",
+            "org/snakeyaml",
             "com/dynatrace");
-
-    private static final Duration LONGEST = Duration.ofMinutes(10);
 
     private final List<Path> jars;
     private final Map<String, String> variables = new HashMap<>();
@@ -60,12 +64,7 @@ public final class Libraries {
                   <dependencyManagement><dependencies>%s</dependencies></dependencyManagement>
                   <dependencies>%s</dependencies>
                 </project>""".formatted(imported, needed);
-        Path answer = Files.createDirectories(Programs.installed("libraries"))
-                .resolve(UUID.nameUUIDFromBytes(pom.getBytes(UTF_8)).toString());
-        if (!Files.exists(answer) || !paths(Files.readString(answer)).allMatch(Files::exists)) {
-            resolve(pom, answer);
-        }
-        return new Libraries(paths(Files.readString(answer)).toList());
+        return new Libraries(resolve(pom));
     }
 
     /** A POM's element for {@code group:artifact[:version]}, with {@code more} inside it. */
@@ -79,24 +78,26 @@ public final class Libraries {
                         more);
     }
 
-    private static void resolve(String pom, Path answer) throws IOException, InterruptedException {
-        Path project = Files.writeString(Files.createTempFile(answer.getParent(), "pom", ".xml"), pom);
-        Path output = Path.of(project + ".classpath");
-        try {
-            run(
-                    Programs.command(
-                            "mvn",
-                            "-B",
-                            "-q",
-                            "-f",
-                            project,
-                            "-Dmaven.repo.local=" + repository(),
-                            "-Dmdep.outputFile=" + output,
-                            "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath"),
-                    Map.of("JAVA_HOME", System.getProperty("java.home"), "MAVEN_OPTS", "-XX:TieredStopAtLevel=1"));
-            Files.move(output, answer, StandardCopyOption.ATOMIC_MOVE);
-        } finally {
-            Files.delete(project);
+    /** Modules are tested side by side, and two Mavens that download the same file can spoil it, so they take turns. */
+    private static synchronized List<Path> resolve(String pom) throws IOException, InterruptedException {
+        Path folder = Files.createDirectories(Programs.installed("libraries"));
+        Path answer = folder.resolve(UUID.nameUUIDFromBytes(pom.getBytes(UTF_8)).toString());
+        try (FileChannel turn = FileChannel.open(folder.resolve("lock"), CREATE, WRITE)) {
+            turn.lock();
+            if (!Files.exists(answer) || !paths(Files.readString(answer)).allMatch(Files::exists)) {
+                run(
+                        Programs.command(
+                                "mvn",
+                                "-B",
+                                "-q",
+                                "-f",
+                                Files.writeString(folder.resolve("project.xml"), pom),
+                                "-Dmaven.repo.local=" + repository(),
+                                "-Dmdep.outputFile=" + answer,
+                                "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath"),
+                        Map.of("JAVA_HOME", System.getProperty("java.home"), "MAVEN_OPTS", "-XX:TieredStopAtLevel=1"));
+            }
+            return paths(Files.readString(answer)).toList();
         }
     }
 
@@ -135,7 +136,7 @@ public final class Libraries {
 
     private static List<String> run(List<String> command, Map<String, String> environment) throws InterruptedException {
         try (Child child = Child.start(command, environment)) {
-            if (child.awaitExit(LONGEST) != 0) {
+            if (child.awaitExit(Duration.ofSeconds(TIMEOUT_SECONDS)) != 0) {
                 throw new AssertionError("failed: " + child);
             }
             return child.out();

@@ -17,11 +17,13 @@ import io.grpc.Server;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The nested classes run only in the JVMs that these tests start, each on an older grpc-java, and on the least SLF4J and Jackson that the hub's client takes. */
 @Tag("long")
+@Timeout(Libraries.TIMEOUT_SECONDS)
 class OlderGrpcTest {
     private static Libraries grpc(String version) throws Exception {
         return Libraries.of(

@@ -18,9 +18,11 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.springframework.util.ClassUtils;
 
 @Tag("long")
+@Timeout(Libraries.TIMEOUT_SECONDS)
 class OlderBootTest {
     @Test
     void theStarterWorksOnTheLeastVersion() throws Exception {
