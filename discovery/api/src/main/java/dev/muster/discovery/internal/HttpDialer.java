@@ -129,8 +129,11 @@ public final class HttpDialer {
         if (closed) {
             throw new IOException("closed");
         }
-        HttpClient client = further.computeIfAbsent(
-                key, absent -> setUp.apply(builder(null)).build());
+        HttpClient client = further.computeIfAbsent(key, absent -> {
+            HttpClient.Builder builder = builder(null);
+            byName.authenticator().ifPresent(builder::authenticator);
+            return setUp.apply(builder).build();
+        });
         if (further.size() > MAX_FURTHER_CLIENTS) {
             requireNonNull(further.remove(further.keySet().iterator().next())).shutdown();
         }
@@ -139,7 +142,6 @@ public final class HttpDialer {
 
     /** Has a client take the proxy, and check the certificate, as for the name, though its URIs hold an IP address. */
     private HttpClient.Builder asFor(String name, URI named, HttpClient.Builder builder) {
-        byName.authenticator().ifPresent(builder::authenticator);
         builder.proxy(proxyFor(named).map(ProxySelector::of).orElse(HttpClient.Builder.NO_PROXY));
         return secure
                 ? builder.sslContext(contextFor(Hosts.certificateName(name))).sslParameters(byName.sslParameters())
