@@ -22,7 +22,7 @@ public final class Endpoint {
     /** The weight of an endpoint that states none. */
     public static final int DEFAULT_WEIGHT = 100;
 
-    private static final Pattern ADDRESS = Pattern.compile("(?:\\[([^\\]]*:[^\\]]*)]|([^:\\[\\]]+)):([0-9]{1,9})");
+    private static final Pattern ADDRESS = Pattern.compile("(?:\\[([^\\]:]*+:[^\\]]*+)]|([^:\\[\\]]+)):([0-9]{1,9})");
 
     private final String id;
     private final String host;

@@ -56,6 +56,7 @@ class RegistryUriTest {
                 "12?abc=x&abc=y",
                 "12?abc=x&name=y",
                 "12?prefix=abc",
+                "12?ca_file=abc",
                 "12?timeout=abc",
                 "12?timeout=abc&name=y",
                 "12?abc=%",
@@ -93,6 +94,7 @@ class RegistryUriTest {
             memory:?secret              | NAME=VALUE
             memory:?a=secret%           | two hex digits
             memory://user:se/cret@a     | looks like
+            memory:?secret=x@b          | unknown parameter
             memory://a,,b               | each host
             memory://a..b               | each host
             memory://[a]                | each host

@@ -1,51 +1,90 @@
 package dev.muster.discovery.internal;
 
 import dev.muster.discovery.Endpoint;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Which of a registry's addresses to try next. Each server is tried by its name before any is tried by IP address, since a
- * proxy may route by the name, or be the only one that can resolve it. Names are looked up again at each failure.
- * Thread-safe.
+ * Which of a registry's addresses to try next. It keeps to one until that fails or leaves DNS, in whatever order DNS gives
+ * them. Thread-safe.
  */
 public final class AddressRotation {
-    private final List<Endpoint> servers;
-    private volatile ServerAddress preferred;
+    private static final Duration LOOKUP_WAIT = Duration.ofMillis(500);
 
-    public AddressRotation(List<Endpoint> servers) {
-        this.servers = List.copyOf(servers);
-        this.preferred = ServerAddress.byName(servers.getFirst());
+    private final List<KnownAddresses> servers;
+    private final HttpDialer dialer;
+    private volatile @Nullable ServerAddress preferred;
+
+    public AddressRotation(List<Endpoint> servers, HttpDialer dialer) {
+        this.servers = servers.stream().map(KnownAddresses::new).toList();
+        this.dialer = dialer;
     }
 
-    /** Where a request goes first. */
+    /** Where a request goes first. The first call waits briefly for DNS. */
     public ServerAddress preferred() {
-        return preferred;
+        if (preferred == null) {
+            lookUp();
+        }
+        servers.forEach(KnownAddresses::refreshIfOld);
+        List<ServerAddress> ring = ring();
+        ServerAddress current = preferred;
+        if (current == null || !ring.contains(current)) {
+            current = ring.getFirst();
+            preferred = current;
+        }
+        return current;
     }
 
     public void prefer(ServerAddress address) {
         preferred = address;
     }
 
-    /** Prefers the address that follows this one. Blocks. */
+    /** Prefers the address that follows this one. It does not block, so it works on an interrupted thread. */
     public void moveOnFrom(ServerAddress failed) {
-        preferred = after(failed).stream().findFirst().orElse(failed);
+        preferred = others(failed).stream().findFirst().orElse(failed);
     }
 
-    /** Every other address, in the order in which to try them. Blocks. */
+    /** Every other address, in the order in which to try them. Waits briefly for DNS. */
     public List<ServerAddress> after(ServerAddress failed) {
-        List<ServerAddress> ring = new ArrayList<>();
-        servers.forEach(server -> ring.add(ServerAddress.byName(server)));
-        for (Endpoint server : servers) {
-            List<ServerAddress> addresses = new ArrayList<>(ServerAddress.resolve(server));
-            if (addresses.size() > 1) {
-                // The name stands for the first address, so that one comes last.
-                Collections.rotate(addresses, -1);
-                ring.addAll(addresses);
-            }
+        lookUp();
+        return others(failed);
+    }
+
+    /** Prefers the first address that passes a quick probe, starting with the present one. A lone address is not probed. */
+    public void preferFirstThat(Predicate<ServerAddress> answers) {
+        ServerAddress present = preferred();
+        List<ServerAddress> others = after(present);
+        if (!others.isEmpty() && !answers.test(present)) {
+            others.stream().filter(answers).findFirst().ifPresent(this::prefer);
         }
+    }
+
+    private void lookUp() {
+        servers.forEach(KnownAddresses::refresh);
+        Deadline deadline = Deadline.after(LOOKUP_WAIT);
+        servers.forEach(server -> server.awaitRefresh(deadline));
+    }
+
+    private List<ServerAddress> others(ServerAddress failed) {
+        List<ServerAddress> ring = ring();
         Collections.rotate(ring, -(ring.indexOf(failed) + 1));
         return ring.stream().filter(address -> !address.equals(failed)).toList();
+    }
+
+    private List<ServerAddress> ring() {
+        List<ServerAddress> ring = new ArrayList<>();
+        for (KnownAddresses server : servers) {
+            List<ServerAddress> addresses = server.get();
+            // A proxy may route by the name, so the name stands for the first address unless every request can carry
+            // it.
+            ServerAddress first = addresses.getFirst();
+            ring.add(dialer.alwaysSendsTheName() ? first : ServerAddress.byName(first.server()));
+            ring.addAll(addresses.subList(1, addresses.size()));
+        }
+        return ring;
     }
 }

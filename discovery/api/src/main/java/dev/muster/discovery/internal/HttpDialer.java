@@ -23,7 +23,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import javax.net.ssl.SNIHostName;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLParameters;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,6 +97,11 @@ public final class HttpDialer {
         return secure;
     }
 
+    /** Whether the {@code Host} header has the server's name whichever of its addresses is dialled. */
+    boolean alwaysSendsTheName() {
+        return !secure || CAN_SET_HOST;
+    }
+
     /** Completes the request with its URI, and blocks until the answer's head has come. */
     public <T> HttpResponse<T> send(
             ServerAddress to, String path, HttpRequest.Builder request, HttpResponse.BodyHandler<T> handler)
@@ -103,7 +110,7 @@ public final class HttpDialer {
         request.version(HttpClient.Version.HTTP_1_1);
         URI named = uri(name, to.port(), path);
         boolean canName = named.getHost() != null && !(secure && name.endsWith("."));
-        if (canName && (to.host().equals(name) || proxyFor(named).isPresent())) {
+        if (canName && (isFirstAddress(to) || proxyFor(named).isPresent())) {
             return byName.send(request.uri(named).build(), handler);
         }
         InetAddress ip = InetAddress.getAllByName(to.host())[0];
@@ -119,6 +126,17 @@ public final class HttpDialer {
         }
         return further(name, builder -> asFor(name, named, builder))
                 .send(request.uri(uri(ip.getHostAddress(), to.port(), path)).build(), handler);
+    }
+
+    /** Whether the JDK would dial this address if it were given the name. */
+    private static boolean isFirstAddress(ServerAddress to) {
+        String name = to.server().host();
+        try {
+            return to.host().equals(name)
+                    || InetAddress.getAllByName(name)[0].equals(InetAddress.getAllByName(to.host())[0]);
+        } catch (UnknownHostException e) {
+            return false;
+        }
     }
 
     private URI uri(String host, int port, String path) {
@@ -143,9 +161,16 @@ public final class HttpDialer {
     /** Has a client take the proxy, and check the certificate, as for the name, though its URIs hold an IP address. */
     private HttpClient.Builder asFor(String name, URI named, HttpClient.Builder builder) {
         builder.proxy(proxyFor(named).map(ProxySelector::of).orElse(HttpClient.Builder.NO_PROXY));
-        return secure
-                ? builder.sslContext(contextFor(Hosts.certificateName(name))).sslParameters(byName.sslParameters())
-                : builder;
+        if (!secure) {
+            return builder;
+        }
+        String certified = Hosts.certificateName(name);
+        SSLParameters parameters = byName.sslParameters();
+        if (!CertificateNames.isBeyondTheJdk(certified)) {
+            // An engine would ask for the name by itself only if it had a dot.
+            parameters.setServerNames(List.of(new SNIHostName(certified)));
+        }
+        return builder.sslContext(contextFor(certified)).sslParameters(parameters);
     }
 
     private SSLContext contextFor(String name) {

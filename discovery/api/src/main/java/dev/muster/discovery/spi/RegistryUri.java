@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 public final class RegistryUri {
     private static final Pattern SHAPE = Pattern.compile(
             "([A-Za-z][A-Za-z0-9+.-]*):(?://(?:([^/?#]*)@)?([^/?#@]*)(/[^?#@\\p{javaWhitespace}]*)?)?(?:\\?([^#]*))?");
-    private static final Pattern HOST = Pattern.compile("(?:\\[([^\\]]*:[^\\]]*)]|([^:\\[\\]]+))(?::([0-9]{1,5}))?");
-    private static final Pattern ENDS_LIKE_A_LOGIN = Pattern.compile("(?s).*@[^@/?#]*[^@/?#:](?:[/?][^@]*)?");
+    private static final Pattern HOST = Pattern.compile("(?:\\[([^\\]:]*+:[^\\]]*+)]|([^:\\[\\]]+))(?::([0-9]{1,5}))?");
+    private static final Pattern ENDS_LIKE_A_LOGIN = Pattern.compile("(?s).*@[^@/?#]++(?<!:)(?:[/?][^@]*+)?");
     private static final String ENCODE_THE_PASSWORD =
             "percent-encode each / ? # and @ of a password, and each @ of a parameter";
 
@@ -66,14 +66,15 @@ public final class RegistryUri {
         scheme = requireNonNull(parts.group(1)).toLowerCase(Locale.ROOT);
         userInfo = parts.group(2);
         String query = requireNonNullElse(parts.group(5), "");
-        queryMayBeSecret = query.contains("@") && (userInfo + parts.group(3)).contains(":");
+        queryMayBeSecret = query.contains("@");
+        boolean mayStartWithALogin = (userInfo + parts.group(3)).contains(":");
         for (String pair : split(query, "&")) {
             int equals = pair.indexOf('=');
             String name = pair.substring(0, Math.max(0, equals));
-            // File names and callers' names often have an at sign. In any other parameter it is likelier to end a
+            // Paths and callers' names often have an at sign. In any other parameter it is likelier to end a
             // password.
-            if (queryMayBeSecret
-                    && !name.matches(".*_file|name")
+            if (mayStartWithALogin
+                    && !pair.matches("(?s)(?:[a-z_]*_file=[./]|name=).*")
                     && ENDS_LIKE_A_LOGIN.matcher(pair).matches()) {
                 throw new MalformedException("the registry URI has an @ after its ?: " + ENCODE_THE_PASSWORD);
             }

@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import com.sun.net.httpserver.HttpServer;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Hold;
+import dev.muster.discovery.Lease;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.View;
 import dev.muster.discovery.Withdrawal;
@@ -17,7 +18,9 @@ import dev.muster.tests.servers.Certificates;
 import dev.muster.tests.servers.FaultProxy;
 import dev.muster.tests.servers.Names;
 import dev.muster.tests.support.HubFixture;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
 import java.net.http.HttpClient;
 import java.time.Duration;
 import java.util.List;
@@ -130,6 +133,66 @@ class HubNamesTest extends HubFixture {
         HubClient.Builder impatient = at(name, "").timeout(Duration.ofSeconds(2));
         assertThat(closing(impatient.connect()).resolve("api").endpoints()).isEmpty();
         followsRegistersAndWithdraws(closing(impatient.connect()));
+    }
+
+    @Tag("long")
+    @Test
+    void aHoldWithNoViewLeavesAnAddressThatFallsSilent() {
+        String name = Names.create("hub", "127.0.0.2", "127.0.0.3");
+        startNamed(false);
+        Proxies first = proxiesAt("127.0.0.2");
+        Proxies second = proxiesAt("127.0.0.3");
+        List<Hold.Status> statuses = new CopyOnWriteArrayList<>();
+        closing(Hold.builder(closing(at(name, "").connect()), "api", A)
+                .onStatus(statuses::add)
+                .start());
+
+        first.open().blackHole(true);
+        first.control().blackHole(true);
+        stays(Lease.DEFAULT_TTL.plusSeconds(1), () -> listedIds("api").equals(List.of(A.id())));
+        assertThat(second.control().answerBytes()).isPositive();
+        assertThat(statuses).containsExactly(Hold.Status.LISTED);
+    }
+
+    @Tag("long")
+    @Test
+    void aViewThatMetSilenceOpensNoStreamAtAnAddressThatIsSilentToo() throws Exception {
+        String name = Names.create("hub", "127.0.0.2", "127.0.0.3");
+        startNamed(false);
+        Proxies live = proxiesAt("127.0.0.2");
+        FaultProxy dead = proxiesAt("127.0.0.3").open();
+        dead.trap("/v1/hub", FaultProxy.Fault.BLACK_HOLE);
+        View view = closing(View.follow(closing(at(name, "").connect()), "api")).awaitLoaded(PATIENCE);
+
+        live.open().blackHoleOpenConnections();
+        plain("api", "\"host\":\"192.0.2.1\",\"port\":80,\"ttl_ms\":60000");
+        await().until(() -> view.endpoints().equals(List.of(A)));
+        assertThat(dead.swallowedRequests()).isOne();
+        assertThat(dead.answerBytes()).isZero();
+    }
+
+    @Tag("long")
+    @Test
+    void aClientKeepsToItsAddressWhileDnsReordersOrFailsAndLeavesItWhenDnsDropsIt() throws Exception {
+        String name = Names.create("hub", "127.0.0.2", "127.0.0.3");
+        startNamed(false);
+        proxiesAt("127.0.0.2");
+        FaultProxy second = proxiesAt("127.0.0.3").open();
+        HubClient client = closing(at(name, "").connect());
+        client.services();
+
+        Names.set(name, "127.0.0.3", "127.0.0.2");
+        await().until(() ->
+                client.services().isEmpty() && InetAddress.getAllByName(name)[0].equals(Names.loopback("127.0.0.3")));
+        client.services();
+        Names.set(name);
+        await().untilAsserted(() ->
+                assertThatThrownBy(() -> InetAddress.getAllByName(name)).isInstanceOf(UnknownHostException.class));
+        client.services();
+        assertThat(second.answerBytes()).isZero();
+
+        Names.set(name, "127.0.0.3");
+        await().until(() -> client.services().isEmpty() && second.answerBytes() > 0);
     }
 
     @Test

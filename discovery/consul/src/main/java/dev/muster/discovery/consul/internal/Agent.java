@@ -42,7 +42,6 @@ final class Agent {
 
     private final Clients clients;
     private final Endpoint address;
-    private final AddressRotation addresses;
     private final AgentChoice choice;
     private final Supplier<String> token;
     private final Duration timeout;
@@ -94,8 +93,7 @@ final class Agent {
     Agent(Clients clients, Endpoint address, Supplier<String> token, Duration timeout, WatchSlots slots) {
         this.clients = clients;
         this.address = address;
-        this.addresses = new AddressRotation(List.of(address));
-        this.choice = new AgentChoice(address, addresses, this::answers);
+        this.choice = new AgentChoice(new AddressRotation(List.of(address), clients.forLeases()), this::answers);
         this.token = token;
         this.timeout = timeout;
         this.slots = slots;
@@ -115,35 +113,31 @@ final class Agent {
 
     /** A step of keeping a lease, which the agent answers by itself. Each is harmless when repeated. */
     Answer forLease(String method, String path, @Nullable Object body) {
-        try {
-            choice.settleOnOne();
-            return inTurn(writes, to -> exchange(clients.forLeases(), to, method, path, body, timeout));
-        } finally {
-            if (Thread.currentThread().isInterrupted()) {
-                choice.checkSoon();
-            }
-        }
+        return inTurn(writes, to -> exchange(clients.forLeases(), to, method, path, body, timeout));
     }
 
+    /** Asks for something that an agent knows by itself, and waits only briefly. A rate limit is an answer too. */
     private boolean answers(ServerAddress to) {
+        String none = "/agent/checks?filter=" + Text.percentEncode("CheckID == \"\"");
         try {
-            String none = "/agent/checks?filter=" + Text.percentEncode("CheckID == \"\"");
-            return exchange(clients.forLeases(), to, "GET", none, null, timeout.dividedBy(4))
-                            .status()
-                    == 200;
-        } catch (RegistryException e) {
+            Answer answer =
+                    Tasks.callWithin(timeout.dividedBy(3), () -> send(clients.forLeases(), to, "GET", none, null));
+            return answer.status() < 500;
+        } catch (ExecutionException | TimeoutException e) {
             return false;
+        } catch (InterruptedException e) {
+            throw Tasks.interrupted(e);
         }
     }
 
     /** A blocking query, for which the caller has a slot. Consul may add a sixteenth to the wait. */
     Answer block(String path, Duration wait) {
         Duration limit = wait.plus(wait.dividedBy(16)).plus(timeout);
-        ServerAddress to = addresses.preferred();
+        ServerAddress to = choice.current();
         try {
             return exchange(clients.forReads(), to, "GET", path, null, limit);
         } catch (Unreachable e) {
-            addresses.moveOnFrom(to);
+            choice.checkSoon();
             throw e;
         }
     }
@@ -154,26 +148,25 @@ final class Agent {
                 return atAnyAddress(exchange);
             } catch (InterruptedException e) {
                 throw Tasks.interrupted(e);
+            } finally {
+                // A Hold gives up on a request before it would time out.
+                if (Thread.currentThread().isInterrupted()) {
+                    choice.checkSoon();
+                }
             }
         });
     }
 
     private Answer atAnyAddress(Function<ServerAddress, Answer> exchange) throws InterruptedException {
-        ServerAddress first = addresses.preferred();
+        ServerAddress first = choice.current();
         try {
             return makingRoom(() -> exchange.apply(first));
         } catch (Unreachable | TurnedAway failure) {
-            for (ServerAddress other : addresses.after(first)) {
-                // Preferred at once, since the caller may give up before this one answers.
-                addresses.prefer(other);
-                try {
-                    return makingRoom(() -> exchange.apply(other));
-                } catch (Unreachable | TurnedAway also) {
-                    failure.addSuppressed(also);
-                }
+            ServerAddress other = choice.check();
+            if (other.equals(first)) {
+                throw failure;
             }
-            addresses.prefer(first);
-            throw failure;
+            return makingRoom(() -> exchange.apply(other));
         }
     }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.AddressRotation;
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.HttpDialer;
 import dev.muster.discovery.internal.Json;
@@ -18,6 +19,7 @@ import dev.muster.hub.protocol.internal.Wire;
 import java.io.IOException;
 import java.net.http.HttpRequest;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
@@ -42,6 +44,10 @@ public final class Http {
         this.dialer = dialer;
         this.token = token;
         this.timeout = timeout;
+    }
+
+    AddressRotation rotationOver(List<Endpoint> hosts) {
+        return new AddressRotation(hosts, dialer);
     }
 
     Duration timeout() {

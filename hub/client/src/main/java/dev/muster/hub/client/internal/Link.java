@@ -21,6 +21,7 @@ import java.util.Iterator;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
@@ -35,6 +36,8 @@ public final class Link {
 
     static final Duration ANSWER_ALLOWANCE = Duration.ofMillis(750);
 
+    private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(1);
+
     private final HubUri uri;
     private final Http http;
     private final Duration timeout;
@@ -44,6 +47,7 @@ public final class Link {
     private final AtomicLong answers = new AtomicLong();
     private final AddressRotation addresses;
     private volatile @Nullable Control control;
+    private final AtomicBoolean metSilence = new AtomicBoolean();
     private volatile boolean closed;
 
     /** A host's control port, known to belong to the same hub as its public port. */
@@ -51,7 +55,7 @@ public final class Link {
 
     public Link(HubUri uri, Http http) {
         this.uri = uri;
-        this.addresses = new AddressRotation(uri.hosts());
+        this.addresses = http.rotationOver(uri.hosts());
         this.http = http;
         this.timeout = http.timeout();
     }
@@ -103,6 +107,10 @@ public final class Link {
 
     /** The stream ends when the link closes, unless it is {@linkplain #release released} first. */
     EventSource open(HubRequest request, Duration silenceLimit) {
+        if (metSilence.getAndSet(false)) {
+            // A new hub waits only so long for its callers, which leaves no time to wait out another dead address.
+            addresses.preferFirstThat(this::answersPromptly);
+        }
         EventSource stream = onAnyHost(host -> http.open(host, request, silenceLimit));
         streams.add(stream);
         if (closed) {
@@ -111,8 +119,18 @@ public final class Link {
         return stream;
     }
 
+    private boolean answersPromptly(ServerAddress host) {
+        try {
+            http.call(host, HubRequest.open("GET", Wire.HUB).within(PROBE_TIMEOUT));
+            return true;
+        } catch (RegistryException e) {
+            return e instanceof HubException;
+        }
+    }
+
     /** The next requests use new connections, since the others may have died as silently as this one. */
     void foundSilent() {
+        metSilence.set(true);
         http.useNewConnections();
     }
 
