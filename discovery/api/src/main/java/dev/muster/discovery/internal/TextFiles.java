@@ -10,10 +10,15 @@ import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 
 /** Text files: configs, secrets and keys. No message here shows their contents. */
 public final class TextFiles {
+    /** A PEM block or a random token, pasted where a file's name belongs. */
+    private static final Pattern CONTENTS =
+            Pattern.compile("(?s).*-----BEGIN .*|(?=.*[0-9])(?!/)[A-Za-z0-9+/=_-]{20,}");
+
     private TextFiles() {}
 
     /** The path that a URI or a config file names. */
@@ -48,6 +53,10 @@ public final class TextFiles {
             }
             return decoder.apply(bytes);
         } catch (IOException | MalformedException e) {
+            if (CONTENTS.matcher(file.toString()).matches() && !Files.exists(file)) {
+                throw new MalformedException(
+                        "there is no such file, and its name looks like a key or a token: give the name of a file that holds it");
+            }
             throw new MalformedException("cannot read " + Text.escape(file.toString()) + ": " + Text.describe(e), e);
         }
     }

@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -81,5 +82,19 @@ class TextFilesTest {
         assertThat(TextFiles.decode(text.getBytes(UTF_8))).isEqualTo(text);
         assertThat(TextFiles.decode(("\uFEFF" + text).getBytes(UTF_8))).isEqualTo(text);
         assertThat(TextFiles.decode(("\uFEFF" + text).getBytes(UTF_16LE))).isEqualTo(text);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"-----BEGIN PRIVATE KEY-----\nsecret\n-----END PRIVATE KEY-----", "secret0123456789abcdef=="})
+    void aSecretInPlaceOfItsFilesNameIsNotShown(String pasted) {
+        Path file = TextFiles.path(pasted);
+        for (ThrowingCallable open :
+                List.<ThrowingCallable>of(() -> SecretFiles.open(file), () -> Tls.fromFiles(file, null, null))) {
+            assertThatThrownBy(open)
+                    .hasMessageContaining("the name of a file")
+                    .hasMessageNotContaining("secret")
+                    .hasNoCause();
+        }
     }
 }
