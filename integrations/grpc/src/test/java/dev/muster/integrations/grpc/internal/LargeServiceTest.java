@@ -69,14 +69,8 @@ class LargeServiceTest {
 
         context.execute(() -> resolver.start(new NameResolver.Listener2() {
             @Override
-            public Status onResult2(NameResolver.ResolutionResult result) {
-                listSizes.add(result.getAddressesOrError().getValue().size());
-                return Status.OK;
-            }
-
-            @Override
             public void onResult(NameResolver.ResolutionResult result) {
-                throw new AssertionError("the resolver calls onResult2");
+                listSizes.add(result.getAddressesOrError().getValue().size());
             }
 
             @Override
