@@ -214,6 +214,10 @@ class ProtocolTest extends StreamFixture {
 
         StreamSender<String> next = node.streams().attach(anchor.handle(), TEXT);
         abort(anchor, 1);
+        peer.ask(
+                "_anchor_abort_attach",
+                "{\"handle\":" + RawPeer.halves(self, anchor.handle().number()) + ",\"stream_cancel_handle\":"
+                        + RawPeer.halves(self, 1) + "}");
         next.send("kept");
         next.finish();
         assertThat(all(anchor)).containsExactly("kept");

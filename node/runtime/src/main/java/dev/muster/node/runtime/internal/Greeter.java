@@ -31,7 +31,7 @@ final class Greeter {
             Line line = peer.openRequestLine();
             boolean mayMoveOn = tried < MAX_ADDRESSES && !line.isConfirmed;
             CompletableFuture<byte[]> answer = peer.sendHello(line);
-            if (mayMoveOn && isSilentWithOtherAddresses(line, answer)) {
+            if (mayMoveOn && isSilentWithOtherAddresses(line, answer) && peer.holdsRequestLine(line)) {
                 line.closeUnanswered();
                 continue;
             }
@@ -42,7 +42,7 @@ final class Greeter {
             } catch (Greetings.AnotherInstance | CompletionException e) {
                 boolean leadsNowhere =
                         e instanceof Greetings.AnotherInstance || !line.isOpen() || Greetings.timedOut(e);
-                if (line.isConfirmed || !leadsNowhere) {
+                if (line.isConfirmed || !leadsNowhere || !peer.holdsRequestLine(line)) {
                     throw e;
                 }
                 line.closeUnanswered();

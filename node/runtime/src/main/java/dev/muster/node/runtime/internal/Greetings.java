@@ -122,6 +122,7 @@ final class Greetings {
     /** Greets a peer whose address is known, to see that it is there. A draining Rust peer shows that by refusing. */
     static CompletableFuture<Boolean> probe(NodeCore node, Peer peer, Duration timeout) {
         Call call = peer.sendBack(Headers.Mode.UNARY, HELLO, hello(node, false), timeout);
+        Line line = peer.replies.current();
         return call.result.handle((answer, failure) -> {
             try {
                 if (failure == null) {
@@ -131,6 +132,11 @@ final class Greetings {
                 }
                 return true;
             } catch (IOException e) {
+                if (e instanceof AnotherInstance
+                        && line != null
+                        && line.connection().hasOtherAddresses()) {
+                    line.closeUnanswered();
+                }
                 throw new UncheckedIOException(e);
             }
         });

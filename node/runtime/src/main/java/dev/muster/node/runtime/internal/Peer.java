@@ -227,6 +227,11 @@ final class Peer {
         return call;
     }
 
+    /** False once the line was given up on purpose, as when the peer is forgotten. */
+    boolean holdsRequestLine(Line line) {
+        return line.equals(requests.current());
+    }
+
     Line openReplyLine() {
         try {
             return replies.openTo(this);

@@ -158,6 +158,8 @@ public final class SocketTransport implements Transport {
                             medium.checkHost(tls.engine().getSession(), remote);
                             writer.opened(reader);
                         } catch (IOException misnamed) {
+                            // Frames may have come with the end of the handshake.
+                            socket.pipeline().remove(reader);
                             outbox.dialFailed(writer, misnamed);
                         }
                     });

@@ -36,11 +36,16 @@ final class AnchorHandlers {
                 json -> anchors.find(handle(json)).ifPresent(mailbox -> action.accept(mailbox, json)));
         serve.accept("_anchor_detach", (mailbox, json) -> mailbox.attachments().forEach(AnchorHandlers::detach));
         serve.accept("_anchor_finalize", (mailbox, json) -> mailbox.abandon(null));
-        serve.accept(ABORT, (mailbox, json) -> {
+        wire.answer(ABORT, Wire.EXEMPT, request -> {
+            JsonValue json = request.json();
             StreamHandle producer = Handles.readHalves(json.get("stream_cancel_handle"), StreamHandle::new);
-            mailbox.attachments().stream()
-                    .filter(attachment -> attachment.isClaimedBy(producer))
-                    .forEach(mailbox::undoAttach);
+            if (producer.owner().equals(request.sender())) {
+                anchors.find(handle(json))
+                        .ifPresent(mailbox -> mailbox.attachments().stream()
+                                .filter(attachment -> attachment.isClaimedBy(producer))
+                                .forEach(mailbox::undoAttach));
+            }
+            return new Json.Raw("null");
         });
         // Rust undoes a failed attach to a shared anchor with this call. Such a producer must not count as one that has
         // finished.

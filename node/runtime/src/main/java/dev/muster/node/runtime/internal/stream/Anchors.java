@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +33,13 @@ final class Anchors {
     private final Map<Long, Mailbox> mailboxes = new ConcurrentHashMap<>();
     private final AtomicLong numbers = new AtomicLong();
     private final AtomicLong sessions = new AtomicLong();
+
+    /**
+     * A stream on a connection of its own names only its anchor and session. If it is dialled at another node behind the same
+     * name, that node must have no such session.
+     */
+    private final long ownConnectionOffset = ThreadLocalRandom.current().nextLong(1L << 52);
+
     private final Semaphore room;
     private volatile boolean closed;
 
@@ -121,7 +129,7 @@ final class Anchors {
     }
 
     private Attachment reserve(Mailbox mailbox, String path, @Nullable Long laneKey) throws Responder.Refusal {
-        long session = sessions.incrementAndGet();
+        long session = sessions.incrementAndGet() + (Mux.version(path) == 0 ? ownConnectionOffset : 0);
         int lane = Math.floorMod(laneKey == null ? session / SESSIONS_PER_LANE : laneKey, Mux.lanes(path));
         return mailbox.reserve(settings.terms(path, session, lane), settings.ticketLifetime());
     }

@@ -95,7 +95,7 @@ public final class Outbox implements Transport.Connection {
     @Override
     public void closeUnanswered() {
         Runnable avoid = avoidAddress;
-        if (avoid != null) {
+        if (avoid != null && wasConnected) {
             avoid.run();
         }
         close();
