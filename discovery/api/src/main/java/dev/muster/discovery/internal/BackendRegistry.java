@@ -49,6 +49,16 @@ public final class BackendRegistry implements Registry {
     private Optional<Lease> register(String service, Endpoint endpoint, Duration ttl, boolean ifAbsent) {
         Rules.checkRegistration(service, endpoint, ttl);
         String slot = slot(service, endpoint);
+        Lease doubtful = unanswered.get(slot);
+        // A retry keeps the lease that its first try listed, since replacing it would leave a gap.
+        if (ifAbsent
+                && doubtful != null
+                && doubtful.endpoint().equals(endpoint)
+                && doubtful.ttl().equals(ttl)
+                && backend().renew(doubtful)
+                && unanswered.remove(slot, doubtful)) {
+            return Optional.of(doubtful);
+        }
         removeUnanswered(slot);
         return backend().draft(service, endpoint, ttl, ifAbsent).filter(lease -> {
             try {

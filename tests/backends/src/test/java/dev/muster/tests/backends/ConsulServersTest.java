@@ -15,6 +15,7 @@ import dev.muster.tests.support.Answer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
@@ -117,6 +118,37 @@ class ConsulServersTest extends BackendFixture {
         loseDeregistrations((target, forward) -> target.contains("/check/fail/") ? OK : forward.call());
         registry.deregister(lease);
         assertThat(registry.resolve("s").endpoints()).isEmpty();
+    }
+
+    @Test
+    void whereTheCatalogCannotBeSeenTheFailedCheckStaysWithTheAgent() {
+        Reply hidden = new Reply(200, Map.of("x-consul-index", "1", "x-consul-results-filtered-by-acls", "true"), "[]");
+        for (Reply catalog : List.of(Reply.of(500, "No cluster leader"), hidden)) {
+            proxy.set((target, forward) -> forward.call());
+            Lease lease = registry.register("s", A, TTL);
+            proxy.set((target, forward) -> target.startsWith("/v1/health/") ? catalog : forward.call());
+
+            registry.deregister(lease);
+
+            assertThat(Answer.parse(consul.get("/v1/agent/checks")).findValuesAsString("Status"))
+                    .containsExactly("critical");
+        }
+    }
+
+    @Test
+    void aRegistrationWhoseAnswerWasLostIsNotUnlistedByItsRetry() {
+        proxy.set((target, forward) -> {
+            Reply reply = forward.call();
+            return target.contains("/check/pass/") ? Reply.of(504, "timed out") : reply;
+        });
+        assertThatThrownBy(() -> registry.registerIfAbsent("s", A, TTL)).hasMessageContaining("504");
+        proxy.set((target, forward) -> forward.call());
+        List<String> listed = Answer.parse(consul.get("/v1/agent/checks")).findValuesAsString("ServiceID");
+
+        assertThat(listed)
+                .containsExactly(
+                        registry.registerIfAbsent("s", A, TTL).orElseThrow().token());
+        assertThat(registry.resolve("s").endpoints()).containsExactly(A);
     }
 
     @Test

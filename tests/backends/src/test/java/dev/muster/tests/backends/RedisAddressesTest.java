@@ -3,9 +3,11 @@ package dev.muster.tests.backends;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Lease;
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.View;
+import dev.muster.discovery.internal.ServerAddress;
 import dev.muster.tests.servers.Certificates;
 import dev.muster.tests.servers.FaultProxy;
 import dev.muster.tests.servers.Names;
@@ -89,6 +91,22 @@ class RedisAddressesTest extends BackendFixture {
 
     @Test
     @Tag("long")
+    void aReaderThatHadToTakeAReplicaReturnsToTheMaster() {
+        Server master = start(RedisServers.standalone());
+        Server replica = redis.addReplica();
+        redis.cli(replica, "replicaof", "127.0.0.1", Ports.free());
+        open("redis://127.0.0.1:" + master.port()).register("s", A, TTL);
+        proxy("127.0.0.2", replica);
+        Registry reader = open("redis://" + Names.create("redis", "127.0.0.2", "127.0.0.3") + ":" + port);
+        assertThat(reader.resolve("s").endpoints()).isEmpty();
+
+        proxy("127.0.0.3", master);
+
+        await().ignoreExceptions().until(() -> reader.resolve("s").endpoints().equals(List.of(A)));
+    }
+
+    @Test
+    @Tag("long")
     void aViewFollowsItsNameToAServerThatHasOtherEntriesAtTheSameRevision() throws Exception {
         Server old = start(RedisServers.standalone());
         Server next = redis.addReplica();
@@ -118,7 +136,9 @@ class RedisAddressesTest extends BackendFixture {
         Lease lease = registry.register("s", A, TTL);
 
         Names.set(name);
-        await().untilAsserted(() -> assertFails(uri, name + " does not resolve"));
+        await().until(() ->
+                ServerAddress.resolve(List.of(Endpoint.of(name, port))).isEmpty());
+        assertFails(uri, name + " does not resolve");
         redis.cli(server, "client", "kill", "type", "normal");
 
         registry.renew(lease);

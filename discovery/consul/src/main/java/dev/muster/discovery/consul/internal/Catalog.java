@@ -85,10 +85,7 @@ final class Catalog {
             // A server that is behind looks like one that was restored from a snapshot.
             answer = agent.read(path("/health/service/" + service, CONFIRMED)).ok();
         }
-        if (answer.headers()
-                .firstValue("X-Consul-Results-Filtered-By-ACLs")
-                .filter("true"::equals)
-                .isPresent()) {
+        if (isFiltered(answer)) {
             throw new RegistryException(
                     agent + " hid some of " + service + ": the token needs to read that service and its nodes");
         }
@@ -145,6 +142,19 @@ final class Catalog {
                                         own, entry.get("Node").get("Node").string(), ConsulEntries.isLive(entry)))
                                 .stream())
                         .toList());
+    }
+
+    /** Whether the token's rights keep some of the service's entries from it, as without {@code node:read}. */
+    boolean hidesSomeOf(String service) {
+        return isFiltered(
+                agent.read(path("/health/service/" + service, FROM_LEADER)).ok());
+    }
+
+    private static boolean isFiltered(Agent.Answer answer) {
+        return answer.headers()
+                .firstValue("X-Consul-Results-Filtered-By-ACLs")
+                .filter("true"::equals)
+                .isPresent();
     }
 
     boolean lists(ServiceId id) {

@@ -118,7 +118,7 @@ final class ConsulBackend implements Backend {
         Map<ServiceId, Boolean> claims = local.claims(id.service(), id.endpoint());
         if (!claims.containsKey(id)) {
             local.forget(id);
-            orphans.put(id.stem(), id);
+            orphans.putIfAbsent(id.stem(), id);
             return false;
         }
         local.moveToCurrentToken(id);
@@ -170,12 +170,30 @@ final class ConsulBackend implements Backend {
     private void deregister(ServiceId id) {
         nextLookAbroad.remove(id);
         local.moveToCurrentToken(id);
-        if (local.fail(id) && catalog.lists(id)) {
+        if (local.fail(id) && !unlistInCatalog(id)) {
+            local.forget(id);
+        } else {
+            local.deregister(id);
             catalog.remove(id);
         }
-        local.deregister(id);
-        catalog.remove(id);
         orphans.remove(id.stem(), id);
+    }
+
+    /** False if the catalog cannot be seen. The agent then reports the failed check when it can, and reaps it later. */
+    private boolean unlistInCatalog(ServiceId id) {
+        try {
+            if (!catalog.lists(id)) {
+                return !catalog.hidesSomeOf(id.service());
+            }
+        } catch (RegistryException e) {
+            if (Thread.currentThread().isInterrupted()) {
+                throw e;
+            }
+            LOG.debug("The agent has the failed check, though its servers do not answer", e);
+            return false;
+        }
+        catalog.remove(id);
+        return true;
     }
 
     @Override

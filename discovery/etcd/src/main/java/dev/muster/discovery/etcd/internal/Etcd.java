@@ -101,7 +101,12 @@ public final class Etcd implements AutoCloseable {
             if (open != null) {
                 return open;
             }
-            dialling.lockInterruptibly();
+            if (!dialling.tryLock(timeout.toNanos(), NANOSECONDS)) {
+                throw new EtcdFailure(
+                        EtcdFailure.Kind.UNREACHABLE,
+                        "etcd is out of reach: no name resolved within " + Text.duration(timeout),
+                        null);
+            }
             try {
                 return dial();
             } finally {

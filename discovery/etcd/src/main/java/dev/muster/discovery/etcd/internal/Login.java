@@ -7,6 +7,7 @@ import dev.muster.discovery.internal.Text;
 import io.etcd.jetcd.Client;
 import io.etcd.jetcd.Watch;
 import io.etcd.jetcd.options.WatchOption;
+import io.grpc.Context;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
@@ -57,13 +58,24 @@ final class Login {
             return CompletableFuture.completedFuture(true);
         }
         CompletableFuture<Boolean> answered = new CompletableFuture<>();
-        Watch.Watcher watcher = client.getWatchClient()
-                .watch(
-                        Etcd.bytes("/"),
-                        WatchOption.builder().withCreateNotify(true).build(),
-                        Watch.listener(created -> answered.complete(true), refused -> answered.complete(true)));
+        // Closing a watcher only half-closes its stream. Closing this ends it.
+        Context.CancellableContext stream = Context.ROOT.withCancellation();
+        Context outer = stream.attach();
+        Watch.Watcher watcher;
+        try {
+            watcher = client.getWatchClient()
+                    .watch(
+                            Etcd.bytes("/"),
+                            WatchOption.builder().withCreateNotify(true).build(),
+                            Watch.listener(created -> answered.complete(true), refused -> answered.complete(true)));
+        } finally {
+            stream.detach(outer);
+        }
         // Not on jetcd's thread, which goes on to use the watcher after it has reported the refusal.
         return answered.completeOnTimeout(false, timeout.toNanos(), NANOSECONDS)
-                .whenComplete((answer, failure) -> Tasks.start("muster-etcd-close", watcher::close));
+                .whenComplete((answer, failure) -> Tasks.start("muster-etcd-close", () -> {
+                    watcher.close();
+                    stream.close();
+                }));
     }
 }

@@ -108,11 +108,11 @@ public final class PrefixWatch implements AutoCloseable {
             if (ended.isDone()) {
                 return;
             }
+            answered.set(true);
             if (response.isCreatedNotify()) {
                 created.complete(this);
                 return;
             }
-            answered.set(true);
             if (response.getEvents().isEmpty()) {
                 pingsAreAnswered = true;
             }

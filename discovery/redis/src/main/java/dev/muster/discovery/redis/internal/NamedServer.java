@@ -26,6 +26,7 @@ final class NamedServer implements Topology {
     private final Runnable onClose;
     private final PeriodicCheck nameCheck = new PeriodicCheck(RESOLVE_EVERY, this::checkName);
     private volatile @Nullable ServerAddress connected;
+    private volatile boolean knownMaster;
     private volatile boolean moved;
 
     NamedServer(RedisClient client, Endpoint server, Function<ServerAddress, RedisURI> uri, Runnable onClose) {
@@ -55,11 +56,14 @@ final class NamedServer implements Topology {
 
     /** A replica can still answer lookups. */
     private AddressRace.Winner<StatefulRedisConnection<String, String>> connectToBest(List<ServerAddress> addresses) {
+        knownMaster = false;
         if (addresses.size() == 1) {
             return connectToAny(addresses);
         }
         try {
-            return masters.connect(addresses);
+            var master = masters.connect(addresses);
+            knownMaster = true;
+            return master;
         } catch (RedisConnectionException noMaster) {
             return connectToAny(addresses);
         }
@@ -81,11 +85,11 @@ final class NamedServer implements Topology {
         return moved;
     }
 
-    /** New clients go where the name now leads, so this one must too, once a master answers there. */
+    /** New clients go where the name now leads, so this one must too, once a master answers there. It leaves a replica likewise. */
     private void checkName() {
         ServerAddress current = connected;
         List<ServerAddress> addresses = Addresses.resolve(List.of(server));
-        if (current != null && !addresses.contains(current)) {
+        if (current != null && (!addresses.contains(current) || (!knownMaster && addresses.size() > 1))) {
             masters.connect(addresses).connection().close();
             moved = current.equals(connected);
         }
