@@ -25,7 +25,7 @@ final class Dialer {
     }
 
     Socket connect(Deadline deadline) throws IOException {
-        List<ServerAddress> addresses = new ArrayList<>(ServerAddress.resolve(List.of(server)));
+        List<ServerAddress> addresses = new ArrayList<>(ServerAddress.resolve(server));
         if (addresses.isEmpty()) {
             throw new IOException("the name " + server.host() + " does not resolve");
         }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.discovery.internal.Deadline;
 import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.Tasks;
 import dev.muster.discovery.internal.Text;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
@@ -114,12 +115,8 @@ final class HttpProbe implements Probe {
             if (!(e.getCause() instanceof CertificateException refusal)) {
                 throw new SSLException("TLS failed: " + Text.describe(e), e);
             }
-            Throwable root = refusal;
-            while (root.getCause() != null) {
-                root = root.getCause();
-            }
             throw new SSLException(
-                    "its certificate is not trusted (" + Text.describe(root)
+                    "its certificate is not trusted (" + Text.describe(Tasks.rootCause(refusal))
                             + "): name its authority with --check-ca, or use --check-insecure",
                     e);
         }

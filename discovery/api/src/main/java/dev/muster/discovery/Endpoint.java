@@ -45,7 +45,7 @@ public final class Endpoint {
     public static Endpoint of(String host, int port) {
         String canonical = Hosts.canonical(host);
         Rules.checkPort(port);
-        String id = Rules.checkId(Hosts.address(Hosts.withoutDot(canonical), port));
+        String id = Rules.checkId(Hosts.addressWithoutDot(canonical, port));
         return new Endpoint(id, canonical, port, DEFAULT_WEIGHT, Map.of());
     }
 

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** The one parser of host names and IP literals, and their canonical form. Nothing here asks DNS. */
 public final class Hosts {
     private static final int MAX_NAME_LENGTH = 253;
-    private static final Pattern IPV6 = Pattern.compile("([0-9A-Fa-f]*:[0-9A-Fa-f:.]+)(%[A-Za-z0-9._-]{1,32})?");
+    private static final Pattern IPV6 = Pattern.compile("([0-9A-Fa-f]*:[0-9A-Fa-f:.]+)(?:%[A-Za-z0-9._-]{1,32})?");
     private static final Pattern ZERO_GROUPS = Pattern.compile("(?:^|:)0(?::0)+(?::|$)");
 
     /** What a registry may hold. It is wider than what may be registered. */
@@ -54,16 +54,21 @@ public final class Hosts {
 
     /** As {@link #canonical}, but it also refuses a name that DNS cannot hold. */
     public static String check(String host) {
-        if (!isValid(host)) {
+        String canonical = canonical(host);
+        if (!fitsDns(canonical)) {
             throw noHost(host);
         }
-        return canonical(host);
+        return canonical;
     }
 
     public static boolean isValid(String host) {
         String canonical = canonicalOrNull(host);
-        if (canonical == null || literal(canonical).isPresent()) {
-            return canonical != null;
+        return canonical != null && fitsDns(canonical);
+    }
+
+    private static boolean fitsDns(String canonical) {
+        if (literal(canonical).isPresent()) {
+            return true;
         }
         boolean onlyNumbers = true;
         for (String label : withoutDot(canonical).split("\\.", -1)) {
@@ -83,6 +88,11 @@ public final class Hosts {
     /** The same host without the dot that marks a name as complete. */
     public static String withoutDot(String host) {
         return host.endsWith(".") && !host.contains(":") ? host.substring(0, host.length() - 1) : host;
+    }
+
+    /** As {@link #address}, but the same whether or not a name has its trailing dot. */
+    public static String addressWithoutDot(String host, int port) {
+        return address(withoutDot(host), port);
     }
 
     /** The address that an IP literal stands for, less any zone; empty for other text. */

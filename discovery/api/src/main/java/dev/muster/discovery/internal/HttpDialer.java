@@ -84,10 +84,7 @@ public final class HttpDialer {
 
     /** The end of a message for a failure to connect: its cause, where that is not simply that nothing listens. */
     public static String whyNotConnected(Throwable failure) {
-        Throwable cause = failure;
-        while (cause.getCause() != null) {
-            cause = cause.getCause();
-        }
+        Throwable cause = Tasks.rootCause(failure);
         return cause instanceof UnknownHostException || cause instanceof UnresolvedAddressException
                 ? ": its name does not resolve"
                 : "";
@@ -122,7 +119,7 @@ public final class HttpDialer {
                     .send(request.uri(named).build(), handler);
         }
         if (CAN_SET_HOST) {
-            request.header("host", Hosts.address(Hosts.withoutDot(name), to.port()));
+            request.header("host", Hosts.addressWithoutDot(name, to.port()));
         }
         return further(name, builder -> asFor(name, named, builder))
                 .send(request.uri(uri(ip.getHostAddress(), to.port(), path)).build(), handler);

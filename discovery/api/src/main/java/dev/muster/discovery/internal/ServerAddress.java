@@ -32,7 +32,7 @@ public record ServerAddress(Endpoint server, String host) {
         return servers.stream().flatMap(server -> resolve(server).stream()).toList();
     }
 
-    static List<ServerAddress> resolve(Endpoint server) {
+    public static List<ServerAddress> resolve(Endpoint server) {
         if (Hosts.literal(server.host()).isPresent()) {
             return List.of(byName(server));
         }

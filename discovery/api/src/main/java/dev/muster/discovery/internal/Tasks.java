@@ -45,6 +45,15 @@ public final class Tasks {
         }
     }
 
+    /** The innermost cause, or the failure itself if it has none. */
+    public static Throwable rootCause(Throwable failure) {
+        Throwable root = failure;
+        while (root.getCause() != null) {
+            root = root.getCause();
+        }
+        return root;
+    }
+
     /** Restores the interrupt, for a caller that cannot throw it. */
     public static RegistryException interrupted(InterruptedException cause) {
         Thread.currentThread().interrupt();

@@ -58,19 +58,13 @@ final class Login {
             return CompletableFuture.completedFuture(true);
         }
         CompletableFuture<Boolean> answered = new CompletableFuture<>();
-        // Closing a watcher only half-closes its stream. Closing this ends it.
         Context.CancellableContext stream = Context.ROOT.withCancellation();
-        Context outer = stream.attach();
-        Watch.Watcher watcher;
-        try {
-            watcher = client.getWatchClient()
-                    .watch(
-                            Etcd.bytes("/"),
-                            WatchOption.builder().withCreateNotify(true).build(),
-                            Watch.listener(created -> answered.complete(true), refused -> answered.complete(true)));
-        } finally {
-            stream.detach(outer);
-        }
+        Watch.Watcher watcher = Watches.open(
+                stream,
+                client,
+                Etcd.bytes("/"),
+                WatchOption.builder().withCreateNotify(true).build(),
+                Watch.listener(created -> answered.complete(true), refused -> answered.complete(true)));
         // Not on jetcd's thread, which goes on to use the watcher after it has reported the refusal.
         return answered.completeOnTimeout(false, timeout.toNanos(), NANOSECONDS)
                 .whenComplete((answer, failure) -> Tasks.start("muster-etcd-close", () -> {

@@ -37,8 +37,7 @@ final class Members {
         Map<Endpoint, List<ServerAddress>> resolved = new HashMap<>();
         for (int step = 0; step <= named.size(); step++) {
             Endpoint member = named.get(current);
-            List<ServerAddress> addresses =
-                    resolved.computeIfAbsent(member, name -> ServerAddress.resolve(List.of(name)));
+            List<ServerAddress> addresses = resolved.computeIfAbsent(member, ServerAddress::resolve);
             addressCounts.put(member, Math.max(1, addresses.size()));
             for (ServerAddress address : addresses) {
                 if (dialled.add(address)) {

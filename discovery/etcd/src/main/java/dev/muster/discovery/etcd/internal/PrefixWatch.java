@@ -32,7 +32,6 @@ public final class PrefixWatch implements AutoCloseable {
     private final Consumer<List<WatchEvent>> listener;
     private final Monitor monitor = new Monitor();
     private final AtomicBoolean answered = new AtomicBoolean();
-    /** jetcd only half-closes a watch's stream, which etcd then keeps for as long as the connection. This ends it. */
     private final Context.CancellableContext stream = Context.ROOT.withCancellation();
 
     /** Takes no lock: jetcd reports an end inside a monitor, where on JDK 21 a wait can starve every virtual thread. */
@@ -87,20 +86,12 @@ public final class PrefixWatch implements AutoCloseable {
                 .withRequireLeader(true)
                 .withCreateNotify(true)
                 .build();
-        Context outer = stream.attach();
-        try {
-            watcher = line.client
-                    .getWatchClient()
-                    .watch(
-                            prefix,
-                            option,
-                            Watch.listener(this::heard, this::broke, () -> broke(new IOException("the watch ended"))));
-        } catch (RuntimeException e) {
-            stream.close();
-            throw e;
-        } finally {
-            stream.detach(outer);
-        }
+        watcher = Watches.open(
+                stream,
+                line.client,
+                prefix,
+                option,
+                Watch.listener(this::heard, this::broke, () -> broke(new IOException("the watch ended"))));
     }
 
     private void heard(WatchResponse response) {

@@ -40,7 +40,7 @@ final class NamedServer implements Topology {
     @Override
     public Session connect() {
         ServerAddress last = connected;
-        List<ServerAddress> resolved = ServerAddress.resolve(List.of(server));
+        List<ServerAddress> resolved = ServerAddress.resolve(server);
         // A failure of DNS is no reason to give up a server that may still be there.
         List<ServerAddress> addresses = resolved.isEmpty() && last != null ? List.of(last) : resolved;
         if (addresses.isEmpty()) {

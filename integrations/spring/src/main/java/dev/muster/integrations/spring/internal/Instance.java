@@ -57,7 +57,7 @@ final class Instance implements ServiceInstance {
 
     /** The address for comparing: canonical, and with no trailing dot. */
     static String addressOf(Endpoint endpoint) {
-        return Hosts.address(Hosts.withoutDot(endpoint.host()), endpoint.port());
+        return Hosts.addressWithoutDot(endpoint.host(), endpoint.port());
     }
 
     /** The choice behind an instance that a load balancer handed out, if it is Muster's. */

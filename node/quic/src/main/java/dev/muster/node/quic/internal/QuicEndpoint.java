@@ -145,10 +145,9 @@ public final class QuicEndpoint implements Transport {
      * from the head of the list, and Muster nodes prefer the name wherever loopback stands.
      */
     private static List<ListenAddress> endpoints(ListenAddress advertised) {
-        Stream<ListenAddress> resolved =
-                ServerAddress.resolve(List.of(Endpoint.of(advertised.ip(), advertised.port()))).stream()
-                        .map(address -> ListenAddress.of(address.host(), address.port()))
-                        .limit(MAX_LISTED_ADDRESSES);
+        Stream<ListenAddress> resolved = ServerAddress.resolve(Endpoint.of(advertised.ip(), advertised.port())).stream()
+                .map(address -> ListenAddress.of(address.host(), address.port()))
+                .limit(MAX_LISTED_ADDRESSES);
         return Stream.concat(Stream.of(advertised), resolved)
                 .distinct()
                 .sorted(Comparator.comparing(listen -> !Hosts.isLoopback(listen.ip())))
