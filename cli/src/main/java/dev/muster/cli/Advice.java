@@ -1,6 +1,6 @@
 package dev.muster.cli;
 
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Wire;
 import java.net.ConnectException;

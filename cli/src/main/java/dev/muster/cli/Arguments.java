@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.cli.wrapper.NativeStrings;
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -5,7 +5,7 @@ import dev.muster.cli.health.CheckUrl;
 import dev.muster.cli.health.HealthCheck;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Tls;
+import dev.muster.discovery.internal.security.Tls;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;

@@ -1,7 +1,7 @@
 package dev.muster.cli;
 
 import dev.muster.discovery.Registry;
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.node.Message;
 import dev.muster.node.Operation;
 import dev.muster.node.runtime.Node;

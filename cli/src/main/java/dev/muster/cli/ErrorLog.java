@@ -1,7 +1,7 @@
 package dev.muster.cli;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Monitor;
 import java.time.Duration;
 import java.util.function.Consumer;
 

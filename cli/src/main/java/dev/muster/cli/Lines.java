@@ -1,8 +1,8 @@
 package dev.muster.cli;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.text.Text;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
 

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.Registry;
-import dev.muster.discovery.internal.Durations;
-import dev.muster.discovery.internal.Text;
-import dev.muster.discovery.internal.Tls;
-import dev.muster.discovery.internal.UriOptions;
+import dev.muster.discovery.internal.provider.UriOptions;
+import dev.muster.discovery.internal.security.Tls;
+import dev.muster.discovery.internal.text.Durations;
+import dev.muster.discovery.internal.text.Text;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.OutputStreamWriter;

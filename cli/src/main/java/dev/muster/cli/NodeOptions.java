@@ -1,8 +1,8 @@
 package dev.muster.cli;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Tls;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.security.Tls;
 import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.node.runtime.Node;
 import dev.muster.node.runtime.TcpTransport;

@@ -6,7 +6,7 @@ import dev.muster.discovery.Registry;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Update;
 import dev.muster.discovery.View;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.ArrayBlockingQueue;

@@ -1,8 +1,8 @@
 package dev.muster.cli;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.server.Hub;
 import dev.muster.hub.server.HubConfig;
 import dev.muster.hub.server.HubStartException;

@@ -2,7 +2,7 @@ package dev.muster.cli;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.Registry;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.client.HubClient;
 import dev.muster.hub.protocol.HubStatus;
 import java.time.temporal.ChronoUnit;

@@ -2,8 +2,8 @@ package dev.muster.cli;
 
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.View;
-import dev.muster.discovery.internal.DiscoveryJson;
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.DiscoveryJson;
+import dev.muster.discovery.internal.json.Json;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;

@@ -2,7 +2,7 @@ package dev.muster.bench.registry;
 
 import dev.muster.bench.BareHttp;
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.tests.servers.Ports;
 import dev.muster.tests.servers.Programs;
 import dev.muster.tests.servers.Scratch;

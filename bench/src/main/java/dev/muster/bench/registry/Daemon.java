@@ -3,7 +3,7 @@ package dev.muster.bench.registry;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.muster.bench.BareHttp;
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.tests.servers.Scratch;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,7 +1,6 @@
 package dev.muster.bench.registry;
 
 import dev.muster.bench.Jvm;
-import dev.muster.discovery.internal.Tasks;
 import dev.muster.hub.server.Hub;
 import dev.muster.hub.server.HubConfig;
 import dev.muster.tests.servers.Child;
@@ -30,7 +29,7 @@ record EtcdHub(Child process, int publicPort, int controlPort) implements AutoCl
     }
 
     public static void main(String[] args) throws InterruptedException {
-        Tasks.start("input", Jvm::exitWithInput);
+        Thread.ofVirtual().name("input").start(Jvm::exitWithInput);
         HubConfig config = HubConfig.defaults()
                 .with("store", "etcd://" + args[0])
                 .with("standby", true)

@@ -3,7 +3,7 @@ package dev.muster.bench.registry;
 import dev.muster.bench.BareHttp;
 import dev.muster.bench.Jvm;
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.tests.servers.Ports;
 import dev.muster.tests.servers.Scratch;
 import java.io.IOException;

@@ -1,8 +1,8 @@
 package dev.muster.bench.registry;
 
 import dev.muster.bench.BareHttp;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.hub.protocol.internal.Wire;
 import java.io.IOException;
 import java.time.Duration;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.muster.bench.Race;
 import dev.muster.bench.Report;
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;

@@ -6,7 +6,7 @@ import dev.muster.bench.BareHttp;
 import dev.muster.bench.Figures;
 import dev.muster.bench.Race;
 import dev.muster.bench.Report;
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.tests.servers.EtcdCluster;
 import java.io.IOException;
 import java.time.Duration;

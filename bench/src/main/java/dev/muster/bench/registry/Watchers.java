@@ -2,7 +2,7 @@ package dev.muster.bench.registry;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetAddress;

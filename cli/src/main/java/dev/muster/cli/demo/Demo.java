@@ -1,8 +1,8 @@
 package dev.muster.cli.demo;
 
 import dev.muster.discovery.Watcher;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.client.HubClient;
 import dev.muster.node.runtime.Node;
 import java.io.IOException;

@@ -1,8 +1,7 @@
 package dev.muster.cli.demo;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Monitor;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Monitor;
 import dev.muster.node.Operation;
 import dev.muster.node.Target;
 import java.time.Duration;
@@ -36,7 +35,7 @@ public final class Load {
     Load(Target service, int concurrency) {
         this.service = service;
         for (int i = 0; i < concurrency; i++) {
-            callers.add(Tasks.start("demo-caller", this::keepCalling));
+            callers.add(Thread.ofVirtual().name("demo-caller").start(this::keepCalling));
         }
     }
 

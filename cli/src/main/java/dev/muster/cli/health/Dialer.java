@@ -1,9 +1,9 @@
 package dev.muster.cli.health;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.ServerAddress;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.net.ServerAddress;
+import dev.muster.discovery.internal.text.Text;
 import java.io.IOException;
 import java.net.Proxy;
 import java.net.Socket;

@@ -3,10 +3,10 @@ package dev.muster.cli.health;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Tasks;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.text.Text;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package dev.muster.cli.health;
 
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import java.io.IOException;
 
 /** One way to try a server. */

@@ -1,8 +1,8 @@
 package dev.muster.cli.health;
 
 import dev.muster.discovery.MonotonicClock;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Monitor;
 import java.time.Duration;
 import java.util.function.Consumer;
 

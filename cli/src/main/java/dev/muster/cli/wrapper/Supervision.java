@@ -1,8 +1,8 @@
 package dev.muster.cli.wrapper;
 
 import dev.muster.discovery.MonotonicClock;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -6,8 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.muster.cli.wrapper.Supervision.Effect;
 import dev.muster.cli.wrapper.Supervision.Event;
 import dev.muster.discovery.MonotonicClock;
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -96,8 +95,9 @@ public final class Supervisor {
     }
 
     private boolean reachRegistryUnlessStopped() {
-        CompletableFuture<Void> reached =
-                CompletableFuture.runAsync(registration::reachRegistry, task -> Tasks.start("muster-reach", task));
+        CompletableFuture<Void> reached = CompletableFuture.runAsync(
+                registration::reachRegistry,
+                task -> Thread.ofVirtual().name("muster-reach").start(task));
         CompletableFuture.anyOf(reached.handle((none, thrown) -> true), firstStop)
                 .join();
         if (!firstStop.isDone() && reached.isCompletedExceptionally()) {
@@ -125,7 +125,7 @@ public final class Supervisor {
 
     private void hold() {
         AtomicBoolean ready = new AtomicBoolean();
-        Tasks.start("muster-registration", () -> {
+        Thread.ofVirtual().name("muster-registration").start(() -> {
             try {
                 registration.holdUntil(withdraw, () -> {
                     // Ready allows a new main process to take over, which only Linux lets this JVM wait for.
@@ -157,7 +157,9 @@ public final class Supervisor {
                     switch (effect) {
                         case Effect.Withdraw start -> withdraw.complete(true);
                         case Effect.Check check ->
-                            Tasks.start("muster-check", () -> post(new Event.Checked(registration.answers())));
+                            Thread.ofVirtual()
+                                    .name("muster-check")
+                                    .start(() -> post(new Event.Checked(registration.answers())));
                         case Effect.Signal(int pid, int signal) -> processes.signal(pid, signal);
                         case Effect.SignalAll(int signal) -> processes.signalAll(signal);
                         case Effect.Log(String line) -> log.accept(line);

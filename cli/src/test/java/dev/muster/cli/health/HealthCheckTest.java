@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Tls;
+import dev.muster.discovery.internal.security.Tls;
 import dev.muster.tests.servers.Certificates;
 import dev.muster.tests.servers.Names;
 import dev.muster.tests.servers.Ports;

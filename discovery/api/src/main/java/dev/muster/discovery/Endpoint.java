@@ -2,11 +2,11 @@ package dev.muster.discovery;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.muster.discovery.internal.DiscoveryJson;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.json.DiscoveryJson;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.registry.Rules;
+import dev.muster.discovery.internal.text.Text;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;

@@ -2,8 +2,8 @@ package dev.muster.discovery;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.registry.Rules;
+import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package dev.muster.discovery;
 
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 
 /** The registry no longer holds a lease: it lapsed, was removed, or its id was registered again. */
 public final class LeaseExpiredException extends RegistryException {

@@ -2,12 +2,12 @@ package dev.muster.discovery;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Feed;
-import dev.muster.discovery.internal.Monitor;
-import dev.muster.discovery.internal.RegistryClosed;
-import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.discovery.internal.concurrent.Tasks;
+import dev.muster.discovery.internal.registry.Feed;
+import dev.muster.discovery.internal.registry.RegistryClosed;
+import dev.muster.discovery.internal.registry.Rules;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -1,6 +1,6 @@
 package dev.muster.discovery;
 
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 
 /** A source of elapsed time. Muster reads a clock other than {@link #system()} every few milliseconds while it waits. */
 @FunctionalInterface

@@ -1,6 +1,6 @@
 package dev.muster.discovery;
 
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.registry.Rules;
 import java.time.Duration;
 import java.util.Optional;
 

@@ -1,6 +1,6 @@
 package dev.muster.discovery;
 
-import dev.muster.discovery.internal.Providers;
+import dev.muster.discovery.internal.provider.Providers;
 import dev.muster.discovery.spi.RegistryProvider;
 import dev.muster.discovery.spi.RegistryUri;
 import java.util.List;

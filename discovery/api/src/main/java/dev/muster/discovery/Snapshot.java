@@ -1,9 +1,9 @@
 package dev.muster.discovery;
 
-import dev.muster.discovery.internal.DiscoveryJson;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.json.DiscoveryJson;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;

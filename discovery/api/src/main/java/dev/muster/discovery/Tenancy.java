@@ -1,10 +1,10 @@
 package dev.muster.discovery;
 
-import dev.muster.discovery.internal.Backoff;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.RegistryClosed;
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Backoff;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Tasks;
+import dev.muster.discovery.internal.registry.RegistryClosed;
+import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Callable;

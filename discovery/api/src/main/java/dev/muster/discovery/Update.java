@@ -2,8 +2,8 @@ package dev.muster.discovery;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.internal.DiscoveryJson;
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.DiscoveryJson;
+import dev.muster.discovery.internal.json.Json;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;

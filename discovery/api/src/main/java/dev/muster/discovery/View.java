@@ -2,13 +2,13 @@ package dev.muster.discovery;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.internal.Backoff;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Monitor;
-import dev.muster.discovery.internal.RegistryClosed;
-import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Backoff;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.discovery.internal.concurrent.Tasks;
+import dev.muster.discovery.internal.registry.RegistryClosed;
+import dev.muster.discovery.internal.registry.Rules;
+import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

@@ -2,7 +2,7 @@ package dev.muster.discovery;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;

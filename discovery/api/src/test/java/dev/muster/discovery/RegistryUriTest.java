@@ -3,7 +3,7 @@ package dev.muster.discovery;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.muster.discovery.internal.UriOptions;
+import dev.muster.discovery.internal.provider.UriOptions;
 import dev.muster.discovery.spi.RegistryUri;
 import java.time.Duration;
 import java.util.List;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.assertj.core.api.Assertions.within;
 import static org.awaitility.Awaitility.await;
 
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.muster.node;
 import static java.util.Objects.requireNonNull;
 
 import com.dynatrace.hash4j.hashing.Hashing;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.internal.Uuids;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 
 /**
  * A handler's name with the codecs of its request and reply, shared by its callers and its server. Immutable.

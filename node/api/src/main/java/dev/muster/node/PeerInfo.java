@@ -2,7 +2,7 @@ package dev.muster.node;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.node.internal.Peers;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package dev.muster.node;
 
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.node.internal.StreamTerms;
 import org.jspecify.annotations.Nullable;
 

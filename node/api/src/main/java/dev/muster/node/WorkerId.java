@@ -1,7 +1,7 @@
 package dev.muster.node;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 
 /**
  * The 64-bit hash of an {@link InstanceId}.

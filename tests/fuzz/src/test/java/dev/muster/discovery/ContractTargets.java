@@ -4,12 +4,12 @@ import static dev.muster.tests.fuzz.Target.require;
 import static dev.muster.tests.fuzz.Target.requireSame;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.muster.discovery.internal.Durations;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Text;
-import dev.muster.discovery.internal.UriOptions;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.provider.UriOptions;
+import dev.muster.discovery.internal.text.Durations;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.tests.fuzz.Samples;
 import dev.muster.tests.fuzz.Target;

@@ -22,7 +22,7 @@ class ArchitectureTest {
             .withImportOption(location -> !location.contains("test-classes/"))
             .importPackages("dev.muster");
     private static final String LIGHT =
-            "java.. org.jspecify.. org.slf4j.. tools.jackson.core.. dev.muster.discovery dev.muster.discovery.spi dev.muster.discovery.internal";
+            "java.. org.jspecify.. org.slf4j.. tools.jackson.core.. dev.muster.discovery dev.muster.discovery.spi dev.muster.discovery.internal..";
     private static final Map<String, String> ADAPTED = Map.of(
             "dev.muster.discovery.etcd",
             "io.etcd.",
@@ -36,7 +36,7 @@ class ArchitectureTest {
 
     @ParameterizedTest
     @CsvSource({
-        "dev.muster.discovery dev.muster.discovery.spi dev.muster.discovery.internal dev.muster.discovery.testkit, javax.net.ssl.. org.snakeyaml.engine.v2.api",
+        "dev.muster.discovery dev.muster.discovery.spi dev.muster.discovery.internal.. dev.muster.discovery.testkit, javax.net.ssl.. org.snakeyaml.engine.v2.api",
         "dev.muster.discovery.redis.., io.lettuce.. reactor.core.. io.netty.handler.ssl.. io.netty.resolver.. io.netty.util.. javax.net.ssl..",
         "dev.muster.discovery.consul.., javax.net.ssl..",
         "dev.muster.discovery.etcd.., io.etcd.. io.grpc.. io.netty.handler.ssl.. javax.net.ssl..",

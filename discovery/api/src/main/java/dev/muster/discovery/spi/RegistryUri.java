@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.text.Text;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;

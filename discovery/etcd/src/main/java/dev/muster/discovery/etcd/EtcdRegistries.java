@@ -6,7 +6,7 @@ import dev.muster.discovery.Registry;
 import dev.muster.discovery.etcd.internal.Etcd;
 import dev.muster.discovery.etcd.internal.EtcdBackend;
 import dev.muster.discovery.etcd.internal.EtcdUri;
-import dev.muster.discovery.internal.BackendRegistry;
+import dev.muster.discovery.internal.backend.BackendRegistry;
 import io.etcd.jetcd.Client;
 
 /** For an application that already has a jetcd client. */

@@ -3,7 +3,7 @@ package dev.muster.discovery.redis;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.Registry;
-import dev.muster.discovery.internal.BackendRegistry;
+import dev.muster.discovery.internal.backend.BackendRegistry;
 import dev.muster.discovery.redis.internal.Cluster;
 import dev.muster.discovery.redis.internal.Redis;
 import dev.muster.discovery.redis.internal.RedisBackend;

@@ -1,6 +1,6 @@
 package dev.muster.discovery.testkit;
 
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 
 /** A backend broke a behaviour of the contract. */
 public final class ConformanceException extends RuntimeException {

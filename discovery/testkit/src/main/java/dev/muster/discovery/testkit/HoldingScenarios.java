@@ -16,7 +16,7 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Hold;
 import dev.muster.discovery.Lease;
 import dev.muster.discovery.Withdrawal;
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

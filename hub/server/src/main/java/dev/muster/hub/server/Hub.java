@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.MonotonicClock;
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.hub.protocol.internal.Tokens;
 import dev.muster.hub.server.internal.Blueprint;
 import dev.muster.hub.server.internal.Launch;

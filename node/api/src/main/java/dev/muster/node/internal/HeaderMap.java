@@ -3,7 +3,7 @@ package dev.muster.node.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

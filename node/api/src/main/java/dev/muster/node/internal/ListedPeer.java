@@ -1,7 +1,7 @@
 package dev.muster.node.internal;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.node.InstanceId;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerAddress;

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.registry.Rules;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.InstanceId;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerAddress;

@@ -1,7 +1,7 @@
 package dev.muster.node.internal;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.JsonValue;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.List;

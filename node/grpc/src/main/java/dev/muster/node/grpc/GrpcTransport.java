@@ -1,6 +1,6 @@
 package dev.muster.node.grpc;
 
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.node.grpc.internal.GrpcMessages;
 import dev.muster.node.grpc.internal.GrpcStreams;
 import dev.muster.node.runtime.internal.transport.IpListener;

@@ -1,7 +1,7 @@
 package dev.muster.node.quic;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.node.quic.internal.QuicEndpoint;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.spi.Transport;

@@ -1,7 +1,7 @@
 package dev.muster.node.runtime;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.registry.Rules;
 import java.time.Duration;
 
 /** How long a node waits for its callers and its work before it closes. Immutable. */

@@ -1,8 +1,8 @@
 package dev.muster.node.runtime;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.node.internal.StreamTerms;
 import dev.muster.node.runtime.internal.Heap;
 import dev.muster.node.runtime.internal.stream.StreamSettings;

@@ -2,7 +2,7 @@ package dev.muster.node.runtime;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.node.runtime.internal.socket.SocketTransport;
 import dev.muster.node.runtime.internal.socket.TcpMedium;
 import dev.muster.node.runtime.internal.socket.TcpStreams;

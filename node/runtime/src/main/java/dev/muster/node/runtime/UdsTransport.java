@@ -1,6 +1,6 @@
 package dev.muster.node.runtime;
 
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.node.runtime.internal.socket.SocketTransport;
 import dev.muster.node.runtime.internal.socket.UdsMedium;
 import dev.muster.node.runtime.internal.transport.Outboxes;

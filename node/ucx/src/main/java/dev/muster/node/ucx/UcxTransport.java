@@ -1,7 +1,7 @@
 package dev.muster.node.ucx;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.node.runtime.internal.Heap;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Transport;

@@ -7,7 +7,7 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Lease;
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.View;
-import dev.muster.discovery.internal.ServerAddress;
+import dev.muster.discovery.internal.net.ServerAddress;
 import dev.muster.tests.servers.Certificates;
 import dev.muster.tests.servers.FaultProxy;
 import dev.muster.tests.servers.Names;

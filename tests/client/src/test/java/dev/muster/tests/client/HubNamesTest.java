@@ -12,7 +12,7 @@ import dev.muster.discovery.Lease;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.View;
 import dev.muster.discovery.Withdrawal;
-import dev.muster.discovery.internal.Tls;
+import dev.muster.discovery.internal.security.Tls;
 import dev.muster.hub.client.HubClient;
 import dev.muster.tests.servers.Certificates;
 import dev.muster.tests.servers.FaultProxy;

@@ -4,7 +4,7 @@ import static dev.muster.tests.fuzz.Target.require;
 import static dev.muster.tests.fuzz.Target.requireSame;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.StreamHandle;
 import dev.muster.node.WorkerAddress;

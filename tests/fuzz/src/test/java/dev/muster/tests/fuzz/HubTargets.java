@@ -4,7 +4,7 @@ import static dev.muster.tests.fuzz.Samples.ID;
 import static dev.muster.tests.fuzz.Target.fixture;
 
 import dev.muster.discovery.Withdrawal;
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Attempt;

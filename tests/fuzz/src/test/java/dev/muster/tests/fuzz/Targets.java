@@ -3,7 +3,7 @@ package dev.muster.tests.fuzz;
 import dev.muster.discovery.ContractTargets;
 import dev.muster.discovery.consul.internal.ConsulTargets;
 import dev.muster.discovery.etcd.internal.EtcdTargets;
-import dev.muster.discovery.internal.FileTargets;
+import dev.muster.discovery.internal.security.FileTargets;
 import dev.muster.hub.client.internal.ClientTargets;
 import dev.muster.hub.etcd.internal.StoreTargets;
 import dev.muster.node.grpc.internal.GrpcTargets;

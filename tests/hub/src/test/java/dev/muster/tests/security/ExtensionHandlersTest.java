@@ -3,7 +3,7 @@ package dev.muster.tests.security;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.muster.discovery.internal.Tls;
+import dev.muster.discovery.internal.security.Tls;
 import dev.muster.hub.server.Hub;
 import dev.muster.hub.server.HubStartException;
 import dev.muster.node.Messenger;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Tls;
+import dev.muster.discovery.internal.security.Tls;
 import dev.muster.tests.servers.Certificates;
 import java.io.IOException;
 import java.nio.charset.Charset;

@@ -3,7 +3,7 @@ package dev.muster.tests.node;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.muster.discovery.internal.Tls;
+import dev.muster.discovery.internal.security.Tls;
 import dev.muster.node.Codec;
 import dev.muster.node.Message;
 import dev.muster.node.Operation;

@@ -1,6 +1,6 @@
 package dev.muster.tests.node;
 
-import dev.muster.discovery.internal.Tls;
+import dev.muster.discovery.internal.security.Tls;
 import dev.muster.tests.servers.Certificates;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -1,8 +1,8 @@
 package dev.muster.tests.torture;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Durations;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Durations;
+import dev.muster.discovery.internal.text.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package dev.muster.tests.torture;
 
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,6 +1,6 @@
 package dev.muster.tests.torture;
 
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;

@@ -1,6 +1,6 @@
 package dev.muster.tests.torture;
 
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.tests.torture.history.Event;
 import dev.muster.tests.torture.history.History;
 import dev.muster.tests.torture.history.Kind;

@@ -6,17 +6,17 @@ import static java.util.Objects.requireNonNullElse;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.RegistryException;
-import dev.muster.discovery.internal.AccessDenied;
-import dev.muster.discovery.internal.AddressRotation;
-import dev.muster.discovery.internal.Backend;
-import dev.muster.discovery.internal.Backoff;
-import dev.muster.discovery.internal.HttpDialer;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.ServerAddress;
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
-import dev.muster.discovery.internal.Turnstile;
+import dev.muster.discovery.internal.backend.AccessDenied;
+import dev.muster.discovery.internal.backend.Backend;
+import dev.muster.discovery.internal.concurrent.Backoff;
+import dev.muster.discovery.internal.concurrent.RequestLimiter;
+import dev.muster.discovery.internal.concurrent.Tasks;
+import dev.muster.discovery.internal.http.AddressRotation;
+import dev.muster.discovery.internal.http.HttpDialer;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.net.ServerAddress;
+import dev.muster.discovery.internal.text.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.http.HttpHeaders;
@@ -46,8 +46,8 @@ final class Agent {
     private final Supplier<String> token;
     private final Duration timeout;
     private final WatchSlots slots;
-    private final Turnstile reads;
-    private final Turnstile writes;
+    private final RequestLimiter reads;
+    private final RequestLimiter writes;
 
     /**
      * Leases have a pool of their own. An agent goes on counting a blocking query's connection until its wait is over, so a
@@ -98,8 +98,8 @@ final class Agent {
         this.timeout = timeout;
         this.slots = slots;
         String behind = "Consul at " + address.address() + " has yet to answer earlier requests";
-        this.reads = new Turnstile(MAX_READS, behind);
-        this.writes = new Turnstile(MAX_WRITES, behind);
+        this.reads = new RequestLimiter(MAX_READS, behind);
+        this.writes = new RequestLimiter(MAX_WRITES, behind);
     }
 
     /** The token that requests carry now; empty for none. */
@@ -142,7 +142,7 @@ final class Agent {
         }
     }
 
-    private Answer inTurn(Turnstile turns, Function<ServerAddress, Answer> exchange) {
+    private Answer inTurn(RequestLimiter turns, Function<ServerAddress, Answer> exchange) {
         return turns.pass(timeout.multipliedBy(4), () -> {
             try {
                 return atAnyAddress(exchange);

@@ -1,8 +1,8 @@
 package dev.muster.discovery.consul.internal;
 
-import dev.muster.discovery.internal.AddressRotation;
-import dev.muster.discovery.internal.ServerAddress;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Tasks;
+import dev.muster.discovery.internal.http.AddressRotation;
+import dev.muster.discovery.internal.net.ServerAddress;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 

@@ -1,8 +1,8 @@
 package dev.muster.discovery.consul.internal;
 
 import dev.muster.discovery.Lease;
-import dev.muster.discovery.internal.Recent;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.registry.LruMaps;
+import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,7 +13,7 @@ final class AgentServices {
 
     private final Agent agent;
     private final Duration reapAfter;
-    private final Map<ServiceId, Registered> registered = Recent.map(MAX_LEASES);
+    private final Map<ServiceId, Registered> registered = LruMaps.map(MAX_LEASES);
 
     /** What the agent was last given for a lease, and under which ACL token. */
     private record Registered(Lease lease, String aclToken) {}

@@ -3,12 +3,12 @@ package dev.muster.discovery.consul.internal;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Update;
-import dev.muster.discovery.internal.Era;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Recent;
-import dev.muster.discovery.internal.Text;
-import dev.muster.discovery.internal.Unreadable;
+import dev.muster.discovery.internal.backend.RollbackDetector;
+import dev.muster.discovery.internal.backend.UnreadableEntries;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.registry.LruMaps;
+import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -40,8 +40,8 @@ final class Catalog {
 
     private final Agent agent;
     private final @Nullable String datacenter;
-    private final Map<String, Era> eras = Recent.map(MAX_ERAS);
-    private final Unreadable unreadable = new Unreadable();
+    private final Map<String, RollbackDetector> eras = LruMaps.map(MAX_ERAS);
+    private final UnreadableEntries unreadable = new UnreadableEntries();
     private volatile boolean knownToBeLocal;
 
     record Reading(long index, Update update) {}
@@ -78,8 +78,8 @@ final class Catalog {
     }
 
     private Reading read(String service, Supplier<Agent.Answer> request) {
-        Era era = eras.computeIfAbsent(service, name -> new Era());
-        Era.Mark mark = era.mark();
+        RollbackDetector era = eras.computeIfAbsent(service, name -> new RollbackDetector());
+        RollbackDetector.Mark mark = era.mark();
         Agent.Answer answer = request.get().ok();
         if (index(answer) < mark.highest()) {
             // A server that is behind looks like one that was restored from a snapshot.

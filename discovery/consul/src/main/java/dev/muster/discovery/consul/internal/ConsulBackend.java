@@ -5,11 +5,11 @@ import dev.muster.discovery.Lease;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Update;
-import dev.muster.discovery.internal.AccessDenied;
-import dev.muster.discovery.internal.Backend;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Recent;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.backend.AccessDenied;
+import dev.muster.discovery.internal.backend.Backend;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.registry.LruMaps;
+import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -29,13 +29,13 @@ final class ConsulBackend implements Backend {
     private final AgentServices local;
     private final Catalog catalog;
     private final ConsulWatch watch;
-    private final Map<ServiceId, Deadline> nextLookAbroad = Recent.map(AgentServices.MAX_LEASES);
+    private final Map<ServiceId, Deadline> nextLookAbroad = LruMaps.map(AgentServices.MAX_LEASES);
 
     /**
      * By {@link ServiceId#stem}, a lease that the agent did not have at its renewal. The catalog may still list it, as when
      * the URI's name now leads to another agent.
      */
-    private final Map<String, ServiceId> orphans = Recent.map(AgentServices.MAX_LEASES);
+    private final Map<String, ServiceId> orphans = LruMaps.map(AgentServices.MAX_LEASES);
 
     ConsulBackend(Agent agent, Catalog catalog, ConsulWatch watch, Duration reapAfter) {
         this.agent = agent;

@@ -2,8 +2,8 @@ package dev.muster.discovery.consul.internal;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Lease;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

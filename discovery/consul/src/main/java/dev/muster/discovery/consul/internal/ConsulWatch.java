@@ -2,8 +2,8 @@ package dev.muster.discovery.consul.internal;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.muster.discovery.internal.Backend;
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.backend.Backend;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import java.time.Duration;
 import java.util.Optional;
 

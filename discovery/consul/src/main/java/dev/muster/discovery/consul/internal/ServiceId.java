@@ -2,7 +2,7 @@ package dev.muster.discovery.consul.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.UUID;

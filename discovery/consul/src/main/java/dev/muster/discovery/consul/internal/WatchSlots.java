@@ -1,7 +1,7 @@
 package dev.muster.discovery.consul.internal;
 
 import dev.muster.discovery.RegistryException;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Tasks;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Optional;

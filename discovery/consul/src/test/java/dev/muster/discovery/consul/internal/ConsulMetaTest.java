@@ -3,8 +3,8 @@ package dev.muster.discovery.consul.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

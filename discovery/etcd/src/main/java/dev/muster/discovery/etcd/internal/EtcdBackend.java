@@ -7,9 +7,9 @@ import dev.muster.discovery.Lease;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Update;
-import dev.muster.discovery.internal.Backend;
-import dev.muster.discovery.internal.Era;
-import dev.muster.discovery.internal.Unreadable;
+import dev.muster.discovery.internal.backend.Backend;
+import dev.muster.discovery.internal.backend.RollbackDetector;
+import dev.muster.discovery.internal.backend.UnreadableEntries;
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.KeyValue;
 import io.etcd.jetcd.kv.TxnResponse;
@@ -31,8 +31,8 @@ public final class EtcdBackend implements Backend {
     private final Etcd etcd;
     private final WatchConnections connections;
     private final String prefix;
-    private final Era era = new Era();
-    private final Unreadable unreadable = new Unreadable();
+    private final RollbackDetector era = new RollbackDetector();
+    private final UnreadableEntries unreadable = new UnreadableEntries();
 
     public EtcdBackend(Etcd etcd, String prefix) {
         this.etcd = etcd;
@@ -152,12 +152,12 @@ public final class EtcdBackend implements Backend {
     private final class Mirror {
         private final String service;
         private final Map<String, Endpoint> endpoints = new HashMap<>();
-        private final Era.Stamp stamp;
+        private final RollbackDetector.Stamp stamp;
         private long revision;
 
         Mirror(Etcd connection, String service) {
             this.service = service;
-            Era.Mark mark = era.mark();
+            RollbackDetector.Mark mark = era.mark();
             Etcd.Listing listing = connection.list(folder(service));
             revision = listing.revision();
             stamp = era.saw(mark, Long.toHexString(listing.clusterId()), revision);

@@ -1,7 +1,7 @@
 package dev.muster.discovery.etcd.internal;
 
 import dev.muster.discovery.RegistryException;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import io.etcd.jetcd.common.exception.CompactedException;
 import io.grpc.Status;
 import java.util.List;

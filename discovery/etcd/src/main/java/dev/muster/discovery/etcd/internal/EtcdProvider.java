@@ -1,7 +1,7 @@
 package dev.muster.discovery.etcd.internal;
 
 import dev.muster.discovery.Registry;
-import dev.muster.discovery.internal.BackendRegistry;
+import dev.muster.discovery.internal.backend.BackendRegistry;
 import dev.muster.discovery.spi.RegistryProvider;
 import dev.muster.discovery.spi.RegistryUri;
 import java.util.Set;

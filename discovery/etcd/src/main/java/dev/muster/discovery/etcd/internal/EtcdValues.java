@@ -1,8 +1,8 @@
 package dev.muster.discovery.etcd.internal;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
 import io.etcd.jetcd.ByteSequence;
 import java.util.Map;
 import java.util.function.Function;

@@ -1,6 +1,6 @@
 package dev.muster.discovery.etcd.internal;
 
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import io.etcd.jetcd.Client;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;

@@ -1,8 +1,8 @@
 package dev.muster.discovery.etcd.internal;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.ServerAddress;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Tasks;
+import dev.muster.discovery.internal.net.ServerAddress;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

@@ -2,8 +2,8 @@ package dev.muster.discovery.etcd.internal;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.muster.discovery.internal.Monitor;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.discovery.internal.text.Text;
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.Watch;
 import io.etcd.jetcd.options.WatchOption;

@@ -1,7 +1,7 @@
 package dev.muster.discovery.etcd.internal;
 
-import dev.muster.discovery.internal.Monitor;
-import dev.muster.discovery.internal.RegistryClosed;
+import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.discovery.internal.registry.RegistryClosed;
 import java.util.LinkedHashMap;
 import java.util.Map;
 

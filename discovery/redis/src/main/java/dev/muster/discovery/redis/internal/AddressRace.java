@@ -1,9 +1,9 @@
 package dev.muster.discovery.redis.internal;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Monitor;
-import dev.muster.discovery.internal.ServerAddress;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.discovery.internal.concurrent.Tasks;
+import dev.muster.discovery.internal.net.ServerAddress;
 import io.lettuce.core.RedisConnectionException;
 import java.time.Duration;
 import java.util.ArrayList;

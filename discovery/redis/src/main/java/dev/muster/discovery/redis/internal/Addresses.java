@@ -1,9 +1,9 @@
 package dev.muster.discovery.redis.internal;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.ServerAddress;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Tasks;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.net.ServerAddress;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.resource.ClientResources;

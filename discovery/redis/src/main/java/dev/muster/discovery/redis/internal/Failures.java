@@ -1,6 +1,6 @@
 package dev.muster.discovery.redis.internal;
 
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisException;
 import java.util.regex.Pattern;

@@ -1,8 +1,8 @@
 package dev.muster.discovery.redis.internal;
 
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.ServerAddress;
-import dev.muster.discovery.internal.UriOptions;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.net.ServerAddress;
+import dev.muster.discovery.internal.provider.UriOptions;
 import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;

@@ -1,6 +1,6 @@
 package dev.muster.discovery.redis.internal;
 
-import dev.muster.discovery.internal.ServerAddress;
+import dev.muster.discovery.internal.net.ServerAddress;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisConnectionException;

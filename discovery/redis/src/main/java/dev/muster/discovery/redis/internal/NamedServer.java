@@ -3,7 +3,7 @@ package dev.muster.discovery.redis.internal;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.ServerAddress;
+import dev.muster.discovery.internal.net.ServerAddress;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisURI;

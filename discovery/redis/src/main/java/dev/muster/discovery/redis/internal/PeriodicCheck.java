@@ -1,7 +1,7 @@
 package dev.muster.discovery.redis.internal;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Tasks;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicReference;
 import org.slf4j.Logger;

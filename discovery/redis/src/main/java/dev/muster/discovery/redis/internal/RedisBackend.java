@@ -8,12 +8,12 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Lease;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.Update;
-import dev.muster.discovery.internal.Backend;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Era;
-import dev.muster.discovery.internal.Recent;
-import dev.muster.discovery.internal.Text;
-import dev.muster.discovery.internal.Unreadable;
+import dev.muster.discovery.internal.backend.Backend;
+import dev.muster.discovery.internal.backend.RollbackDetector;
+import dev.muster.discovery.internal.backend.UnreadableEntries;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.registry.LruMaps;
+import dev.muster.discovery.internal.text.Text;
 import io.lettuce.core.KeyScanCursor;
 import io.lettuce.core.RedisNoScriptException;
 import io.lettuce.core.ScanArgs;
@@ -54,9 +54,9 @@ public final class RedisBackend implements Backend {
     private final String prefix;
     private final Duration poll;
     private final Hints hints;
-    private final Map<String, Era> eras = Recent.map(MAX_ERAS);
-    private final Map<String, Deadline> nextReadDue = Recent.map(MAX_ERAS);
-    private final Unreadable unreadable = new Unreadable();
+    private final Map<String, RollbackDetector> eras = LruMaps.map(MAX_ERAS);
+    private final Map<String, Deadline> nextReadDue = LruMaps.map(MAX_ERAS);
+    private final UnreadableEntries unreadable = new UnreadableEntries();
 
     /** A service as it was read, with the generation and the revision as Redis has them. */
     private record Reading(int session, String master, String generation, long revision, Update update) {}
@@ -134,13 +134,13 @@ public final class RedisBackend implements Backend {
         return read(service, null).update();
     }
 
-    private Era era(String service) {
-        return eras.computeIfAbsent(service, name -> new Era());
+    private RollbackDetector era(String service) {
+        return eras.computeIfAbsent(service, name -> new RollbackDetector());
     }
 
     private Reading read(String service, @Nullable Reading known) {
-        Era era = era(service);
-        Era.Mark mark = era.mark();
+        RollbackDetector era = era(service);
+        RollbackDetector.Mark mark = era.mark();
         int session = redis.sessionNumber();
         List<Object> answer = run(
                 service,

@@ -1,7 +1,7 @@
 package dev.muster.discovery.redis.internal;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.ServerAddress;
+import dev.muster.discovery.internal.net.ServerAddress;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.RedisClusterClient;

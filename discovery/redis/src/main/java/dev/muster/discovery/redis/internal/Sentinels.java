@@ -1,8 +1,8 @@
 package dev.muster.discovery.redis.internal;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.ServerAddress;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.net.ServerAddress;
+import dev.muster.discovery.internal.text.Text;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;

@@ -2,9 +2,9 @@ package dev.muster.hub.client.internal;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.RegistryException;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.ServerAddress;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.net.ServerAddress;
+import dev.muster.discovery.internal.text.Text;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.muster.hub.client.internal;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.client.ExtensionClient;
 import dev.muster.hub.protocol.internal.Wire;
 import java.util.regex.Pattern;

@@ -2,8 +2,8 @@ package dev.muster.hub.client.internal;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Tls;
-import dev.muster.discovery.internal.UriOptions;
+import dev.muster.discovery.internal.provider.UriOptions;
+import dev.muster.discovery.internal.security.Tls;
 import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.hub.protocol.internal.Wire;
 import java.nio.file.Path;

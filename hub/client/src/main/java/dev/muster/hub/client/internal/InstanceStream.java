@@ -2,7 +2,7 @@ package dev.muster.hub.client.internal;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.RegistryException;
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.hub.client.InstanceWatcher;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.node.InstanceId;

@@ -1,10 +1,10 @@
 package dev.muster.hub.client.internal;
 
 import dev.muster.discovery.RegistryException;
-import dev.muster.discovery.internal.Backoff;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Monitor;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Backoff;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;
 import java.util.function.Supplier;
 import org.slf4j.Logger;

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.RegistryException;
-import dev.muster.discovery.internal.AddressRotation;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.RegistryClosed;
-import dev.muster.discovery.internal.Restarts;
-import dev.muster.discovery.internal.ServerAddress;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.http.AddressRotation;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.net.ServerAddress;
+import dev.muster.discovery.internal.registry.RegistryClosed;
+import dev.muster.discovery.internal.registry.RestartListeners;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Attempt;
 import dev.muster.hub.protocol.internal.HubInfoBody;
@@ -43,7 +43,7 @@ public final class Link {
     private final Duration timeout;
     private final AtomicLong attempts = new AtomicLong();
     private final Set<EventSource> streams = ConcurrentHashMap.newKeySet();
-    private final Restarts restarts = new Restarts();
+    private final RestartListeners restarts = new RestartListeners();
     private final AtomicLong answers = new AtomicLong();
     private final AddressRotation addresses;
     private volatile @Nullable Control control;
@@ -60,7 +60,7 @@ public final class Link {
         this.timeout = http.timeout();
     }
 
-    public Restarts restarts() {
+    public RestartListeners restarts() {
         return restarts;
     }
 

@@ -1,7 +1,7 @@
 package dev.muster.hub.client.internal;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Feed;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.registry.Feed;
 import dev.muster.hub.protocol.internal.SessionBody;
 import java.time.Duration;
 import java.util.ArrayDeque;

@@ -1,7 +1,7 @@
 package dev.muster.hub.client.internal;
 
 import dev.muster.discovery.RegistryException;
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Attempt;

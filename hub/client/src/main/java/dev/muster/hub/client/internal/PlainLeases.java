@@ -9,12 +9,12 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.Registrar;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Withdrawal;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.Recent;
-import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.Text;
-import dev.muster.discovery.internal.Turnstile;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.RequestLimiter;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.registry.LruMaps;
+import dev.muster.discovery.internal.registry.Rules;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.EndpointBody;
@@ -48,14 +48,14 @@ public final class PlainLeases implements Registrar {
      * Thousands of Holds that return together share a few connections, where each would otherwise open its own and give up
      * on it before the hub had got round to it.
      */
-    private final Turnstile turnstile = new Turnstile(
+    private final RequestLimiter turnstile = new RequestLimiter(
             MAX_IN_FLIGHT, "the hub has yet to answer " + MAX_IN_FLIGHT + " earlier requests of this client");
 
     /** By service and id, the key of a write that got no answer. The next write uses it, to know that entry as its own. */
-    private final Map<String, UUID> unanswered = Recent.map(MAX_REMEMBERED);
+    private final Map<String, UUID> unanswered = LruMaps.map(MAX_REMEMBERED);
 
     /** By a lease's token, its handle since a restarted hub gave it a new credential. */
-    private final Map<String, Handle> recovered = Recent.map(MAX_REMEMBERED);
+    private final Map<String, Handle> recovered = LruMaps.map(MAX_REMEMBERED);
 
     /** What a lease's token holds. */
     private record Handle(InstanceId instance, UUID credential, UUID key, UUID hubId) {

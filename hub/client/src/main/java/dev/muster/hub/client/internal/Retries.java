@@ -1,8 +1,8 @@
 package dev.muster.hub.client.internal;
 
 import dev.muster.discovery.RegistryException;
-import dev.muster.discovery.internal.Backoff;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Backoff;
+import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package dev.muster.hub.client.internal;
 
 import dev.muster.discovery.Withdrawal;
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import java.time.Duration;
 import java.util.function.Supplier;
 

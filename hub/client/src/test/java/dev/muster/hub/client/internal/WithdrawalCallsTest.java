@@ -2,7 +2,7 @@ package dev.muster.hub.client.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 

@@ -2,8 +2,8 @@ package dev.muster.hub.etcd.internal;
 
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.etcd.internal.EtcdFailure;
-import dev.muster.discovery.internal.Backoff;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Backoff;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.server.internal.store.EntryTable;
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.StoreException;

@@ -3,7 +3,7 @@ package dev.muster.hub.etcd.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.discovery.etcd.internal.Etcd;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.InstanceId;
 import io.etcd.jetcd.ByteSequence;
 import java.util.UUID;

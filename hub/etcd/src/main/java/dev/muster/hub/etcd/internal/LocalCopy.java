@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.etcd.internal.Etcd;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.server.internal.store.EntryTable;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreRecord;

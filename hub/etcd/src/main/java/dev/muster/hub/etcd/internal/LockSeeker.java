@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.etcd.internal.Etcd;
 import dev.muster.discovery.etcd.internal.Ops;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.KeyValue;
 import io.etcd.jetcd.kv.GetResponse;

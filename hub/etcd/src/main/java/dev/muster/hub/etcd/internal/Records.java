@@ -1,10 +1,10 @@
 package dev.muster.hub.etcd.internal;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.DiscoveryJson;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.json.DiscoveryJson;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.node.PeerInfo;

@@ -1,7 +1,7 @@
 package dev.muster.hub.etcd.internal;
 
 import dev.muster.discovery.etcd.internal.EtcdUri;
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.spi.RegistryUri;
 import java.time.Duration;
 

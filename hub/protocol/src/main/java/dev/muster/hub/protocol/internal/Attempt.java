@@ -1,6 +1,6 @@
 package dev.muster.hub.protocol.internal;
 
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.node.internal.Uuids;
 import java.util.Map;
 import java.util.UUID;

@@ -2,8 +2,8 @@ package dev.muster.hub.protocol.internal;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Lease;
-import dev.muster.discovery.internal.DiscoveryJson;
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.DiscoveryJson;
+import dev.muster.discovery.internal.json.JsonValue;
 import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

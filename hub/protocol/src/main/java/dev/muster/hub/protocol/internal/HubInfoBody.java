@@ -1,7 +1,7 @@
 package dev.muster.hub.protocol.internal;
 
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.hub.protocol.HubInfo;
 import dev.muster.node.InstanceId;
 import dev.muster.node.internal.Peers;

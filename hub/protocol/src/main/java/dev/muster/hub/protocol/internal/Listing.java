@@ -2,9 +2,9 @@ package dev.muster.hub.protocol.internal;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.node.internal.Peers;
 import java.util.Map;
 import java.util.TreeMap;

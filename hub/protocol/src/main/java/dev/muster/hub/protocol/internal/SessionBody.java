@@ -1,8 +1,8 @@
 package dev.muster.hub.protocol.internal;
 
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.registry.Rules;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.muster.hub.protocol.internal;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.SecretFiles;
+import dev.muster.discovery.internal.security.SecretFiles;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import java.nio.file.Path;

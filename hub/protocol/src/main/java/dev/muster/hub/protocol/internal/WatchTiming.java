@@ -1,6 +1,6 @@
 package dev.muster.hub.protocol.internal;
 
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import java.time.Duration;
 
 /** How soon a caller notices that its hub has gone, and comes back. The client keeps to it, and a new hub counts on it. */

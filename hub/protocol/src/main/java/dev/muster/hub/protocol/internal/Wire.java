@@ -1,7 +1,7 @@
 package dev.muster.hub.protocol.internal;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import java.util.Iterator;
 import java.util.List;
 import java.util.regex.Pattern;

@@ -1,8 +1,8 @@
 package dev.muster.hub.protocol.internal;
 
 import dev.muster.discovery.Withdrawal;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

@@ -2,7 +2,7 @@ package dev.muster.hub.server.internal;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.MonotonicClock;
-import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.hub.server.Bundle;
 import dev.muster.hub.server.Extension;
 import dev.muster.hub.server.internal.access.Access;

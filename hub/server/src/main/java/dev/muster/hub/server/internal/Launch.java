@@ -3,8 +3,8 @@ package dev.muster.hub.server.internal;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Tasks;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.hub.server.HubStartException;
 import dev.muster.hub.server.internal.config.Setting;

@@ -1,7 +1,7 @@
 package dev.muster.hub.server.internal;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Monitor;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.directory.Directory;

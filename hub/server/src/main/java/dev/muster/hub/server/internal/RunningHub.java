@@ -2,8 +2,8 @@ package dev.muster.hub.server.internal;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.hub.server.internal.config.Bind;
 import dev.muster.hub.server.internal.config.Binds;
 import dev.muster.hub.server.internal.config.Setting;

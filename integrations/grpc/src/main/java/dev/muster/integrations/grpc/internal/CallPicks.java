@@ -2,7 +2,7 @@ package dev.muster.integrations.grpc.internal;
 
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.Pick;
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import io.grpc.ClientStreamTracer;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor.MethodType;

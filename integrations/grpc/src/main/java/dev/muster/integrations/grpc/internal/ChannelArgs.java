@@ -1,7 +1,7 @@
 package dev.muster.integrations.grpc.internal;
 
 import dev.muster.discovery.Discovery;
-import dev.muster.discovery.internal.LibraryVersion;
+import dev.muster.discovery.internal.provider.LibraryVersion;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.NameResolver;
 import java.util.Optional;

@@ -1,8 +1,8 @@
 package dev.muster.integrations.grpc.internal;
 
 import dev.muster.discovery.Registry;
-import dev.muster.discovery.internal.Monitor;
-import dev.muster.discovery.internal.UriOptions;
+import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.discovery.internal.provider.UriOptions;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;

@@ -3,8 +3,8 @@ package dev.muster.integrations.grpc.internal;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.text.Text;
 import io.grpc.NameResolver;
 import io.grpc.SynchronizationContext;
 import java.net.InetAddress;

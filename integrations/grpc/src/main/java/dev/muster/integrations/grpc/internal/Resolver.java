@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.muster.discovery.Discovery;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.View;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import io.grpc.Attributes;
 import io.grpc.EquivalentAddressGroup;
 import io.grpc.NameResolver;

@@ -1,9 +1,9 @@
 package dev.muster.integrations.grpc.internal;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.LibraryVersion;
-import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.provider.LibraryVersion;
+import dev.muster.discovery.internal.registry.Rules;
+import dev.muster.discovery.internal.text.Text;
 import io.grpc.NameResolver;
 import io.grpc.NameResolverProvider;
 import io.grpc.NameResolverRegistry;

@@ -3,7 +3,7 @@ package dev.muster.integrations.spring.internal;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Pick;
 import dev.muster.discovery.Selection;
-import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.concurrent.Monitor;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;

@@ -2,7 +2,7 @@ package dev.muster.integrations.spring.internal;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.net.Hosts;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

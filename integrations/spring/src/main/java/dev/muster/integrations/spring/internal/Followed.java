@@ -6,7 +6,7 @@ import dev.muster.discovery.Pick;
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.Selection;
 import dev.muster.discovery.View;
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,7 @@ package dev.muster.integrations.spring.internal;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Selection;
-import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.net.Hosts;
 import java.net.URI;
 import java.net.UnknownHostException;
 import java.util.AbstractMap;

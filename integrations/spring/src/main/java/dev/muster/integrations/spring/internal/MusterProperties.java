@@ -1,8 +1,8 @@
 package dev.muster.integrations.spring.internal;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.UriOptions;
+import dev.muster.discovery.internal.provider.UriOptions;
+import dev.muster.discovery.internal.registry.Rules;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.registry.Rules;
 import java.net.InetAddress;
 import java.util.HashMap;
 import java.util.Map;

@@ -2,7 +2,7 @@ package dev.muster.integrations.spring.internal;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.UnboundConfigurationPropertiesException;

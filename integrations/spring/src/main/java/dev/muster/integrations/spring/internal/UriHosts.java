@@ -1,6 +1,6 @@
 package dev.muster.integrations.spring.internal;
 
-import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.net.Hosts;
 import java.net.InetAddress;
 import java.net.URI;
 import java.net.UnknownHostException;

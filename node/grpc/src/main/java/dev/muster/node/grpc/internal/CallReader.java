@@ -1,7 +1,7 @@
 package dev.muster.node.grpc.internal;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Monitor;
 import dev.muster.node.runtime.internal.stream.StreamFrames;
 import dev.muster.node.spi.StreamTransport;
 import io.grpc.Metadata;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Loops;
 import dev.muster.node.runtime.internal.transport.Outboxes;

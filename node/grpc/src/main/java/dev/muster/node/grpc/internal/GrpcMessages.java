@@ -2,7 +2,7 @@ package dev.muster.node.grpc.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.runtime.internal.transport.Intake;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Outboxes;

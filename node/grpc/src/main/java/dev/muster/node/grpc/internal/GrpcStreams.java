@@ -4,8 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.runtime.internal.transport.Dialler;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Outboxes;
@@ -55,7 +54,7 @@ public final class GrpcStreams implements StreamTransport {
                 long anchor = Long.parseUnsignedLong(requireNonNullElse(headers.get(ANCHOR), ""));
                 long session = Long.parseUnsignedLong(requireNonNullElse(headers.get(SESSION), ""));
                 call.sendHeaders(new Metadata());
-                Tasks.start("muster-stream-reader", () -> acceptor.accept(anchor, session, reader));
+                Thread.ofVirtual().name("muster-stream-reader").start(() -> acceptor.accept(anchor, session, reader));
             } catch (NumberFormatException e) {
                 call.close(
                         Status.INVALID_ARGUMENT.withDescription("x-anchor-id and x-session-id must be numbers"),

@@ -1,6 +1,6 @@
 package dev.muster.node.grpc.internal;
 
-import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.concurrent.Monitor;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import io.grpc.Metadata;

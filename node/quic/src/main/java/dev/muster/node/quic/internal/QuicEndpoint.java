@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.ServerAddress;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.net.ServerAddress;
 import dev.muster.node.internal.ListenAddress;
 import dev.muster.node.internal.QuicEntry;
 import dev.muster.node.runtime.internal.socket.FrameReader;

@@ -3,8 +3,7 @@ package dev.muster.node.runtime.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.CallException.Outcome;
 import dev.muster.node.runtime.internal.rendezvous.LargeBodies;
 import dev.muster.node.runtime.internal.rendezvous.Parcel;
@@ -166,7 +165,7 @@ final class Call implements Transport.Outgoing {
                 succeed(reply.payload());
             } else if (!pullingReply) {
                 pullingReply = true;
-                Tasks.start("muster-pull", () -> pullReply(stagedReply));
+                Thread.ofVirtual().name("muster-pull").start(() -> pullReply(stagedReply));
             }
             return;
         }

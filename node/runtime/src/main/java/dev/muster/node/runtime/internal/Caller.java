@@ -2,9 +2,9 @@ package dev.muster.node.runtime.internal;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.registry.Rules;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.CallException;
 import dev.muster.node.CallException.Outcome;
 import dev.muster.node.Operation;

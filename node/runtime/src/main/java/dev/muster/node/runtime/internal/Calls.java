@@ -1,6 +1,5 @@
 package dev.muster.node.runtime.internal;
 
-import dev.muster.discovery.internal.Tasks;
 import dev.muster.node.runtime.internal.rendezvous.Parcel;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
@@ -63,7 +62,7 @@ final class Calls {
         } else if (reply != null && reply.requester() == self) {
             String staged = Headers.stagedReply(frame);
             if (staged != null && declining.tryAcquire()) {
-                Tasks.start("muster-decline", () -> {
+                Thread.ofVirtual().name("muster-decline").start(() -> {
                     node.largeBodies().decline(staged);
                     declining.release();
                 });

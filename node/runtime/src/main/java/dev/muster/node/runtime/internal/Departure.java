@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.Withdrawal;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.AdmissionGate;
 import dev.muster.node.runtime.ShutdownReport;

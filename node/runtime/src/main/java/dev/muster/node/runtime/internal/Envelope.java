@@ -3,8 +3,8 @@ package dev.muster.node.runtime.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.discovery.MonotonicClock;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.CallException;
 import dev.muster.node.DataHandle;
 import dev.muster.node.internal.HeaderMap;

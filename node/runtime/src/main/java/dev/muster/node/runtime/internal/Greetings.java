@@ -2,9 +2,9 @@ package dev.muster.node.runtime.internal;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.CallException;
 import dev.muster.node.Dispatch;
 import dev.muster.node.PeerInfo;

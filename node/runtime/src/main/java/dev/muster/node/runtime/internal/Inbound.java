@@ -1,9 +1,8 @@
 package dev.muster.node.runtime.internal;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.LogThrottle;
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.LogThrottle;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.Dispatch;
 import dev.muster.node.Handler;
 import dev.muster.node.Operation;
@@ -220,10 +219,10 @@ public final class Inbound {
 
     private static void dispatch(Served served, Work work) {
         switch (served.dispatch().mode()) {
-            case VIRTUAL_THREAD -> Tasks.start("muster-handler", work);
+            case VIRTUAL_THREAD -> Thread.ofVirtual().name("muster-handler").start(work);
             case INLINE -> {
                 if (work.mustFetch()) {
-                    Tasks.start("muster-handler", work);
+                    Thread.ofVirtual().name("muster-handler").start(work);
                 } else {
                     work.run();
                 }

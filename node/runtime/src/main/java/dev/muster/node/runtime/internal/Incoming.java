@@ -1,8 +1,8 @@
 package dev.muster.node.runtime.internal;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.node.Codec;
 import dev.muster.node.Message;
 import dev.muster.node.WorkerId;

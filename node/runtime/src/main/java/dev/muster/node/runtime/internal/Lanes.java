@@ -2,8 +2,7 @@ package dev.muster.node.runtime.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.internal.Monitor;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Monitor;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -24,7 +23,7 @@ final class Lanes {
             Deque<Work> lane = lanes.get(key);
             if (lane == null) {
                 lanes.put(key, new ArrayDeque<>());
-                Tasks.start("muster-lane", () -> runFrom(work, key));
+                Thread.ofVirtual().name("muster-lane").start(() -> runFrom(work, key));
             } else if (lane.size() < capacity || work.holdBack("the handler's lane is full")) {
                 lane.add(work);
             }

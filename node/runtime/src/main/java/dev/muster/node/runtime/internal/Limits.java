@@ -1,6 +1,6 @@
 package dev.muster.node.runtime.internal;
 
-import dev.muster.discovery.internal.OpenFiles;
+import dev.muster.discovery.internal.net.OpenFiles;
 import dev.muster.node.spi.Frame;
 
 /** A node's bounds, as its builder documents them. By default, half of the open files are left for the replies' connections. */

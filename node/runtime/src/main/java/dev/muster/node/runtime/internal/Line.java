@@ -1,6 +1,6 @@
 package dev.muster.node.runtime.internal;
 
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
 import java.time.Duration;

@@ -2,7 +2,6 @@ package dev.muster.node.runtime.internal;
 
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.View;
-import dev.muster.discovery.internal.Tasks;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -47,7 +46,7 @@ final class LoadingQueue {
                 queue.add(call);
                 if (!draining) {
                     draining = true;
-                    Tasks.start("muster-first-calls", this::drain);
+                    Thread.ofVirtual().name("muster-first-calls").start(this::drain);
                 }
                 return true;
             }

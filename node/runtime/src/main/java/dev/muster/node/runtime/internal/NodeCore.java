@@ -1,7 +1,7 @@
 package dev.muster.node.runtime.internal;
 
 import dev.muster.discovery.MonotonicClock;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.CallException;
 import dev.muster.node.Events;
 import dev.muster.node.InstanceId;

@@ -1,6 +1,6 @@
 package dev.muster.node.runtime.internal;
 
-import dev.muster.discovery.internal.LibraryVersion;
+import dev.muster.discovery.internal.provider.LibraryVersion;
 import java.util.List;
 
 /** The libraries of which an application may have pinned a version that is too old for a node. */

@@ -4,9 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.ListedPeer;
@@ -183,7 +182,7 @@ final class Peer {
                     awaitingGreeting.add(call);
                     if (!greeting) {
                         greeting = true;
-                        Tasks.start("muster-greeting", this::greet);
+                        Thread.ofVirtual().name("muster-greeting").start(this::greet);
                     }
                     return;
                 }

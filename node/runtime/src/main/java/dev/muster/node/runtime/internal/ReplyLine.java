@@ -1,7 +1,7 @@
 package dev.muster.node.runtime.internal;
 
 import dev.muster.discovery.MonotonicClock;
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
 import java.time.Duration;

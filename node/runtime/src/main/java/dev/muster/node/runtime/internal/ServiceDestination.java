@@ -2,7 +2,7 @@ package dev.muster.node.runtime.internal;
 
 import dev.muster.discovery.Pick;
 import dev.muster.discovery.Selection;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.CallException;
 import dev.muster.node.CallException.Outcome;
 import dev.muster.node.internal.ListedPeer;

@@ -3,7 +3,7 @@ package dev.muster.node.runtime.internal;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.View;
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.internal.ListedPeer;
 import java.time.Duration;
 import java.util.Map;

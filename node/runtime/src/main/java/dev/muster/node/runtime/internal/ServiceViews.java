@@ -2,9 +2,8 @@ package dev.muster.node.runtime.internal;
 
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.View;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.spi.Membership;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -120,7 +119,7 @@ final class ServiceViews {
             if (known.idleNanos(now) >= IDLE_LIMIT.toNanos()
                     && known.view.status() != View.Status.STALE
                     && retire(known)) {
-                Tasks.start("muster-idle-view", known.view::close);
+                Thread.ofVirtual().name("muster-idle-view").start(known.view::close);
             }
         }
     }

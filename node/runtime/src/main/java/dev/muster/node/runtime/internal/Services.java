@@ -6,8 +6,7 @@ import dev.muster.discovery.Registry;
 import dev.muster.discovery.Selection;
 import dev.muster.discovery.View;
 import dev.muster.discovery.Withdrawal;
-import dev.muster.discovery.internal.Monitor;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Monitor;
 import dev.muster.node.Messenger;
 import dev.muster.node.internal.ListedPeer;
 import dev.muster.node.internal.Peers;
@@ -106,7 +105,8 @@ public final class Services {
             holds.forEach((service, hold) -> leaving.put(
                     service,
                     CompletableFuture.supplyAsync(
-                            () -> hold.withdraw(timeout), task -> Tasks.start("muster-withdrawal", task))));
+                            () -> hold.withdraw(timeout),
+                            task -> Thread.ofVirtual().name("muster-withdrawal").start(task))));
         }
         return CompletableFuture.allOf(leaving.values().toArray(CompletableFuture<?>[]::new))
                 .thenApply(all -> {

@@ -1,7 +1,7 @@
 package dev.muster.node.runtime.internal;
 
 import dev.muster.discovery.MonotonicClock;
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.AdmissionGate;
 import dev.muster.node.runtime.internal.rendezvous.Staging;

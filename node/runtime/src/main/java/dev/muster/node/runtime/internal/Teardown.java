@@ -3,7 +3,7 @@ package dev.muster.node.runtime.internal;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;

@@ -1,7 +1,6 @@
 package dev.muster.node.runtime.internal;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.WorkerId;
 import java.io.IOException;
 import java.time.Duration;
@@ -47,7 +46,7 @@ public final class Vigil {
         void sweep() {
             if (!probing && (due.hasPassed() || node.peers().get(worker).lacksBackChannel())) {
                 probing = true;
-                Tasks.start("muster-vigil", this::probe);
+                Thread.ofVirtual().name("muster-vigil").start(this::probe);
             }
         }
 

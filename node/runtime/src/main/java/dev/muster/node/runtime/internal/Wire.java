@@ -2,11 +2,10 @@ package dev.muster.node.runtime.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.Dispatch;
 import dev.muster.node.InstanceId;
 import dev.muster.node.WorkerId;
@@ -171,7 +170,7 @@ public final class Wire {
             return CompletableFuture.completedFuture(peer);
         }
         CompletableFuture<Peer> found = new CompletableFuture<>();
-        Tasks.start("muster-lookup", () -> {
+        Thread.ofVirtual().name("muster-lookup").start(() -> {
             try {
                 found.complete(node.peers().resolve(worker));
             } catch (IOException | RuntimeException e) {

@@ -3,9 +3,8 @@ package dev.muster.node.runtime.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.internal.LogThrottle;
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.LogThrottle;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.Dispatch;
 import dev.muster.node.RendezvousException;
 import dev.muster.node.WorkerId;
@@ -277,7 +276,7 @@ final class Work implements Runnable, Transport.Outgoing {
             sendTo(peer);
             return;
         }
-        Tasks.start("muster-reply", () -> {
+        Thread.ofVirtual().name("muster-reply").start(() -> {
             try {
                 sendTo(node.peers().resolve(sender()));
             } catch (IOException | RuntimeException e) {

@@ -1,6 +1,6 @@
 package dev.muster.node.ucx.internal;
 
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.runtime.internal.transport.Outbox;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Transport;

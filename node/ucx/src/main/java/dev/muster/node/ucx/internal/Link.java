@@ -1,6 +1,6 @@
 package dev.muster.node.ucx.internal;
 
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;

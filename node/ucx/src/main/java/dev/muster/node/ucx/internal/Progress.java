@@ -1,7 +1,6 @@
 package dev.muster.node.ucx.internal;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.runtime.internal.IoThread;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -78,7 +77,7 @@ final class Progress implements Executor {
         synchronized (bell) {
             toWake = worker;
         }
-        Thread ticker = Tasks.start("muster-ucx-tick", () -> keepTicking(tick));
+        Thread ticker = Thread.ofVirtual().name("muster-ucx-tick").start(() -> keepTicking(tick));
         try {
             for (int idle = 0; !stopped || !tasks.isEmpty(); ) {
                 if (turn(worker)) {

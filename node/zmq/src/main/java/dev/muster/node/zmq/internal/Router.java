@@ -1,6 +1,6 @@
 package dev.muster.node.zmq.internal;
 
-import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;

@@ -2,7 +2,7 @@ package dev.muster.node.zmq.internal;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.runtime.internal.IoThread;
 import java.io.IOException;
 import java.nio.channels.SelectionKey;

@@ -4,8 +4,8 @@ import static dev.muster.tests.fuzz.Target.requireSame;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Lease;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.tests.fuzz.Samples;
 import dev.muster.tests.fuzz.Target;
 import java.util.List;

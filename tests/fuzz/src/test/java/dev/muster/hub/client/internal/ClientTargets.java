@@ -3,8 +3,8 @@ package dev.muster.hub.client.internal;
 import static dev.muster.tests.fuzz.Target.requireSame;
 
 import dev.muster.discovery.Update;
-import dev.muster.discovery.internal.Feed;
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.registry.Feed;
 import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.tests.fuzz.Samples;
 import dev.muster.tests.fuzz.Target;

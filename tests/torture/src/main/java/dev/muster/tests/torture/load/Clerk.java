@@ -2,7 +2,7 @@ package dev.muster.tests.torture.load;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.tests.torture.history.Event;
 import dev.muster.tests.torture.history.History;
 import dev.muster.tests.torture.history.Kind;

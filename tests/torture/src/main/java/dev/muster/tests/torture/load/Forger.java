@@ -1,6 +1,6 @@
 package dev.muster.tests.torture.load;
 
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.tests.torture.history.Event;
 import dev.muster.tests.torture.history.History;
 import dev.muster.tests.torture.history.Kind;

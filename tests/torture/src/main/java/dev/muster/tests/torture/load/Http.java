@@ -2,7 +2,7 @@ package dev.muster.tests.torture.load;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;

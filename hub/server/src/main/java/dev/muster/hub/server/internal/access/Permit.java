@@ -1,6 +1,6 @@
 package dev.muster.hub.server.internal.access;
 
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Wire;

@@ -1,6 +1,6 @@
 package dev.muster.hub.server.internal.callers;
 
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import java.util.List;
 import java.util.stream.Collectors;
 

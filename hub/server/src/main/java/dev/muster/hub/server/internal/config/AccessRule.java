@@ -1,9 +1,9 @@
 package dev.muster.hub.server.internal.config;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Text;
-import dev.muster.discovery.internal.TextFiles;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.text.Text;
+import dev.muster.discovery.internal.text.TextFiles;
 import dev.muster.hub.protocol.internal.Tokens;
 import java.nio.file.Path;
 import java.util.List;

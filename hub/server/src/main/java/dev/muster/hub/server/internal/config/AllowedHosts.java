@@ -1,9 +1,9 @@
 package dev.muster.hub.server.internal.config;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.text.Text;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;

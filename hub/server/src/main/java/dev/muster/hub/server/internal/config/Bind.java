@@ -1,8 +1,8 @@
 package dev.muster.hub.server.internal.config;
 
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Text;
-import dev.muster.discovery.internal.Tls;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.security.Tls;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.server.HubStartException;
 
 /** Where and how one listener listens. */

@@ -1,7 +1,7 @@
 package dev.muster.hub.server.internal.config;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Tls;
+import dev.muster.discovery.internal.security.Tls;
 
 /** The hub's three listeners. */
 public record Binds(Bind open, Bind control, Bind node) {

@@ -1,10 +1,10 @@
 package dev.muster.hub.server.internal.config;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Text;
-import dev.muster.discovery.internal.TextFiles;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.text.Text;
+import dev.muster.discovery.internal.text.TextFiles;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.muster.hub.server.internal.config;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Locale;

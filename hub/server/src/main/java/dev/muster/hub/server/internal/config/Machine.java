@@ -1,6 +1,6 @@
 package dev.muster.hub.server.internal.config;
 
-import dev.muster.discovery.internal.OpenFiles;
+import dev.muster.discovery.internal.net.OpenFiles;
 import java.util.HashMap;
 import java.util.Map;
 

@@ -1,7 +1,7 @@
 package dev.muster.hub.server.internal.config;
 
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.TextFiles;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.text.TextFiles;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.WatchTiming;

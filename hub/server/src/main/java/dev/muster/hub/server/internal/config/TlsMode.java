@@ -1,6 +1,6 @@
 package dev.muster.hub.server.internal.config;
 
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.JsonValue;
 import java.util.Locale;
 
 /** Whether a listener speaks TLS, and what it asks of its clients. */

@@ -1,7 +1,7 @@
 package dev.muster.hub.server.internal.directory;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.internal.http.EventStream;

@@ -1,8 +1,8 @@
 package dev.muster.hub.server.internal.directory;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.DiscoveryJson;
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.DiscoveryJson;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.node.InstanceId;
 
 /** One instance in one service, with its endpoint encoded once for every body and event that will show it. */

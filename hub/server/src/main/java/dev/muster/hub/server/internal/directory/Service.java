@@ -1,7 +1,7 @@
 package dev.muster.hub.server.internal.directory;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.hub.server.internal.registration.PlainIds;
 import dev.muster.node.InstanceId;
 import io.vertx.core.buffer.Buffer;

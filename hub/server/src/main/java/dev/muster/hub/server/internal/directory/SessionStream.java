@@ -2,7 +2,7 @@ package dev.muster.hub.server.internal.directory;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.ErrorBody;
 import dev.muster.hub.server.internal.callers.PendingWithdrawal;

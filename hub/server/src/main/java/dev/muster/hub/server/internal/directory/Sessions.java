@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.Withdrawal;
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.HubStatus;

@@ -1,7 +1,7 @@
 package dev.muster.hub.server.internal.directory;
 
 import dev.muster.discovery.Withdrawal;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import java.util.EnumMap;
 import java.util.Map;
 import org.slf4j.Logger;

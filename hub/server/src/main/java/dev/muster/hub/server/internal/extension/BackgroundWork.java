@@ -2,7 +2,7 @@ package dev.muster.hub.server.internal.extension;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.HubException;
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;

@@ -3,8 +3,8 @@ package dev.muster.hub.server.internal.extension;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.server.internal.config.Keys;
 import dev.muster.node.InstanceId;
 import java.util.Arrays;

@@ -3,7 +3,7 @@ package dev.muster.hub.server.internal.extension;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Bundle;
 import dev.muster.hub.server.Extension;

@@ -1,7 +1,7 @@
 package dev.muster.hub.server.internal.extension;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.internal.HubInfoBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Caller;

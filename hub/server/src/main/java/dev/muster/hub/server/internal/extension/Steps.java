@@ -3,8 +3,7 @@ package dev.muster.hub.server.internal.extension;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -26,7 +25,7 @@ public final class Steps {
     public static <T extends @Nullable Object> T call(Duration timeout, Callable<T> step, Consumer<T> ifLate)
             throws ExecutionException, TimeoutException {
         CompletableFuture<T> result = new CompletableFuture<>();
-        Thread thread = Tasks.start("muster-hub-step", () -> {
+        Thread thread = Thread.ofVirtual().name("muster-hub-step").start(() -> {
             try {
                 T value = step.call();
                 if (!result.complete(value)) {

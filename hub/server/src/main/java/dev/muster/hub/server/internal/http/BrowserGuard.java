@@ -1,8 +1,8 @@
 package dev.muster.hub.server.internal.http;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.internal.config.Bind;
 import dev.muster.hub.server.internal.config.Setting;

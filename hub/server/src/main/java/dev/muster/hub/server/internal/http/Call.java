@@ -1,8 +1,8 @@
 package dev.muster.hub.server.internal.http;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Caller;
 import dev.muster.hub.server.internal.access.Access;

@@ -2,8 +2,8 @@ package dev.muster.hub.server.internal.http;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.internal.config.Budget;

@@ -2,9 +2,9 @@ package dev.muster.hub.server.internal.http;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.server.HubStartException;
 import dev.muster.hub.server.internal.access.Access;
 import dev.muster.hub.server.internal.config.Bind;

@@ -1,8 +1,8 @@
 package dev.muster.hub.server.internal.http;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.ErrorBody;

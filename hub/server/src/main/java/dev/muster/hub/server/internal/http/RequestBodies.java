@@ -1,8 +1,8 @@
 package dev.muster.hub.server.internal.http;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.internal.config.Budget;

@@ -1,7 +1,7 @@
 package dev.muster.hub.server.internal.node;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Hosts;
+import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.hub.server.internal.config.Bind;
 import dev.muster.hub.server.internal.config.Binds;
 import dev.muster.hub.server.internal.config.Setting;

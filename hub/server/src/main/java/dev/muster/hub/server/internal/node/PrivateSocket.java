@@ -1,6 +1,6 @@
 package dev.muster.hub.server.internal.node;
 
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,9 +1,8 @@
 package dev.muster.hub.server.internal.node;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.LogThrottle;
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.text.LogThrottle;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.internal.ServingClock;
 import dev.muster.hub.server.internal.config.Setting;
@@ -90,7 +89,7 @@ public final class Prober {
             Thread.sleep(
                     ends.remaining().minus(interval.dividedBy(targets.size()).multipliedBy(targets.size() - i)));
             StoreEntry target = targets.get(i);
-            Tasks.start("muster-hub-probe", () -> probe(target, seq));
+            Thread.ofVirtual().name("muster-hub-probe").start(() -> probe(target, seq));
         }
     }
 

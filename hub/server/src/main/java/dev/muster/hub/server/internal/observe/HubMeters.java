@@ -2,7 +2,7 @@ package dev.muster.hub.server.internal.observe;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.concurrent.Monitor;
 import dev.muster.hub.protocol.HubStatus;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.internal.http.Reply;

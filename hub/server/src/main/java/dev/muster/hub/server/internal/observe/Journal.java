@@ -3,7 +3,7 @@ package dev.muster.hub.server.internal.observe;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.HubStatus;
 import dev.muster.hub.protocol.internal.HubStatusBody;
 import dev.muster.hub.server.spi.StoreRecord;

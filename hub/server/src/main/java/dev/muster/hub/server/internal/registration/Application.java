@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.registry.Rules;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.internal.Attempt;
 import dev.muster.hub.protocol.internal.EndpointBody;
 import dev.muster.hub.protocol.internal.Listing;

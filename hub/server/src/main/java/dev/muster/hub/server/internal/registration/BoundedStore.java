@@ -1,7 +1,7 @@
 package dev.muster.hub.server.internal.registration;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.internal.extension.Steps;

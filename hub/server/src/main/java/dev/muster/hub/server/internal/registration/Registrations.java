@@ -3,9 +3,9 @@ package dev.muster.hub.server.internal.registration;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Listing;

@@ -1,7 +1,6 @@
 package dev.muster.hub.server.internal.registration;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.internal.directory.Directory;
 import dev.muster.hub.server.internal.extension.Extensions;
@@ -77,7 +76,7 @@ public final class Removals {
         Cause cause = intent != null && intent.incarnation() == removed.incarnation() ? intent.cause() : Cause.EXPIRED;
         unjournalled.put(owner, new Gone(removed.record(), cause));
         authority.removed(removed);
-        Tasks.start("muster-hub-removal", () -> {
+        Thread.ofVirtual().name("muster-hub-removal").start(() -> {
             try {
                 locks.withRegistrationLock(owner, Deadline.FOREVER, () -> deliverPending(owner));
             } catch (HubException stopping) {

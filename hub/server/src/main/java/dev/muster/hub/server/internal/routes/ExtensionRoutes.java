@@ -1,7 +1,7 @@
 package dev.muster.hub.server.internal.routes;
 
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Authorization;
 import dev.muster.hub.server.Caller;

@@ -1,8 +1,8 @@
 package dev.muster.hub.server.internal.routes;
 
 import dev.muster.discovery.Lease;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.HubStatus;

@@ -1,9 +1,9 @@
 package dev.muster.hub.server.internal.routes;
 
 import dev.muster.discovery.Lease;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.EndpointBody;

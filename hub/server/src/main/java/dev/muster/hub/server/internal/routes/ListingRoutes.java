@@ -2,7 +2,7 @@ package dev.muster.hub.server.internal.routes;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Wire;

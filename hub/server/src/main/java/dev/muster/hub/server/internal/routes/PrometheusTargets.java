@@ -1,8 +1,8 @@
 package dev.muster.hub.server.internal.routes;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.hub.server.internal.directory.Directory;
 import dev.muster.hub.server.internal.http.Call;
 import dev.muster.hub.server.internal.http.Reply;

@@ -1,9 +1,9 @@
 package dev.muster.hub.server.internal.routes;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.hub.protocol.internal.Listing;
 import dev.muster.hub.protocol.internal.SessionBody;
 import dev.muster.hub.protocol.internal.Wire;

@@ -2,10 +2,10 @@ package dev.muster.hub.server.internal.routes;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Withdrawal;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.DiscoveryJson;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Rules;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.json.DiscoveryJson;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.protocol.internal.WithdrawalBody;

@@ -3,7 +3,7 @@ package dev.muster.hub.server.internal.store;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.muster.discovery.MonotonicClock;
-import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.concurrent.Monitor;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.WriteResult;

@@ -1,7 +1,7 @@
 package dev.muster.node.runtime.internal.codec;
 
 import com.fasterxml.jackson.annotation.JsonFormat;
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.node.Codec;
 import dev.muster.node.internal.JsonCodecs;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package dev.muster.node.runtime.internal.codec;
 
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.node.internal.Packing;
 import java.io.IOException;
 import java.math.BigInteger;

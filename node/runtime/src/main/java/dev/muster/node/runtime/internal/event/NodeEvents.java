@@ -2,11 +2,10 @@ package dev.muster.node.runtime.internal.event;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Monitor;
-import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.discovery.internal.registry.Rules;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.Event;
 import dev.muster.node.EventException;
 import dev.muster.node.EventHandle;
@@ -176,7 +175,7 @@ public final class NodeEvents implements Events {
                             merged.trigger();
                         }
                     },
-                    task -> Tasks.start("muster-merge", task));
+                    task -> Thread.ofVirtual().name("muster-merge").start(task));
             var unusedToo = ended.thenRun(() -> wait.cancel(false));
         }
         if (inputs.isEmpty()) {

@@ -1,6 +1,6 @@
 package dev.muster.node.runtime.internal.event;
 
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.JsonValue;
 import org.jspecify.annotations.Nullable;
 
 /** How an event ended: with a poison's reason, or none if it was triggered. */

@@ -1,6 +1,6 @@
 package dev.muster.node.runtime.internal.event;
 
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.node.EventException;
 import dev.muster.node.EventHandle;
 import dev.muster.node.internal.Handles;

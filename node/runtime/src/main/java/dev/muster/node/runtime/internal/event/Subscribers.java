@@ -1,8 +1,8 @@
 package dev.muster.node.runtime.internal.event;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.node.Dispatch;
 import dev.muster.node.EventHandle;
 import dev.muster.node.WorkerId;

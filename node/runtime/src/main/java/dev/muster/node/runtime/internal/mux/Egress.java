@@ -1,7 +1,6 @@
 package dev.muster.node.runtime.internal.mux;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.runtime.internal.Conduit;
 import dev.muster.node.runtime.internal.Wire;
 import dev.muster.node.runtime.internal.stream.Signals;
@@ -159,7 +158,7 @@ final class Egress {
                     wrote();
                 } else {
                     // This thread may be a sender's, with its lock held.
-                    Tasks.start("muster-lane-lost", () -> fail(Wire.explain(failure)));
+                    Thread.ofVirtual().name("muster-lane-lost").start(() -> fail(Wire.explain(failure)));
                 }
             });
         }
@@ -272,6 +271,6 @@ final class Egress {
         if (retired) {
             return;
         }
-        Tasks.start("muster-lane-lost", () -> fail("the connection to it ended"));
+        Thread.ofVirtual().name("muster-lane-lost").start(() -> fail("the connection to it ended"));
     }
 }

@@ -2,7 +2,7 @@ package dev.muster.node.runtime.internal.mux;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.internal.Monitor;
+import dev.muster.discovery.internal.concurrent.Monitor;
 import dev.muster.node.runtime.internal.stream.StreamFrames;
 import dev.muster.node.spi.Transport;
 import java.util.ArrayList;

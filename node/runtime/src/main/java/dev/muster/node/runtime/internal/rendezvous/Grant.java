@@ -1,7 +1,7 @@
 package dev.muster.node.runtime.internal.rendezvous;
 
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;

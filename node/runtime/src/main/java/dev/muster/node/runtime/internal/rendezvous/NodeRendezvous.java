@@ -1,10 +1,10 @@
 package dev.muster.node.runtime.internal.rendezvous;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.registry.Rules;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.DataHandle;
 import dev.muster.node.Rendezvous;
 import dev.muster.node.RendezvousException;

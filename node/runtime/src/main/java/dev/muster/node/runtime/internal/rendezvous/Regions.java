@@ -2,7 +2,7 @@ package dev.muster.node.runtime.internal.rendezvous;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.internal.AdmissionGate;
 import dev.muster.node.runtime.internal.ByteBudget;
 import dev.muster.node.runtime.internal.transport.RemoteMemory;

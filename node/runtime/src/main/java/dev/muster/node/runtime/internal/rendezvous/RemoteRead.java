@@ -2,8 +2,8 @@ package dev.muster.node.runtime.internal.rendezvous;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Json;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.json.Json;
 import dev.muster.node.DataHandle;
 import dev.muster.node.runtime.internal.Wire;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package dev.muster.node.runtime.internal.rendezvous;
 
-import dev.muster.discovery.internal.Deadline;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.DataHandle;
 import dev.muster.node.RendezvousException;
 import dev.muster.node.runtime.internal.ByteBudget;

@@ -1,7 +1,7 @@
 package dev.muster.node.runtime.internal.rendezvous;
 
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.node.internal.Handles;
 import dev.muster.node.spi.Frame;
 

@@ -1,7 +1,7 @@
 package dev.muster.node.runtime.internal.socket;
 
-import dev.muster.discovery.internal.LogThrottle;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.LogThrottle;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.runtime.internal.transport.FrameAssembler;
 import dev.muster.node.runtime.internal.transport.Framing;
 import dev.muster.node.runtime.internal.transport.Intake;

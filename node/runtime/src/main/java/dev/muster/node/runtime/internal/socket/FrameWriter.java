@@ -1,6 +1,6 @@
 package dev.muster.node.runtime.internal.socket;
 
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.runtime.internal.transport.Framing;
 import dev.muster.node.runtime.internal.transport.Outbox;
 import dev.muster.node.spi.Transport;

@@ -2,8 +2,8 @@ package dev.muster.node.runtime.internal.socket;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.runtime.internal.transport.Intake;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Loops;

@@ -1,8 +1,8 @@
 package dev.muster.node.runtime.internal.socket;
 
-import dev.muster.discovery.internal.CertificateNames;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.security.CertificateNames;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.PeerAddresses;
 import io.netty.channel.Channel;

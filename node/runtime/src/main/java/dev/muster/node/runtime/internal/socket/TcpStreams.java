@@ -1,8 +1,8 @@
 package dev.muster.node.runtime.internal.socket;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Tasks;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.runtime.internal.transport.Dialler;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.runtime.internal.transport.PeerAddresses;
@@ -65,7 +65,8 @@ public final class TcpStreams implements StreamTransport {
             socket.close();
             throw medium.listener().cannotListen(e);
         }
-        listening = new Listening(socket, Tasks.start("muster-stream-listener", () -> listen(socket, acceptor)));
+        listening = new Listening(
+                socket, Thread.ofVirtual().name("muster-stream-listener").start(() -> listen(socket, acceptor)));
         return medium.entry(socket.getLocalSocketAddress());
     }
 
@@ -78,7 +79,7 @@ public final class TcpStreams implements StreamTransport {
                     while (!unnamed.offer(socket)) {
                         Optional.ofNullable(unnamed.poll()).ifPresent(StreamSocket::closeQuietly);
                     }
-                    Tasks.start("muster-stream-reader", () -> serve(socket, acceptor));
+                    Thread.ofVirtual().name("muster-stream-reader").start(() -> serve(socket, acceptor));
                 } catch (IOException e) {
                     LOG.debug("Could not accept a stream", e);
 

@@ -1,9 +1,9 @@
 package dev.muster.node.runtime.internal.stream;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.Dispatch;
 import dev.muster.node.StreamHandle;
 import dev.muster.node.internal.Handles;

@@ -2,8 +2,8 @@ package dev.muster.node.runtime.internal.stream;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.Codec;
 import dev.muster.node.StreamException;
 import dev.muster.node.StreamHandle;

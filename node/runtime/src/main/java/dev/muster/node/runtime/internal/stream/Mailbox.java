@@ -1,8 +1,8 @@
 package dev.muster.node.runtime.internal.stream;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Monitor;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.StreamException;
 import dev.muster.node.StreamHandle;
 import dev.muster.node.internal.StreamTerms;

@@ -3,8 +3,8 @@ package dev.muster.node.runtime.internal.stream;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.Anchor;
 import dev.muster.node.Codec;
 import dev.muster.node.Operation;

@@ -1,9 +1,8 @@
 package dev.muster.node.runtime.internal.stream;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Monitor;
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.spi.StreamTransport;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -31,7 +30,7 @@ final class PipeOutlet implements Outlet {
 
     static PipeOutlet start(StreamTransport.Writer writer, Signals signals) {
         PipeOutlet outlet = new PipeOutlet(writer, signals);
-        Tasks.start("muster-stream-writer", outlet::pump);
+        Thread.ofVirtual().name("muster-stream-writer").start(outlet::pump);
         return outlet;
     }
 

@@ -2,9 +2,8 @@ package dev.muster.node.runtime.internal.stream;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Monitor;
-import dev.muster.discovery.internal.Tasks;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Monitor;
 import dev.muster.node.StreamReader;
 import java.util.Iterator;
 import java.util.concurrent.CompletableFuture;
@@ -41,7 +40,7 @@ final class Pump<T> implements Flow.Subscription {
         if (isFirst) {
             Pump<T> pump = new Pump<>(reader);
             var unused = closed.thenRun(() -> pump.monitor.change(() -> pump.readerClosed = true));
-            Tasks.start("muster-publisher", () -> pump.feed(subscriber));
+            Thread.ofVirtual().name("muster-publisher").start(() -> pump.feed(subscriber));
         } else {
             subscriber.onSubscribe(new Nothing());
             subscriber.onError(new IllegalStateException("a stream has one subscriber"));

@@ -3,10 +3,10 @@ package dev.muster.node.runtime.internal.stream;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.registry.Rules;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.Anchor;
 import dev.muster.node.Arrival;
 import dev.muster.node.Codec;

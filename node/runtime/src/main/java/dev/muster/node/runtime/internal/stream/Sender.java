@@ -3,10 +3,9 @@ package dev.muster.node.runtime.internal.stream;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.registry.Rules;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.Codec;
 import dev.muster.node.StreamException;
 import dev.muster.node.StreamSender;
@@ -155,7 +154,8 @@ final class Sender<T> implements StreamSender<T> {
 
     @Override
     public CompletableFuture<Void> whenStopRequested() {
-        return signals.stop.thenRunAsync(() -> {}, task -> Tasks.start("muster-stream-stop", task));
+        return signals.stop.thenRunAsync(
+                () -> {}, task -> Thread.ofVirtual().name("muster-stream-stop").start(task));
     }
 
     /** For the sweeping thread. */

@@ -1,8 +1,8 @@
 package dev.muster.node.runtime.internal.stream;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.Codec;
 import dev.muster.node.StreamException;
 import dev.muster.node.StreamHandle;

@@ -1,7 +1,7 @@
 package dev.muster.node.runtime.internal.stream;
 
-import dev.muster.discovery.internal.Monitor;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.StreamException;
 import java.util.concurrent.CompletableFuture;
 

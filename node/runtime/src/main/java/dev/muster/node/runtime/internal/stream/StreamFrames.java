@@ -1,7 +1,7 @@
 package dev.muster.node.runtime.internal.stream;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.internal.Packing;
 import dev.muster.node.spi.Frame;
 import java.util.Arrays;

@@ -1,9 +1,8 @@
 package dev.muster.node.runtime.internal.stream;
 
-import dev.muster.discovery.internal.Json;
-import dev.muster.discovery.internal.JsonValue;
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.Codec;
 import dev.muster.node.Message;
 import dev.muster.node.Operation;
@@ -81,7 +80,9 @@ final class StreamedReplies {
                 throw new Responder.Refusal(Text.describe(e));
             }
             wire.unfinished().tryEnter(true);
-            Tasks.start("muster-stream-handler", () -> run(operation, handler, message, bytes, replies));
+            Thread.ofVirtual()
+                    .name("muster-stream-handler")
+                    .start(() -> run(operation, handler, message, bytes, replies));
             return null;
         };
     }

@@ -1,6 +1,6 @@
 package dev.muster.node.runtime.internal.transport;
 
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.SocketAddress;

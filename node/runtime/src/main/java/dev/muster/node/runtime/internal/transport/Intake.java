@@ -2,7 +2,7 @@ package dev.muster.node.runtime.internal.transport;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.muster.discovery.internal.LogThrottle;
+import dev.muster.discovery.internal.text.LogThrottle;
 import dev.muster.node.runtime.internal.Heap;
 import dev.muster.node.spi.Transport;
 import io.netty.channel.Channel;

@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Advertising;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Nic;
-import dev.muster.discovery.internal.Rules;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.net.Advertising;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.net.Nic;
+import dev.muster.discovery.internal.registry.Rules;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.internal.AddressCodec;
 import dev.muster.node.internal.ListenAddress;
 import java.io.IOException;

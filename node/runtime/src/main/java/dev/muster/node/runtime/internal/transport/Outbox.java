@@ -3,8 +3,7 @@ package dev.muster.node.runtime.internal.transport;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -125,7 +124,7 @@ public final class Outbox implements Transport.Connection {
         try {
             serial.execute(task);
         } catch (RejectedExecutionException stopped) {
-            Tasks.start("muster-close", () -> end(new IOException("this node has shut down")));
+            Thread.ofVirtual().name("muster-close").start(() -> end(new IOException("this node has shut down")));
         }
     }
 

@@ -2,9 +2,8 @@ package dev.muster.node.runtime.internal.transport;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.muster.discovery.internal.Deadline;
-import dev.muster.discovery.internal.Tasks;
-import dev.muster.discovery.internal.Text;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
@@ -92,7 +91,7 @@ public final class Outboxes {
             outbox.close();
             return outbox;
         }
-        Tasks.start("muster-dial", () -> {
+        Thread.ofVirtual().name("muster-dial").start(() -> {
             try {
                 dial.begin(outbox);
             } catch (IOException | RuntimeException e) {

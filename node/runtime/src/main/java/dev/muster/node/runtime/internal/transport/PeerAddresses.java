@@ -1,9 +1,9 @@
 package dev.muster.node.runtime.internal.transport;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Nic;
-import dev.muster.discovery.internal.ServerAddress;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.net.Nic;
+import dev.muster.discovery.internal.net.ServerAddress;
 import dev.muster.node.internal.ListenAddress;
 import dev.muster.node.internal.Peers;
 import java.io.IOException;

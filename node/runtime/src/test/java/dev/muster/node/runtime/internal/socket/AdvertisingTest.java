@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.Advertising;
-import dev.muster.discovery.internal.Hosts;
-import dev.muster.discovery.internal.Nic;
+import dev.muster.discovery.internal.net.Advertising;
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.net.Nic;
 import dev.muster.node.internal.ListenAddress;
 import dev.muster.node.runtime.TcpTransport;
 import dev.muster.node.runtime.internal.transport.IpListener;

@@ -1,0 +1,137 @@
+package dev.muster.discovery.internal.backend;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.Lease;
+import dev.muster.discovery.LeaseExpiredException;
+import dev.muster.discovery.Registry;
+import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.Update;
+import dev.muster.discovery.Watcher;
+import dev.muster.discovery.internal.registry.LruMaps;
+import dev.muster.discovery.internal.registry.RegistryClosed;
+import dev.muster.discovery.internal.registry.Rules;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The contract over a {@link Backend}: the rules, shared watches, and the clean-up after a write that got no answer. */
+public final class BackendRegistry implements Registry {
+    private static final int MAX_UNANSWERED = 65_536;
+
+    private final Backend backend;
+    private final Followers followers;
+
+    /** By service and id. Such a lease may be listed, and would make its own Hold believe that the id is taken. */
+    private final Map<String, Lease> unanswered = LruMaps.map(MAX_UNANSWERED);
+
+    private volatile boolean closed;
+
+    public BackendRegistry(Backend backend) {
+        this.backend = backend;
+        this.followers = new Followers(backend);
+    }
+
+    private Backend backend() {
+        if (closed) {
+            throw new RegistryClosed();
+        }
+        return backend;
+    }
+
+    @Override
+    public Lease register(String service, Endpoint endpoint, Duration ttl) {
+        return register(service, endpoint, ttl, false).orElseThrow();
+    }
+
+    @Override
+    public Optional<Lease> registerIfAbsent(String service, Endpoint endpoint, Duration ttl) {
+        return register(service, endpoint, ttl, true);
+    }
+
+    private Optional<Lease> register(String service, Endpoint endpoint, Duration ttl, boolean ifAbsent) {
+        Rules.checkRegistration(service, endpoint, ttl);
+        String slot = slot(service, endpoint);
+        Lease doubtful = unanswered.get(slot);
+        // A retry keeps the lease that its first try listed, since replacing it would leave a gap.
+        if (ifAbsent
+                && doubtful != null
+                && doubtful.endpoint().equals(endpoint)
+                && doubtful.ttl().equals(ttl)
+                && backend().renew(doubtful)
+                && unanswered.remove(slot, doubtful)) {
+            return Optional.of(doubtful);
+        }
+        removeUnanswered(slot);
+        return backend().draft(service, endpoint, ttl, ifAbsent).filter(lease -> {
+            try {
+                return backend.put(lease, ifAbsent);
+            } catch (RegistryException e) {
+                unanswered.put(slot, lease);
+                throw e;
+            }
+        });
+    }
+
+    private void removeUnanswered(String slot) {
+        Lease doubtful = unanswered.get(slot);
+        if (doubtful != null) {
+            backend().remove(doubtful);
+            unanswered.remove(slot, doubtful);
+        }
+    }
+
+    private static String slot(String service, Endpoint endpoint) {
+        return service + "/" + endpoint.id();
+    }
+
+    @Override
+    public void renew(Lease lease) {
+        if (!backend().renew(lease)) {
+            throw new LeaseExpiredException(lease);
+        }
+    }
+
+    @Override
+    public Lease update(Lease lease, Endpoint endpoint) {
+        Rules.checkUpdate(lease.endpoint(), endpoint);
+        Lease updated = Lease.of(lease.service(), endpoint, lease.ttl(), lease.token());
+        if (!backend().update(updated)) {
+            throw new LeaseExpiredException(lease);
+        }
+        return updated;
+    }
+
+    @Override
+    public void deregister(Lease lease) {
+        backend().remove(lease);
+        removeUnanswered(slot(lease.service(), lease.endpoint()));
+    }
+
+    @Override
+    public Update resolve(String service) {
+        return backend().read(Rules.checkService(service));
+    }
+
+    @Override
+    public Watcher watch(String service) {
+        return followers.watch(Rules.checkService(service));
+    }
+
+    @Override
+    public List<String> services() {
+        return backend().candidates().stream()
+                .distinct()
+                .filter(Rules::isService)
+                .filter(name -> !backend.read(name).endpoints().isEmpty())
+                .sorted()
+                .toList();
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        followers.close();
+        backend.close();
+    }
+}
