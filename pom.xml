@@ -52,7 +52,9 @@
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The client libraries set the first to 17. Their tests stay on 21, like the hubs that they start. -->
     <maven.compiler.release>21</maven.compiler.release>
+    <maven.compiler.testRelease>21</maven.compiler.testRelease>
     <!-- Tests tagged "long" run only with -Plong. -->
     <excludedGroups>long</excludedGroups>
     <!-- A module exports its internals to some that are built after it, and passes on libraries that have no descriptor. -->

@@ -1,6 +1,7 @@
 /** The discovery contract, with what is written once against it. */
 module dev.muster.discovery {
     requires transitive org.jspecify;
+    requires static com.google.errorprone.annotations;
     requires java.net.http;
     requires org.slf4j;
     requires org.snakeyaml.engine;

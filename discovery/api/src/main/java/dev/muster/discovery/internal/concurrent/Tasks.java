@@ -1,27 +1,105 @@
 package dev.muster.discovery.internal.concurrent;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.muster.discovery.RegistryException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Running code that may hang or throw. Nothing here uses the common pool, which an application may have saturated. */
+/**
+ * The library's threads: one pool and one timer, whose threads are daemons and end when idle. The pool grows as needed,
+ * so each caller bounds the tasks that it has running. Nothing here uses the common pool, which an application may have
+ * saturated.
+ */
 public final class Tasks {
     private static final Logger LOG = LoggerFactory.getLogger(Tasks.class);
+    private static final String IDLE_NAME = "muster-idle";
+    private static final long IDLE_SECONDS = 5;
+    private static final Executor POOL = new ThreadPoolExecutor(
+            0, Integer.MAX_VALUE, IDLE_SECONDS, SECONDS, new SynchronousQueue<>(), work -> daemon(IDLE_NAME, work));
+    private static final ScheduledThreadPoolExecutor TIMER =
+            new ScheduledThreadPoolExecutor(1, work -> daemon("muster-timer", work));
+
+    static {
+        TIMER.setRemoveOnCancelPolicy(true);
+        TIMER.setKeepAliveTime(IDLE_SECONDS, SECONDS);
+        TIMER.allowCoreThreadTimeOut(true);
+    }
 
     private Tasks() {}
 
-    /** Starts a virtual thread, which is always a daemon. */
-    public static Thread start(String name, Runnable task) {
-        return Thread.ofVirtual().name(name).start(task);
+    /** The thread outlives whoever caused it to start, so it inherits no thread locals and no class loader. */
+    private static Thread daemon(String name, Runnable work) {
+        Thread thread = new Thread(null, work, name, 0, false);
+        thread.setDaemon(true);
+        thread.setContextClassLoader(Tasks.class.getClassLoader());
+        return thread;
+    }
+
+    /** Runs a task at once, on a thread that bears the name meanwhile. Its failure is logged. */
+    @CanIgnoreReturnValue
+    public static Future<?> start(String name, Runnable work) {
+        Task task = new Task(name, work);
+        POOL.execute(task);
+        return task;
+    }
+
+    /** Starts a task after a delay. A task that is cancelled before then leaves the timer's queue at once. */
+    @CanIgnoreReturnValue
+    public static Future<?> schedule(Duration delay, String name, Runnable work) {
+        Task task = new Task(name, work);
+        task.timer = onTimer(delay, () -> POOL.execute(task));
+        return task;
+    }
+
+    /** Runs an action on the timer's own thread, so it must neither block nor throw. */
+    static Future<?> onTimer(Duration delay, Runnable action) {
+        return TIMER.schedule(action, NANOSECONDS.convert(delay), NANOSECONDS);
+    }
+
+    private static final class Task extends FutureTask<@Nullable Void> {
+        private final String name;
+        private volatile @Nullable Future<?> timer;
+
+        Task(String name, Runnable work) {
+            super(work, null);
+            this.name = name;
+        }
+
+        @Override
+        public void run() {
+            Thread.currentThread().setName(name);
+            super.run();
+            Thread.currentThread().setName(IDLE_NAME);
+        }
+
+        @Override
+        protected void setException(Throwable failure) {
+            LOG.error("The task {} failed", name, failure);
+            super.setException(failure);
+        }
+
+        @Override
+        protected void done() {
+            Future<?> pending = timer;
+            if (pending != null) {
+                pending.cancel(false);
+            }
+        }
     }
 
     /** Runs a task on a thread of its own, which is interrupted if the caller stops waiting. */
@@ -30,7 +108,7 @@ public final class Tasks {
         FutureTask<T> result = new FutureTask<>(task);
         start("muster-call", result);
         try {
-            return result.get(Deadline.shorter(timeout, Deadline.FOREVER).toNanos(), NANOSECONDS);
+            return result.get(NANOSECONDS.convert(timeout), NANOSECONDS);
         } finally {
             result.cancel(true);
         }
