@@ -177,7 +177,9 @@ public final class Etcd implements AutoCloseable {
     private IntSupplier everyMember(Duration limit) {
         if (uri == null) {
             Deadline deadline = Deadline.after(limit);
-            return () -> deadline.hasPassed() ? 1 : TRIES_OF_AN_APPLICATIONS_CLIENT;
+            // A process that is starting on a busy CPU can spend the whole first try loading gRPC.
+            int least = line().isNew() ? 2 : 1;
+            return () -> deadline.hasPassed() ? least : TRIES_OF_AN_APPLICATIONS_CLIENT;
         }
         // One more than there are, since a line may have been dead before the call began.
         return () -> members.count() + 1;
@@ -221,12 +223,14 @@ public final class Etcd implements AutoCloseable {
         long answersBefore = answers.get();
         Deadline suspect = Deadline.after(Backend.SUSPECT_AFTER);
         // A new line has yet to connect and log in, which a short limit might never allow.
-        boolean isNew = on.answers.get() + on.renewals.get() == 0;
+        boolean isNew = on.isNew();
         Deadline deadline = Deadline.after(isNew ? Deadline.longer(limit, on.setUpBy.remaining()) : limit);
         CompletableFuture<Boolean> login = on.login.latest();
         try {
             login.get(deadline.remaining().toNanos(), NANOSECONDS);
-            T answer = request.apply(on).get(deadline.remaining().toNanos(), NANOSECONDS);
+            // jetcd builds its channel inside the first request, and that time is not etcd's.
+            long leftNanos = deadline.remaining().toNanos();
+            T answer = request.apply(on).get(leftNanos, NANOSECONDS);
             answers.incrementAndGet();
             return answer;
         } catch (InterruptedException e) {

@@ -23,4 +23,9 @@ final class Line {
         this.login = new Login(client, timeout);
         this.setUpBy = Deadline.after(timeout);
     }
+
+    /** Whether nothing has been answered yet. */
+    boolean isNew() {
+        return answers.get() + renewals.get() == 0;
+    }
 }
