@@ -11,6 +11,10 @@
   <artifactId>muster-node-api</artifactId>
   <description>Ids and addresses, the Messenger, codecs, and the Transport and Membership SPIs.</description>
 
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>

@@ -16,7 +16,7 @@ import org.msgpack.core.MessageUnpacker;
 import org.msgpack.value.ValueType;
 
 /**
- * The MessagePack forms of an address. No length is believed beyond the size of the input.
+ * The MessagePack forms of an address. A length that exceeds the input is refused before it is allocated.
  *
  * <pre>
  * address        { transport name: [ one integer per byte, ... ], ... }

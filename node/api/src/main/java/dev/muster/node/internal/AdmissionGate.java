@@ -6,8 +6,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The only way in for a request, and so the owner of the in-flight count. The count and the phase share one word, so no
- * request can pass the check and be counted only after a drain has looked. Every method is atomic.
+ * Admits or refuses each request, and counts those in flight. The count and the phase share one word, so a drain cannot miss
+ * a request that has passed the check. Every method is atomic.
  */
 public final class AdmissionGate {
     private static final int DRAINING = 1 << 29;
@@ -43,7 +43,7 @@ public final class AdmissionGate {
         return state.get() & COUNT;
     }
 
-    /** For reports, never for deciding on a request. */
+    /** This is for reports. Only {@link #tryEnter} may decide on a request. */
     public boolean isDraining() {
         return (state.get() & DRAINING) != 0;
     }
@@ -53,8 +53,8 @@ public final class AdmissionGate {
     }
 
     /**
-     * Completes at the first moment with nothing in flight, even if an exempt request comes in right after. For one waiter,
-     * once the drain has begun.
+     * Completes at the first moment with nothing in flight, even if an exempt request comes in right after. It supports one
+     * waiter, which calls it after the drain has begun.
      */
     public CompletableFuture<Boolean> whenIdle() {
         CompletableFuture<Boolean> idle = new CompletableFuture<>();

@@ -18,13 +18,13 @@ public final class HeaderMap {
     /** How long the sender of a staged body will wait, in milliseconds. */
     public static final String STAGED_BUDGET = "_rv_budget_ms";
 
-    /** Names the handle of a staged reply. Not {@link #STAGED}, which some Rust nodes copy from the request. */
+    /** Names the handle of a staged reply. It differs from {@link #STAGED}, which some Rust nodes copy into replies. */
     public static final String STAGED_REPLY = "_rv_reply";
 
     /** Holds the handle and the ticket of the stream that is to carry a request's replies. */
     public static final String STREAM = "_stream";
 
-    /** The wire's 16 KiB, less room for the protocol's own. */
+    /** The wire allows 16 KiB, of which 1 KiB is kept for the protocol's own headers. */
     private static final int MAX_BYTES = 15 * 1024;
 
     private static final int MAX_VALUE_BYTES = 1024;
@@ -45,7 +45,7 @@ public final class HeaderMap {
         return bytes;
     }
 
-    /** With headers that were checked, a trace's as far as they fit, and the protocol's own. A trace never fails a call. */
+    /** Encodes the caller's, the trace's and the protocol's headers. Trace headers that do not fit are dropped. */
     public static byte[] encode(Map<String, String> checked, Map<String, String> trace, Map<String, String> own) {
         Map<String, String> all = new LinkedHashMap<>(trace);
         all.entrySet().removeIf(header -> !isAllowed(header.getKey(), header.getValue()));
@@ -61,7 +61,7 @@ public final class HeaderMap {
         return !name.startsWith(STAGED) && !name.equals(STREAM) && value.getBytes(UTF_8).length <= MAX_VALUE_BYTES;
     }
 
-    /** Takes the protocol's own names too. */
+    /** Encodes without checks, so the protocol's reserved names are allowed. */
     public static byte[] encodeOwn(Map<String, String> headers) {
         return Packing.encode(out -> {
             out.packMapHeader(headers.size());
@@ -71,7 +71,7 @@ public final class HeaderMap {
         });
     }
 
-    /** Unmodifiable. */
+    /** Returns an unmodifiable copy without the protocol's own headers. */
     public static Map<String, String> withoutOwn(Map<String, String> headers) {
         if (headers.isEmpty()) {
             return Map.of();

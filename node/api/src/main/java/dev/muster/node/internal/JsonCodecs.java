@@ -4,7 +4,7 @@ import dev.muster.node.Codec;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 
-/** Supplied by the runtime, so that this module needs no data binding. */
+/** Makes the typed codecs. The runtime supplies it, so that this module needs no data binding. */
 public interface JsonCodecs {
     <T> Codec<T> of(Class<T> type);
 

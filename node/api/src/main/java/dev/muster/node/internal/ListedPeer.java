@@ -15,8 +15,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a service's endpoint says of the node behind it. An address that is too long for an endpoint is left out by a hub, which
- * can be asked for it. Other registries cannot, so the node lists as many of its transports as fit.
+ * The node behind a service's endpoint. When a node's address is too long for an endpoint, a hub leaves it out and gives it on
+ * request. Other registries take no such request, so there the node lists as many of its transports as fit.
  *
  * @param info null if the endpoint has no address, and may be no node at all
  * @param isWhole whether {@code info} has every transport
@@ -41,7 +41,7 @@ public record ListedPeer(WorkerId worker, @Nullable PeerInfo info, boolean isWho
                 .map(info -> new ListedPeer(info.workerId(), info, isWhole));
     }
 
-    /** As {@link Peers#endpoint}, with the shortest entries of an address that is too long. */
+    /** As {@link Peers#endpoint}, but an address that is too long is cut down to its shortest entries. */
     public static Endpoint endpoint(PeerInfo peer) {
         Endpoint bare = Peers.endpoint(peer);
         if (bare.metadata().containsKey(Rules.PEER_KEY)) {

@@ -11,7 +11,7 @@ import org.msgpack.core.MessagePackException;
 import org.msgpack.core.MessagePacker;
 import org.msgpack.core.MessageUnpacker;
 
-/** MessagePack to and from small arrays. No string's length is believed beyond the size of the input. */
+/** Writes and reads small MessagePack values. A string that claims to be longer than the input is refused. */
 public final class Packing {
     private static final MessagePack.PackerConfig SMALL = new MessagePack.PackerConfig().withBufferSize(256);
 

@@ -25,7 +25,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** A peer as JSON, and as an endpoint of a service. */
+/** Converts a peer to and from JSON, and to and from an endpoint of a service. */
 public final class Peers {
     private static final List<String> IP_TRANSPORTS = List.of("tcp", "grpc", "zmq", "quic");
 
@@ -83,7 +83,7 @@ public final class Peers {
         return bare.withWeight(weight).withMetadata(all);
     }
 
-    /** Those of an IP transport's entry that a peer could dial; none if it is unreadable. */
+    /** The addresses in an IP transport's entry that a peer could dial. An unreadable entry has none. */
     public static List<ListenAddress> listenAddresses(String key, byte[] entry) {
         try {
             return (key.equals("quic")

@@ -10,7 +10,7 @@ import org.msgpack.core.MessageUnpacker;
  * The {@code quic} entry of an address: a MessagePack map, as is each of its endpoints.
  *
  * @param fingerprint the SHA-256 of the listener's certificate, in hex
- * @param ports any may be dialled in place of an endpoint's own
+ * @param ports other ports of the listener, any of which may be dialled in place of an endpoint's own
  */
 public record QuicEntry(List<ListenAddress> endpoints, String fingerprint, List<Integer> ports) {
     private static final int FINGERPRINT_BYTES = 32;

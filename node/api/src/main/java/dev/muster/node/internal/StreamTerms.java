@@ -7,11 +7,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a reader asks of one producer, in a ticket or in the answer to an attach.
+ * The flow-control settings that a stream's reader gives one producer, in a ticket or in the answer to an attach.
  *
  * @param path the key of the data path
  * @param credit the frames that any producer may have unread
- * @param wideCredit the frames that a producer may have unread if it also keeps to {@code bytes}; only Muster's do
+ * @param wideCredit the frames that a producer may have unread if it also keeps to {@code bytes}, as only Muster does
  */
 public record StreamTerms(
         String path, Duration heartbeat, long session, int credit, int wideCredit, int bytes, int lane) {
@@ -20,7 +20,7 @@ public record StreamTerms(
     public static final Duration DEFAULT_HEARTBEAT = Duration.ofSeconds(5);
 
     public static StreamTerms read(JsonValue json) {
-        int credit = Math.min(count(json.get("initial_credit")), MAX_CREDIT);
+        int credit = credit(json.get("initial_credit"));
         int bytes = count(json.get("slot_byte_budget"));
         return new StreamTerms(
                 json.get("streaming_transport_key").string(),
@@ -29,9 +29,13 @@ public record StreamTerms(
                         .orElse(DEFAULT_HEARTBEAT),
                 json.get("routing_session_id").optional(Handles::unsigned).orElse(0L),
                 credit,
-                Math.clamp(count(json.get("wide_credit")), credit, MAX_CREDIT),
+                Math.max(credit, credit(json.get("wide_credit"))),
                 bytes == 0 ? DEFAULT_BYTES : bytes,
                 count(json.get("lane")));
+    }
+
+    private static int credit(JsonValue json) {
+        return Math.min(count(json), MAX_CREDIT);
     }
 
     private static int count(JsonValue json) {

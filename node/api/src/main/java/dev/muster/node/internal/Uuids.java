@@ -8,12 +8,11 @@ import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** UUIDs as the wire has them. {@link UUID#fromString} would accept shortened groups, and refuse the other forms. */
+/** Parses UUIDs in each of the wire's forms. {@link UUID#fromString} would accept shortened groups, and refuse the other forms. */
 public final class Uuids {
-
     private static final String HYPHENATED = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
 
-    /** Each has a length of its own. An {@code x} is a hex digit. */
+    /** No two forms have the same length. An {@code x} is a hex digit. */
     private static final List<String> FORMS =
             List.of(HYPHENATED, "x".repeat(32), "{" + HYPHENATED + "}", "urn:uuid:" + HYPHENATED);
 
