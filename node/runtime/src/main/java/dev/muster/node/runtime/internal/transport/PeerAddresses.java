@@ -1,6 +1,7 @@
 package dev.muster.node.runtime.internal.transport;
 
 import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.discovery.internal.net.Nic;
 import dev.muster.discovery.internal.net.ServerAddress;
@@ -29,8 +30,18 @@ public final class PeerAddresses {
 
     private static List<ListenAddress> listed(String key, byte[] entry) {
         return Peers.listenAddresses(key, entry).stream()
-                .filter(listen -> Hosts.isValid(listen.ip()))
+                .filter(listen -> isHost(listen.ip()))
                 .toList();
+    }
+
+    /** A name that DNS does not allow, such as {@code web-}, still counts, since a hosts file can hold it. */
+    private static boolean isHost(String text) {
+        try {
+            Hosts.canonical(text);
+            return true;
+        } catch (MalformedException e) {
+            return false;
+        }
     }
 
     /**
