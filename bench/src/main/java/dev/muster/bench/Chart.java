@@ -3,13 +3,14 @@ package dev.muster.bench;
 import java.util.List;
 import java.util.Locale;
 
-/** Draws each verdict as its distance from its target, as SVG. Right of the line is better, on a log scale. */
+/** Draws each verdict's ratio as SVG, as a bar from 1 on a log scale. The chart is for the docs, so it shows no target. */
 final class Chart {
     private static final int WIDTH = 980;
     private static final int ROW = 22;
     private static final int TOP = 44;
-    private static final int TARGET_X = 640;
+    private static final int EQUAL_X = 600;
     private static final int PIXELS_PER_DOUBLING = 50;
+    private static final int MAX_DOUBLINGS = 4;
 
     private Chart() {}
 
@@ -20,15 +21,15 @@ final class Chart {
                 WIDTH, bottom + 10));
         svg.append(format("<rect width='100%%' height='100%%' fill='#fff'/>"));
         svg.append(format(
-                "<text x='8' y='30' font-weight='bold'>Muster's figure over the other: median, and range</text>"));
-        svg.append(format("<text x='%d' y='30' font-weight='bold'>Ratio (target)</text>", WIDTH - 150));
-        for (int doublings = -2; doublings <= 3; doublings++) {
-            int x = TARGET_X + doublings * PIXELS_PER_DOUBLING;
+                "<text x='8' y='30' font-weight='bold'>Muster's figure over the other: median and range</text>"));
+        svg.append(format("<text x='%d' y='30' font-weight='bold'>Ratio</text>", WIDTH - 150));
+        for (int doublings = -MAX_DOUBLINGS; doublings <= MAX_DOUBLINGS; doublings++) {
+            int x = EQUAL_X + doublings * PIXELS_PER_DOUBLING;
             svg.append(
                     format("<path d='M%d %dV%d' stroke='%s'/>", x, TOP - 6, bottom, doublings == 0 ? "#000" : "#ddd"));
             svg.append(format(
                     "<text x='%d' y='30' text-anchor='middle'>%s</text>",
-                    x, doublings == 0 ? "target" : Figures.text(Math.pow(2, doublings)) + "x"));
+                    x, Figures.text(Math.pow(2, doublings)) + "x"));
         }
         for (int i = 0; i < verdicts.size(); i++) {
             svg.append(row(verdicts.get(i), TOP + i * ROW));
@@ -37,24 +38,23 @@ final class Chart {
     }
 
     private static String row(Verdict verdict, int y) {
-        int end = x(verdict, verdict.median());
+        int end = x(verdict.median());
         return format(
                         "<text x='8' y='%d'>%s</text>",
                         y + 14, verdict.what().replace("&", "&amp;").replace("<", "&lt;"))
+                + format("<path d='M%d %dH%d' stroke='#4c9be8' stroke-width='14'/>", EQUAL_X, y + 10, end)
+                + format("<path d='M%d %dH%d' stroke='#000'/>", x(verdict.least()), y + 10, x(verdict.most()))
                 + format(
-                        "<path d='M%d %dH%d' stroke='%s' stroke-width='14'/>",
-                        TARGET_X, y + 10, end, verdict.isMet() ? "#4c9be8" : "#e8833a")
-                + format(
-                        "<path d='M%d %dH%d' stroke='#000'/>",
-                        x(verdict, verdict.least()), y + 10, x(verdict, verdict.most()))
-                + format(
-                        "<text x='%d' y='%d'>%s (%s)</text>",
-                        WIDTH - 150, y + 14, Figures.text(verdict.median()), verdict.goal());
+                        "<text x='%d' y='%d'>%s (%s is better)</text>",
+                        WIDTH - 150,
+                        y + 14,
+                        Figures.text(verdict.median()),
+                        verdict.higherIsBetter() ? "more" : "less");
     }
 
-    private static int x(Verdict verdict, double ratio) {
-        double doublings = Math.log(ratio / verdict.target()) / Math.log(2) * (verdict.higherIsBetter() ? 1 : -1);
-        return TARGET_X + (int) (Math.clamp(doublings, -2.4, 3.4) * PIXELS_PER_DOUBLING);
+    private static int x(double ratio) {
+        double doublings = Math.clamp(Math.log(ratio) / Math.log(2), -MAX_DOUBLINGS - 0.4, MAX_DOUBLINGS + 0.4);
+        return EQUAL_X + (int) (doublings * PIXELS_PER_DOUBLING);
     }
 
     @SuppressWarnings("AnnotateFormatMethod") // The annotation is not on this class path.
