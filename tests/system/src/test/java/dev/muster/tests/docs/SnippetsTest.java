@@ -4,7 +4,6 @@ import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.muster.tests.servers.Child;
-import dev.muster.tests.support.Docs;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.nio.file.Files;
@@ -12,7 +11,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import javax.tools.JavaCompiler;
 import javax.tools.StandardJavaFileManager;
 import javax.tools.ToolProvider;
@@ -20,31 +18,16 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Compiles every block of Java in the docs as the body of a {@link Snippet}, and runs those that need only loopback. */
+/**
+ * Compiles every block of Java in the docs as the body of a {@link Snippet}, with only the imports that the block shows, and
+ * runs those that need only loopback.
+ */
 @Tag("long")
 class SnippetsTest {
-    private static final String IMPORTS = """
+    /** These are for the checks that go around a block. They bring no type into scope, so they hide no missing import. */
+    private static final String IMPORTS_OF_CHECKS = """
             import static org.assertj.core.api.Assertions.assertThat;
             import static org.awaitility.Awaitility.await;
-            import dev.muster.discovery.*;
-            import dev.muster.discovery.testkit.*;
-            import dev.muster.hub.client.*;
-            import dev.muster.hub.server.*;
-            import dev.muster.hub.server.spi.*;
-            import dev.muster.integrations.grpc.*;
-            import dev.muster.integrations.micrometer.*;
-            import dev.muster.node.*;
-            import dev.muster.node.quic.*;
-            import dev.muster.node.runtime.*;
-            import dev.muster.node.ucx.*;
-            import io.grpc.ManagedChannel;
-            import io.grpc.ManagedChannelBuilder;
-            import io.grpc.Server;
-            import io.grpc.ServerBuilder;
-            import java.net.ConnectException;
-            import java.nio.file.Path;
-            import java.time.Duration;
-            import java.util.*;
             """;
 
     /**
@@ -60,12 +43,12 @@ class SnippetsTest {
                     "BLOCK await().until(() -> registry.resolve(\"greeter\").endpoints().getFirst().weight() == 50);"),
             entry(
                     "nearby.pick()",
-                    "listGreeters(); BLOCK assertThat(called).singleElement().extracting(Endpoint::id).isEqualTo(\"near\");"),
+                    "listGreeters(); BLOCK assertThat(called).map(endpoint -> endpoint.id()).containsExactly(\"near\");"),
             entry("loaded.trigger()", "BLOCK assertThat(inTime).isTrue();"),
             entry("class Capacity", "BLOCK assertThat(putSlots(new Capacity(), 3)).contains(\"3\");"),
             entry(
                     "GrpcChannels.resolveWith",
-                    "BLOCK assertThat(registry.resolve(\"greeter\").endpoints()).extracting(Endpoint::port).contains(server.getPort());"),
+                    "BLOCK assertThat(registry.resolve(\"greeter\").endpoints()).map(endpoint -> endpoint.port()).contains(server.getPort());"),
             entry("hub.findPeer(instanceId)", "BLOCK assertThat(registry.services()).doesNotContain(\"router\");"),
             entry("lobby.call(GREET", "BLOCK assertThat(greeting.text()).isEqualTo(\"Hello, world\");"),
             entry("NodeMetrics.of(", "BLOCK assertThat(meterRegistry.get(\"muster.node.peers\").gauges()).hasSize(1);"),
@@ -77,13 +60,14 @@ class SnippetsTest {
     @TempDir
     Path folder;
 
-    private record Block(String type, String code) {
+    private record Block(String type, JavaBlock code) {
         List<String> marks() {
-            return RUN.keySet().stream().filter(code::contains).toList();
+            return RUN.keySet().stream().filter(code.body()::contains).toList();
         }
 
         String source() {
-            String body = code.replaceAll("(?m)^static ", "")
+            String body = code.body()
+                    .replaceAll("(?m)^static ", "")
                     .replace("\"hub://localhost\"", "hubUri")
                     .replace(".tcp()", ".tcp(\"127.0.0.1\", 0)");
             String around = marks().isEmpty() ? "BLOCK;" : RUN.get(marks().getFirst());
@@ -93,7 +77,8 @@ class SnippetsTest {
                         protected void run() throws Exception {
                     %s
                         }
-                    }""".formatted(IMPORTS, type, Snippet.class.getName(), around.replace("BLOCK", body));
+                    }""".formatted(
+                    IMPORTS_OF_CHECKS + code.imports(), type, Snippet.class.getName(), around.replace("BLOCK", body));
         }
     }
 
@@ -117,20 +102,22 @@ class SnippetsTest {
         }
     }
 
+    @Test
+    void everyImportNamesOneTypeThatItsBlockUses() throws IOException {
+        for (Block block : blocks()) {
+            for (String line : block.code().imports().strip().lines().toList()) {
+                String type = line.substring(line.lastIndexOf('.') + 1, line.indexOf(';'));
+                assertThat(block.code().body().split("\\W+")).as(block.type()).contains(type);
+            }
+        }
+    }
+
     private static List<Block> blocks() throws IOException {
         List<Block> blocks = new ArrayList<>();
-        try (Stream<Path> top = Files.list(Docs.ROOT);
-                Stream<Path> docs = Files.list(Docs.ROOT.resolve("docs"))) {
-            for (Path page : Stream.concat(top, docs)
-                    .filter(file -> file.toString().endsWith(".md"))
-                    .sorted()
-                    .toList()) {
-                String name = page.getFileName().toString().replaceAll("\\W", "_");
-                int number = 0;
-                for (String code : Docs.blocks(page.toString(), "java")) {
-                    number++;
-                    blocks.add(new Block(name + "_block_" + number, code));
-                }
+        for (Path page : Pages.all()) {
+            String name = page.getFileName().toString().replaceAll("\\W", "_");
+            for (JavaBlock code : JavaBlock.in(page.toString())) {
+                blocks.add(new Block(name + "_block_" + blocks.size(), code));
             }
         }
         return blocks;

@@ -2,6 +2,7 @@ package dev.muster.tests.packages;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.muster.tests.docs.JavaBlock;
 import dev.muster.tests.servers.Child;
 import dev.muster.tests.servers.EtcdCluster;
 import dev.muster.tests.servers.Libraries;
@@ -43,14 +44,14 @@ class PackagesTest extends HubFixture {
     }
 
     /** The README's blocks of Java that hold this text, as one program against this test's hub. */
-    private String readme(String holding, String imports, String first) throws IOException {
-        String blocks = Docs.blocks("README.md", "java").stream()
-                .filter(block -> block.contains(holding))
-                .map(block -> "{\n" + block + "}\n")
-                .collect(Collectors.joining());
+    private String readme(String holding, String first) throws IOException {
+        List<JavaBlock> shown = JavaBlock.in("README.md").stream()
+                .filter(block -> block.body().contains(holding))
+                .toList();
+        String imports = shown.stream().map(JavaBlock::imports).collect(Collectors.joining());
+        String blocks =
+                shown.stream().map(block -> "{\n" + block.body() + "}\n").collect(Collectors.joining());
         return """
-                import dev.muster.discovery.*;
-                import java.time.Duration;
                 %s
                 public class Main {
                     public record Visitor(String name) {}
@@ -111,7 +112,7 @@ class PackagesTest extends HubFixture {
     void aFreshProjectRunsTheReadmesSnippets() throws Exception {
         set("node_port", 0);
         startEmpty();
-        String source = readme("", "import dev.muster.node.*; import dev.muster.node.runtime.*;", "");
+        String source = readme("", "");
         String classPath =
                 release.build(folder, "", source, "dev.muster:muster-hub-client", "dev.muster:muster-node-runtime");
         assertThat(Release.run(JAVA, "-cp", classPath, "Main"))
@@ -121,7 +122,7 @@ class PackagesTest extends HubFixture {
     @Test
     void aFreshProjectReachesEtcdWithNoPinsOfItsOwn() throws Exception {
         EtcdCluster etcd = closing(EtcdCluster.start(1));
-        String source = readme("Hold.of", "", "").replace(uri(), "etcd://" + etcd.hosts() + "/fresh");
+        String source = readme("Hold.of", "").replace(uri(), "etcd://" + etcd.hosts() + "/fresh");
         assertThat(Release.run(
                         JAVA, "-cp", release.build(folder, "", source, "dev.muster:muster-discovery-etcd"), "Main"))
                 .containsExactly("127.0.0.1:12000");
@@ -140,7 +141,7 @@ class PackagesTest extends HubFixture {
         String classPath = release.build(
                 folder,
                 Libraries.dependency("io.netty:netty-bom:" + netty, "<type>pom</type><scope>import</scope>"),
-                readme("Hold.of", "", own),
+                readme("Hold.of", own),
                 "dev.muster:muster-hub-client",
                 "io.grpc:grpc-netty:" + grpc,
                 "io.netty:netty-transport",
