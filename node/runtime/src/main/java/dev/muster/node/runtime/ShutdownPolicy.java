@@ -23,7 +23,7 @@ public final class ShutdownPolicy {
                 Deadline.shorter(Rules.checkNotNegative("the timeout", budget), Deadline.FOREVER), true);
     }
 
-    /** A timeout of 25 s, which fits the 30 s that supervisors commonly allow. */
+    /** A timeout of 25 s. The manual, in deploying.md, says how long a supervisor should allow for the whole stop. */
     public static ShutdownPolicy standard() {
         return timeout(Duration.ofSeconds(25));
     }
