@@ -110,15 +110,22 @@ class LargeServicesTest extends BackendFixture {
 
     @Test
     @Tag("long")
-    void redisRefusesToSendAServiceOfOver256MiB() {
+    void redisRefusesToSendAServiceOfOver256MiBAndNeverCopiesIt() {
         RedisServers redis = closing(RedisServers.standalone());
         Server server = redis.servers().getFirst();
         Registry registry = open("redis://" + server.address() + "?timeout=30s");
         String fill = """
                 local filler = string.rep('x', 2 ^ 20)
-                for i = 1, 256 do redis.call('HSET', KEYS[1], 'e:' .. i, i .. filler, 'l:' .. i, '32503680000000 t') end""";
+                for i = 1, 256 do redis.call('HSET', KEYS[1], 'e:' .. i, filler, 'l:' .. i, '32503680000000 t') end
+                redis.call('HSET', KEYS[1], 'soonest', 0)""";
         redis.cli(server, "eval", fill, 1, "muster:{s}");
 
         assertThatThrownBy(() -> registry.resolve("s")).hasMessageContaining("over 256 MiB");
+        // With "soonest" in the past, this write looks for lapsed leases.
+        registry.register("s", A, TTL);
+
+        assertThat(redis.cli(server, "info", "commandstats"))
+                .contains("cmdstat_hstrlen")
+                .doesNotContain("cmdstat_hgetall");
     }
 }

@@ -23,17 +23,42 @@ local function ends(field)
   return tonumber(string.match(field or '', '^%d+'))
 end
 
-local function fields()
-  local flat, all = redis.call('HGETALL', key), {}
+local function toTable(flat, all)
   for i = 1, #flat, 2 do all[flat[i]] = flat[i + 1] end
   return all
+end
+
+-- The l: and x: fields. Redis serves nobody else while it copies values into Lua, so the endpoints stay where they are.
+local function leases()
+  local cursor, all = '0', {}
+  repeat
+    local page = redis.call('HSCAN', key, cursor, 'MATCH', '[lx]:*', 'COUNT', 1000)
+    cursor = page[1]
+    toTable(page[2], all)
+  until cursor == '0'
+  return all
+end
+
+-- The hash's memory is an upper bound that costs little. The endpoints are measured only if it is over, or not to be had.
+local function isTooLarge()
+  local memory = tonumber(redis.pcall('MEMORY', 'USAGE', key, 'SAMPLES', 0))
+  if memory and memory <= MAX_ANSWER_BYTES then return false end
+  local bytes = 0
+  for name, lease in pairs(leases()) do
+    if string.sub(name, 1, 2) == 'l:' and (ends(lease) or 0) > now then
+      local id = string.sub(name, 3)
+      bytes = bytes + #id + redis.call('HSTRLEN', key, 'e:' .. id)
+    end
+  end
+  return bytes > MAX_ANSWER_BYTES
 end
 
 -- Changes nothing. Returns the generation and the revision and, unless ARGV has just those, each id and endpoint.
 if operation == 'read' then
   local function known() return generation == ARGV[2] and revision == tonumber(ARGV[3]) end
   if now < soonest and known() then return {generation, revision} end
-  local all, listed, bytes = fields(), {}, 0
+  if isTooLarge() then return redis.error_reply('ERR the endpoints of this service take over 256 MiB') end
+  local all, listed = toTable(redis.call('HGETALL', key), {}), {}
   for name, value in pairs(all) do
     if string.sub(name, 1, 2) == 'e:' then
       local id = string.sub(name, 3)
@@ -43,12 +68,8 @@ if operation == 'read' then
       else
         listed[#listed + 1] = id
         listed[#listed + 1] = at and value or ''
-        bytes = bytes + #id + #listed[#listed]
       end
     end
-  end
-  if bytes > MAX_ANSWER_BYTES then
-    return redis.error_reply('ERR the endpoints of this service take over 256 MiB')
   end
   if revision > (tonumber(head[3]) or 0) then
     -- Leases also lapse when Redis refuses their renewals. This write changes nothing, and shows whether it does.
@@ -70,12 +91,12 @@ end
 -- At most ten times a second, so that a mass expiry does not cost a scan for each lease.
 local function prune()
   soonest = now + HOUR
-  for name, value in pairs(fields()) do
-    local kind, at = string.sub(name, 1, 2), ends(value)
-    if at and (kind == 'l:' or kind == 'x:') then
+  for name, value in pairs(leases()) do
+    local at = ends(value)
+    if at then
       if at > now then
         soonest = math.min(soonest, at)
-      elseif kind == 'l:' then
+      elseif string.sub(name, 1, 2) == 'l:' then
         drop(string.sub(name, 3))
       else
         redis.call('HDEL', key, name)
