@@ -63,7 +63,8 @@
     <test.lint>${errorprone} -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</test.lint>
     <test.timeout>3m</test.timeout>
     <!-- A test's JVM ends before the optimising compiler or a concurrent collector has repaid its cost. -->
-    <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm>
+    <quick.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</quick.jvm>
+    <test.jvm>${quick.jvm}</test.jvm>
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.muster</nullaway>
   </properties>
 
@@ -540,8 +541,10 @@
       <id>long</id>
       <properties>
         <excludedGroups />
-        <!-- These runs are long enough for the compiler and the collector that users have. -->
+        <!-- These runs get the compiler and the collector that users have, except in modules whose tests mostly wait. -->
         <test.jvm />
+        <!-- The limit is for a test that hangs, not for one on a busy machine. -->
+        <test.timeout>10m</test.timeout>
       </properties>
     </profile>
   </profiles>

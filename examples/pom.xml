@@ -11,6 +11,10 @@
   <artifactId>muster-examples</artifactId>
   <description>Runnable examples.</description>
 
+  <properties>
+    <test.jvm>${quick.jvm}</test.jvm>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>

@@ -11,6 +11,10 @@
   <artifactId>muster-examples-grpc</artifactId>
   <description>A gRPC provider and caller.</description>
 
+  <properties>
+    <test.jvm>${quick.jvm}</test.jvm>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>

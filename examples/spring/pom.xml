@@ -11,6 +11,10 @@
   <artifactId>muster-examples-spring</artifactId>
   <description>A Spring Boot provider and caller.</description>
 
+  <properties>
+    <test.jvm>${quick.jvm}</test.jvm>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <!-- First, so that the tests keep the parent's JUnit and not Spring Boot's. -->

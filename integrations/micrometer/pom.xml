@@ -11,6 +11,10 @@
   <artifactId>muster-integrations-micrometer</artifactId>
   <description>Micrometer meters for nodes and Views, and observations of calls.</description>
 
+  <properties>
+    <test.jvm>${quick.jvm}</test.jvm>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>

@@ -11,6 +11,10 @@
   <artifactId>muster-integrations-spring</artifactId>
   <description>The Spring Boot starter.</description>
 
+  <properties>
+    <test.jvm>${quick.jvm}</test.jvm>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <!-- First, so that the tests keep the parent's JUnit and not Spring Boot's. -->

@@ -13,6 +13,7 @@
 
   <properties>
     <forkCount>2</forkCount>
+    <test.jvm>${quick.jvm}</test.jvm>
   </properties>
 
   <dependencies>

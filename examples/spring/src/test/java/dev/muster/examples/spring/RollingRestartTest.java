@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
@@ -27,10 +28,12 @@ import org.junit.jupiter.api.Test;
 @Tag("long")
 class RollingRestartTest {
     private static final int CLIENTS = 4;
+    private static final Duration PAUSE_WHILE_STARTING = Duration.ofMillis(100);
 
     private final List<Child> children = new ArrayList<>();
     private final Map<String, Integer> answers = new ConcurrentHashMap<>();
     private final Map<String, Integer> failures = new ConcurrentHashMap<>();
+    private volatile boolean starting;
     private volatile boolean done;
 
     @AutoClose
@@ -61,7 +64,10 @@ class RollingRestartTest {
                 }
                 old.forEach(this::awaitAnswersFrom);
                 for (Child leaving : old) {
+                    starting = true;
                     Child replacement = start(Provider.class);
+                    replacement.awaitLine("Tomcat started");
+                    starting = false;
                     awaitAnswersFrom(replacement);
                     leaving.signal("TERM").awaitExit();
                     awaitAnswersFrom(replacement);
@@ -93,6 +99,10 @@ class RollingRestartTest {
                 .timeout(Duration.ofSeconds(30))
                 .build();
         while (!done) {
+            // The full load would take the CPU from a starting JVM. It is back by the time that one registers.
+            if (starting) {
+                LockSupport.parkNanos(PAUSE_WHILE_STARTING.toNanos());
+            }
             try {
                 HttpResponse<String> response = http.send(request, HttpResponse.BodyHandlers.ofString());
                 if (response.statusCode() == 200) {

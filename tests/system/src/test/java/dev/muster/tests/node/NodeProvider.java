@@ -23,7 +23,7 @@ public final class NodeProvider {
         CountDownLatch release = new CountDownLatch(1);
         node.handle(NodeFixture.WORK, request -> {
             System.out.println("ran " + request.body());
-            LockSupport.parkNanos(MILLISECONDS.toNanos(20));
+            LockSupport.parkNanos(MILLISECONDS.toNanos(Long.parseLong(args[4])));
             return request.body();
         });
         node.handle(Operation.text("wait"), request -> {

@@ -23,7 +23,7 @@ public final class HttpProvider {
         server.setExecutor(Executors.newVirtualThreadPerTaskExecutor());
         server.createContext("/", exchange -> {
             try (exchange) {
-                LockSupport.parkNanos(MILLISECONDS.toNanos(20));
+                LockSupport.parkNanos(MILLISECONDS.toNanos(Long.parseLong(args[2])));
                 System.out.println("ran " + exchange.getRequestURI().getQuery());
                 exchange.sendResponseHeaders(204, -1);
             }

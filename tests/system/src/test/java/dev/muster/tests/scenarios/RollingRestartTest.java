@@ -24,6 +24,8 @@ import org.junit.jupiter.api.Timeout;
 
 /** Providers in real processes are replaced under load, with no retry and no sleep configured. */
 class RollingRestartTest extends HubFixture {
+    private int callMillis = 20;
+
     @Test
     @Tag("long")
     void noCallFailsOrRunsTwice() throws Exception {
@@ -38,12 +40,14 @@ class RollingRestartTest extends HubFixture {
     }
 
     private Child provider(String withdrawalTimeout) throws InterruptedException {
-        Child provider = closing(Child.start(Child.java(HttpProvider.class, uri(), withdrawalTimeout), Map.of()));
+        Child provider = closing(Child.start(Child.java(HttpProvider.class, uri(), withdrawalTimeout, callMillis), Map.of()));
         provider.awaitLine("listed");
         return provider;
     }
 
     private void roll(int providerCount, int callerCount) throws Exception {
+        // Every caller always has a call in flight, but together they make 500 a second, which leaves CPU for JVMs to start.
+        callMillis = 2 * callerCount;
         startEmpty();
         List<Child> providers = new ArrayList<>();
         for (int i = 0; i < providerCount; i++) {
