@@ -12,6 +12,7 @@
   <description>A gRPC provider and caller.</description>
 
   <properties>
+    <maven.compiler.release>17</maven.compiler.release>
     <test.jvm>${quick.jvm}</test.jvm>
   </properties>
 

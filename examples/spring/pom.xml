@@ -12,6 +12,7 @@
   <description>A Spring Boot provider and caller.</description>
 
   <properties>
+    <maven.compiler.release>17</maven.compiler.release>
     <test.jvm>${quick.jvm}</test.jvm>
   </properties>
 

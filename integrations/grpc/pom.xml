@@ -11,6 +11,10 @@
   <artifactId>muster-integrations-grpc</artifactId>
   <description>A name resolver and a server registration for grpc-java.</description>
 
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>

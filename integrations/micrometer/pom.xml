@@ -12,6 +12,7 @@
   <description>Micrometer meters for nodes and Views, and observations of calls.</description>
 
   <properties>
+    <maven.compiler.release>17</maven.compiler.release>
     <test.jvm>${quick.jvm}</test.jvm>
   </properties>
 

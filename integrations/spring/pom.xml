@@ -12,6 +12,7 @@
   <description>The Spring Boot starter.</description>
 
   <properties>
+    <maven.compiler.release>17</maven.compiler.release>
     <test.jvm>${quick.jvm}</test.jvm>
   </properties>
 

@@ -1,6 +1,7 @@
 package dev.muster.examples.grpc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.grpc.CallOptions;
@@ -35,21 +36,22 @@ public final class Caller {
 
     private Caller() {}
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException, InterruptedException {
         new Caller().run();
     }
 
-    private void run() throws IOException {
-        try (ExecutorService threads = Executors.newFixedThreadPool(THREADS)) {
-            for (int i = 0; i < THREADS; i++) {
-                threads.execute(this::keepCalling);
-            }
-            try {
-                new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine();
-            } finally {
-                stopping = true;
-            }
+    private void run() throws IOException, InterruptedException {
+        ExecutorService threads = Executors.newFixedThreadPool(THREADS);
+        for (int i = 0; i < THREADS; i++) {
+            threads.execute(this::keepCalling);
         }
+        try {
+            new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine();
+        } finally {
+            stopping = true;
+            threads.shutdown();
+        }
+        threads.awaitTermination(1, MINUTES);
         channel.shutdown();
         System.out.println(answered + " answered, " + failed + " failed");
     }

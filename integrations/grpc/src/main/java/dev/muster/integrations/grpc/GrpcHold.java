@@ -75,7 +75,7 @@ public final class GrpcHold implements AutoCloseable {
         try {
             if (withdrawal == null) {
                 withdrawal = stop();
-                unhook();
+                removeHook();
             }
             return withdrawal;
         } finally {
@@ -105,7 +105,7 @@ public final class GrpcHold implements AutoCloseable {
         return result;
     }
 
-    /** A Hold waits past its timeout for a silent registry, which must not cost the running calls their half. */
+    /** Takes half the budget at most, and leaves the rest to running calls. A Hold would wait longer for a silent registry. */
     private Withdrawal withdraw() throws InterruptedException {
         Duration timeout =
                 Deadline.shorter(LONGEST_WITHDRAWAL, budget.dividedBy(5).multipliedBy(2));
@@ -120,7 +120,7 @@ public final class GrpcHold implements AutoCloseable {
         }
     }
 
-    private void unhook() {
+    private void removeHook() {
         try {
             if (hook != null) {
                 Runtime.getRuntime().removeShutdownHook(hook);

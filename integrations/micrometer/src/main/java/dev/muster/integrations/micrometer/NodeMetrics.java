@@ -37,7 +37,7 @@ public final class NodeMetrics implements MeterBinder {
     public void bindTo(MeterRegistry meters) {
         calls(meters, "ok", NodeStats::callsSucceeded);
         for (CallException.Outcome outcome : CallException.Outcome.values()) {
-            calls(meters, word(outcome), stats -> stats.callsFailed(outcome));
+            calls(meters, tagValue(outcome), stats -> stats.callsFailed(outcome));
         }
         FunctionTimer.builder(
                         "muster.node.call.time",
@@ -67,7 +67,7 @@ public final class NodeMetrics implements MeterBinder {
                             "views",
                             "Services called, by the status of their View",
                             it -> it.stats().views(status))
-                    .tag("status", word(status))
+                    .tag("status", tagValue(status))
                     .register(meters);
         }
     }
@@ -80,7 +80,7 @@ public final class NodeMetrics implements MeterBinder {
                         .sum();
     }
 
-    private static String word(Enum<?> constant) {
+    private static String tagValue(Enum<?> constant) {
         return constant.name().toLowerCase(Locale.ROOT);
     }
 

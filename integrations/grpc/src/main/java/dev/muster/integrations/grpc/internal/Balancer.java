@@ -19,22 +19,22 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a connection to each endpoint, and offers those that are ready to a {@link Picker}. Runs in the channel's
+ * Keeps a connection to each endpoint, and gives those that are ready to a {@link Picker}. Runs in the channel's
  * synchronization context.
  */
 final class Balancer extends LoadBalancer {
     private final Helper helper;
     private final Map<String, Connection> connections = new HashMap<>();
     private final CallPicks picks = new CallPicks(MonotonicClock.system());
-    private final Paced offering;
-    private SynchronizationContext.ScheduledHandle sweeping;
-    private @Nullable Listing listing;
+    private final Throttle pickerUpdates;
+    private SynchronizationContext.ScheduledHandle nextSweep;
+    private @Nullable ResolvedService service;
 
     Balancer(Helper helper) {
         this.helper = helper;
-        this.offering =
-                new Paced(helper.getSynchronizationContext(), helper.getScheduledExecutorService(), this::offer);
-        this.sweeping = sweepLater();
+        this.pickerUpdates = new Throttle(
+                helper.getSynchronizationContext(), helper.getScheduledExecutorService(), this::updatePicker);
+        this.nextSweep = sweepLater();
     }
 
     private SynchronizationContext.ScheduledHandle sweepLater() {
@@ -44,7 +44,7 @@ final class Balancer extends LoadBalancer {
 
     private void sweep() {
         picks.sweep();
-        sweeping = sweepLater();
+        nextSweep = sweepLater();
     }
 
     /** Before 1.60, grpc-java calls this in place of {@link #acceptResolvedAddresses}. */
@@ -62,13 +62,13 @@ final class Balancer extends LoadBalancer {
 
     @Override
     public Status acceptResolvedAddresses(ResolvedAddresses resolved) {
-        Listing next = resolved.getAttributes().get(Listing.KEY);
+        ResolvedService next = resolved.getAttributes().get(ResolvedService.KEY);
         if (next == null) {
             Status misuse = Status.UNAVAILABLE.withDescription("the policy muster needs a muster:///SERVICE target");
             fail(misuse);
             return misuse;
         }
-        listing = next;
+        service = next;
         for (String address : List.copyOf(connections.keySet())) {
             if (!next.groups().containsKey(address)) {
                 requireNonNull(connections.remove(address)).close();
@@ -82,28 +82,28 @@ final class Balancer extends LoadBalancer {
                 known.subchannel.updateAddresses(List.of(group));
             }
         });
-        offer();
+        updatePicker();
         return Status.OK;
     }
 
     @Override
     public void handleNameResolutionError(Status error) {
-        if (listing == null) {
+        if (service == null) {
             fail(error);
         }
     }
 
     @Override
     public void shutdown() {
-        sweeping.cancel();
-        offering.cancel();
+        nextSweep.cancel();
+        pickerUpdates.cancel();
         connections.values().forEach(Connection::close);
         connections.clear();
     }
 
-    /** Calls wait while any endpoint is on its first attempt to connect, and fail only when none is left to hope for. */
-    private void offer() {
-        Listing current = requireNonNull(listing);
+    /** Calls wait while any endpoint is on its first attempt to connect, and fail only when all have failed. */
+    private void updatePicker() {
+        ResolvedService current = requireNonNull(service);
         Map<String, Subchannel> ready = new HashMap<>();
         boolean connecting = current.lookingUp();
         Status failure = null;
@@ -169,7 +169,7 @@ final class Balancer extends LoadBalancer {
             boolean retrying = next.getState() == IDLE || next.getState() == CONNECTING;
             if (!retrying || info.getState() != TRANSIENT_FAILURE) {
                 info = next;
-                offering.request(connections.size());
+                pickerUpdates.request(connections.size());
             }
         }
 

@@ -20,7 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * has just gone or the call was cancelled while it waited. So a Pick that stays unsent is closed by {@link #sweep}.
  */
 final class CallPicks {
-    /** As long as gRPC itself keeps a closed subchannel usable for picks that are under way. */
+    /** gRPC keeps a closed subchannel usable this long, for picks that are under way. */
     static final Duration LONGEST_UNSENT = Duration.ofSeconds(5);
 
     private final MonotonicClock clock;

@@ -8,8 +8,9 @@ import java.util.Optional;
 
 /** What a channel's builder passes to its resolver. An older grpc-java has no way to pass anything. */
 public final class ChannelArgs {
-    private static final LibraryVersion LEAST = new LibraryVersion("grpc-java 1.70", "io.grpc.NameResolver$Args$Key");
-    private static final boolean SUPPORTED = LEAST.isPresentFor(ChannelArgs.class);
+    private static final LibraryVersion MIN_VERSION =
+            new LibraryVersion("grpc-java 1.70", "io.grpc.NameResolver$Args$Key");
+    private static final boolean SUPPORTED = MIN_VERSION.isPresentFor(ChannelArgs.class);
 
     /** A class of its own, so that it is loaded only where grpc-java has such keys. */
     private static final class Keys {
@@ -20,7 +21,7 @@ public final class ChannelArgs {
     private ChannelArgs() {}
 
     public static void setRegistry(ManagedChannelBuilder<?> builder, Discovery registry) {
-        LEAST.require(ChannelArgs.class, "GrpcChannels.resolveWith");
+        MIN_VERSION.require(ChannelArgs.class, "GrpcChannels.resolveWith");
         builder.setNameResolverArg(Keys.REGISTRY, registry);
     }
 

@@ -15,7 +15,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.SequencedSet;
 import java.util.Set;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +27,7 @@ final class HostTable {
     private static final int MAX_LOOKUPS = 8;
     private static final int RETRY_SECONDS = 1;
 
-    /** Blocks. */
+    /** Looks a name up, and blocks meanwhile. */
     interface Dns {
         List<InetAddress> lookUp(String host) throws UnknownHostException;
     }
@@ -40,7 +39,7 @@ final class HostTable {
     private final NameResolver.Args channel;
     private final Runnable onChange;
     private final Map<String, Answer> answers = new HashMap<>();
-    private final SequencedSet<String> waiting = new LinkedHashSet<>();
+    private final Set<String> waiting = new LinkedHashSet<>();
     private final Set<String> running = new HashSet<>();
     private Set<String> wanted = Set.of();
     private SynchronizationContext.@Nullable ScheduledHandle retry;
@@ -104,7 +103,8 @@ final class HostTable {
 
     private void startLookups() {
         while (running.size() < MAX_LOOKUPS && !waiting.isEmpty()) {
-            String host = waiting.removeFirst();
+            String host = waiting.iterator().next();
+            waiting.remove(host);
             running.add(host);
             try {
                 requireNonNull(channel.getOffloadExecutor()).execute(() -> report(host, lookUp(host)));
@@ -123,11 +123,11 @@ final class HostTable {
     }
 
     private void report(String host, Answer answer) {
-        channel.getSynchronizationContext().execute(() -> settle(host, answer));
+        channel.getSynchronizationContext().execute(() -> store(host, answer));
     }
 
     /** A failed lookup is repeated, and meanwhile the host keeps the addresses that it had. */
-    private void settle(String host, Answer answer) {
+    private void store(String host, Answer answer) {
         running.remove(host);
         if (wanted.contains(host)) {
             Answer before = answers.get(host);

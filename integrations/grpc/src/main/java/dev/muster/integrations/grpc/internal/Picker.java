@@ -14,7 +14,7 @@ import java.util.Map;
 
 /**
  * Picks by weight among the connected endpoints. It asks the View itself and not a copy of its list, so no call goes to an
- * endpoint that the View has let go of, however far the channel lags behind.
+ * endpoint that the View has dropped, however far the channel lags behind.
  */
 final class Picker extends SubchannelPicker {
     private final Map<String, Subchannel> ready;

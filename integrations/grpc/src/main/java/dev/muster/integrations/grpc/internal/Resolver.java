@@ -32,7 +32,7 @@ final class Resolver extends NameResolver {
     private final SynchronizationContext context;
     private final ServiceConfigParser parser;
     private final HostTable hosts;
-    private final Paced publishing;
+    private final Throttle publishing;
     private @Nullable Listener2 listener;
     private @Nullable View view;
     private boolean published;
@@ -43,7 +43,7 @@ final class Resolver extends NameResolver {
         this.context = args.getSynchronizationContext();
         this.parser = args.getServiceConfigParser();
         this.hosts = new HostTable(dns, args, this::changed);
-        this.publishing = new Paced(context, args.getScheduledExecutorService(), this::publish);
+        this.publishing = new Throttle(context, args.getScheduledExecutorService(), this::publish);
     }
 
     @Override
@@ -56,7 +56,7 @@ final class Resolver extends NameResolver {
         this.listener = listener;
         view = View.builder(registry, service)
                 .onChange(unused -> context.execute(this::changed))
-                .onError(failure -> context.execute(() -> lostTouch(failure)))
+                .onError(failure -> context.execute(() -> onRegistryError(failure)))
                 .follow();
     }
 
@@ -76,8 +76,8 @@ final class Resolver extends NameResolver {
         }
     }
 
-    /** Once there is a list, calls go on from it. Before that they have nothing to wait for, and are told why. */
-    private void lostTouch(Throwable failure) {
+    /** Calls go on from the last list. If none has loaded yet, they fail with the cause. */
+    private void onRegistryError(Throwable failure) {
         if (view == null) {
             return;
         }
@@ -101,23 +101,23 @@ final class Resolver extends NameResolver {
         if (view == null || view.status() == View.Status.LOADING) {
             return;
         }
-        Listing listing = list(view);
+        ResolvedService resolved = resolve(view);
         // Any policy but ours would fail the first calls for an empty list.
-        if (!published && listing.lookingUp() && listing.groups().isEmpty()) {
+        if (!published && resolved.lookingUp() && resolved.groups().isEmpty()) {
             return;
         }
         published = true;
         requireNonNull(listener)
                 .onResult(ResolutionResult.newBuilder()
-                        .setAddresses(List.copyOf(listing.groups().values()))
+                        .setAddresses(List.copyOf(resolved.groups().values()))
                         .setAttributes(Attributes.newBuilder()
-                                .set(Listing.KEY, listing)
+                                .set(ResolvedService.KEY, resolved)
                                 .build())
                         .setServiceConfig(parser.parseServiceConfig(SERVICE_CONFIG))
                         .build());
     }
 
-    private Listing list(View loaded) {
+    private ResolvedService resolve(View loaded) {
         List<Endpoint> listed = loaded.endpoints();
         List<Endpoint> usable = listed.stream()
                 .filter(endpoint -> endpoint.port() != 0 && endpoint.weight() > 0)
@@ -142,6 +142,6 @@ final class Resolver extends NameResolver {
                 groups.put(endpoint.address(), new EquivalentAddressGroup(sockets));
             }
         }
-        return new Listing(loaded, groups, lookingUp, "no endpoint of " + service + " to call: " + whyNone);
+        return new ResolvedService(loaded, groups, lookingUp, "no endpoint of " + service + " to call: " + whyNone);
     }
 }

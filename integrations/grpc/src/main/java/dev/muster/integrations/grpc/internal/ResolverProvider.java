@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ResolverProvider extends NameResolverProvider {
     private static final String SCHEME = "muster";
-    private static final LibraryVersion LEAST = new LibraryVersion("grpc-java 1.34", "io.grpc.ChannelCredentials");
+    private static final LibraryVersion MIN_VERSION =
+            new LibraryVersion("grpc-java 1.34", "io.grpc.ChannelCredentials");
 
     @Override
     public @Nullable NameResolver newNameResolver(URI target, NameResolver.Args args) {
@@ -28,7 +29,7 @@ public final class ResolverProvider extends NameResolverProvider {
         if (target.isOpaque() && target.getRawSchemeSpecificPart().matches("[0-9]+")) {
             return forHostAndPort(target, args);
         }
-        LEAST.require(ResolverProvider.class, "a muster:///SERVICE target");
+        MIN_VERSION.require(ResolverProvider.class, "a muster:///SERVICE target");
         String service = service(target);
         return new Resolver(
                 ChannelArgs.registry(args).orElseGet(DefaultRegistry::get),
@@ -73,7 +74,7 @@ public final class ResolverProvider extends NameResolverProvider {
         return true;
     }
 
-    /** The lowest, since the highest priority takes the targets that have no scheme. */
+    /** This is the lowest priority, because the highest takes the targets that have no scheme. */
     @Override
     protected int priority() {
         return 0;

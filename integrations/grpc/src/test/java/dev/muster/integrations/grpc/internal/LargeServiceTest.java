@@ -100,7 +100,7 @@ class LargeServiceTest {
                 balancer.acceptResolvedAddresses(LoadBalancer.ResolvedAddresses.newBuilder()
                         .setAddresses(List.copyOf(groups.values()))
                         .setAttributes(Attributes.newBuilder()
-                                .set(Listing.KEY, new Listing(view, groups, false, ""))
+                                .set(ResolvedService.KEY, new ResolvedService(view, groups, false, ""))
                                 .build())
                         .build());
                 channel.connections.forEach(connection ->

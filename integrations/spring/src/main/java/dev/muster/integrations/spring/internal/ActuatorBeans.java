@@ -12,17 +12,17 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
 
-/** What the actuator shows, and what it must not. */
+/** Adds the health indicator, and hides the registry's password from the actuator. */
 @Configuration(proxyBeanMethods = false)
-@Import({ActuatorBeans.Healthy.class, ActuatorBeans.NoHealth.class, ActuatorBeans.Discreet.class})
+@Import({ActuatorBeans.HealthBeans.class, ActuatorBeans.NoHealthWarning.class, ActuatorBeans.SanitizerBeans.class})
 public final class ActuatorBeans {
     @ConditionalOnClass(name = "org.springframework.boot.health.contributor.HealthIndicator")
-    static final class Healthy {
+    static final class HealthBeans {
         @Bean
         @ConditionalOnEnabledHealthIndicator("muster")
         @ConditionalOnMissingBean(name = "musterHealthIndicator")
-        MusterHealth musterHealthIndicator(Services services, ObjectProvider<Listing> listing) {
-            return new MusterHealth(services, listing);
+        MusterHealth musterHealthIndicator(FollowedServices services, ObjectProvider<AutoRegistration> registrations) {
+            return new MusterHealth(services, registrations);
         }
     }
 
@@ -30,8 +30,8 @@ public final class ActuatorBeans {
     @ConditionalOnClass(name = "org.springframework.boot.actuate.health.HealthIndicator")
     @ConditionalOnProperty(name = "management.health.muster.enabled", havingValue = "true", matchIfMissing = true)
     @Lazy(false)
-    static final class NoHealth {
-        NoHealth() {
+    static final class NoHealthWarning {
+        NoHealthWarning() {
             LoggerFactory.getLogger(ActuatorBeans.class)
                     .warn("The muster health indicator needs Spring Boot 4. Set management.health.muster.enabled=false"
                             + " to go without it and without this warning.");
@@ -39,7 +39,7 @@ public final class ActuatorBeans {
     }
 
     @ConditionalOnClass(name = "org.springframework.boot.actuate.endpoint.SanitizingFunction")
-    static final class Discreet {
+    static final class SanitizerBeans {
         @Bean
         SanitizingFunction musterRegistrySanitizer(MusterProperties properties) {
             return new RegistrySanitizer(properties.registry());

@@ -17,7 +17,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 
-/** The registry and what stands on it. Beans are destroyed after the web server has drained, so lookups work until then. */
+/** The registry and the beans that use it. Beans are destroyed after the web server has drained, so lookups work until then. */
 @Configuration(proxyBeanMethods = false)
 @EnableConfigurationProperties(MusterProperties.class)
 public final class DiscoveryBeans {
@@ -25,7 +25,7 @@ public final class DiscoveryBeans {
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static ConfigurationPropertiesBindHandlerAdvisor musterServiceLinks(Environment environment) {
-        return handler -> new ServiceLinks(handler, environment);
+        return handler -> new KubernetesServiceLinks(handler, environment);
     }
 
     @Bean
@@ -35,8 +35,8 @@ public final class DiscoveryBeans {
     }
 
     @Bean
-    Services musterServices(Registry registry, MusterProperties properties) {
-        return new Services(registry, properties.discovery());
+    FollowedServices musterServices(Registry registry, MusterProperties properties) {
+        return new FollowedServices(registry, properties.discovery());
     }
 
     @Bean
@@ -44,7 +44,7 @@ public final class DiscoveryBeans {
             name = "spring.cloud.discovery.blocking.enabled",
             havingValue = "true",
             matchIfMissing = true)
-    MusterDiscoveryClient musterDiscoveryClient(Services services, ObjectProvider<DiscoveryClient> clients) {
+    MusterDiscoveryClient musterDiscoveryClient(FollowedServices services, ObjectProvider<DiscoveryClient> clients) {
         return new MusterDiscoveryClient(services, clients);
     }
 
@@ -54,18 +54,18 @@ public final class DiscoveryBeans {
             havingValue = "true",
             matchIfMissing = true)
     MusterReactiveDiscoveryClient musterReactiveDiscoveryClient(
-            Services services, ObjectProvider<ReactiveDiscoveryClient> clients) {
+            FollowedServices services, ObjectProvider<ReactiveDiscoveryClient> clients) {
         return new MusterReactiveDiscoveryClient(services, clients);
     }
 
     @Bean
     @Conditional(Switches.Registers.class)
-    Listing musterListing(
+    AutoRegistration musterRegistration(
             Registry registry,
             MusterProperties properties,
             ApplicationContext context,
             ObjectProvider<InetUtils> network) {
         OwnEndpoint own = new OwnEndpoint(properties, context.getEnvironment(), network);
-        return new Listing(registry, own, properties.registration(), context);
+        return new AutoRegistration(registry, own, properties.registration(), context);
     }
 }

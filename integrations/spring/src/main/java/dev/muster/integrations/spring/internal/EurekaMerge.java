@@ -30,7 +30,7 @@ final class EurekaMerge {
     }
 
     /**
-     * Muster alone speaks for an instance that registers in both, since Eureka goes on listing it after it has withdrawn.
+     * An instance that registers in both is taken from Muster alone, because Eureka goes on listing it after it has withdrawn.
      * If that leaves none, Spring's composite client goes on to ask Eureka, and takes all that it has.
      */
     static List<ServiceInstance> merge(String service, List<ServiceInstance> ours, List<ServiceInstance> eurekas) {

@@ -12,7 +12,7 @@ final class GatewayPicks implements GlobalFilter, Ordered {
     @Override
     public Mono<Void> filter(ServerWebExchange request, GatewayFilterChain chain) {
         return Mono.using(
-                Exchange::new, exchange -> chain.filter(request).contextWrite(exchange::addTo), Exchange::close);
+                RequestPicks::new, picks -> chain.filter(request).contextWrite(picks::addTo), RequestPicks::close);
     }
 
     @Override

@@ -23,36 +23,36 @@ final class HoldingLoadBalancerClient extends BlockingLoadBalancerClient {
     @Override
     @SuppressWarnings("unchecked") // With request data, T is the interceptors' ClientHttpResponse.
     public <T> T execute(String service, ServiceInstance instance, LoadBalancerRequest<T> request) throws IOException {
-        Choice choice = Instance.choiceOf(instance).orElse(null);
-        if (choice == null) {
+        SharedPick pick = Instance.pickOf(instance).orElse(null);
+        if (pick == null) {
             return super.execute(service, instance, request);
         }
-        choice.begin();
+        pick.begin();
         try {
             T result = super.execute(service, instance, request);
             return result instanceof ClientHttpResponse response
                             && request instanceof Request<?> balanced
                             && balanced.getContext() instanceof RequestDataContext
-                    ? (T) new HeldResponse(response, choice)
+                    ? (T) new HeldResponse(response, pick)
                     : result;
         } catch (Error unreported) {
             // Spring reports only an Exception as the request's end.
-            choice.end();
+            pick.end();
             throw unreported;
         } finally {
-            choice.end();
+            pick.end();
         }
     }
 
     private static final class HeldResponse implements ClientHttpResponse {
         private final ClientHttpResponse response;
-        private final Choice choice;
+        private final SharedPick pick;
         private final AtomicBoolean ended = new AtomicBoolean();
 
-        HeldResponse(ClientHttpResponse response, Choice choice) {
+        HeldResponse(ClientHttpResponse response, SharedPick pick) {
             this.response = response;
-            this.choice = choice;
-            choice.begin();
+            this.pick = pick;
+            pick.begin();
         }
 
         @Override
@@ -96,7 +96,7 @@ final class HoldingLoadBalancerClient extends BlockingLoadBalancerClient {
 
         private void end() {
             if (ended.compareAndSet(false, true)) {
-                choice.end();
+                pick.end();
             }
         }
     }

@@ -12,39 +12,42 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
 
-/** An endpoint as Spring sees it. The copy that a load balancer hands out also carries a {@link Choice}, and has a host that a URI can hold. */
+/**
+ * An endpoint as Spring sees it. The copy that a load balancer hands out also carries a {@link SharedPick}, and has a host
+ * that a URI can hold.
+ */
 final class Instance implements ServiceInstance {
-    private final Followed service;
+    private final FollowedService service;
     private final Endpoint endpoint;
     private final String host;
     private final boolean needsLookup;
-    private final Selection itself;
+    private final Selection onlyThis;
     private final Map<String, String> metadata;
 
-    Instance(Followed service, Endpoint endpoint) {
+    Instance(FollowedService service, Endpoint endpoint) {
         this.service = service;
         this.endpoint = endpoint;
         this.host = endpoint.host();
         this.needsLookup = UriHosts.needsLookup(host);
-        this.itself = service.view()
+        this.onlyThis = service.view()
                 .where(other -> other.id().equals(endpoint.id())
                         && other.port() == endpoint.port()
                         && other.host().equals(endpoint.host()));
         this.metadata = endpoint.metadata();
     }
 
-    private Instance(Instance listed, String host, Choice choice) {
+    private Instance(Instance listed, String host, SharedPick pick) {
         this.service = listed.service;
         this.endpoint = listed.endpoint;
         this.host = host;
         this.needsLookup = false;
-        this.itself = listed.itself;
-        this.metadata = new ChosenMetadata(endpoint.metadata(), choice);
+        this.onlyThis = listed.onlyThis;
+        this.metadata = new PickMetadata(endpoint.metadata(), pick);
     }
 
     /** A copy that holds a pick; empty if the endpoint has left since it was listed. */
     Optional<Instance> choose(String uriHost) {
-        return Choice.of(service, endpoint, itself).map(choice -> new Instance(this, uriHost, choice));
+        return SharedPick.of(service, endpoint, onlyThis).map(pick -> new Instance(this, uriHost, pick));
     }
 
     void reportUnreachable() {
@@ -60,10 +63,10 @@ final class Instance implements ServiceInstance {
         return Hosts.addressWithoutDot(endpoint.host(), endpoint.port());
     }
 
-    /** The choice behind an instance that a load balancer handed out, if it is Muster's. */
-    static Optional<Choice> choiceOf(@Nullable ServiceInstance instance) {
-        return instance != null && instance.getMetadata() instanceof ChosenMetadata chosen
-                ? Optional.of(chosen.choice)
+    /** The pick behind an instance that a load balancer handed out, if it is Muster's. */
+    static Optional<SharedPick> pickOf(@Nullable ServiceInstance instance) {
+        return instance != null && instance.getMetadata() instanceof PickMetadata chosen
+                ? Optional.of(chosen.pick)
                 : Optional.empty();
     }
 
@@ -134,14 +137,14 @@ final class Instance implements ServiceInstance {
         return getServiceId() + " " + endpoint;
     }
 
-    /** The choice rides on the metadata because that survives the wrappers which gateways put around an instance. */
-    private static final class ChosenMetadata extends AbstractMap<String, String> {
+    /** The metadata carries the pick, because it survives the wrappers which gateways put around an instance. */
+    private static final class PickMetadata extends AbstractMap<String, String> {
         private final Map<String, String> pairs;
-        private final Choice choice;
+        private final SharedPick pick;
 
-        ChosenMetadata(Map<String, String> pairs, Choice choice) {
+        PickMetadata(Map<String, String> pairs, SharedPick pick) {
             this.pairs = pairs;
-            this.choice = choice;
+            this.pick = pick;
         }
 
         @Override

@@ -19,7 +19,7 @@ import org.springframework.context.annotation.Primary;
 @LoadBalancerClients(defaultConfiguration = PerServiceBeans.class)
 @Import({WebClientBeans.class, LoadBalancerBeans.Blocking.class, LoadBalancerBeans.Gateway.class})
 public final class LoadBalancerBeans {
-    /** Not a candidate, or it would take the place of the application's own cache manager. */
+    /** This is no autowire candidate, or it would take the place of the application's own cache manager. */
     @Primary
     @Bean(autowireCandidate = false)
     LoadBalancerCacheManager musterNoCache() {

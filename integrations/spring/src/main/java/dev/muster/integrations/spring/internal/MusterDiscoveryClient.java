@@ -8,13 +8,13 @@ import org.springframework.util.function.SingletonSupplier;
 
 /** Answers from Views, so only the first question about a service waits. */
 final class MusterDiscoveryClient implements DiscoveryClient {
-    /** Ahead of the other clients: Spring takes the first answer that is not empty. */
+    /** This client comes before the others, because Spring takes the first answer that is not empty. */
     static final int ORDER = -100;
 
-    private final Services services;
+    private final FollowedServices services;
     private final SingletonSupplier<List<DiscoveryClient>> eureka;
 
-    MusterDiscoveryClient(Services services, ObjectProvider<DiscoveryClient> clients) {
+    MusterDiscoveryClient(FollowedServices services, ObjectProvider<DiscoveryClient> clients) {
         this.services = services;
         this.eureka = EurekaMerge.clientsAmong(clients);
     }

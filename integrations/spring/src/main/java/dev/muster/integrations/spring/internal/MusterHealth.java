@@ -13,18 +13,18 @@ import org.springframework.boot.health.contributor.HealthIndicator;
  * application that has lost the registry still serves and calls, and a restart would cost it its lists.
  */
 final class MusterHealth implements HealthIndicator {
-    private final Services services;
-    private final ObjectProvider<Listing> listing;
+    private final FollowedServices services;
+    private final ObjectProvider<AutoRegistration> registrations;
 
-    MusterHealth(Services services, ObjectProvider<Listing> listing) {
+    MusterHealth(FollowedServices services, ObjectProvider<AutoRegistration> registrations) {
         this.services = services;
-        this.listing = listing;
+        this.registrations = registrations;
     }
 
     @Override
     public Health health() {
         Health.Builder health = Health.up();
-        listing.stream().flatMap(own -> own.hold().stream()).forEach(hold -> {
+        registrations.stream().flatMap(own -> own.hold().stream()).forEach(hold -> {
             Hold.Status status = hold.status();
             Map<String, String> registration = new TreeMap<>(
                     Map.of("service", hold.service(), "id", hold.endpoint().id(), "status", status.name()));

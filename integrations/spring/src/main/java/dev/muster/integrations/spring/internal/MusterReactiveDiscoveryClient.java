@@ -11,10 +11,10 @@ import reactor.core.scheduler.Schedulers;
 
 /** As {@link MusterDiscoveryClient}, without blocking its subscriber. */
 final class MusterReactiveDiscoveryClient implements ReactiveDiscoveryClient {
-    private final Services services;
+    private final FollowedServices services;
     private final SingletonSupplier<List<ReactiveDiscoveryClient>> eureka;
 
-    MusterReactiveDiscoveryClient(Services services, ObjectProvider<ReactiveDiscoveryClient> clients) {
+    MusterReactiveDiscoveryClient(FollowedServices services, ObjectProvider<ReactiveDiscoveryClient> clients) {
         this.services = services;
         this.eureka = EurekaMerge.clientsAmong(clients);
     }

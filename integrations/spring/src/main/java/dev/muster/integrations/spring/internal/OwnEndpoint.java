@@ -17,7 +17,7 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.cloud.commons.util.InetUtils;
 import org.springframework.core.env.Environment;
 
-/** What this application registers, as its properties and its web server have it. */
+/** Works out the service and the endpoint that this application registers, from its properties and its web server. */
 final class OwnEndpoint {
     private final MusterProperties properties;
     private final MusterProperties.Registering settings;
@@ -43,7 +43,7 @@ final class OwnEndpoint {
     Optional<String> service() {
         return given(settings.service())
                 .or(() -> property("spring.application.name"))
-                .map(Services::fold);
+                .map(FollowedServices::lowerCase);
     }
 
     /** Empty while the application has no port. */

@@ -7,7 +7,7 @@ import org.springframework.cloud.loadbalancer.core.RoundRobinLoadBalancer;
 import org.springframework.cloud.loadbalancer.core.ServiceInstanceListSupplier;
 import org.springframework.context.annotation.Bean;
 
-/** Added to the context that Spring makes for each service. It wraps, so that it never competes with a user's bean. */
+/** Wraps the load balancer in each service's own Spring context. A bean in its place would compete with a user's. */
 final class PerServiceBeans {
     private static final String SPRINGS_DEFAULT = "reactorServiceInstanceLoadBalancer";
 

@@ -60,7 +60,7 @@ final class PickingLoadBalancer implements ReactorServiceInstanceLoadBalancer {
     }
 
     private static Mono<Response<ServiceInstance>> answer(Instance chosen, ContextView context) {
-        Instance.choiceOf(chosen).ifPresent(choice -> Exchange.adopt(context, choice));
+        Instance.pickOf(chosen).ifPresent(pick -> RequestPicks.adopt(context, pick));
         return Mono.just(new DefaultResponse(chosen));
     }
 }

@@ -15,7 +15,7 @@ import org.springframework.cloud.client.loadbalancer.LoadBalancerLifecycle;
 import org.springframework.cloud.client.loadbalancer.Request;
 import org.springframework.cloud.client.loadbalancer.Response;
 
-/** Hears of each load-balanced request, whatever its client: holds its pick, and sidelines what cannot be reached. */
+/** Holds the pick of each load-balanced request, whatever its client, and sidelines an instance that cannot be reached. */
 final class RequestTracker implements LoadBalancerLifecycle<Object, Object, ServiceInstance> {
     private static final int MAX_CAUSES = 16;
 
@@ -24,21 +24,21 @@ final class RequestTracker implements LoadBalancerLifecycle<Object, Object, Serv
 
     @Override
     public void onStartRequest(Request<Object> request, Response<ServiceInstance> response) {
-        choiceOf(response).ifPresent(Choice::begin);
+        pickOf(response).ifPresent(SharedPick::begin);
     }
 
     @Override
     public void onComplete(CompletionContext<Object, ServiceInstance, Object> completion) {
-        choiceOf(completion.getLoadBalancerResponse()).ifPresent(choice -> {
+        pickOf(completion.getLoadBalancerResponse()).ifPresent(pick -> {
             if (couldNotConnect(completion.getThrowable())) {
-                choice.reportUnreachable();
+                pick.reportUnreachable();
             }
-            choice.end();
+            pick.end();
         });
     }
 
-    private static Optional<Choice> choiceOf(@Nullable Response<ServiceInstance> response) {
-        return Instance.choiceOf(response == null ? null : response.getServer());
+    private static Optional<SharedPick> pickOf(@Nullable Response<ServiceInstance> response) {
+        return Instance.pickOf(response == null ? null : response.getServer());
     }
 
     private static boolean couldNotConnect(@Nullable Throwable failure) {

@@ -57,20 +57,20 @@ final class WebClientBeans {
 
     private static Mono<ClientResponse> untilBodyEnds(Mono<ClientResponse> call) {
         return Mono.defer(() -> {
-            Exchange exchange = new Exchange();
+            RequestPicks picks = new RequestPicks();
             AtomicBoolean answered = new AtomicBoolean();
             return call.map(response -> {
                         answered.set(true);
                         return response.mutate()
-                                .body(body -> body.doFinally(signal -> exchange.close()))
+                                .body(body -> body.doFinally(signal -> picks.close()))
                                 .build();
                     })
                     .doFinally(signal -> {
                         if (!answered.get()) {
-                            exchange.close();
+                            picks.close();
                         }
                     })
-                    .contextWrite(exchange::addTo);
+                    .contextWrite(picks::addTo);
         });
     }
 }

@@ -95,7 +95,7 @@ class OwnEndpointTest {
                         .bindOrCreate(
                                 "muster",
                                 Bindable.of(MusterProperties.class),
-                                new ServiceLinks(BindHandler.DEFAULT, environment)))
+                                new KubernetesServiceLinks(BindHandler.DEFAULT, environment)))
                 .isEqualTo(Binder.get(Apps.environment(Map.of())).bindOrCreate("muster", MusterProperties.class));
     }
 

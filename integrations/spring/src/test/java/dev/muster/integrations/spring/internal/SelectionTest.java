@@ -85,7 +85,7 @@ class SelectionTest {
         Stub blue = join(caller, "blue", e -> e.withMetadata("hint", "blue"));
         join(caller, "plain", e -> e);
         assertThat(Apps.answers(caller, "http://greeter/")).containsOnly("blue");
-        assertThat(Instance.choiceOf(caller.getBean(LoadBalancerClient.class).choose("greeter")))
+        assertThat(Instance.pickOf(caller.getBean(LoadBalancerClient.class).choose("greeter")))
                 .isPresent();
         assertThat(blue.withdraw(Duration.ofSeconds(20))).isEqualTo(Withdrawal.Outcome.CONFIRMED);
         assertThat(Apps.answers(caller, "http://greeter/")).containsOnly("plain");

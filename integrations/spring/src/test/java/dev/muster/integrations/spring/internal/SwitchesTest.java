@@ -22,7 +22,7 @@ class SwitchesTest {
     private static List<String> parts(ApplicationContext app) {
         Stream<String> beans = Stream.of(
                         Registry.class,
-                        Listing.class,
+                        AutoRegistration.class,
                         MusterDiscoveryClient.class,
                         MusterReactiveDiscoveryClient.class,
                         RequestTracker.class)
@@ -38,7 +38,7 @@ class SwitchesTest {
             spring.cloud.discovery.enabled=false |
             muster.registration.enabled=off spring.cloud.discovery.blocking.enabled=false | Registry MusterReactiveDiscoveryClient RequestTracker
             spring.cloud.service-registry.auto-registration.enabled=false spring.cloud.discovery.reactive.enabled=false | Registry MusterDiscoveryClient RequestTracker
-            muster.enabled=yes spring.cloud.loadbalancer.enabled=false | Registry Listing MusterDiscoveryClient MusterReactiveDiscoveryClient mark
+            muster.enabled=yes spring.cloud.loadbalancer.enabled=false | Registry AutoRegistration MusterDiscoveryClient MusterReactiveDiscoveryClient mark
             """)
     void eachSwitchTurnsOffItsOwnPart(String properties, String left) {
         assertThat(String.join(" ", parts(apps.start(List.of(), properties.split(" ")))))

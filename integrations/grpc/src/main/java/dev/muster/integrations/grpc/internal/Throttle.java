@@ -7,11 +7,11 @@ import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A step that goes through a whole service, and that each of its endpoints may ask for. In a large service the requests
- * of a short time share one run, or the cost would be the square of its size. Used in the synchronization context.
+ * Limits how often a step runs that goes through a whole service. Each endpoint may request it, so in a large service the
+ * requests of a short time share one run, or the cost would be quadratic. It is used in the synchronization context.
  */
-final class Paced {
-    private static final int LARGEST_UNPACED = 100;
+final class Throttle {
+    private static final int LARGEST_UNTHROTTLED = 100;
     private static final long PAUSE_MICROS_PER_ENDPOINT = 20;
 
     private final SynchronizationContext context;
@@ -19,14 +19,14 @@ final class Paced {
     private final Runnable step;
     private SynchronizationContext.@Nullable ScheduledHandle next;
 
-    Paced(SynchronizationContext context, ScheduledExecutorService timer, Runnable step) {
+    Throttle(SynchronizationContext context, ScheduledExecutorService timer, Runnable step) {
         this.context = context;
         this.timer = timer;
         this.step = step;
     }
 
     void request(int endpoints) {
-        if (endpoints <= LARGEST_UNPACED) {
+        if (endpoints <= LARGEST_UNTHROTTLED) {
             step.run();
         } else if (next == null || !next.isPending()) {
             next = context.schedule(step, endpoints * PAUSE_MICROS_PER_ENDPOINT, MICROSECONDS, timer);

@@ -27,22 +27,23 @@ import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.client.loadbalancer.DefaultResponse;
 import reactor.core.publisher.Mono;
 
-class ServicesTest {
+class FollowedServicesTest {
     private static final Duration MINUTE = Duration.ofMinutes(1);
 
     @AutoClose
     final Registry registry = Registry.open("memory:");
 
-    private static Choice choose(Services services, String service) {
+    private static SharedPick choose(FollowedServices services, String service) {
         Instance listed = (Instance) services.instances(service).join().getFirst();
-        return Instance.choiceOf(listed.choose("127.0.0.1").orElseThrow()).orElseThrow();
+        return Instance.pickOf(listed.choose("127.0.0.1").orElseThrow()).orElseThrow();
     }
 
     @Test
     void atTheLimitAnIdleServiceMakesRoomAndABusyOneDoesNot() {
         registry.register("a", Endpoint.of("127.0.0.1", 1), MINUTE);
-        try (Services services = new Services(registry, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1))) {
-            Choice busy = choose(services, "A");
+        try (FollowedServices services =
+                new FollowedServices(registry, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1))) {
+            SharedPick busy = choose(services, "A");
             busy.begin();
             View first = services.views().getFirst();
             assertThatThrownBy(() -> services.instances("b").join())
@@ -73,8 +74,9 @@ class ServicesTest {
                 new Class<?>[] {Registry.class},
                 (proxy, watch, arguments) -> spied.apply((Watcher) watch.invoke(registry, arguments)));
 
-        try (Services services = new Services(spy, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1))) {
-            Choice choice = choose(services, "a");
+        try (FollowedServices services =
+                new FollowedServices(spy, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1))) {
+            SharedPick choice = choose(services, "a");
             choice.begin();
             registry.deregister(lease);
             await().until(() -> services.views().getFirst().endpoints().isEmpty());
@@ -87,7 +89,7 @@ class ServicesTest {
     @Test
     void aRequestThatNeverEndsLetsGoAtTheLimit() {
         var settings = new MusterProperties.Following(MINUTE, MINUTE, Duration.ofMillis(50), 1);
-        try (Services services = new Services(registry, settings);
+        try (FollowedServices services = new FollowedServices(registry, settings);
                 Hold hold = Hold.of(registry, "a", Endpoint.of("127.0.0.1", 1))) {
             choose(services, "a").begin();
             assertThat(hold.withdraw().outcome()).isEqualTo(Withdrawal.Outcome.CONFIRMED);
@@ -96,7 +98,8 @@ class ServicesTest {
 
     @Test
     void aRequestIsTrackedThroughAWrapperOfItsInstance() {
-        try (Services services = new Services(registry, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1));
+        try (FollowedServices services =
+                        new FollowedServices(registry, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1));
                 Hold hold = Hold.of(registry, "a", Endpoint.of("127.0.0.1", 1))) {
             Instance chosen = ((Instance) services.instances("a").join().getFirst())
                     .choose("127.0.0.1")
@@ -105,21 +108,22 @@ class ServicesTest {
                     getClass().getClassLoader(),
                     new Class<?>[] {ServiceInstance.class},
                     (proxy, method, arguments) -> method.invoke(chosen, arguments));
-            assertThat(Instance.choiceOf(wrapper)).isPresent().isEqualTo(Instance.choiceOf(chosen));
-            Instance.choiceOf(chosen).orElseThrow().dispose();
+            assertThat(Instance.pickOf(wrapper)).isPresent().isEqualTo(Instance.pickOf(chosen));
+            Instance.pickOf(chosen).orElseThrow().dispose();
         }
     }
 
     @Test
     void anEndpointThatLeftSinceItWasListedIsNotChosen() {
-        try (Services services = new Services(registry, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1));
+        try (FollowedServices services =
+                        new FollowedServices(registry, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1));
                 Hold leaving = Hold.of(registry, "a", Endpoint.of("127.0.0.1", 1));
                 Hold staying = Hold.of(registry, "a", Endpoint.of("127.0.0.1", 2))) {
             var late = services.instances("a").join().iterator();
             leaving.withdraw();
             var balancer = new PickingLoadBalancer(request -> Mono.just(new DefaultResponse(late.next())));
             ServiceInstance chosen = balancer.choose().block().getServer();
-            Instance.choiceOf(chosen).orElseThrow().dispose();
+            Instance.pickOf(chosen).orElseThrow().dispose();
             assertThat(chosen.getPort()).isEqualTo(2);
         }
     }
@@ -127,8 +131,8 @@ class ServicesTest {
     @Test
     void theWaitForARegistryThatIsDownEnds() {
         try (Registry down = Registry.open("hub://127.0.0.1:" + Ports.free());
-                Services services =
-                        new Services(down, new MusterProperties.Following(Duration.ofMillis(50), MINUTE, MINUTE, 1))) {
+                FollowedServices services = new FollowedServices(
+                        down, new MusterProperties.Following(Duration.ofMillis(50), MINUTE, MINUTE, 1))) {
             assertThat(services.instances("a").join()).isEmpty();
             assertThat(services.instances("a")).isDone();
             assertThat(services.instances("not a name").join()).isEmpty();

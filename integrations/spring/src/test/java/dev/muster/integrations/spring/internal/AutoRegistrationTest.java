@@ -39,7 +39,7 @@ import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.client.RestClient;
 
 @Tag("long")
-class ListingTest {
+class AutoRegistrationTest {
     @AutoClose
     final Apps apps = new Apps();
 
@@ -63,10 +63,10 @@ class ListingTest {
 
     /** Fails the start if the application registers before its runners have ended. */
     static class Runner implements ApplicationRunner {
-        private final Listing listing;
+        private final AutoRegistration listing;
         volatile boolean ran;
 
-        Runner(Listing listing) {
+        Runner(AutoRegistration listing) {
             this.listing = listing;
         }
 
@@ -187,7 +187,7 @@ class ListingTest {
         var app = provider(
                 hub.uri(), List.of(Relay.class, Apps.Caller.class), "muster.registration.withdrawal-timeout=1m");
         Relay relay = app.getBean(Relay.class);
-        Listing listing = app.getBean(Listing.class);
+        AutoRegistration listing = app.getBean(AutoRegistration.class);
         String url = url(app, "/relay");
         awaitListed(registry, 1);
         View view = apps.keep(View.follow(registry, "greeter")).awaitLoaded(Duration.ofSeconds(30));

@@ -12,6 +12,6 @@ import java.util.Map;
  * @param lookingUp whether some endpoint is missing only because its host is still being looked up
  * @param whyNone what to tell a caller if there are no groups
  */
-record Listing(View view, Map<String, EquivalentAddressGroup> groups, boolean lookingUp, String whyNone) {
-    static final Attributes.Key<Listing> KEY = Attributes.Key.create("muster.listing");
+record ResolvedService(View view, Map<String, EquivalentAddressGroup> groups, boolean lookingUp, String whyNone) {
+    static final Attributes.Key<ResolvedService> KEY = Attributes.Key.create("muster.service");
 }

@@ -17,54 +17,54 @@ import org.slf4j.LoggerFactory;
 import org.springframework.cloud.client.ServiceInstance;
 
 /** The services that this application has asked for. At the limit, the one that has been idle longest is dropped. */
-final class Services implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Services.class);
+final class FollowedServices implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(FollowedServices.class);
 
     private final Registry registry;
     private final MusterProperties.Following settings;
-    private final Map<String, Followed> followed = new ConcurrentHashMap<>();
+    private final Map<String, FollowedService> followed = new ConcurrentHashMap<>();
     private final Monitor monitor = new Monitor();
     private volatile List<String> lastNames = List.of();
     private boolean closed;
 
-    Services(Registry registry, MusterProperties.Following settings) {
+    FollowedServices(Registry registry, MusterProperties.Following settings) {
         this.registry = registry;
         this.settings = settings;
     }
 
-    static String fold(String service) {
+    static String lowerCase(String service) {
         return service.toLowerCase(Locale.ROOT);
     }
 
     /** Completes at once, except while the service first loads. A name that Muster cannot hold has no instances. */
     CompletableFuture<List<ServiceInstance>> instances(String service) {
-        String name = fold(service);
+        String name = lowerCase(service);
         if (!Rules.isService(name)) {
             return CompletableFuture.completedFuture(List.of());
         }
-        Followed known = followed.get(name);
+        FollowedService known = followed.get(name);
         return (known == null ? follow(name) : known).instances();
     }
 
-    private Followed follow(String name) {
+    private FollowedService follow(String name) {
         try (var held = monitor.enter()) {
             if (closed) {
                 throw new IllegalStateException("cannot follow " + name + ": the application has stopped");
             }
-            Followed known = followed.get(name);
+            FollowedService known = followed.get(name);
             if (known != null) {
                 return known;
             }
             if (followed.size() >= settings.maxServices()) {
-                Followed idlest = followed.values().stream()
-                        .filter(Followed::isIdle)
-                        .min(Comparator.comparingLong(Followed::lastAskedNanos))
+                FollowedService idlest = followed.values().stream()
+                        .filter(FollowedService::isIdle)
+                        .min(Comparator.comparingLong(FollowedService::lastAskedNanos))
                         .orElseThrow(() -> new IllegalStateException("cannot follow " + name + ": all "
                                 + settings.maxServices() + " that muster.discovery.max-services allows are in use"));
                 followed.remove(idlest.view().service());
                 idlest.retire();
             }
-            Followed fresh = new Followed(registry, name, settings);
+            FollowedService fresh = new FollowedService(registry, name, settings);
             followed.put(name, fresh);
             return fresh;
         }
@@ -74,7 +74,7 @@ final class Services implements AutoCloseable {
     List<String> names() {
         try {
             lastNames = registry.services().stream()
-                    .filter(name -> name.equals(fold(name)))
+                    .filter(name -> name.equals(lowerCase(name)))
                     .toList();
         } catch (RegistryException e) {
             LOG.warn("Listing the services: {}", Text.describe(e));
@@ -83,7 +83,7 @@ final class Services implements AutoCloseable {
     }
 
     List<View> views() {
-        return followed.values().stream().map(Followed::view).toList();
+        return followed.values().stream().map(FollowedService::view).toList();
     }
 
     @Override

@@ -7,18 +7,18 @@ import dev.muster.discovery.Registry;
 import dev.muster.discovery.Selection;
 import dev.muster.discovery.View;
 import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Tasks;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
 
-/** One service's View, as Spring's instances. */
-final class Followed {
+/** Presents one service's View as Spring's instances, and counts its open picks. */
+final class FollowedService {
     private final View view;
     private final MusterProperties.Following settings;
     private final CompletableFuture<Boolean> loaded = new CompletableFuture<>();
@@ -30,14 +30,15 @@ final class Followed {
 
     private record Converted(List<Endpoint> endpoints, List<ServiceInstance> instances) {}
 
-    Followed(Registry registry, String service, MusterProperties.Following settings) {
+    FollowedService(Registry registry, String service, MusterProperties.Following settings) {
         this.settings = settings;
-        // One wait for all requests, so that a registry that is down does not slow each of them.
-        var ready = loaded.completeOnTimeout(false, settings.loadTimeout().toMillis(), TimeUnit.MILLISECONDS);
+        // All requests share one wait, so that a registry that is down does not slow each of them.
+        Tasks.schedule(settings.loadTimeout(), "muster-load", () -> loaded.complete(false));
         this.view = View.builder(registry, service)
                 .onChange(changed -> {
-                    if (changed.status() != View.Status.LOADING) {
-                        ready.complete(true);
+                    if (changed.status() != View.Status.LOADING && !loaded.isDone()) {
+                        // The requests that waited resume on this thread, so it must not be the View's.
+                        Tasks.start("muster-load", () -> loaded.complete(true));
                     }
                 })
                 .follow();
@@ -51,15 +52,13 @@ final class Followed {
         return settings.maxPickTime();
     }
 
-    /** The instances that may be called now. Those that waited go on elsewhere than on the View's own thread. */
+    /** The instances that may be called, as soon as the View has loaded or the load timeout has passed. */
     CompletableFuture<List<ServiceInstance>> instances() {
         lastAskedNanos = System.nanoTime();
-        return loaded.isDone()
-                ? CompletableFuture.completedFuture(usable())
-                : loaded.thenApplyAsync(inTime -> usable(), Thread::startVirtualThread);
+        return loaded.thenApply(inTime -> withoutSidelined());
     }
 
-    private List<ServiceInstance> usable() {
+    private List<ServiceInstance> withoutSidelined() {
         List<ServiceInstance> all = callable();
         if (sidelined.isEmpty()) {
             return all;
@@ -122,7 +121,7 @@ final class Followed {
         return lastAskedNanos;
     }
 
-    /** Stops following, once any pick that slipped in has closed. */
+    /** Stops following, as soon as no pick is open. */
     void retire() {
         openPicks.incrementAndGet();
         retired = true;

@@ -13,39 +13,39 @@ import reactor.core.Disposables;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * The pick behind one answer of a load balancer. It opens with the answer, so that no withdrawal is confirmed between
- * choosing and sending, and closes when the last request that uses it ends. Spring does not say when an answer goes unused
- * or a body unread, so a timer closes it in those cases. Thread-safe.
+ * The pick behind one answer of a load balancer, shared by the requests that use that answer. It opens with the answer, so
+ * that no withdrawal is confirmed between choosing and sending, and closes when the last request ends. Spring does not say
+ * when an answer goes unused or a body unread, so a timer closes it in those cases. Thread-safe.
  */
-final class Choice implements Disposable {
+final class SharedPick implements Disposable {
     private static final Duration UNUSED_FOR = Duration.ofSeconds(2);
 
-    private final Followed service;
+    private final FollowedService service;
     private final Endpoint endpoint;
     private final Selection selection;
     private final Monitor monitor = new Monitor();
     private @Nullable Pick pick;
     private Disposable timer = Disposables.disposed();
-    private int timersArmed;
-    private int users;
+    private int timerNumber;
+    private int requests;
     private boolean abandoned;
 
-    private Choice(Followed service, Endpoint endpoint, Selection selection) {
+    private SharedPick(FollowedService service, Endpoint endpoint, Selection selection) {
         this.service = service;
         this.endpoint = endpoint;
         this.selection = selection;
     }
 
     /** Empty if the endpoint, which is all that {@code selection} matches, has left. */
-    static Optional<Choice> of(Followed service, Endpoint endpoint, Selection selection) {
-        Choice choice = new Choice(service, endpoint, selection);
-        return choice.holdFor(UNUSED_FOR) ? Optional.of(choice) : Optional.empty();
+    static Optional<SharedPick> of(FollowedService service, Endpoint endpoint, Selection selection) {
+        SharedPick shared = new SharedPick(service, endpoint, selection);
+        return shared.holdFor(UNUSED_FOR) ? Optional.of(shared) : Optional.empty();
     }
 
-    /** A request starts. A retry on the same instance opens the pick again, if the endpoint is still listed. */
+    /** Counts a request in. A retry on the same instance opens the pick again, if the endpoint is still listed. */
     void begin() {
         try (var held = monitor.enter()) {
-            if (!abandoned && users++ == 0) {
+            if (!abandoned && requests++ == 0) {
                 holdFor(service.maxPickTime());
             }
         }
@@ -53,7 +53,7 @@ final class Choice implements Disposable {
 
     void end() {
         try (var held = monitor.enter()) {
-            if (users > 0 && --users == 0) {
+            if (requests > 0 && --requests == 0) {
                 release();
             }
         }
@@ -79,23 +79,23 @@ final class Choice implements Disposable {
             }
             if (pick != null) {
                 timer.dispose();
-                int armed = ++timersArmed;
-                timer = Schedulers.parallel().schedule(() -> expire(armed), limit.toMillis(), TimeUnit.MILLISECONDS);
+                int number = ++timerNumber;
+                timer = Schedulers.parallel().schedule(() -> expire(number), limit.toMillis(), TimeUnit.MILLISECONDS);
             }
             return pick != null;
         }
     }
 
     /** A timer that fired just as it was replaced must not end the request that replaced it. */
-    private void expire(int armed) {
+    private void expire(int number) {
         try (var held = monitor.enter()) {
-            if (armed == timersArmed) {
+            if (number == timerNumber) {
                 release();
             }
         }
     }
 
-    /** Under the lock. */
+    /** The caller holds the lock. */
     private void release() {
         Pick open = pick;
         pick = null;

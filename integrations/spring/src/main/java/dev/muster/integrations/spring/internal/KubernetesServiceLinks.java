@@ -16,15 +16,15 @@ import org.springframework.core.env.Environment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 
 /**
- * Passes over {@code MUSTER_REGISTRATION_PORT=tcp://IP:PORT}, which Kubernetes sets in every pod of a namespace that has a
+ * Ignores {@code MUSTER_REGISTRATION_PORT=tcp://IP:PORT}, which Kubernetes sets in every pod of a namespace that has a
  * Service named {@code muster-registration}. No other variable that it sets for a Service is one of the starter's properties.
  */
-final class ServiceLinks extends AbstractBindHandler {
+final class KubernetesServiceLinks extends AbstractBindHandler {
     private static final ConfigurationPropertyName PORT = ConfigurationPropertyName.of("muster.registration.port");
 
     private final Environment environment;
 
-    ServiceLinks(BindHandler parent, Environment environment) {
+    KubernetesServiceLinks(BindHandler parent, Environment environment) {
         super(parent);
         this.environment = environment;
     }

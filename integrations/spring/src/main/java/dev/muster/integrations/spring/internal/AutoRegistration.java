@@ -3,6 +3,7 @@ package dev.muster.integrations.spring.internal;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Hold;
 import dev.muster.discovery.Registry;
+import dev.muster.discovery.internal.concurrent.Tasks;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
@@ -18,20 +19,21 @@ import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.context.event.SmartApplicationListener;
 
 /** Keeps the application listed while it accepts traffic, and withdraws it before anything else of it stops. */
-final class Listing implements SmartApplicationListener, SmartLifecycle {
-    private static final Logger LOG = LoggerFactory.getLogger(Listing.class);
+final class AutoRegistration implements SmartApplicationListener, SmartLifecycle {
+    private static final Logger LOG = LoggerFactory.getLogger(AutoRegistration.class);
 
     private final Registry registry;
     private final OwnEndpoint own;
     private final MusterProperties.Registering settings;
     private final ApplicationContext context;
-    private final ReentrantLock turn = new ReentrantLock();
+    private final ReentrantLock lock = new ReentrantLock();
     private final AtomicBoolean queued = new AtomicBoolean();
     private volatile boolean running;
-    private volatile @Nullable Endpoint whileReady;
+    private volatile @Nullable Endpoint readyEndpoint;
     private volatile @Nullable Hold hold;
 
-    Listing(Registry registry, OwnEndpoint own, MusterProperties.Registering settings, ApplicationContext context) {
+    AutoRegistration(
+            Registry registry, OwnEndpoint own, MusterProperties.Registering settings, ApplicationContext context) {
         this.registry = registry;
         this.own = own;
         this.settings = settings;
@@ -51,12 +53,12 @@ final class Listing implements SmartApplicationListener, SmartLifecycle {
     public void onApplicationEvent(ApplicationEvent event) {
         if (event instanceof ContextClosedEvent closed
                 && closed.getApplicationContext().equals(context)) {
-            // Ahead of the lifecycle's stop, since executors may refuse work from this event on.
+            // This comes before the lifecycle's stop, because executors may refuse work from this event on.
             stop();
         } else if (event instanceof AvailabilityChangeEvent<?> change
                 && change.getState() instanceof ReadinessState state) {
-            whileReady = state == ReadinessState.ACCEPTING_TRAFFIC ? endpoint() : null;
-            settleLater();
+            readyEndpoint = state == ReadinessState.ACCEPTING_TRAFFIC ? endpoint() : null;
+            reconcileLater();
         }
     }
 
@@ -69,18 +71,19 @@ final class Listing implements SmartApplicationListener, SmartLifecycle {
         return endpoint;
     }
 
-    /** Not on the publisher's thread: that may be serving a request which the withdrawal would wait for. */
-    private void settleLater() {
+    /** Uses another thread, because the event's publisher may be serving a request that the withdrawal would wait for. */
+    private void reconcileLater() {
         if (queued.compareAndSet(false, true)) {
-            Thread.ofVirtual().name("muster-listing").start(() -> settle(() -> queued.set(false)));
+            Tasks.start("muster-registration", () -> reconcile(() -> queued.set(false)));
         }
     }
 
-    private void settle(Runnable onTurn) {
-        turn.lock();
+    /** Makes a change under the lock, then registers or withdraws to match the state. */
+    private void reconcile(Runnable change) {
+        lock.lock();
         try {
-            onTurn.run();
-            Endpoint wanted = running ? whileReady : null;
+            change.run();
+            Endpoint wanted = running ? readyEndpoint : null;
             Hold held = hold;
             if (wanted == null && held != null) {
                 held.close();
@@ -89,7 +92,7 @@ final class Listing implements SmartApplicationListener, SmartLifecycle {
                 hold = register(own.service().orElseThrow(), wanted);
             }
         } finally {
-            turn.unlock();
+            lock.unlock();
         }
     }
 
@@ -106,13 +109,13 @@ final class Listing implements SmartApplicationListener, SmartLifecycle {
     @Override
     public void start() {
         running = true;
-        settleLater();
+        reconcileLater();
     }
 
     /** Returns when the withdrawal has ended. The default phase stops before the web server's graceful shutdown. */
     @Override
     public void stop() {
-        settle(() -> running = false);
+        reconcile(() -> running = false);
     }
 
     @Override
@@ -120,7 +123,7 @@ final class Listing implements SmartApplicationListener, SmartLifecycle {
         return running;
     }
 
-    /** Just after Eureka's listener, which does not block and whose callers need all the notice they can get. */
+    /** Runs just after Eureka's listener, which does not block, and whose callers are slow to hear of a withdrawal. */
     @Override
     public int getOrder() {
         return 1;
