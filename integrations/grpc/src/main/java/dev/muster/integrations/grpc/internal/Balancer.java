@@ -16,6 +16,7 @@ import io.grpc.SynchronizationContext;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -118,7 +119,7 @@ final class Balancer extends LoadBalancer {
         if (!ready.isEmpty()) {
             helper.updateBalancingState(READY, new Picker(current.view(), ready, picks));
         } else if (connecting) {
-            helper.updateBalancingState(CONNECTING, always(PickResult.withNoResult()));
+            helper.updateBalancingState(CONNECTING, picker(PickResult::withNoResult));
         } else if (failure != null) {
             fail(Status.UNAVAILABLE
                     .withDescription("no endpoint of " + current.view().service() + " can be reached: "
@@ -129,16 +130,24 @@ final class Balancer extends LoadBalancer {
         }
     }
 
+    /**
+     * A View lets go of an endpoint before the channel hears of it, so the failure may be that of a server that has left.
+     * While the View is ahead, calls wait for the picker that its list will bring.
+     */
     private void fail(Status status) {
-        helper.updateBalancingState(TRANSIENT_FAILURE, always(PickResult.withError(status)));
+        ResolvedService known = service;
+        helper.updateBalancingState(
+                TRANSIENT_FAILURE,
+                picker(() -> known != null && known.view().revision() != known.revision()
+                        ? PickResult.withNoResult()
+                        : PickResult.withError(status)));
     }
 
-    /** An older grpc-java has no {@code FixedResultPicker}. */
-    private static SubchannelPicker always(PickResult result) {
+    private static SubchannelPicker picker(Supplier<PickResult> result) {
         return new SubchannelPicker() {
             @Override
             public PickResult pickSubchannel(PickSubchannelArgs call) {
-                return result;
+                return result.get();
             }
         };
     }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.muster.discovery.Discovery;
 import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.Update;
 import dev.muster.discovery.View;
 import dev.muster.discovery.internal.text.Text;
 import io.grpc.Attributes;
@@ -118,7 +119,8 @@ final class Resolver extends NameResolver {
     }
 
     private ResolvedService resolve(View loaded) {
-        List<Endpoint> listed = loaded.endpoints();
+        Update current = loaded.current();
+        List<Endpoint> listed = current.endpoints();
         List<Endpoint> usable = listed.stream()
                 .filter(endpoint -> endpoint.port() != 0 && endpoint.weight() > 0)
                 .toList();
@@ -142,6 +144,7 @@ final class Resolver extends NameResolver {
                 groups.put(endpoint.address(), new EquivalentAddressGroup(sockets));
             }
         }
-        return new ResolvedService(loaded, groups, lookingUp, "no endpoint of " + service + " to call: " + whyNone);
+        return new ResolvedService(
+                loaded, current.revision(), groups, lookingUp, "no endpoint of " + service + " to call: " + whyNone);
     }
 }

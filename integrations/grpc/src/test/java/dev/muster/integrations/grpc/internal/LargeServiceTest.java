@@ -5,20 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.View;
-import io.grpc.Attributes;
 import io.grpc.ConnectivityState;
 import io.grpc.ConnectivityStateInfo;
-import io.grpc.EquivalentAddressGroup;
-import io.grpc.LoadBalancer;
-import io.grpc.ManagedChannel;
 import io.grpc.NameResolver;
 import io.grpc.Status;
 import io.grpc.SynchronizationContext;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -88,21 +81,11 @@ class LargeServiceTest {
     @Test
     void connectionsThatComeUpTogetherShareAPicker() throws Exception {
         try (View view = View.follow(fleet.registry, Fleet.SERVICE).awaitLoaded(Duration.ofSeconds(30))) {
-            Map<String, EquivalentAddressGroup> groups = new HashMap<>();
-            view.endpoints()
-                    .forEach(endpoint -> groups.put(
-                            endpoint.address(),
-                            new EquivalentAddressGroup(InetSocketAddress.createUnresolved(endpoint.host(), 80))));
-            Unconnected channel = new Unconnected();
+            FakeChannel channel = new FakeChannel(context, timer);
             Balancer balancer = new Balancer(channel);
 
             context.execute(() -> {
-                balancer.acceptResolvedAddresses(LoadBalancer.ResolvedAddresses.newBuilder()
-                        .setAddresses(List.copyOf(groups.values()))
-                        .setAttributes(Attributes.newBuilder()
-                                .set(ResolvedService.KEY, new ResolvedService(view, groups, false, ""))
-                                .build())
-                        .build());
+                balancer.acceptResolvedAddresses(FakeChannel.resolve(view));
                 channel.connections.forEach(connection ->
                         connection.onSubchannelState(ConnectivityStateInfo.forNonError(ConnectivityState.READY)));
             });
@@ -111,57 +94,6 @@ class LargeServiceTest {
 
             assertThat(channel.states).containsExactly(ConnectivityState.CONNECTING, ConnectivityState.READY);
             assertThat(failures).isEmpty();
-        }
-    }
-
-    private final class Unconnected extends LoadBalancer.Helper {
-        final List<LoadBalancer.SubchannelStateListener> connections = new ArrayList<>();
-        final List<ConnectivityState> states = new CopyOnWriteArrayList<>();
-
-        @Override
-        public LoadBalancer.Subchannel createSubchannel(LoadBalancer.CreateSubchannelArgs args) {
-            return new LoadBalancer.Subchannel() {
-                @Override
-                public void start(LoadBalancer.SubchannelStateListener listener) {
-                    connections.add(listener);
-                }
-
-                @Override
-                public void requestConnection() {}
-
-                @Override
-                public void shutdown() {}
-
-                @Override
-                public Attributes getAttributes() {
-                    return Attributes.EMPTY;
-                }
-            };
-        }
-
-        @Override
-        public void updateBalancingState(ConnectivityState state, LoadBalancer.SubchannelPicker picker) {
-            states.add(state);
-        }
-
-        @Override
-        public SynchronizationContext getSynchronizationContext() {
-            return context;
-        }
-
-        @Override
-        public ScheduledExecutorService getScheduledExecutorService() {
-            return timer;
-        }
-
-        @Override
-        public ManagedChannel createOobChannel(EquivalentAddressGroup group, String authority) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public String getAuthority() {
-            return Fleet.SERVICE;
         }
     }
 }
