@@ -11,6 +11,11 @@
   <artifactId>muster-discovery-api</artifactId>
   <description>The discovery contract, Hold, View and the memory registry.</description>
 
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.testRelease>17</maven.compiler.testRelease>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>tools.jackson.core</groupId>

@@ -11,6 +11,10 @@
   <artifactId>muster-discovery-consul</artifactId>
   <description>Discovery on Consul.</description>
 
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>

@@ -11,6 +11,10 @@
   <artifactId>muster-discovery-etcd</artifactId>
   <description>Discovery on etcd.</description>
 
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>

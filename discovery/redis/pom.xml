@@ -11,6 +11,10 @@
   <artifactId>muster-discovery-redis</artifactId>
   <description>Discovery on Redis: standalone, cluster and sentinel.</description>
 
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>

@@ -11,6 +11,10 @@
   <artifactId>muster-discovery-testkit</artifactId>
   <description>The conformance check that every discovery backend passes.</description>
 
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>

@@ -5,12 +5,17 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.discovery.internal.concurrent.StepLoop;
+import dev.muster.discovery.internal.concurrent.TaskQueue;
 import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -22,6 +27,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class Hold implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Hold.class);
+    private static final Duration LEAST_WAIT_FOR_A_TURN = Duration.ofSeconds(1);
 
     /** Whether the endpoint is listed, and if not, why. */
     public enum Status {
@@ -40,36 +46,56 @@ public final class Hold implements AutoCloseable {
     }
 
     private final String service;
-    private final MonotonicClock clock;
     private final Duration withdrawalTimeout;
     private final Duration withdrawalDelay;
     private final Consumer<? super Status> onStatus;
     private final Consumer<? super Throwable> onError;
     private final Monitor monitor = new Monitor();
-    private final Tenancy tenancy;
+    private final LeaseKeeper keeper;
     private final @Nullable Readiness readiness;
-    private final Thread keeper;
-    private final Registrar registrar;
+    private final RegistryQueues queues;
+    private final StepLoop loop;
+
+    /** What the keeper has to tell. The next step runs these, so that no callback takes a thread from renewals. */
+    private final Queue<Runnable> events = new ConcurrentLinkedQueue<>();
+
     private volatile Endpoint endpoint;
     private volatile Status status = Status.LOST;
-    private boolean nudged;
-    private @Nullable Deadline leaveBy;
+    private volatile boolean started;
+    private volatile boolean callNow;
+    private volatile @Nullable Thread stepping;
+    private volatile @Nullable Call call;
+    private volatile @Nullable Deadline leaveBy;
     private @Nullable Withdrawal withdrawal;
+    private Deadline turnBy = Deadline.after(Duration.ZERO);
+
+    /** Null once the withdrawal has begun. */
+    private Registrar.@Nullable Subscription restarts;
 
     private Hold(Builder builder) {
-        registrar = builder.registrar;
         service = builder.service;
         endpoint = builder.endpoint;
-        clock = builder.clock;
         withdrawalTimeout = builder.withdrawalTimeout;
         withdrawalDelay = builder.withdrawalDelay;
         onStatus = builder.onStatus;
         onError = builder.onError;
-        tenancy = new Tenancy(builder.registrar, service, builder.ttl, clock, this::setStatus, this::report);
+        queues = RegistryQueues.of(builder.registrar);
+        loop = new StepLoop(queues.holdSteps, this::step);
+        keeper = new LeaseKeeper(
+                builder.registrar,
+                service,
+                builder.ttl,
+                builder.clock,
+                next -> post(() -> setStatus(next)),
+                failure -> post(() -> report(failure)));
         readiness = builder.check == null
                 ? null
-                : new Readiness(builder.check, Lease.renewAfter(builder.ttl), clock, this::nudge, this::report);
-        keeper = Thread.ofVirtual().name("muster-hold-" + service).unstarted(this::keep);
+                : new Readiness(
+                        builder.check,
+                        Lease.renewAfter(builder.ttl),
+                        builder.clock,
+                        queues.readinessChecks,
+                        this::report);
     }
 
     /**
@@ -101,7 +127,7 @@ public final class Hold implements AutoCloseable {
 
     /** The registry's reason while it refuses to list the endpoint, or refuses its last {@link #update}. */
     public Optional<String> refusal() {
-        return tenancy.refusal().map(Text::describe);
+        return keeper.refusal().map(Text::describe);
     }
 
     /**
@@ -117,7 +143,7 @@ public final class Hold implements AutoCloseable {
                 throw new IllegalStateException("the Hold is closed");
             }
             this.endpoint = endpoint;
-            nudged = true;
+            callSoon();
         });
     }
 
@@ -138,13 +164,14 @@ public final class Hold implements AutoCloseable {
         try (var held = monitor.enter()) {
             if (leaveBy == null) {
                 leaveBy = Deadline.after(timeout);
-                monitor.signal();
+                loop.wake();
             }
-            if (!Thread.currentThread().equals(keeper)) {
-                Deadline answered = Deadline.after(leaveBy.remaining().plus(Tenancy.ANSWER_ALLOWANCE.multipliedBy(2)));
+            if (!Thread.currentThread().equals(stepping)) {
+                Deadline answered =
+                        Deadline.after(leaveBy.remaining().plus(LeaseKeeper.ANSWER_ALLOWANCE.multipliedBy(2)));
                 if (!monitor.await(answered, () -> withdrawal != null)) {
                     finish(unknown);
-                    keeper.interrupt();
+                    Optional.ofNullable(call).ifPresent(late -> late.cancel(true));
                 }
             }
             return requireNonNullElse(withdrawal, unknown);
@@ -160,44 +187,135 @@ public final class Hold implements AutoCloseable {
         withdraw();
     }
 
-    private void start(boolean waitForRegistry) {
-        boolean ready = readiness == null || readiness.checkNow();
-        if (!ready) {
-            setStatus(Status.NOT_READY);
+    /** The first status is told on the caller's thread, before the loop runs. */
+    private void start(Registrar registrar, boolean waitForRegistry) {
+        if (readiness != null && !readiness.checkNow()) {
+            keeper.setStatus(Status.NOT_READY);
         } else if (!waitForRegistry) {
-            tenancy.registerFirst(endpoint);
+            keeper.registerFirst(endpoint);
         }
-        keeper.start();
-        if (readiness != null) {
-            readiness.start();
+        runEvents();
+        restarts = registrar.onRestart(this::callSoon);
+        started = true;
+        loop.wake();
+    }
+
+    /** Runs the callbacks and decides what comes next. The keeper is left alone while a call has it. */
+    private Duration step() {
+        stepping = Thread.currentThread();
+        try {
+            Call pending = call;
+            runEvents();
+            Deadline deadline = leaveBy;
+            return deadline == null ? Deadline.shorter(stepReadiness(), stayListed(pending)) : leave(pending, deadline);
+        } finally {
+            stepping = null;
         }
     }
 
-    private void keep() {
-        Withdrawal result = Withdrawal.of(Withdrawal.Outcome.UNKNOWN);
-        try (var restarts = registrar.onRestart(this::nudge)) {
-            Deadline deadline;
-            while ((deadline = awaitTurn()) == null) {
-                tenancy.step(endpoint, readiness == null || readiness.isReady());
-            }
+    private Duration stepReadiness() {
+        boolean wasReady = isReady();
+        Duration pause = readiness == null ? Deadline.FOREVER : readiness.step(loop::wake);
+        if (isReady() != wasReady) {
+            callNow = true;
+        }
+        return pause;
+    }
+
+    private boolean isReady() {
+        return readiness == null || readiness.isReady();
+    }
+
+    private Duration stayListed(@Nullable Call pending) {
+        if (pending != null) {
+            return awaitTurn(pending);
+        }
+        if (!callNow && !keeper.nextStep().hasPassed()) {
+            return keeper.nextStep().nextLook();
+        }
+        callNow = false;
+        turnBy = Deadline.after(Deadline.longer(keeper.lapsesAt().remaining(), LEAST_WAIT_FOR_A_TURN));
+        TaskQueue queue = keeper.hasLease() ? queues.renewals : queues.registrations;
+        new Call(queue, () -> keeper.step(endpoint, isReady())).submit();
+        return turnBy.remaining();
+    }
+
+    /** A Hold whose lease lapses while its call waits for a thread must not go on saying that it is listed. */
+    private Duration awaitTurn(Call pending) {
+        if (status != Status.LISTED) {
+            return Deadline.FOREVER;
+        }
+        if (!turnBy.hasPassed()) {
+            return turnBy.remaining();
+        }
+        if (pending.takeBack()) {
+            keeper.failed(new RegistryException("the registry has yet to answer the calls of other Holds"), true);
+        }
+        return Deadline.FOREVER;
+    }
+
+    private Duration leave(@Nullable Call pending, Deadline deadline) {
+        if (pending != null && (restarts == null || !pending.takeBack())) {
+            return Deadline.FOREVER;
+        }
+        if (restarts != null) {
+            Tasks.notify(Registrar.Subscription::close, restarts);
+            restarts = null;
             if (readiness != null) {
                 readiness.stop();
             }
             setStatus(Status.CLOSED);
-            result = tenancy.leave(deadline, withdrawalDelay);
-        } catch (InterruptedException e) {
-            LOG.debug("Gave up withdrawing from {}", service, e);
-        } finally {
-            finish(result);
+            keeper.beginWithdrawal();
+        }
+        if (!keeper.nextStep().hasPassed()) {
+            return keeper.nextStep().nextLook();
+        }
+        keeper.withdrawal()
+                .ifPresentOrElse(
+                        this::finish,
+                        () -> new Call(queues.withdrawals, () -> keeper.withdraw(deadline, withdrawalDelay)).submit());
+        return Deadline.FOREVER;
+    }
+
+    /** The keeper's turn on one of the registry's threads. Its end wakes the loop. */
+    private final class Call extends FutureTask<@Nullable Void> {
+        private final TaskQueue queue;
+
+        Call(TaskQueue queue, Runnable work) {
+            super(work, null);
+            this.queue = queue;
+        }
+
+        void submit() {
+            call = this;
+            queue.execute(this);
+        }
+
+        /** False if it has started. */
+        boolean takeBack() {
+            boolean removed = queue.remove(this);
+            if (removed) {
+                call = null;
+            }
+            return removed;
+        }
+
+        @Override
+        public void run() {
+            super.run();
+            call = null;
+            loop.wake();
         }
     }
 
-    /** Waits until there is work. Returns the withdrawal's deadline once it is time to leave. */
-    private @Nullable Deadline awaitTurn() throws InterruptedException {
-        try (var held = monitor.enter()) {
-            monitor.await(tenancy.nextStep(), () -> nudged || leaveBy != null);
-            nudged = false;
-            return leaveBy;
+    private void post(Runnable event) {
+        events.add(event);
+        wake();
+    }
+
+    private void runEvents() {
+        for (Runnable event = events.poll(); event != null; event = events.poll()) {
+            event.run();
         }
     }
 
@@ -217,8 +335,15 @@ public final class Hold implements AutoCloseable {
         });
     }
 
-    private void nudge() {
-        monitor.change(() -> nudged = true);
+    private void callSoon() {
+        callNow = true;
+        wake();
+    }
+
+    private void wake() {
+        if (started) {
+            loop.wake();
+        }
     }
 
     private void setStatus(Status next) {
@@ -289,7 +414,7 @@ public final class Hold implements AutoCloseable {
             return this;
         }
 
-        /** Hears each change of status, in order. It must not block, since renewals wait for it. */
+        /** Hears each change of status, in order. It must not block, since this Hold's renewals wait for it. */
         public Builder onStatus(Consumer<? super Status> listener) {
             this.onStatus = requireNonNull(listener);
             return this;
@@ -315,7 +440,7 @@ public final class Hold implements AutoCloseable {
         public Hold start() {
             Rules.checkRegistration(service, endpoint, ttl);
             Hold hold = new Hold(this);
-            hold.start(waitForRegistry);
+            hold.start(registrar, waitForRegistry);
             return hold;
         }
     }

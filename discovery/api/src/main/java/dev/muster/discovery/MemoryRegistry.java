@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.discovery.internal.concurrent.StepLoop;
 import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.registry.Feed;
 import dev.muster.discovery.internal.registry.RegistryClosed;
@@ -30,11 +31,11 @@ public final class MemoryRegistry implements Registry {
     private final NavigableSet<Entry> byExpiry =
             new TreeSet<>(Comparator.comparingLong(Entry::expiresAt).thenComparingLong(Entry::serial));
     private final Map<String, Feed> feeds = new HashMap<>();
+    private final StepLoop reaper = new StepLoop(step -> Tasks.start("muster-memory-reaper", step), this::reap);
     private final long origin;
     private String generation = UUID.randomUUID().toString();
     private long revision;
     private long serial;
-    private boolean reaping;
     private boolean closed;
 
     private record Entry(Lease lease, long expiresAt, long serial) {}
@@ -140,10 +141,7 @@ public final class MemoryRegistry implements Registry {
                 feed = new Feed(() -> monitor.change(() -> dropIfUnused(service)));
                 feed.publish(current(service));
                 feeds.put(service, feed);
-            }
-            if (clock != null && !reaping) {
-                reaping = true;
-                Tasks.start("muster-memory-reaper", () -> reapWhileWatched(clock));
+                wakeReaper();
             }
             return feed.open();
         }
@@ -191,6 +189,7 @@ public final class MemoryRegistry implements Registry {
             closed = true;
             feeds.values().forEach(feed -> feed.end(new RegistryClosed()));
             feeds.clear();
+            wakeReaper();
         });
     }
 
@@ -215,25 +214,27 @@ public final class MemoryRegistry implements Registry {
         }
     }
 
-    /** Only a watcher can notice a lapse between two calls, so no thread runs without one. */
-    private void reapWhileWatched(MonotonicClock clock) {
+    /** Only a watcher can notice a lapse between two calls, so no timer is set without one. */
+    private Duration reap() {
         try (var held = monitor.enter()) {
-            while (!feeds.isEmpty()) {
-                expire();
-                long seen = revision;
-                Duration wait = byExpiry.isEmpty()
-                        ? Deadline.FOREVER
-                        : Duration.ofNanos(byExpiry.first().expiresAt() - now());
-                monitor.await(Deadline.after(wait, clock), () -> revision != seen || feeds.isEmpty());
-            }
-            reaping = false;
-        } catch (InterruptedException e) {
-            monitor.change(() -> reaping = false);
+            expire();
+            return clock == null || feeds.isEmpty() || byExpiry.isEmpty()
+                    ? Deadline.FOREVER
+                    : Deadline.after(Duration.ofNanos(byExpiry.first().expiresAt() - now()), clock)
+                            .nextLook();
+        }
+    }
+
+    private void wakeReaper() {
+        if (clock != null) {
+            reaper.wake();
         }
     }
 
     private void dropIfUnused(String service) {
-        feeds.computeIfPresent(service, (name, feed) -> feed.isUnused() ? null : feed);
+        if (feeds.computeIfPresent(service, (name, feed) -> feed.isUnused() ? null : feed) == null) {
+            wakeReaper();
+        }
     }
 
     private Map<String, Entry> entries(String service) {
@@ -253,6 +254,9 @@ public final class MemoryRegistry implements Registry {
             byExpiry.remove(replaced);
         }
         byExpiry.add(entry);
+        if (!feeds.isEmpty() && byExpiry.first().serial() == entry.serial()) {
+            wakeReaper();
+        }
     }
 
     private void remove(Entry entry) {

@@ -4,10 +4,10 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** An endpoint chosen for one call. While it is open, the endpoint's withdrawal waits. Any thread may close it. */
 public final class Pick implements AutoCloseable {
-    private final Roster.Seat seat;
+    private final PickTracker.Seat seat;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    Pick(Roster.Seat seat) {
+    Pick(PickTracker.Seat seat) {
         this.seat = seat;
     }
 

@@ -1,19 +1,25 @@
 package dev.muster.discovery;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.internal.concurrent.Deadline;
-import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.discovery.internal.concurrent.TaskQueue;
 import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** Runs a {@link Hold}'s readiness check, often enough that a failure or a hang shows within one renewal period. */
+/**
+ * Runs a {@link Hold}'s readiness check, often enough that a failure or a hang shows within one renewal period. The Hold
+ * steps it; any thread may ask {@link #isReady}.
+ */
 final class Readiness {
     /** Checks that ignore interruption pile up only this far; then the verdict stays "not ready" until one ends. */
     private static final int MAX_RUNNING = 8;
@@ -23,24 +29,25 @@ final class Readiness {
     private final Callable<Boolean> check;
     private final Duration period;
     private final MonotonicClock clock;
-    private final Runnable onChange;
+    private final TaskQueue queue;
     private final Consumer<Throwable> report;
     private final Semaphore running = new Semaphore(MAX_RUNNING);
-    private final Thread thread = Thread.ofVirtual().name("muster-readiness").unstarted(this::repeat);
-    private final Monitor monitor = new Monitor();
     private volatile boolean ready;
-    private volatile boolean stopped;
+    private @Nullable FutureTask<Boolean> current;
+
+    /** When the current check times out, or if there is none, when the next starts. */
+    private Deadline due = Deadline.after(Duration.ZERO);
 
     Readiness(
             Callable<Boolean> check,
             Duration period,
             MonotonicClock clock,
-            Runnable onChange,
+            TaskQueue queue,
             Consumer<Throwable> report) {
         this.check = check;
         this.period = period;
         this.clock = clock;
-        this.onChange = onChange;
+        this.queue = queue;
         this.report = report;
     }
 
@@ -48,51 +55,61 @@ final class Readiness {
         return ready;
     }
 
+    /** Blocks for the verdict. */
     boolean checkNow() {
-        try {
-            ready = passes();
-            return ready;
-        } catch (InterruptedException e) {
-            throw Tasks.interrupted(e);
-        }
+        awaitVerdict(start(() -> {}));
+        return ready;
     }
 
-    void start() {
-        thread.start();
+    /** Starts or ends a check if it is time to, and returns the time until the next step. It does not block. */
+    Duration step(Runnable onCheckEnded) {
+        if (current == null && due.hasPassed()) {
+            current = start(onCheckEnded);
+        } else if (current != null && (current.isDone() || due.hasPassed())) {
+            awaitVerdict(current);
+        }
+        return due.nextLook();
     }
 
     void stop() {
-        monitor.change(() -> stopped = true);
-        thread.interrupt();
+        if (current != null) {
+            current.cancel(true);
+            queue.remove(current);
+            current = null;
+        }
     }
 
-    private void repeat() {
-        try {
-            while (!monitor.await(Deadline.after(interval(), clock), () -> stopped)) {
-                if (passes() != ready) {
-                    ready = !ready;
-                    onChange.run();
-                }
+    private FutureTask<Boolean> start(Runnable onEnded) {
+        FutureTask<Boolean> task = new FutureTask<>(this::runCheck) {
+            @Override
+            protected void done() {
+                onEnded.run();
             }
-        } catch (InterruptedException stopping) {
-            Thread.currentThread().interrupt();
-        }
+        };
+        due = Deadline.after(timeout());
+        queue.execute(task);
+        return task;
     }
 
-    private Duration interval() {
-        Duration third = period.dividedBy(3);
-        return ready ? third : Deadline.shorter(third, INTERVAL_WHILE_NOT_READY);
+    private Duration timeout() {
+        return period.dividedBy(2);
     }
 
-    private boolean passes() throws InterruptedException {
-        Duration timeout = period.dividedBy(2);
+    private void awaitVerdict(FutureTask<Boolean> task) {
+        current = task;
         try {
-            return Tasks.callWithin(timeout, this::runCheck);
+            ready = task.get(due.remaining().toNanos(), NANOSECONDS);
         } catch (ExecutionException e) {
-            return failed(requireNonNullElse(e.getCause(), e));
+            failed(requireNonNullElse(e.getCause(), e));
         } catch (TimeoutException e) {
-            return failed(new TimeoutException("the readiness check took over " + Text.duration(timeout)));
+            failed(new TimeoutException("the readiness check took over " + Text.duration(timeout())));
+        } catch (InterruptedException e) {
+            throw Tasks.interrupted(e);
+        } finally {
+            stop();
         }
+        Duration third = period.dividedBy(3);
+        due = Deadline.after(ready ? third : Deadline.shorter(third, INTERVAL_WHILE_NOT_READY), clock);
     }
 
     private boolean runCheck() throws Exception {
@@ -107,10 +124,10 @@ final class Readiness {
     }
 
     /** Only the failure that unlists is reported: a service that is still starting fails many times. */
-    private boolean failed(Throwable cause) {
+    private void failed(Throwable cause) {
         if (ready) {
             report.accept(cause);
         }
-        return false;
+        ready = false;
     }
 }

@@ -13,19 +13,20 @@ import java.util.function.Predicate;
  */
 public final class Selection {
     private final View view;
-    private final Roster roster;
+    private final PickTracker roster;
     private final Predicate<Endpoint> required;
     private final List<Predicate<Endpoint>> preferences;
     private volatile Ranking ranking = new Ranking(List.of(), List.of());
 
     /** The eligible {@code seats} in tiers, the most preferred first. */
-    private record Ranking(List<Roster.Seat> seats, List<WeightedDraw> tiers) {}
+    private record Ranking(List<PickTracker.Seat> seats, List<WeightedDraw> tiers) {}
 
-    Selection(View view, Roster roster) {
+    Selection(View view, PickTracker roster) {
         this(view, roster, endpoint -> endpoint.weight() > 0, List.of());
     }
 
-    private Selection(View view, Roster roster, Predicate<Endpoint> required, List<Predicate<Endpoint>> preferences) {
+    private Selection(
+            View view, PickTracker roster, Predicate<Endpoint> required, List<Predicate<Endpoint>> preferences) {
         this.view = view;
         this.roster = roster;
         this.required = required;
@@ -63,16 +64,16 @@ public final class Selection {
             if (status == View.Status.CLOSED || tiers.isEmpty()) {
                 throw nothingToPick(status);
             }
-            Roster.Seat seat = draw(tiers);
+            PickTracker.Seat seat = draw(tiers);
             if (seat.usage().tryOpen()) {
                 return new Pick(seat);
             }
         }
     }
 
-    private static Roster.Seat draw(List<WeightedDraw> tiers) {
+    private static PickTracker.Seat draw(List<WeightedDraw> tiers) {
         for (WeightedDraw tier : tiers) {
-            Roster.Seat seat = tier.drawUsable();
+            PickTracker.Seat seat = tier.drawUsable();
             if (seat != null) {
                 return seat;
             }
@@ -83,7 +84,7 @@ public final class Selection {
 
     @SuppressWarnings("ReferenceEquality") // The roster's list is new after every change.
     private List<WeightedDraw> tiers() {
-        List<Roster.Seat> seats = roster.seats();
+        List<PickTracker.Seat> seats = roster.seats();
         Ranking cached = ranking;
         if (cached.seats() != seats) {
             List<WeightedDraw> tiers = new ArrayList<>();
@@ -94,7 +95,7 @@ public final class Selection {
         return cached.tiers();
     }
 
-    private void rank(List<Roster.Seat> seats, int preference, List<WeightedDraw> tiers) {
+    private void rank(List<PickTracker.Seat> seats, int preference, List<WeightedDraw> tiers) {
         if (seats.isEmpty()) {
             return;
         }
@@ -102,7 +103,8 @@ public final class Selection {
             tiers.add(new WeightedDraw(seats));
             return;
         }
-        Predicate<Roster.Seat> preferred = seat -> preferences.get(preference).test(seat.endpoint());
+        Predicate<PickTracker.Seat> preferred =
+                seat -> preferences.get(preference).test(seat.endpoint());
         rank(seats.stream().filter(preferred).toList(), preference + 1, tiers);
         rank(seats.stream().filter(preferred.negate()).toList(), preference + 1, tiers);
     }

@@ -5,7 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.muster.discovery.internal.concurrent.Backoff;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.discovery.internal.concurrent.StepLoop;
+import dev.muster.discovery.internal.concurrent.TaskQueue;
 import dev.muster.discovery.internal.concurrent.Tasks;
+import dev.muster.discovery.internal.registry.Feed;
 import dev.muster.discovery.internal.registry.RegistryClosed;
 import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.discovery.internal.text.Text;
@@ -20,7 +23,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The latest word on a service, kept up to date in the background. Reading and picking take no lock and no round trip.
+ * The endpoints of a service, kept up to date in the background. Reading and picking take no lock and no round trip.
  * When the registry goes away the View keeps its last list, and follows again when it is back. Thread-safe.
  */
 public final class View implements AutoCloseable {
@@ -47,11 +50,16 @@ public final class View implements AutoCloseable {
     private final Consumer<? super Throwable> onError;
     private final Monitor monitor = new Monitor();
     private final Grace grace;
-    private final Roster roster;
+    private final PickTracker picks;
     private final Selection everything;
+    private final TaskQueue queue;
+    private final StepLoop loop = new StepLoop(this::execute, this::step);
+    private final Backoff backoff = new Backoff();
+    private Deadline retryAt;
     private volatile Status status = Status.LOADING;
     private volatile Update shown = Update.of("", 0, List.of());
-    private @Nullable Watcher watcher;
+    private volatile @Nullable Watcher watcher;
+    private boolean stale;
     private @Nullable Update lastRead;
     private @Nullable Throwable lastFailure;
 
@@ -63,8 +71,10 @@ public final class View implements AutoCloseable {
         onChange = builder.onChange;
         onError = builder.onError;
         grace = new Grace(builder.grace, builder.ttl, clock);
-        roster = new Roster(builder.sideline, clock, this::release);
-        everything = new Selection(this, roster);
+        picks = new PickTracker(builder.sideline, clock, this::release);
+        everything = new Selection(this, picks);
+        queue = RegistryQueues.of(discovery).viewSteps;
+        retryAt = Deadline.after(Duration.ZERO, clock);
     }
 
     /** Follows a service with the default settings. Returns at once, while the View is still loading. */
@@ -145,69 +155,89 @@ public final class View implements AutoCloseable {
     public void close() {
         monitor.change(() -> {
             status = Status.CLOSED;
-            roster.replace(List.of());
+            picks.replace(List.of());
             release();
         });
+        loop.wake();
     }
 
-    private void keepFollowing() {
-        Backoff backoff = new Backoff();
+    /** Another library's watcher cannot say when it has news, so a thread of its own waits in it. */
+    private void execute(Runnable step) {
+        if (watcher == null || watcher instanceof Feed.Reader) {
+            queue.execute(step);
+        } else {
+            Tasks.start("muster-view-" + service, step);
+        }
+    }
+
+    private Duration step() {
+        Watcher current = watcher;
+        if (current == null) {
+            return status == Status.CLOSED ? Deadline.FOREVER : openWatcher();
+        }
         try {
-            boolean closed = false;
-            while (!closed && followOnce(backoff)) {
-                closed = monitor.await(
-                        Deadline.after(backoff.next(maxRetryDelay), clock), () -> status == Status.CLOSED);
+            if (!isDone()) {
+                return read(current);
             }
         } catch (InterruptedException e) {
             close();
+        } catch (RuntimeException | Error failure) {
+            lostTouch(failure);
         }
+        monitor.change(() -> watcher = null);
+        Tasks.notify(Watcher::close, current);
+        return retryLater();
     }
 
-    /** Reads one watcher until it fails. False if there can be no other. */
-    private boolean followOnce(Backoff backoff) throws InterruptedException {
-        Watcher opened;
+    private Duration openWatcher() {
+        if (!retryAt.hasPassed()) {
+            return retryAt.nextLook();
+        }
         try {
-            opened = discovery.watch(service);
+            Watcher opened = discovery.watch(service);
+            if (opened instanceof Feed.Reader reader) {
+                reader.onNews(loop::wake);
+            }
+            stale = false;
+            monitor.change(() -> {
+                watcher = opened;
+                lastRead = null;
+            });
+            return Duration.ZERO;
         } catch (RuntimeException | Error failure) {
             lostTouch(failure);
-            return !(failure instanceof RegistryClosed);
+            return failure instanceof RegistryClosed ? Deadline.FOREVER : retryLater();
         }
-        try (opened) {
-            read(opened, backoff);
-        } catch (RuntimeException | Error failure) {
-            lostTouch(failure);
-        }
-        return true;
     }
 
-    private void read(Watcher opened, Backoff backoff) throws InterruptedException {
-        monitor.change(() -> {
-            watcher = opened;
-            lastRead = null;
-        });
-        boolean stale = false;
-        while (!isDone()) {
-            Optional<Update> update = opened.next(grace.nextLook(LONGEST_WAIT));
-            Optional<RegistryException> outage = opened.staleness();
-            if (update.isPresent()) {
-                backoff.reset();
-                change(update.get().departed(), () -> {
-                    lastRead = update.get();
-                    grace.heard(update.get());
-                });
-            } else if (outage.isEmpty()) {
-                change(Set.of(), grace::tick);
-            }
-            if (outage.isPresent() && (!stale || update.isPresent())) {
-                lostTouch(outage.get());
-            }
-            stale = outage.isPresent();
+    private Duration retryLater() {
+        retryAt = Deadline.after(backoff.next(maxRetryDelay), clock);
+        return retryAt.nextLook();
+    }
+
+    private Duration read(Watcher opened) throws InterruptedException {
+        boolean wakesUs = opened instanceof Feed.Reader;
+        Optional<Update> update = opened.next(wakesUs ? Duration.ZERO : grace.nextLook(LONGEST_WAIT));
+        Optional<RegistryException> outage = opened.staleness();
+        if (update.isPresent()) {
+            backoff.reset();
+            change(update.get().departed(), () -> {
+                lastRead = update.get();
+                grace.heard(update.get());
+            });
+        } else if (outage.isEmpty()) {
+            change(Set.of(), grace::tick);
         }
+        if (outage.isPresent() && (!stale || update.isPresent())) {
+            lostTouch(outage.get());
+        }
+        stale = outage.isPresent();
+        return wakesUs ? grace.nextLook(Deadline.FOREVER) : Duration.ZERO;
     }
 
     private boolean isDone() {
         try (var held = monitor.enter()) {
-            return status == Status.CLOSED && roster.retiredInUse().isEmpty();
+            return status == Status.CLOSED && picks.retiredInUse().isEmpty();
         }
     }
 
@@ -229,12 +259,12 @@ public final class View implements AutoCloseable {
             Update next = grace.shown();
             changed = status != Status.CLOSED && (grace.status() != status || next.revision() != shown.revision());
             if (changed) {
-                roster.replace(next.endpoints());
+                picks.replace(next.endpoints());
                 shown = next;
                 status = grace.status();
                 monitor.signal();
             }
-            roster.retirePicksOf(departed);
+            picks.retirePicksOf(departed);
             release();
         }
         if (changed) {
@@ -248,7 +278,7 @@ public final class View implements AutoCloseable {
             if (watcher != null && isDone()) {
                 watcher.close();
             } else if (watcher != null && lastRead != null) {
-                Set<String> stillInUse = roster.retiredInUse();
+                Set<String> stillInUse = picks.retiredInUse();
                 stillInUse.addAll(grace.keptIds());
                 watcher.release(lastRead, stillInUse);
             }
@@ -319,7 +349,7 @@ public final class View implements AutoCloseable {
         /** Starts following. Returns at once, while the View is still loading. */
         public View follow() {
             View view = new View(this);
-            Tasks.start("muster-view-" + service, view::keepFollowing);
+            view.loop.wake();
             return view;
         }
     }

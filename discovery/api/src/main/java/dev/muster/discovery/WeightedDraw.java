@@ -10,10 +10,10 @@ final class WeightedDraw {
     /** So that a pick goes through the whole list only when nearly all of it is sidelined. */
     private static final int DRAWS_BEFORE_SCAN = 32;
 
-    private final List<Roster.Seat> seats;
+    private final List<PickTracker.Seat> seats;
     private final long[] runningTotals;
 
-    WeightedDraw(List<Roster.Seat> seats) {
+    WeightedDraw(List<PickTracker.Seat> seats) {
         this.seats = seats;
         this.runningTotals = new long[seats.size()];
         long total = 0;
@@ -23,23 +23,23 @@ final class WeightedDraw {
         }
     }
 
-    Roster.Seat drawAny() {
+    PickTracker.Seat drawAny() {
         long ticket = 1 + ThreadLocalRandom.current().nextLong(runningTotals[runningTotals.length - 1]);
         int found = Arrays.binarySearch(runningTotals, ticket);
         return seats.get(found >= 0 ? found : -found - 1);
     }
 
     /** Draws among the seats that are not sidelined; null if there is none. */
-    Roster.@Nullable Seat drawUsable() {
+    PickTracker.@Nullable Seat drawUsable() {
         for (int draws = Math.min(DRAWS_BEFORE_SCAN, seats.size()); draws > 0; draws--) {
-            Roster.Seat seat = drawAny();
+            PickTracker.Seat seat = drawAny();
             if (!seat.usage().isSidelined()) {
                 return seat;
             }
         }
-        Roster.Seat chosen = null;
+        PickTracker.Seat chosen = null;
         long total = 0;
-        for (Roster.Seat seat : seats) {
+        for (PickTracker.Seat seat : seats) {
             if (!seat.usage().isSidelined()) {
                 total += seat.endpoint().weight();
                 if (ThreadLocalRandom.current().nextLong(total)

@@ -178,15 +178,17 @@ class ViewTest {
     @Test
     void aViewStopsTryingOnceItsRegistryIsClosed() throws Exception {
         registry.register("s", endpoint("a"), LONG);
-        CompletableFuture<Thread> follower = new CompletableFuture<>();
+        List<Throwable> errors = new CopyOnWriteArrayList<>();
         view = View.builder(registry, "s")
-                .onError(failure -> follower.complete(Thread.currentThread()))
+                .maxRetryDelay(Duration.ofMillis(1))
+                .onError(errors::add)
                 .follow()
                 .awaitLoaded(LONG);
 
         registry.close();
 
-        await().until(() -> follower.isDone() && !follower.join().isAlive());
+        // One failure is the watcher's, and one is of the only try to open another.
+        await().during(Duration.ofMillis(100)).until(() -> errors.size() == 2);
         assertThat(view.status()).isEqualTo(View.Status.STALE);
         assertThat(picks(view::pick)).containsOnly("a");
     }

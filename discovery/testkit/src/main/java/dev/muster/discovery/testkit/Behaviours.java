@@ -307,7 +307,7 @@ final class Behaviours {
         Lease lease = trial.track(trial.registrar.register(
                 trial.service, A, SHORT_TTL.multipliedBy(3).dividedBy(2)));
         for (int i = 0; i < 12; i++) {
-            Thread.sleep(lease.ttl().dividedBy(8));
+            Thread.sleep(lease.ttl().dividedBy(8).toMillis());
             trial.registrar.renew(lease);
         }
         trial.awaitListed(A);

@@ -69,7 +69,7 @@ final class FollowingScenarios {
                             .follow())
                     .awaitLoaded(PATIENCE));
         }
-        Update before = views.getFirst().current();
+        Update before = views.get(0).current();
 
         stage.restartEmpty();
         await(

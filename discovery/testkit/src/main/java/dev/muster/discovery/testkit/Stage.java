@@ -29,7 +29,7 @@ final class Stage implements AutoCloseable {
     static final Duration LONG_TTL = Duration.ofMinutes(5);
     static final Duration PATIENCE = Duration.ofSeconds(40);
 
-    private static final Duration POLL = Duration.ofMillis(10);
+    private static final long POLL_MILLIS = 10;
 
     final Rig rig;
     final String service = "scenario-" + UUID.randomUUID();
@@ -85,7 +85,7 @@ final class Stage implements AutoCloseable {
 
     /** Asks again if a connection died with an earlier server. */
     List<Endpoint> listed() throws InterruptedException {
-        for (Deadline deadline = Deadline.after(PATIENCE); ; Thread.sleep(POLL)) {
+        for (Deadline deadline = Deadline.after(PATIENCE); ; Thread.sleep(POLL_MILLIS)) {
             try {
                 return observer.resolve(service).endpoints();
             } catch (RegistryException e) {
@@ -133,13 +133,13 @@ final class Stage implements AutoCloseable {
     }
 
     static void await(String what, Callable<Boolean> condition) throws Exception {
-        for (Deadline deadline = Deadline.after(PATIENCE); !condition.call(); Thread.sleep(POLL)) {
+        for (Deadline deadline = Deadline.after(PATIENCE); !condition.call(); Thread.sleep(POLL_MILLIS)) {
             expect(!deadline.hasPassed(), "waited in vain for " + what);
         }
     }
 
     static void stays(Duration period, String otherwise, Callable<Boolean> condition) throws Exception {
-        for (Deadline deadline = Deadline.after(period); !deadline.hasPassed(); Thread.sleep(POLL)) {
+        for (Deadline deadline = Deadline.after(period); !deadline.hasPassed(); Thread.sleep(POLL_MILLIS)) {
             expect(condition.call(), otherwise);
         }
     }

@@ -19,7 +19,7 @@ import java.util.function.Supplier;
 final class Trial implements AutoCloseable {
     static final Duration LONG_TTL = Duration.ofMinutes(1);
 
-    private static final Duration POLL = Duration.ofMillis(20);
+    private static final long POLL_MILLIS = 20;
 
     final Registrar registrar;
     final Discovery discovery;
@@ -56,7 +56,7 @@ final class Trial implements AutoCloseable {
         Deadline deadline = Deadline.after(timeout);
         for (List<Endpoint> now = actual.get(); !now.equals(expected); now = actual.get()) {
             expect(!deadline.hasPassed(), what + " gives " + show(now) + " where " + show(expected) + " is due");
-            Thread.sleep(POLL);
+            Thread.sleep(POLL_MILLIS);
         }
     }
 
@@ -65,7 +65,7 @@ final class Trial implements AutoCloseable {
         Deadline deadline = Deadline.after(period);
         do {
             await(Duration.ZERO, "resolve", this::listed, List.of(expected));
-            Thread.sleep(POLL);
+            Thread.sleep(POLL_MILLIS);
         } while (!deadline.hasPassed());
     }
 

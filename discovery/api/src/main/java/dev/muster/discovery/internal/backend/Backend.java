@@ -29,6 +29,17 @@ public interface Backend extends AutoCloseable {
         void changed(long revision, Collection<Endpoint> put, Collection<String> removed);
     }
 
+    /** Follows one service in steps, which run one at a time. No thread waits for it between them. */
+    interface Watch {
+        /**
+         * Does what is due, and returns the time until the next step. The first step gives the sink the whole service. A
+         * step that throws is the last.
+         */
+        Duration step();
+
+        void close();
+    }
+
     /** A new lease that lists nothing yet. With {@code ifAbsent} it may be empty, if the id is seen to be taken. */
     Optional<Lease> draft(String service, Endpoint endpoint, Duration ttl, boolean ifAbsent);
 
@@ -46,8 +57,8 @@ public interface Backend extends AutoCloseable {
 
     Update read(String service);
 
-    /** Gives {@code sink} the service as it stands and after each change, one call at a time, until it fails or is interrupted. */
-    void follow(String service, Sink sink) throws InterruptedException;
+    /** Does no I/O. The watch calls {@code sink} one call at a time, and {@code wake} to have a step run early. */
+    Watch follow(String service, Sink sink, Runnable wake);
 
     /** Names that may have an endpoint, valid or not. */
     Collection<String> candidates();

@@ -7,6 +7,9 @@ import dev.muster.discovery.Watcher;
 import dev.muster.discovery.internal.concurrent.Backoff;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.discovery.internal.concurrent.StepLoop;
+import dev.muster.discovery.internal.concurrent.TaskQueue;
+import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.registry.Feed;
 import dev.muster.discovery.internal.registry.RegistryClosed;
 import dev.muster.discovery.internal.text.Text;
@@ -16,16 +19,25 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** One thread for each watched service, which all its watchers share, and which tries again until they have gone. */
+/** One backend watch for each service, which all its watchers share, and which is tried again until they have gone. */
 final class Followers {
     /** Below the withdrawal delay, so that a caller is back before a provider that left meanwhile has stopped. */
     private static final Duration MAX_RETRY_DELAY = Duration.ofSeconds(1);
 
+    /** A service whose step has waited this long for a thread is behind, and its watchers are told so. */
+    private static final Duration MAX_WAIT_FOR_A_TURN = Duration.ofSeconds(2);
+
     private final Backend backend;
+
+    // Watches that are loading or failing have threads of their own, so that they do not delay those that work.
+    private final TaskQueue starting = new TaskQueue("muster-watch-start", 16);
+    private final TaskQueue running = new TaskQueue("muster-watch", 32);
+
     private final Monitor monitor = new Monitor();
     private final Map<String, Follower> followers = new HashMap<>();
     private boolean closed;
@@ -57,9 +69,12 @@ final class Followers {
     private final class Follower implements Backend.Sink {
         private final String service;
         private final Feed feed = new Feed(this::stopIfUnused);
-        private final Thread thread = Thread.ofVirtual().name("muster-watch").unstarted(this::run);
+        private final StepLoop loop = new StepLoop(this::execute, this::step);
         private final Backoff backoff = new Backoff();
         private volatile boolean stopped;
+        private Backend.@Nullable Watch watch;
+        private Deadline retryAt = Deadline.after(Duration.ZERO);
+        private Deadline steadyAt = retryAt;
 
         /** What the feed has, if that came whole and no outage has followed. */
         private final AtomicReference<@Nullable Update> last = new AtomicReference<>();
@@ -69,7 +84,7 @@ final class Followers {
         }
 
         Follower start() {
-            thread.start();
+            loop.wake();
             return this;
         }
 
@@ -84,30 +99,59 @@ final class Followers {
         void stop() {
             stopped = true;
             feed.end(new RegistryClosed());
-            thread.interrupt();
+            loop.wake();
         }
 
-        private void run() {
+        private void execute(Runnable step) {
+            if (watch == null) {
+                starting.execute(step);
+                return;
+            }
+            Future<?> late = Tasks.onTimer(
+                    MAX_WAIT_FOR_A_TURN,
+                    () -> feed.markStale(
+                            new RegistryException("the registry has yet to answer the reads of other services")));
+            running.execute(() -> {
+                late.cancel(false);
+                step.run();
+            });
+        }
+
+        private Duration step() {
+            if (stopped) {
+                closeWatch();
+                return Deadline.FOREVER;
+            }
+            if (!retryAt.hasPassed()) {
+                return retryAt.remaining();
+            }
             try {
-                while (!stopped) {
-                    Deadline steady = Deadline.after(MAX_RETRY_DELAY.multipliedBy(5));
-                    try {
-                        backend.follow(service, this);
-                    } catch (RuntimeException | Error e) {
-                        lostTouch(
-                                e instanceof RegistryException known
-                                        ? known
-                                        : new RegistryException("the watch failed: " + Text.describe(e), e));
-                    }
-                    // Not after each read, or a server that answers reads and refuses watches would be asked without
-                    // pause.
-                    if (steady.hasPassed()) {
-                        backoff.reset();
-                    }
-                    Thread.sleep(backoff.next(MAX_RETRY_DELAY));
+                if (watch == null) {
+                    steadyAt = Deadline.after(MAX_RETRY_DELAY.multipliedBy(5));
+                    watch = backend.follow(service, this, loop::wake);
                 }
-            } catch (InterruptedException stopping) {
-                Thread.currentThread().interrupt();
+                Duration pause = watch.step();
+                feed.markCurrent();
+                return pause;
+            } catch (RuntimeException | Error e) {
+                closeWatch();
+                lostTouch(
+                        e instanceof RegistryException known
+                                ? known
+                                : new RegistryException("the watch failed: " + Text.describe(e), e));
+            }
+            // A mere read resets nothing, or a server that answers reads and refuses watches would get no pause.
+            if (steadyAt.hasPassed()) {
+                backoff.reset();
+            }
+            retryAt = Deadline.after(backoff.next(MAX_RETRY_DELAY));
+            return retryAt.remaining();
+        }
+
+        private void closeWatch() {
+            if (watch != null) {
+                Tasks.notify(Backend.Watch::close, watch);
+                watch = null;
             }
         }
 

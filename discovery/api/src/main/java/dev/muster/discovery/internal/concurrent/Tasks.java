@@ -67,7 +67,8 @@ public final class Tasks {
     }
 
     /** Runs an action on the timer's own thread, so it must neither block nor throw. */
-    static Future<?> onTimer(Duration delay, Runnable action) {
+    @CanIgnoreReturnValue
+    public static Future<?> onTimer(Duration delay, Runnable action) {
         return TIMER.schedule(action, NANOSECONDS.convert(delay), NANOSECONDS);
     }
 
@@ -112,6 +113,20 @@ public final class Tasks {
         } finally {
             result.cancel(true);
         }
+    }
+
+    /** As {@link #callWithin}, but on the caller's own thread, so the task must end when it is interrupted. */
+    public static <T extends @Nullable Object> T runWithin(Duration timeout, Callable<T> task)
+            throws ExecutionException, TimeoutException, InterruptedException {
+        FutureTask<T> result = new FutureTask<>(task);
+        Future<?> timer = onTimer(timeout, () -> result.cancel(true));
+        result.run();
+        timer.cancel(false);
+        if (result.isCancelled()) {
+            Thread.interrupted();
+            throw new TimeoutException();
+        }
+        return result.get();
     }
 
     /** Calls a user's callback, whose failure is logged and stops nothing. */

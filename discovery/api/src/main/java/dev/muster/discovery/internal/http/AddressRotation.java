@@ -35,7 +35,7 @@ public final class AddressRotation {
         List<ServerAddress> ring = ring();
         ServerAddress current = preferred;
         if (current == null || !ring.contains(current)) {
-            current = ring.getFirst();
+            current = ring.get(0);
             preferred = current;
         }
         return current;
@@ -83,7 +83,7 @@ public final class AddressRotation {
             List<ServerAddress> addresses = server.get();
             // A proxy may route by the name, so the name stands for the first address unless every request can carry
             // it.
-            ServerAddress first = addresses.getFirst();
+            ServerAddress first = addresses.get(0);
             ring.add(dialer.alwaysSendsTheName() ? first : ServerAddress.byName(first.server()));
             ring.addAll(addresses.subList(1, addresses.size()));
         }

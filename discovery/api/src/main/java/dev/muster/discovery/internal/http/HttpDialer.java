@@ -3,6 +3,7 @@ package dev.muster.discovery.internal.http;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.concurrent.TaskQueue;
 import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.discovery.internal.net.ServerAddress;
@@ -28,6 +29,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import javax.net.ssl.SNIHostName;
 import javax.net.ssl.SSLContext;
@@ -49,13 +52,14 @@ public final class HttpDialer {
     private final boolean secure;
     private final @Nullable Tls files;
     private final Duration connectTimeout;
-    private volatile HttpClient byName;
+    private final Executor executor = new TaskQueue("muster-http", 32);
+    private volatile ClosableClient byName;
 
     /** By the address or the name that each is for, with the least recently used first. */
-    private final Map<String, HttpClient> further = new LinkedHashMap<>(MAX_FURTHER_CLIENTS, 1, true);
+    private final Map<String, ClosableClient> further = new LinkedHashMap<>(MAX_FURTHER_CLIENTS, 1, true);
 
-    /** The clients before the last {@link #useNewConnections}, on which requests may still be starting or running. */
-    private List<HttpClient> previous = List.of();
+    /** Clients that take no more requests, and stop once those that they have are done. */
+    private final List<ClosableClient> retired = new ArrayList<>();
 
     private boolean closed;
 
@@ -65,7 +69,7 @@ public final class HttpDialer {
         this.secure = tls != null || files != null;
         this.files = files;
         this.connectTimeout = connectTimeout;
-        this.byName = shared != null ? shared : builder(tls).build();
+        this.byName = shared != null ? ClosableClient.shared(shared) : ClosableClient.build(builder(tls));
     }
 
     /** Over the application's client if there is one, and otherwise over a new one with the URI's certificates. */
@@ -114,21 +118,33 @@ public final class HttpDialer {
         URI named = uri(name, to.port(), path);
         boolean canName = named.getHost() != null && !(secure && name.endsWith("."));
         if (canName && (isFirstAddress(to) || proxyFor(named).isPresent())) {
-            return byName.send(request.uri(named).build(), handler);
+            return begin(() -> byName, request.uri(named), handler).send();
         }
         InetAddress ip = InetAddress.getAllByName(to.host())[0];
         if (canName && !secure) {
             // Every server takes a request in the form meant for a proxy, and in that form the Host header keeps the
             // name.
             InetSocketAddress address = new InetSocketAddress(ip, to.port());
-            return further(address.toString(), builder -> builder.proxy(ProxySelector.of(address)))
-                    .send(request.uri(named).build(), handler);
+            UnaryOperator<HttpClient.Builder> viaAddress = builder -> builder.proxy(ProxySelector.of(address));
+            return begin(() -> further(address.toString(), viaAddress), request.uri(named), handler)
+                    .send();
         }
         if (CAN_SET_HOST) {
             request.header("host", Hosts.addressWithoutDot(name, to.port()));
         }
-        return further(name, builder -> asFor(name, named, builder))
-                .send(request.uri(uri(ip.getHostAddress(), to.port(), path)).build(), handler);
+        request.uri(uri(ip.getHostAddress(), to.port(), path));
+        return begin(() -> further(name, builder -> asFor(name, named, builder)), request, handler)
+                .send();
+    }
+
+    /** Chooses the client under the lock, so that it cannot stop before it knows of the request. */
+    private synchronized <T> ClosableClient.Exchange<T> begin(
+            Supplier<ClosableClient> client, HttpRequest.Builder request, HttpResponse.BodyHandler<T> handler)
+            throws IOException {
+        if (closed) {
+            throw new IOException("closed");
+        }
+        return client.get().begin(request.build(), handler);
     }
 
     /** Whether the JDK would dial this address if it were given the name. */
@@ -146,17 +162,16 @@ public final class HttpDialer {
         return URI.create((secure ? "https://" : "http://") + Hosts.address(host, port) + path);
     }
 
-    private synchronized HttpClient further(String key, UnaryOperator<HttpClient.Builder> setUp) throws IOException {
-        if (closed) {
-            throw new IOException("closed");
-        }
-        HttpClient client = further.computeIfAbsent(key, absent -> {
+    private ClosableClient further(String key, UnaryOperator<HttpClient.Builder> setUp) {
+        ClosableClient client = further.computeIfAbsent(key, absent -> {
             HttpClient.Builder builder = builder(null);
-            byName.authenticator().ifPresent(builder::authenticator);
-            return setUp.apply(builder).build();
+            byName.http.authenticator().ifPresent(builder::authenticator);
+            return ClosableClient.build(setUp.apply(builder));
         });
         if (further.size() > MAX_FURTHER_CLIENTS) {
-            requireNonNull(further.remove(further.keySet().iterator().next())).shutdown();
+            retired.add(
+                    requireNonNull(further.remove(further.keySet().iterator().next())));
+            retired.removeIf(ClosableClient::retire);
         }
         return client;
     }
@@ -168,7 +183,7 @@ public final class HttpDialer {
             return builder;
         }
         String certified = Hosts.certificateName(name);
-        SSLParameters parameters = byName.sslParameters();
+        SSLParameters parameters = byName.http.sslParameters();
         if (!CertificateNames.isBeyondTheJdk(certified)) {
             // An engine would ask for the name by itself only if it had a dot.
             parameters.setServerNames(List.of(new SNIHostName(certified)));
@@ -178,15 +193,16 @@ public final class HttpDialer {
 
     private SSLContext contextFor(String name) {
         if (!CertificateNames.isBeyondTheJdk(name)) {
-            return NamedTlsContext.of(byName.sslContext(), name);
+            return NamedTlsContext.of(byName.http.sslContext(), name);
         }
         return files != null && files.trust() instanceof ReloadedTrust trust
                 ? new Tls(files.keys(), trust.expecting(name)).context()
-                : byName.sslContext();
+                : byName.http.sslContext();
     }
 
     private Optional<InetSocketAddress> proxyFor(URI named) {
-        return byName.proxy()
+        return byName.http
+                .proxy()
                 .or(() -> Optional.ofNullable(ProxySelector.getDefault()))
                 .flatMap(selector -> selector.select(named).stream().findFirst())
                 .filter(proxy -> proxy.type() == Proxy.Type.HTTP)
@@ -194,9 +210,8 @@ public final class HttpDialer {
     }
 
     private HttpClient.Builder builder(@Nullable SSLContext tls) {
-        HttpClient.Builder builder = HttpClient.newBuilder()
-                .connectTimeout(connectTimeout)
-                .executor(task -> Tasks.start("muster-http", task));
+        HttpClient.Builder builder =
+                HttpClient.newBuilder().connectTimeout(connectTimeout).executor(executor);
         return tls == null ? builder : builder.sslContext(tls);
     }
 
@@ -206,28 +221,22 @@ public final class HttpDialer {
      */
     public synchronized void useNewConnections() {
         if (!closed) {
-            previous.forEach(HttpClient::shutdown);
-            previous = ownClients();
+            retired.addAll(further.values());
             further.clear();
             if (owned) {
-                byName = builder(secure ? byName.sslContext() : null).build();
+                retired.add(byName);
+                byName = ClosableClient.build(builder(secure ? byName.http.sslContext() : null));
             }
+            retired.removeIf(ClosableClient::retire);
         }
     }
 
-    /** A client that the application shares stays open. */
+    /** Fails the requests that are under way. A client that the application shares stays open. */
     public synchronized void close() {
         closed = true;
-        previous.forEach(HttpClient::shutdownNow);
-        ownClients().forEach(HttpClient::shutdownNow);
-    }
-
-    private List<HttpClient> ownClients() {
-        List<HttpClient> clients = new ArrayList<>(further.values());
-        if (owned) {
-            clients.add(byName);
-        }
-        return clients;
+        byName.close();
+        further.values().forEach(ClosableClient::close);
+        retired.forEach(ClosableClient::close);
     }
 
     private static boolean canSetHost() {

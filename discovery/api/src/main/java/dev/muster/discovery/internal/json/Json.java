@@ -132,25 +132,28 @@ public final class Json {
     }
 
     private static void write(JsonGenerator out, @Nullable Object tree) {
-        switch (tree) {
-            case null -> out.writeNull();
-            case String text -> out.writeString(text);
-            case Map<?, ?> fields -> {
-                out.writeStartObject();
-                fields.forEach((name, value) -> write(out.writeName(String.valueOf(name)), value));
-                out.writeEndObject();
-            }
-            case Collection<?> items -> {
-                out.writeStartArray();
-                items.forEach(item -> write(out, item));
-                out.writeEndArray();
-            }
-            case Raw raw -> out.writeRawValue(raw.json());
-            case Boolean flag -> out.writeBoolean(flag);
-            case Integer number -> out.writeNumber(number.intValue());
-            case Long number -> out.writeNumber(number.longValue());
-            case Number number -> out.writeNumber(number.toString());
-            default -> out.writeString(tree.toString());
+        if (tree == null) {
+            out.writeNull();
+        } else if (tree instanceof String text) {
+            out.writeString(text);
+        } else if (tree instanceof Map<?, ?> fields) {
+            out.writeStartObject();
+            fields.forEach((name, value) -> write(out.writeName(String.valueOf(name)), value));
+            out.writeEndObject();
+        } else if (tree instanceof Collection<?> items) {
+            out.writeStartArray();
+            items.forEach(item -> write(out, item));
+            out.writeEndArray();
+        } else if (tree instanceof Raw raw) {
+            out.writeRawValue(raw.json());
+        } else if (tree instanceof Boolean flag) {
+            out.writeBoolean(flag);
+        } else if (tree instanceof Integer || tree instanceof Long) {
+            out.writeNumber(((Number) tree).longValue());
+        } else if (tree instanceof Number number) {
+            out.writeNumber(number.toString());
+        } else {
+            out.writeString(tree.toString());
         }
     }
 }

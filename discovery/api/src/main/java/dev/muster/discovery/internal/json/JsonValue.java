@@ -121,17 +121,18 @@ public final class JsonValue {
         if (!present) {
             return new MalformedException(name() + " is missing: it must be " + expected);
         }
-        String found = switch (value) {
-            case null -> "null";
-            case Map<?, ?> fields -> "an object";
-            case List<?> items -> "an array";
-            // Text in the place of a section may be a token, and a URI may hold a password.
-            case String text when expected.equals(AN_OBJECT) || expected.equals(AN_ARRAY) -> "a string";
-            case String text when text.contains("@") -> "a string with an @";
-            case String text -> "the string " + Text.quote(text);
-            default -> value.toString();
-        };
-        return new MalformedException(name() + " must be " + expected + ", not " + found);
+        return new MalformedException(name() + " must be " + expected + ", not " + describe(expected));
+    }
+
+    private String describe(String expected) {
+        if (!(value instanceof String text)) {
+            return value instanceof Map ? "an object" : value instanceof List ? "an array" : String.valueOf(value);
+        }
+        // Text in the place of a section may be a token, and a URI may hold a password.
+        if (expected.equals(AN_OBJECT) || expected.equals(AN_ARRAY)) {
+            return "a string";
+        }
+        return text.contains("@") ? "a string with an @" : "the string " + Text.quote(text);
     }
 
     private String name() {

@@ -124,7 +124,7 @@ public final class UriOptions {
             usable.addAll(TLS_FILES);
         }
         if (scheme.equals("hub") || scheme.equals("consul")) {
-            usable.addFirst("token_file");
+            usable.add(0, "token_file");
         }
         for (String parameter : usable) {
             String file =

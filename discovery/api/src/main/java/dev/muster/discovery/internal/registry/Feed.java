@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The watchers of one service in one process. A backend publishes into it; it gives each watcher the latest update, keeps
- * revisions rising, and knows whether they have all let an endpoint go. It calls back outside its lock.
+ * revisions rising, and knows whether they have all let an endpoint go. It runs {@code onProgress} outside
+ * its lock.
  */
 public final class Feed {
     private static final int MAX_DEPARTED = 4096;
@@ -82,6 +83,7 @@ public final class Feed {
         outage = null;
         for (Reader reader : readers) {
             reader.unread = true;
+            reader.onNews.run();
             if (reader.departed.size() < MAX_DEPARTED) {
                 reader.departed.addAll(departed);
             }
@@ -106,15 +108,30 @@ public final class Feed {
     public void markStale(RegistryException cause) {
         monitor.change(() -> {
             if (outage == null) {
-                readers.forEach(reader -> reader.unreportedOutage = cause);
+                for (Reader reader : readers) {
+                    reader.unreportedOutage = cause;
+                    reader.onNews.run();
+                }
             }
             outage = cause;
         });
     }
 
+    /** Ends any outage, since what was last published has turned out to be current. */
+    public void markCurrent() {
+        monitor.change(() -> {
+            if (outage != null && latest != null) {
+                offer(Set.of());
+            }
+        });
+    }
+
     /** The backend will publish no more. */
     public void end(RegistryException cause) {
-        monitor.change(() -> ended = cause);
+        monitor.change(() -> {
+            ended = cause;
+            readers.forEach(reader -> reader.onNews.run());
+        });
     }
 
     /** The revision that watchers get for the last update published. */
@@ -139,7 +156,9 @@ public final class Feed {
         }
     }
 
-    private final class Reader implements Watcher {
+    /** A watcher that can say when {@link #next} would not wait, so that no thread need wait in it. */
+    public final class Reader implements Watcher {
+        private Runnable onNews = () -> {};
         private final Set<String> departed = new HashSet<>();
         private boolean unread;
         private @Nullable RegistryException unreportedOutage;
@@ -148,6 +167,11 @@ public final class Feed {
         private boolean neverReleases;
         private long released = -1;
         private Set<String> stillInUse = Set.of();
+
+        /** The listener hears of news from now on. It runs under the feed's lock, so it must not block. */
+        public void onNews(Runnable listener) {
+            monitor.change(() -> onNews = listener);
+        }
 
         @Override
         public Optional<Update> next(Duration timeout) throws InterruptedException {
@@ -159,7 +183,11 @@ public final class Feed {
                 if (ended != null || !readers.contains(this)) {
                     throw ended != null ? ended : new RegistryException("the watcher is closed");
                 }
-                return take();
+                Optional<Update> taken = take();
+                if (hasNews()) {
+                    onNews.run();
+                }
+                return taken;
             }
         }
 
@@ -213,7 +241,10 @@ public final class Feed {
 
         @Override
         public void close() {
-            monitor.change(() -> readers.remove(this));
+            monitor.change(() -> {
+                readers.remove(this);
+                onNews.run();
+            });
             onProgress.run();
         }
     }

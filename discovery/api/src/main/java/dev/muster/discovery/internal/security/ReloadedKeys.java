@@ -29,7 +29,7 @@ final class ReloadedKeys extends X509ExtendedKeyManager {
 
     private String load(String certificate, String key) throws GeneralSecurityException {
         List<X509Certificate> chain = Pem.certificates(certificate);
-        Identity identity = new Identity(chain, Pem.key(key, chain.getFirst().getPublicKey()));
+        Identity identity = new Identity(chain, Pem.key(key, chain.get(0).getPublicKey()));
         int number = loads.incrementAndGet();
         recent.put(String.valueOf(number), identity);
         recent.remove(String.valueOf(number - 2));

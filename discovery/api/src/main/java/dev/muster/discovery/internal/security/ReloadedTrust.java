@@ -22,7 +22,7 @@ public final class ReloadedTrust extends X509ExtendedTrustManager {
     private final @Nullable String serverName;
 
     ReloadedTrust(Path authorities) {
-        this(new ReloadedValue<>(List.of(authorities), contents -> load(contents.getFirst())), null);
+        this(new ReloadedValue<>(List.of(authorities), contents -> load(contents.get(0))), null);
     }
 
     private ReloadedTrust(ReloadedValue<X509ExtendedTrustManager> trust, @Nullable String serverName) {

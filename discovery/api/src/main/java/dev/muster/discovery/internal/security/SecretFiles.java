@@ -31,18 +31,14 @@ public final class SecretFiles {
 
     static <T> Supplier<T> open(Path file, MonotonicClock clock, Function<List<String>, T> reader) {
         return new ReloadedValue<>(
-                List.of(file),
-                MAX_BYTES,
-                TextFiles::decode,
-                clock,
-                contents -> reader.apply(lines(contents.getFirst())));
+                List.of(file), MAX_BYTES, TextFiles::decode, clock, contents -> reader.apply(lines(contents.get(0))));
     }
 
     public static String onlyLine(List<String> lines) {
         if (lines.size() > 1) {
             throw new MalformedException("it has more than one line, and must hold the secret alone");
         }
-        return lines.getFirst();
+        return lines.get(0);
     }
 
     private static List<String> lines(String text) {

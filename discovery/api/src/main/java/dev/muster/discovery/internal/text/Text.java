@@ -82,13 +82,13 @@ public final class Text {
 
     /** A failure in one line. */
     public static String describe(Throwable failure) {
-        return switch (failure) {
-            case NoSuchFileException missing -> "no such file";
-            case AccessDeniedException denied -> "permission denied";
-            default ->
-                escape(requireNonNullElse(
+        if (failure instanceof NoSuchFileException) {
+            return "no such file";
+        }
+        return failure instanceof AccessDeniedException
+                ? "permission denied"
+                : escape(requireNonNullElse(
                         failure.getMessage(), failure.getClass().getSimpleName()));
-        };
     }
 
     /** Decodes {@code %XX} as UTF-8. A plus sign stays a plus sign. */

@@ -17,8 +17,8 @@ import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.discovery.internal.net.ServerAddress;
 import dev.muster.discovery.internal.text.Text;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.http.HttpHeaders;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -108,12 +108,12 @@ final class Agent {
     }
 
     Answer read(String path) {
-        return inTurn(reads, to -> exchange(clients.forReads(), to, "GET", path, null, timeout));
+        return inTurn(reads, to -> send(clients.forReads(), to, "GET", path, null));
     }
 
     /** A step of keeping a lease, which the agent answers by itself. Each is harmless when repeated. */
     Answer forLease(String method, String path, @Nullable Object body) {
-        return inTurn(writes, to -> exchange(clients.forLeases(), to, method, path, body, timeout));
+        return inTurn(writes, to -> send(clients.forLeases(), to, method, path, body));
     }
 
     /** Asks for something that an agent knows by itself, and waits only briefly. A rate limit is an answer too. */
@@ -135,17 +135,26 @@ final class Agent {
         Duration limit = wait.plus(wait.dividedBy(16)).plus(timeout);
         ServerAddress to = choice.current();
         try {
-            return exchange(clients.forReads(), to, "GET", path, null, limit);
+            return answer(limit, () -> Tasks.runWithin(limit, () -> send(clients.forReads(), to, "GET", path, null)));
         } catch (Unreachable e) {
             choice.checkSoon();
             throw e;
         }
     }
 
-    private Answer inTurn(RequestLimiter turns, Function<ServerAddress, Answer> exchange) {
+    private interface Request {
+        Answer send(ServerAddress to) throws IOException, InterruptedException;
+    }
+
+    /** A wait for an answer, which fails as {@link Tasks#callWithin} does. */
+    private interface Wait {
+        Answer get() throws ExecutionException, TimeoutException, InterruptedException;
+    }
+
+    private Answer inTurn(RequestLimiter turns, Request request) {
         return turns.pass(timeout.multipliedBy(4), () -> {
             try {
-                return atAnyAddress(exchange);
+                return atAnyAddress(to -> answer(timeout, () -> Tasks.callWithin(timeout, () -> request.send(to))));
             } catch (InterruptedException e) {
                 throw Tasks.interrupted(e);
             } finally {
@@ -160,17 +169,17 @@ final class Agent {
     private Answer atAnyAddress(Function<ServerAddress, Answer> exchange) throws InterruptedException {
         ServerAddress first = choice.current();
         try {
-            return makingRoom(() -> exchange.apply(first));
+            return retryWithFewerWatches(() -> exchange.apply(first));
         } catch (Unreachable | TurnedAway failure) {
             ServerAddress other = choice.check();
             if (other.equals(first)) {
                 throw failure;
             }
-            return makingRoom(() -> exchange.apply(other));
+            return retryWithFewerWatches(() -> exchange.apply(other));
         }
     }
 
-    private Answer makingRoom(Supplier<Answer> exchange) throws InterruptedException {
+    private Answer retryWithFewerWatches(Supplier<Answer> exchange) throws InterruptedException {
         Backoff backoff = new Backoff();
         for (int tries = 1; ; tries++) {
             try {
@@ -180,15 +189,14 @@ final class Agent {
                 if (tries == MAX_TRIES) {
                     throw e;
                 }
-                Thread.sleep(backoff.next(Duration.ofMillis(200)));
+                Thread.sleep(backoff.next(Duration.ofMillis(200)).toMillis());
             }
         }
     }
 
-    private Answer exchange(
-            HttpDialer client, ServerAddress to, String method, String path, @Nullable Object body, Duration limit) {
+    private Answer answer(Duration limit, Wait wait) {
         try {
-            Answer answer = Tasks.callWithin(limit, () -> send(client, to, method, path, body));
+            Answer answer = wait.get();
             if (answer.status() == 429) {
                 throw new TurnedAway(
                         this + " answered 429: " + Text.quote(answer.text().strip()), null);
@@ -226,15 +234,29 @@ final class Agent {
         if (!current.isEmpty()) {
             request.header("X-Consul-Token", current);
         }
-        HttpResponse<InputStream> response =
-                client.send(to, "/v1" + path, request, HttpResponse.BodyHandlers.ofInputStream());
-        try (InputStream in = response.body()) {
-            byte[] bytes = in.readNBytes(Backend.MAX_ANSWER_BYTES);
-            if (in.read() >= 0) {
-                throw new RegistryException("its answer is over 256 MiB");
+        // The body is not read as an InputStream, which on Java 17 would ignore the interrupt that ends a wait.
+        ByteArrayOutputStream text = new ByteArrayOutputStream();
+        try {
+            HttpResponse<Void> response = client.send(
+                    to,
+                    "/v1" + path,
+                    request,
+                    HttpResponse.BodyHandlers.ofByteArrayConsumer(
+                            part -> part.ifPresent(bytes -> append(text, bytes))));
+            return new Answer(toString(), response.statusCode(), response.headers(), text.toString(UTF_8));
+        } catch (IOException e) {
+            if (Tasks.rootCause(e) instanceof RegistryException tooLarge) {
+                throw tooLarge;
             }
-            return new Answer(toString(), response.statusCode(), response.headers(), new String(bytes, UTF_8));
+            throw e;
         }
+    }
+
+    private static void append(ByteArrayOutputStream text, byte[] bytes) {
+        if (bytes.length > Backend.MAX_ANSWER_BYTES - text.size()) {
+            throw new RegistryException("its answer is over 256 MiB");
+        }
+        text.writeBytes(bytes);
     }
 
     void close() {

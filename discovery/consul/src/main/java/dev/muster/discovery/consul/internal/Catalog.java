@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
 /** Services as the servers know them, whoever registered them. */
 final class Catalog {
     private static final Logger LOG = LoggerFactory.getLogger(Catalog.class);
-    private static final int MAX_ERAS = 16_384;
+    private static final int MAX_SERVICES = 16_384;
 
     /**
      * From 1.10 on, an agent answers a blocking query from a copy of its own, unless it is asked to sort. That copy does not
@@ -40,7 +40,7 @@ final class Catalog {
 
     private final Agent agent;
     private final @Nullable String datacenter;
-    private final Map<String, RollbackDetector> eras = LruMaps.map(MAX_ERAS);
+    private final Map<String, RollbackDetector> rollbacks = LruMaps.map(MAX_SERVICES);
     private final UnreadableEntries unreadable = new UnreadableEntries();
     private volatile boolean knownToBeLocal;
 
@@ -78,8 +78,8 @@ final class Catalog {
     }
 
     private Reading read(String service, Supplier<Agent.Answer> request) {
-        RollbackDetector era = eras.computeIfAbsent(service, name -> new RollbackDetector());
-        RollbackDetector.Mark mark = era.mark();
+        RollbackDetector detector = rollbacks.computeIfAbsent(service, name -> new RollbackDetector());
+        RollbackDetector.Mark mark = detector.mark();
         Agent.Answer answer = request.get().ok();
         if (index(answer) < mark.highest()) {
             // A server that is behind looks like one that was restored from a snapshot.
@@ -106,7 +106,7 @@ final class Catalog {
         }
         return new Reading(
                 index,
-                era.saw(mark, "consul", index)
+                detector.saw(mark, "consul", index)
                         .on(index, byId.values().stream().map(Listed::endpoint).toList()));
     }
 

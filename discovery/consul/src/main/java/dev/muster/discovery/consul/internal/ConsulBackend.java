@@ -23,13 +23,13 @@ final class ConsulBackend implements Backend {
     private static final Logger LOG = LoggerFactory.getLogger(ConsulBackend.class);
 
     /** A successor on another agent hides this lease at once. Learning of it takes the servers, so that is done seldom. */
-    private static final Duration LOOK_ABROAD_EVERY = Duration.ofSeconds(30);
+    private static final Duration CHECK_OTHER_AGENTS_EVERY = Duration.ofSeconds(30);
 
     private final Agent agent;
     private final AgentServices local;
     private final Catalog catalog;
-    private final ConsulWatch watch;
-    private final Map<ServiceId, Deadline> nextLookAbroad = LruMaps.map(AgentServices.MAX_LEASES);
+    private final ConsulWatch.Settings watches;
+    private final Map<ServiceId, Deadline> nextCheckOfOtherAgents = LruMaps.map(AgentServices.MAX_LEASES);
 
     /**
      * By {@link ServiceId#stem}, a lease that the agent did not have at its renewal. The catalog may still list it, as when
@@ -37,11 +37,11 @@ final class ConsulBackend implements Backend {
      */
     private final Map<String, ServiceId> orphans = LruMaps.map(AgentServices.MAX_LEASES);
 
-    ConsulBackend(Agent agent, Catalog catalog, ConsulWatch watch, Duration reapAfter) {
+    ConsulBackend(Agent agent, Catalog catalog, ConsulWatch.Settings watches, Duration reapAfter) {
         this.agent = agent;
         this.local = new AgentServices(agent, reapAfter);
         this.catalog = catalog;
-        this.watch = watch;
+        this.watches = watches;
     }
 
     private static ServiceId id(Lease lease) {
@@ -122,7 +122,10 @@ final class ConsulBackend implements Backend {
             return false;
         }
         local.moveToCurrentToken(id);
-        if (claims.getOrDefault(id, false) && !isOutranked(id, claims) && local.pass(id) && !isOutrankedAbroad(id)) {
+        if (claims.getOrDefault(id, false)
+                && !isOutranked(id, claims)
+                && local.pass(id)
+                && !isOutrankedOnAnotherAgent(id)) {
             return true;
         }
         deregister(id);
@@ -134,12 +137,12 @@ final class ConsulBackend implements Backend {
                 .anyMatch(claim -> claim.getValue() && claim.getKey().rank().isAbove(id.rank()));
     }
 
-    private boolean isOutrankedAbroad(ServiceId id) {
-        Deadline due = nextLookAbroad.get(id);
+    private boolean isOutrankedOnAnotherAgent(ServiceId id) {
+        Deadline due = nextCheckOfOtherAgents.get(id);
         if (due != null && !due.hasPassed()) {
             return false;
         }
-        nextLookAbroad.put(id, Deadline.after(LOOK_ABROAD_EVERY));
+        nextCheckOfOtherAgents.put(id, Deadline.after(CHECK_OTHER_AGENTS_EVERY));
         try {
             return isOutranked(id, catalog.claims(id.service(), id.endpoint()));
         } catch (RegistryException e) {
@@ -168,7 +171,7 @@ final class ConsulBackend implements Backend {
      * first, and stays with the agent, which keeps reporting it, until the servers no longer list the endpoint.
      */
     private void deregister(ServiceId id) {
-        nextLookAbroad.remove(id);
+        nextCheckOfOtherAgents.remove(id);
         local.moveToCurrentToken(id);
         if (local.fail(id) && !unlistInCatalog(id)) {
             local.forget(id);
@@ -202,8 +205,8 @@ final class ConsulBackend implements Backend {
     }
 
     @Override
-    public void follow(String service, Sink sink) throws InterruptedException {
-        watch.follow(service, sink);
+    public Watch follow(String service, Sink sink, Runnable wake) {
+        return new ConsulWatch(watches, service, sink, wake);
     }
 
     @Override

@@ -57,10 +57,10 @@ public final class ConsulProvider implements RegistryProvider {
         Supplier<String> token = tokenFile == null ? () -> "" : SecretFiles.open(tokenFile, ConsulProvider::readToken);
         Agent.Clients clients =
                 new Agent.Clients(HttpDialer.of(shared, tls, timeout), HttpDialer.of(shared, tls, timeout));
-        Agent agent = new Agent(clients, hosts.getFirst(), token, timeout, slots);
+        Agent agent = new Agent(clients, hosts.get(0), token, timeout, slots);
         Catalog catalog = new Catalog(agent, options.text("datacenter").orElse(null));
         return new BackendRegistry(
-                new ConsulBackend(agent, catalog, new ConsulWatch(catalog, slots, wait, poll), reapAfter));
+                new ConsulBackend(agent, catalog, new ConsulWatch.Settings(catalog, slots, wait, poll), reapAfter));
     }
 
     private static String readToken(List<String> lines) {

@@ -1,17 +1,16 @@
 package dev.muster.discovery.consul.internal;
 
-import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.internal.concurrent.Tasks;
 import java.time.Duration;
-import java.util.LinkedHashSet;
-import java.util.Optional;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.ExecutionException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
-import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The blocking queries that may be open, each of which takes a connection. When the agent turns a connection away, half
+ * The blocking queries that may be open, each of which takes a connection and a thread. When the agent turns a connection away, half
  * are cut short and their services are polled. They come back slowly.
  */
 final class WatchSlots {
@@ -21,7 +20,7 @@ final class WatchSlots {
     private static final Duration BETWEEN_CUTS = Duration.ofMillis(100);
 
     private final int most;
-    private final LinkedHashSet<FutureTask<?>> open = new LinkedHashSet<>();
+    private final Deque<Future<?>> open = new ArrayDeque<>();
     private long allowed;
     private long cutAtNanos = System.nanoTime() - BETWEEN_CUTS.toNanos();
 
@@ -30,32 +29,26 @@ final class WatchSlots {
         this.allowed = most;
     }
 
-    /** Runs a query if there is a slot for it. Empty if there is none, or if it loses its slot. */
-    <T> Optional<T> run(Supplier<T> query) throws InterruptedException {
-        FutureTask<T> task = new FutureTask<>(query::get);
-        if (!take(task)) {
-            return Optional.empty();
-        }
-        try {
-            Tasks.start("muster-consul-watch", task);
-            return Optional.of(task.get());
-        } catch (CancellationException cutShort) {
-            return Optional.empty();
-        } catch (ExecutionException e) {
-            throw e.getCause() instanceof RuntimeException known ? known : new RegistryException("the watch failed", e);
-        } finally {
-            task.cancel(true);
-            give(task);
-        }
-    }
-
-    private synchronized boolean take(FutureTask<?> task) {
+    /** Starts a query, or returns null if there is no slot for it. One that loses its slot is cancelled. */
+    synchronized <T> @Nullable Future<T> start(Callable<T> query, Runnable onEnd) {
         long regained = (System.nanoTime() - cutAtNanos) / REGAIN_ONE_EVERY.toNanos();
-        return open.size() < Math.min(most, allowed + regained) && open.add(task);
+        if (open.size() >= Math.min(most, allowed + regained)) {
+            return null;
+        }
+        FutureTask<T> task = new FutureTask<>(query) {
+            @Override
+            protected void done() {
+                free(this);
+                onEnd.run();
+            }
+        };
+        Tasks.start("muster-consul-watch", task);
+        open.add(task);
+        return task;
     }
 
-    private synchronized void give(FutureTask<?> task) {
-        open.remove(task);
+    private synchronized void free(Future<?> query) {
+        open.remove(query);
     }
 
     synchronized void shrink() {

@@ -2,7 +2,6 @@ package dev.muster.discovery.etcd.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.internal.backend.Backend;
@@ -54,7 +53,7 @@ public final class Etcd implements AutoCloseable {
     /** Held for a lookup in DNS, which nothing but another dial should have to wait for. */
     private final ReentrantLock dialling = new ReentrantLock();
 
-    private @Nullable Line line;
+    private @Nullable MemberClient line;
     private Deadline nextDial = Deadline.after(Duration.ZERO);
     private boolean closed;
     private volatile boolean knownToRenew;
@@ -79,7 +78,7 @@ public final class Etcd implements AutoCloseable {
         this.uri = null;
         this.members = new Members(List.of());
         this.timeout = timeout;
-        this.line = new Line(client, "etcd", timeout);
+        this.line = new MemberClient(client, "etcd", timeout);
     }
 
     /** The same cluster by a connection of its own, unless the client is the application's. */
@@ -95,9 +94,9 @@ public final class Etcd implements AutoCloseable {
         return timeout;
     }
 
-    private Line line() {
+    private MemberClient line() {
         try {
-            Line open = openLine();
+            MemberClient open = openLine();
             if (open != null) {
                 return open;
             }
@@ -117,7 +116,7 @@ public final class Etcd implements AutoCloseable {
         }
     }
 
-    private @Nullable Line openLine() {
+    private @Nullable MemberClient openLine() {
         try (var held = monitor.enter()) {
             if (closed) {
                 throw new RegistryClosed();
@@ -126,8 +125,8 @@ public final class Etcd implements AutoCloseable {
         }
     }
 
-    private Line dial() throws InterruptedException {
-        Line dialledMeanwhile = openLine();
+    private MemberClient dial() throws InterruptedException {
+        MemberClient dialledMeanwhile = openLine();
         if (dialledMeanwhile != null) {
             return dialledMeanwhile;
         }
@@ -137,14 +136,14 @@ public final class Etcd implements AutoCloseable {
             if (closed) {
                 throw new RegistryClosed();
             }
-            line = new Line(requireNonNull(uri).connect(member), "etcd at " + member, timeout);
+            line = new MemberClient(requireNonNull(uri).connect(member), "etcd at " + member, timeout);
             nextDial = Deadline.after(BETWEEN_DIALS);
             return line;
         }
     }
 
     /** Gives up a line, which fails its calls and watches. */
-    private void drop(Line failed) {
+    private void drop(MemberClient failed) {
         try (var held = monitor.enter()) {
             if (uri == null || !failed.equals(line)) {
                 return;
@@ -152,10 +151,7 @@ public final class Etcd implements AutoCloseable {
             line = null;
         }
         // Not at once: jetcd logs a crash if it is closed while it reacts to a broken watch.
-        Tasks.start("muster-etcd-close", () -> {
-            LockSupport.parkNanos(MILLISECONDS.toNanos(50));
-            failed.client.close();
-        });
+        Tasks.schedule(Duration.ofMillis(50), "muster-etcd-close", failed.client::close);
     }
 
     /** Sends a request that must not apply twice. Like all calls here, it fails with an {@link EtcdFailure}. */
@@ -169,7 +165,7 @@ public final class Etcd implements AutoCloseable {
     }
 
     /** As {@link #call}, but dials no other member. */
-    <T> T onOneLine(Duration limit, Function<Line, CompletableFuture<T>> request) {
+    <T> T onOneLine(Duration limit, Function<MemberClient, CompletableFuture<T>> request) {
         return send(limit, uri == null ? everyMember(limit) : () -> 1, on -> on.answers, request);
     }
 
@@ -188,13 +184,13 @@ public final class Etcd implements AutoCloseable {
     private <T> T send(
             Duration limit,
             IntSupplier tries,
-            Function<Line, AtomicLong> answers,
-            Function<Line, CompletableFuture<T>> request) {
+            Function<MemberClient, AtomicLong> answers,
+            Function<MemberClient, CompletableFuture<T>> request) {
         EtcdFailure reported = null;
         int logins = 0;
         int tried = 0;
         do {
-            Line on = line();
+            MemberClient on = line();
             try {
                 return attempt(on, answers.apply(on), limit, request);
             } catch (EtcdFailure e) {
@@ -219,7 +215,8 @@ public final class Etcd implements AutoCloseable {
         throw requireNonNull(reported);
     }
 
-    private <T> T attempt(Line on, AtomicLong answers, Duration limit, Function<Line, CompletableFuture<T>> request) {
+    private <T> T attempt(
+            MemberClient on, AtomicLong answers, Duration limit, Function<MemberClient, CompletableFuture<T>> request) {
         long answersBefore = answers.get();
         Deadline suspect = Deadline.after(Backend.SUSPECT_AFTER);
         // A new line has yet to connect and log in, which a short limit might never allow.
@@ -253,7 +250,7 @@ public final class Etcd implements AutoCloseable {
         }
     }
 
-    EtcdFailure failed(Line on, Throwable cause) {
+    EtcdFailure failed(MemberClient on, Throwable cause) {
         EtcdFailure failure = EtcdFailure.of(on.name, cause);
         if (failure.isOfOneMember()) {
             drop(on);
@@ -284,7 +281,7 @@ public final class Etcd implements AutoCloseable {
         while (true) {
             ByteSequence from = entries.isEmpty()
                     ? bytes(prefix)
-                    : entries.getLast().getKey().concat(bytes("\0"));
+                    : entries.get(entries.size() - 1).getKey().concat(bytes("\0"));
             GetOption option = page.withLimit(pageKeys).withRevision(revision).build();
             try {
                 GetResponse answer = call(client -> client.getKVClient().get(from, option));
@@ -297,14 +294,15 @@ public final class Etcd implements AutoCloseable {
                 if (!e.isOfAnAnswerTooLarge() || pageKeys == 1) {
                     throw e;
                 }
-                pageKeys = Math.ceilDiv(pageKeys, 4);
+                pageKeys = (pageKeys + 3) / 4;
             }
         }
     }
 
     /** The TTL is rounded up to seconds, since a lease must not end early. */
     public LeaseGrantResponse grant(Duration ttl) {
-        LeaseGrantResponse grant = call(client -> client.getLeaseClient().grant(Math.ceilDiv(ttl.toMillis(), 1000)));
+        LeaseGrantResponse grant =
+                call(client -> client.getLeaseClient().grant(ttl.plusMillis(999).toSeconds()));
         if (!knownToRenew) {
             ProxyRenewalCheck.run(this, grant.getID());
             knownToRenew = true;
@@ -341,7 +339,7 @@ public final class Etcd implements AutoCloseable {
 
     @Override
     public void close() {
-        Line last;
+        MemberClient last;
         try (var held = monitor.enter()) {
             closed = true;
             last = line;

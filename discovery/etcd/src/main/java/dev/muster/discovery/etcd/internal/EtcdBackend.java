@@ -25,13 +25,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Each endpoint is the key {@code PREFIX/SERVICE/ID}, on an etcd lease of its own, whose id is the token. */
 public final class EtcdBackend implements Backend {
     private final Etcd etcd;
     private final WatchConnections connections;
     private final String prefix;
-    private final RollbackDetector era = new RollbackDetector();
+    private final RollbackDetector rollbacks = new RollbackDetector();
     private final UnreadableEntries unreadable = new UnreadableEntries();
 
     public EtcdBackend(Etcd etcd, String prefix) {
@@ -81,7 +82,7 @@ public final class EtcdBackend implements Backend {
                 .Else(Op.get(key(lease), GetOption.DEFAULT))
                 .commit());
         return answer.isSucceeded()
-                || answer.getGetResponses().getFirst().getKvs().stream()
+                || answer.getGetResponses().get(0).getKvs().stream()
                         .anyMatch(entry -> entry.getLease() == id(lease)
                                 && entry.getValue().equals(value));
     }
@@ -105,7 +106,6 @@ public final class EtcdBackend implements Backend {
 
     /** The key is read too, since a lease outlives a key that was replaced or deleted. */
     private Optional<KeyValue> renewed(Lease lease) {
-
         try {
             etcd.renew(id(lease), etcd.timeout());
         } catch (EtcdFailure e) {
@@ -134,18 +134,31 @@ public final class EtcdBackend implements Backend {
 
     /** Every start reads the prefix again, which is also how a compaction or a restore is got over. */
     @Override
-    public void follow(String service, Sink sink) throws InterruptedException {
+    public Watch follow(String service, Sink sink, Runnable wake) {
         Etcd connection = connections.take();
-        try {
-            Mirror mirror = new Mirror(connection, service);
-            sink.accept(mirror.update());
-            try (PrefixWatch watch = PrefixWatch.open(
-                    connection, folder(service), mirror.revision, events -> mirror.apply(events, sink))) {
-                watch.awaitClosed();
+        return new Watch() {
+            private @Nullable PrefixWatch watch;
+
+            @Override
+            public Duration step() {
+                if (watch == null) {
+                    Mirror mirror = new Mirror(connection, service);
+                    sink.accept(mirror.update());
+                    watch = PrefixWatch.open(
+                            connection, folder(service), mirror.revision, events -> mirror.apply(events, sink));
+                    watch.onEnd(wake);
+                }
+                return watch.step();
             }
-        } finally {
-            connections.giveBack(connection);
-        }
+
+            @Override
+            public void close() {
+                connections.giveBack(connection);
+                if (watch != null) {
+                    watch.close();
+                }
+            }
+        };
     }
 
     /** A service as one read found it, and as events have changed it since. */
@@ -157,10 +170,10 @@ public final class EtcdBackend implements Backend {
 
         Mirror(Etcd connection, String service) {
             this.service = service;
-            RollbackDetector.Mark mark = era.mark();
+            RollbackDetector.Mark mark = rollbacks.mark();
             Etcd.Listing listing = connection.list(folder(service));
             revision = listing.revision();
-            stamp = era.saw(mark, Long.toHexString(listing.clusterId()), revision);
+            stamp = rollbacks.saw(mark, Long.toHexString(listing.clusterId()), revision);
             listing.entries().forEach(entry -> set(entry, true));
         }
 
@@ -185,8 +198,8 @@ public final class EtcdBackend implements Backend {
                 before.computeIfAbsent(idOf(event.getKeyValue()), id -> Optional.ofNullable(endpoints.get(id)));
                 set(event.getKeyValue(), event.getEventType() == WatchEvent.EventType.PUT);
             }
-            revision = events.getLast().getKeyValue().getModRevision();
-            era.advanced(revision);
+            revision = events.get(events.size() - 1).getKeyValue().getModRevision();
+            rollbacks.advanced(revision);
             List<String> changed = before.entrySet().stream()
                     .filter(old -> !old.getValue().equals(Optional.ofNullable(endpoints.get(old.getKey()))))
                     .map(Map.Entry::getKey)

@@ -2,6 +2,7 @@ package dev.muster.discovery.etcd.internal;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.concurrent.Monitor;
 import dev.muster.discovery.internal.text.Text;
 import io.etcd.jetcd.ByteSequence;
@@ -27,8 +28,7 @@ public final class PrefixWatch implements AutoCloseable {
     private static final int MAX_UNANSWERED_PINGS = 2;
 
     private final Etcd etcd;
-    private final Line line;
-    private final ByteSequence prefix;
+    private final MemberClient line;
     private final Consumer<List<WatchEvent>> listener;
     private final Monitor monitor = new Monitor();
     private final AtomicBoolean answered = new AtomicBoolean();
@@ -41,6 +41,12 @@ public final class PrefixWatch implements AutoCloseable {
     private final Watch.Watcher watcher;
     private volatile long revision;
     private volatile boolean pingsAreAnswered;
+
+    private final MissedChangeCheck missedChanges;
+    private final Duration checkEvery;
+    private Deadline nextCheck;
+    private long checks;
+    private int quietChecks;
 
     /**
      * Returns once etcd has accepted the watch. {@code listener} is given whole revisions, in order, and nothing once the
@@ -64,7 +70,7 @@ public final class PrefixWatch implements AutoCloseable {
             return etcd.onOneLine(etcd.timeout(), line -> {
                 tries.forEach(PrefixWatch::close);
                 tries.add(new PrefixWatch(etcd, line, Etcd.bytes(prefix), after, listener));
-                return tries.getLast().created;
+                return tries.get(tries.size() - 1).created;
             });
         } catch (RuntimeException e) {
             tries.forEach(PrefixWatch::close);
@@ -72,12 +78,15 @@ public final class PrefixWatch implements AutoCloseable {
         }
     }
 
-    private PrefixWatch(Etcd etcd, Line line, ByteSequence prefix, long after, Consumer<List<WatchEvent>> listener) {
+    private PrefixWatch(
+            Etcd etcd, MemberClient line, ByteSequence prefix, long after, Consumer<List<WatchEvent>> listener) {
         this.etcd = etcd;
         this.line = line;
-        this.prefix = prefix;
         this.listener = listener;
         this.revision = after;
+        this.checkEvery = etcd.timeout().dividedBy(2);
+        this.nextCheck = Deadline.after(checkEvery);
+        this.missedChanges = new MissedChangeCheck(etcd, prefix, checkEvery);
         // From the revision already seen, not the next: a compaction exactly at a delete's revision would hide that
         // delete, and newer servers answer no ping for a watch that starts in the future.
         WatchOption option = WatchOption.builder()
@@ -112,7 +121,7 @@ public final class PrefixWatch implements AutoCloseable {
                     .filter(event -> event.getKeyValue().getModRevision() > revision)
                     .toList();
             if (!events.isEmpty()) {
-                revision = events.getLast().getKeyValue().getModRevision();
+                revision = events.get(events.size() - 1).getKeyValue().getModRevision();
                 listener.accept(events);
             }
         } catch (RuntimeException | Error failure) {
@@ -134,40 +143,57 @@ public final class PrefixWatch implements AutoCloseable {
         return true;
     }
 
-    /**
-     * Blocks until the watch is closed, and meanwhile checks that etcd still answers on it.
-     *
-     * @throws EtcdFailure if it breaks or falls silent first
-     */
+    /** Blocks until the watch is closed, and meanwhile takes its {@linkplain #step steps}. */
     public void awaitClosed() throws InterruptedException {
         try {
-            checkUntilEnded();
-        } catch (EtcdFailure e) {
-            broke(e);
+            boolean over;
+            do {
+                over = endsWithin(nextCheck.remaining());
+                step();
+            } while (!over);
         } finally {
             close();
         }
-        Optional<Throwable> error = ended.join();
-        if (error.isPresent()) {
-            throw etcd.failed(line, error.get());
-        }
     }
 
-    private void checkUntilEnded() throws InterruptedException {
-        Duration interval = etcd.timeout().dividedBy(2);
-        MissedChangeCheck check = new MissedChangeCheck(etcd, prefix, interval);
-        int quietIntervals = 0;
-        for (long tick = 0; !endsWithin(interval); tick++) {
-            quietIntervals = answered.getAndSet(false) ? 0 : quietIntervals + 1;
-            if (quietIntervals > 0 && tick > 0 && !pingsAreAnswered) {
-                // A change that the read finds may be on its way, so the watch gets one more interval to show it.
-                quietIntervals = check.nothingChangedAfter(revision) ? 0 : quietIntervals;
+    /** The listener runs on jetcd's thread, so it must not block. */
+    void onEnd(Runnable listener) {
+        var unused = ended.thenRun(listener);
+    }
+
+    /**
+     * Checks that etcd still answers on the watch, if that is due, and returns the time until it is due again.
+     *
+     * @throws EtcdFailure if the watch has broken or fallen silent
+     */
+    Duration step() {
+        if (!ended.isDone() && nextCheck.hasPassed()) {
+            try {
+                check();
+            } catch (EtcdFailure e) {
+                broke(e);
             }
-            if (quietIntervals >= 2) {
-                broke(new TimeoutException("the watch was silent for " + Text.duration(etcd.timeout())));
-            } else if (pingsAreAnswered || tick < MAX_UNANSWERED_PINGS) {
-                ping();
-            }
+            nextCheck = Deadline.after(checkEvery);
+        }
+        Optional<Throwable> error = ended.getNow(Optional.empty());
+        if (error.isPresent()) {
+            close();
+            throw etcd.failed(line, error.get());
+        }
+        return nextCheck.remaining();
+    }
+
+    private void check() {
+        checks++;
+        quietChecks = answered.getAndSet(false) ? 0 : quietChecks + 1;
+        // A change that the read finds may be on its way, so the watch has until the next check to show it.
+        if (quietChecks > 0 && checks > 1 && !pingsAreAnswered && missedChanges.nothingChangedAfter(revision)) {
+            quietChecks = 0;
+        }
+        if (quietChecks >= 2) {
+            broke(new TimeoutException("the watch was silent for " + Text.duration(etcd.timeout())));
+        } else if (pingsAreAnswered || checks <= MAX_UNANSWERED_PINGS) {
+            ping();
         }
     }
 

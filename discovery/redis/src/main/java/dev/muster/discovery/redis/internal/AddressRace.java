@@ -51,7 +51,7 @@ final class AddressRace<C> {
                 monitor.await(Deadline.after(Deadline.FOREVER), this::isSettled);
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
-                failures.addFirst(e);
+                failures.add(0, e);
             }
             over = true;
             if (winner != null) {
@@ -59,7 +59,7 @@ final class AddressRace<C> {
             }
             throw new RedisConnectionException(
                     "no address answers",
-                    failures.stream().filter(Failures::isRefusal).findFirst().orElse(failures.getFirst()));
+                    failures.stream().filter(Failures::isRefusal).findFirst().orElse(failures.get(0)));
         }
     }
 

@@ -39,7 +39,7 @@ final class Addresses {
     static List<ServerAddress> resolve(List<Endpoint> servers) {
         List<ServerAddress> addresses = ServerAddress.resolve(servers);
         if (addresses.isEmpty()) {
-            throw unresolved(servers.getFirst());
+            throw unresolved(servers.get(0));
         }
         return addresses;
     }
@@ -109,7 +109,7 @@ final class Addresses {
                     new ArrayList<>(Addresses.resolve(List.of(Endpoint.of(name.getHostString(), name.getPort()))));
             Collections.shuffle(addresses);
             return addresses.size() == 1
-                    ? addresses.getFirst()
+                    ? addresses.get(0)
                     : AddressRace.run(addresses, AnnouncedNames::probe, address -> {})
                             .address();
         }

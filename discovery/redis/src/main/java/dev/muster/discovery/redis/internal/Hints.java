@@ -11,7 +11,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,7 +23,7 @@ final class Hints {
 
     private final Redis redis;
     private final Monitor monitor = new Monitor();
-    private final Map<String, Semaphore> bells = new ConcurrentHashMap<>();
+    private final Map<String, Set<Runnable>> listeners = new ConcurrentHashMap<>();
     private final Backoff backoff = new Backoff();
     private boolean started;
     private boolean changed;
@@ -33,13 +33,12 @@ final class Hints {
         this.redis = redis;
     }
 
-    /** The bell gains a permit at a hint, and when the subscription begins, since a change may have come before that. */
-    void listen(String channel, Semaphore bell) {
+    /** The listener runs at a hint, and when the subscription begins, since a change may have come before that. */
+    void listen(String channel, Runnable listener) {
         monitor.change(() -> {
-            // A follower that was stopped must not displace its successor.
-            if (!Thread.currentThread().isInterrupted()) {
-                bells.put(channel, bell);
-            }
+            listeners
+                    .computeIfAbsent(channel, absent -> new CopyOnWriteArraySet<>())
+                    .add(listener);
             changed = true;
             if (!started) {
                 started = true;
@@ -48,15 +47,18 @@ final class Hints {
         });
     }
 
-    void ignore(String channel, Semaphore bell) {
-        monitor.change(() -> changed |= bells.remove(channel, bell));
+    void ignore(String channel, Runnable listener) {
+        monitor.change(() -> {
+            Set<Runnable> those = listeners.get(channel);
+            if (those != null && those.remove(listener) && those.isEmpty()) {
+                listeners.remove(channel);
+                changed = true;
+            }
+        });
     }
 
-    private void ring(String channel) {
-        Semaphore bell = bells.get(channel);
-        if (bell != null && bell.availablePermits() == 0) {
-            bell.release();
-        }
+    private void hint(String channel) {
+        listeners.getOrDefault(channel, Set.of()).forEach(Runnable::run);
     }
 
     private void run() {
@@ -90,20 +92,20 @@ final class Hints {
         connection.addListener(new RedisPubSubAdapter<>() {
             @Override
             public void message(String channel, String message) {
-                ring(channel);
+                hint(channel);
             }
         });
         Set<String> subscribed = Set.of();
         do {
             Set<String> before = subscribed;
-            Set<String> wanted = Set.copyOf(bells.keySet());
+            Set<String> wanted = Set.copyOf(listeners.keySet());
             String[] added =
                     wanted.stream().filter(channel -> !before.contains(channel)).toArray(String[]::new);
             String[] dropped =
                     before.stream().filter(channel -> !wanted.contains(channel)).toArray(String[]::new);
             if (added.length > 0) {
                 connection.sync().subscribe(added);
-                Stream.of(added).forEach(this::ring);
+                Stream.of(added).forEach(this::hint);
             }
             if (dropped.length > 0) {
                 connection.sync().unsubscribe(dropped);

@@ -39,7 +39,7 @@ record Masters(RedisClient client, Function<ServerAddress, RedisURI> uri) {
             return commands.dispatch(CommandType.HELLO, new ArrayOutput<>(StringCodec.UTF8))
                     .contains("master");
         } catch (RedisCommandExecutionException older) {
-            return commands.role().getFirst().equals("master");
+            return commands.role().get(0).equals("master");
         }
     }
 }

@@ -18,7 +18,6 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** One connection, with a deadline on every command. When it fails, the master is looked for again. */
@@ -191,10 +190,7 @@ public final class Redis {
     /** Lets the commands that are on it finish first. */
     private void retire(Topology.@Nullable Session old) {
         if (old != null) {
-            Tasks.start("muster-redis-close", () -> {
-                LockSupport.parkNanos(timeout.toNanos());
-                hangUp(old);
-            });
+            Tasks.schedule(timeout, "muster-redis-close", () -> hangUp(old));
         }
     }
 

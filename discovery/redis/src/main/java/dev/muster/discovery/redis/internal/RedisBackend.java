@@ -2,7 +2,6 @@ package dev.muster.discovery.redis.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Lease;
@@ -34,7 +33,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -47,15 +45,15 @@ public final class RedisBackend implements Backend {
     /** With the default poll, just under the two thirds of the default TTL that a lease has left at worst. */
     private static final Duration LONGEST_SAFE_GAP = Duration.ofSeconds(5);
 
-    private static final int MAX_ERAS = 16_384;
+    private static final int MAX_SERVICES = 16_384;
     private static final int SCAN_KEYS = 5000;
 
     private final Redis redis;
     private final String prefix;
     private final Duration poll;
     private final Hints hints;
-    private final Map<String, RollbackDetector> eras = LruMaps.map(MAX_ERAS);
-    private final Map<String, Deadline> nextReadDue = LruMaps.map(MAX_ERAS);
+    private final Map<String, RollbackDetector> rollbacks = LruMaps.map(MAX_SERVICES);
+    private final Map<String, Deadline> nextReadDue = LruMaps.map(MAX_SERVICES);
     private final UnreadableEntries unreadable = new UnreadableEntries();
 
     /** A service as it was read, with the generation and the revision as Redis has them. */
@@ -134,13 +132,13 @@ public final class RedisBackend implements Backend {
         return read(service, null).update();
     }
 
-    private RollbackDetector era(String service) {
-        return eras.computeIfAbsent(service, name -> new RollbackDetector());
+    private RollbackDetector rollbacksOf(String service) {
+        return rollbacks.computeIfAbsent(service, name -> new RollbackDetector());
     }
 
     private Reading read(String service, @Nullable Reading known) {
-        RollbackDetector era = era(service);
-        RollbackDetector.Mark mark = era.mark();
+        RollbackDetector detector = rollbacksOf(service);
+        RollbackDetector.Mark mark = detector.mark();
         int session = redis.sessionNumber();
         List<Object> answer = run(
                 service,
@@ -169,7 +167,7 @@ public final class RedisBackend implements Backend {
                 master,
                 generation,
                 revision,
-                era.saw(mark, generation + master, revision).on(revision, endpoints));
+                detector.saw(mark, generation + master, revision).on(revision, endpoints));
     }
 
     /** A replica that took over may have lost some writes and taken as many others, so its revision does not show that. */
@@ -180,30 +178,41 @@ public final class RedisBackend implements Backend {
         if (now.generation().equals(before.generation())
                 && now.revision() == before.revision()
                 && !now.equals(before)) {
-            era(service).doubt();
+            rollbacksOf(service).doubt();
             return read(service, null);
         }
         return reading;
     }
 
     @Override
-    public void follow(String service, Sink sink) throws InterruptedException {
-        Semaphore bell = new Semaphore(0);
-        Reading reading = readAgain(service, null);
-        sink.accept(reading.update());
-        hints.listen(key(service), bell);
-        try {
-            while (true) {
-                boolean unused = bell.tryAcquire(poll.toNanos(), NANOSECONDS);
+    public Watch follow(String service, Sink sink, Runnable wake) {
+        return new Watch() {
+            private @Nullable Reading last;
+            private Deadline restUntil = Deadline.after(Duration.ZERO);
+
+            @Override
+            public Duration step() {
+                if (!restUntil.hasPassed()) {
+                    return restUntil.remaining();
+                }
                 long start = System.nanoTime();
-                reading = readAgain(service, reading);
-                sink.accept(reading.update());
-                // So that in a storm of changes, a follower takes a fifth of the time at most.
-                Thread.sleep(Deadline.shorter(Duration.ofNanos(4 * (System.nanoTime() - start)), poll));
+                Reading known = last;
+                last = readAgain(service, known);
+                sink.accept(last.update());
+                if (known == null) {
+                    hints.listen(key(service), wake);
+                    return poll;
+                }
+                // In a storm of changes, this keeps the reads to a fifth of the time.
+                restUntil = Deadline.after(Deadline.shorter(Duration.ofNanos(4 * (System.nanoTime() - start)), poll));
+                return restUntil.remaining().plus(poll);
             }
-        } finally {
-            hints.ignore(key(service), bell);
-        }
+
+            @Override
+            public void close() {
+                hints.ignore(key(service), wake);
+            }
+        };
     }
 
     /** Leases run on through an outage, so after a long gap a missing endpoint may only be late. */
@@ -211,7 +220,7 @@ public final class RedisBackend implements Backend {
         Reading reading = read(service, known);
         Deadline due = nextReadDue.get(service);
         if (due != null && due.hasPassed()) {
-            era(service).doubt();
+            rollbacksOf(service).doubt();
             reading = read(service, null);
         }
         nextReadDue.put(service, Deadline.after(poll.plus(LONGEST_SAFE_GAP)));

@@ -84,7 +84,7 @@ public final class RedisProvider implements RegistryProvider {
         client.setOptions(settings);
         Runnable shutdown = () -> client.shutdown(Duration.ZERO, timeout);
         if (uri.scheme().equals("redis")) {
-            return new NamedServer(client, hosts.getFirst(), greeting::at, shutdown);
+            return new NamedServer(client, hosts.get(0), greeting::at, shutdown);
         }
         Path secret = options.file("sentinel_password_file");
         Greeting ofSentinels = new Greeting(

@@ -33,7 +33,7 @@ final class SeededClusterClient extends RedisClusterClient {
     @Override
     protected RedisURI getFirstUri() {
         // Lettuce's constructor asks too, for the timeout.
-        return greeting == null ? super.getFirstUri() : greeting.at(ServerAddress.byName(seeds.getFirst()));
+        return greeting == null ? super.getFirstUri() : greeting.at(ServerAddress.byName(seeds.get(0)));
     }
 
     @Override

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link View}'s endpoints, each with its open picks. The View's lock guards every change; picks only read. */
-final class Roster {
+final class PickTracker {
     private final Duration sideline;
     private final MonotonicClock clock;
     private final Runnable onDrained;
@@ -22,7 +22,7 @@ final class Roster {
     record Seat(Endpoint endpoint, Usage usage) {}
 
     /** {@code onDrained} runs when the last pick of an endpoint that has left is closed. */
-    Roster(Duration sideline, MonotonicClock clock, Runnable onDrained) {
+    PickTracker(Duration sideline, MonotonicClock clock, Runnable onDrained) {
         this.sideline = sideline;
         this.clock = clock;
         this.onDrained = onDrained;

@@ -14,13 +14,15 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link Hold}'s dealings with its registrar. One thread at a time uses it, so its writes never race each other. */
-final class Tenancy {
+/**
+ * Makes a {@link Hold}'s calls to its registrar, and decides when the next is due. One thread at a time uses it, so its
+ * writes never race each other.
+ */
+final class LeaseKeeper {
     /** How long past its deadline a withdrawal may take to bring back the registry's answer. */
     static final Duration ANSWER_ALLOWANCE = Duration.ofSeconds(1);
 
     private static final Duration MAX_RETRY_DELAY = Duration.ofSeconds(5);
-
     private static final Duration UPDATE_RETRY_DELAY = Duration.ofMillis(500);
     private static final Duration MAX_WITHDRAWAL_RETRY_DELAY = Duration.ofMillis(500);
 
@@ -28,7 +30,7 @@ final class Tenancy {
     private final String service;
     private final Duration ttl;
     private final MonotonicClock clock;
-    private final Consumer<Hold.Status> status;
+    private final Consumer<Hold.Status> onStatus;
     private final Consumer<Throwable> report;
     private final Backoff backoff = new Backoff();
 
@@ -42,20 +44,23 @@ final class Tenancy {
     private Deadline unansweredUntil;
 
     private @Nullable Long unlistedAtNanos;
+    private Hold.Status status = Hold.Status.LOST;
+    private boolean mayHaveStrayEntry;
+    private @Nullable Withdrawal withdrawal;
     private volatile @Nullable Throwable refusal;
 
-    Tenancy(
+    LeaseKeeper(
             Registrar registrar,
             String service,
             Duration ttl,
             MonotonicClock clock,
-            Consumer<Hold.Status> status,
+            Consumer<Hold.Status> onStatus,
             Consumer<Throwable> report) {
         this.registrar = registrar;
         this.service = service;
         this.ttl = ttl;
         this.clock = clock;
-        this.status = status;
+        this.onStatus = onStatus;
         this.report = report;
         nextStep = Deadline.after(Duration.ZERO, clock);
         lapsesAt = nextStep;
@@ -64,6 +69,21 @@ final class Tenancy {
 
     Deadline nextStep() {
         return nextStep;
+    }
+
+    Deadline lapsesAt() {
+        return lapsesAt;
+    }
+
+    boolean hasLease() {
+        return lease != null;
+    }
+
+    void setStatus(Hold.Status next) {
+        if (status != next) {
+            status = next;
+            onStatus.accept(next);
+        }
     }
 
     /** Any thread may ask. */
@@ -76,7 +96,7 @@ final class Tenancy {
     }
 
     /** Brings the registry one step closer to listing {@code endpoint} if it is ready, and nothing if it is not. */
-    void step(Endpoint endpoint, boolean ready) throws InterruptedException {
+    void step(Endpoint endpoint, boolean ready) {
         try {
             if (ready) {
                 list(endpoint);
@@ -84,17 +104,20 @@ final class Tenancy {
                 unlist();
             }
         } catch (RuntimeException | Error failure) {
-            nextStep = Deadline.after(backoff.next(Deadline.shorter(period(), MAX_RETRY_DELAY)), clock);
-            refusal = isRefusal(failure) ? failure : null;
-            if (ready && (lapsesAt.hasPassed() || (lease == null && refusal != null))) {
-                status.accept(refusal != null ? Hold.Status.REFUSED : Hold.Status.LOST);
-            }
-            report.accept(failure);
+            failed(failure, ready);
         }
     }
 
-    /** When the registry does not take new values, the last ones that it took stay listed. */
-    private void list(Endpoint endpoint) throws InterruptedException {
+    void failed(Throwable failure, boolean ready) {
+        nextStep = Deadline.after(backoff.next(Deadline.shorter(period(), MAX_RETRY_DELAY)), clock);
+        refusal = isRefusal(failure) ? failure : null;
+        if (ready && (lapsesAt.hasPassed() || (lease == null && refusal != null))) {
+            setStatus(refusal != null ? Hold.Status.REFUSED : Hold.Status.LOST);
+        }
+        report.accept(failure);
+    }
+
+    private void list(Endpoint endpoint) {
         Optional<Lease> current;
         try {
             current = renewOrRegister(endpoint);
@@ -107,7 +130,7 @@ final class Tenancy {
     }
 
     /** When the registry does not take new values, the last ones that it took stay listed. */
-    private void keepOldValues(Endpoint wanted, RegistryException failure) throws InterruptedException {
+    private void keepOldValues(Endpoint wanted, RegistryException failure) {
         Lease last = lastLease;
         // A registration that went unanswered may have applied, so only a refused one is followed by another.
         if (last == null || last.endpoint().equals(wanted) || (lease == null && !failure.isRefusal())) {
@@ -123,7 +146,7 @@ final class Tenancy {
     }
 
     /** Empty if another registration has the id. */
-    private Optional<Lease> renewOrRegister(Endpoint endpoint) throws InterruptedException {
+    private Optional<Lease> renewOrRegister(Endpoint endpoint) {
         Lease held = lease;
         if (held != null) {
             try {
@@ -131,7 +154,7 @@ final class Tenancy {
                         held.endpoint().equals(endpoint) ? renew(held) : write(() -> registrar.update(held, endpoint)));
             } catch (LeaseExpiredException expired) {
                 lease = null;
-                status.accept(Hold.Status.LOST);
+                setStatus(Hold.Status.LOST);
                 report.accept(expired);
             }
         }
@@ -146,12 +169,12 @@ final class Tenancy {
             granted(current.get());
         } else {
             settled();
-            status.accept(Hold.Status.SUPERSEDED);
+            setStatus(Hold.Status.SUPERSEDED);
         }
     }
 
     /** Gives up on a silent renewal early enough to try twice more within the lease. */
-    private Lease renew(Lease held) throws InterruptedException {
+    private Lease renew(Lease held) {
         Duration timeout = Deadline.longer(held.ttl().dividedBy(4), Duration.ofMillis(50));
         return within(timeout, "a renewal", () -> {
             registrar.renew(held);
@@ -178,7 +201,7 @@ final class Tenancy {
 
     private void unlist() {
         refusal = null;
-        status.accept(Hold.Status.NOT_READY);
+        setStatus(Hold.Status.NOT_READY);
         if (lease != null) {
             registrar.deregister(lease);
             lease = null;
@@ -196,7 +219,7 @@ final class Tenancy {
         unlistedAtNanos = null;
         lapsesAt = Deadline.after(granted.ttl(), clock);
         settled();
-        status.accept(Hold.Status.LISTED);
+        setStatus(Hold.Status.LISTED);
     }
 
     private void settled() {
@@ -208,41 +231,47 @@ final class Tenancy {
         return Lease.renewAfter(lastLease == null ? ttl : lastLease.ttl());
     }
 
-    Withdrawal leave(Deadline deadline, Duration delay) throws InterruptedException {
-        Withdrawal unknown = Withdrawal.of(Withdrawal.Outcome.UNKNOWN);
-        boolean unanswered = !unansweredUntil.hasPassed();
-        Lease last = lastLease;
-        if (last == null) {
-            return unanswered ? unknown : Withdrawal.of(Withdrawal.Outcome.CONFIRMED);
-        }
-        Withdrawal result = withdraw(last, deadline);
-        if (result.outcome() == Withdrawal.Outcome.UNCONFIRMED) {
-            Duration owed = unlistedAtNanos == null ? delay : delay.minusNanos(clock.nanos() - unlistedAtNanos);
-            Thread.sleep(Deadline.shorter(owed, deadline.remaining()));
-        }
-        return unanswered ? unknown : result;
+    void beginWithdrawal() {
+        mayHaveStrayEntry = !unansweredUntil.hasPassed();
+        backoff.reset();
+        nextStep = Deadline.after(Duration.ZERO);
     }
 
-    /** Retries until the deadline: a registry that is restarting will have callers who still use this endpoint. */
-    private Withdrawal withdraw(Lease last, Deadline deadline) throws InterruptedException {
-        backoff.reset();
-        while (true) {
-            Duration timeout = deadline.remaining();
-            try {
-                return within(timeout.plus(ANSWER_ALLOWANCE), "a withdrawal", () -> registrar.withdraw(last, timeout));
-            } catch (RuntimeException failure) {
-                if (deadline.hasPassed() || failure instanceof RegistryClosed) {
-                    report.accept(failure);
-                    return Withdrawal.of(Withdrawal.Outcome.UNKNOWN);
-                }
-                Thread.sleep(Deadline.shorter(backoff.next(MAX_WITHDRAWAL_RETRY_DELAY), deadline.remaining()));
+    /** How the withdrawal ended, which the Hold may say once {@link #nextStep} has passed. */
+    Optional<Withdrawal> withdrawal() {
+        return Optional.ofNullable(withdrawal);
+    }
+
+    /** One try. More follow until the deadline: a registry that is restarting has callers who still use this endpoint. */
+    void withdraw(Deadline deadline, Duration delay) {
+        Withdrawal unknown = Withdrawal.of(Withdrawal.Outcome.UNKNOWN);
+        Lease last = lastLease;
+        Duration timeout = deadline.remaining();
+        try {
+            Withdrawal result = last == null
+                    ? Withdrawal.of(Withdrawal.Outcome.CONFIRMED)
+                    : within(timeout.plus(ANSWER_ALLOWANCE), "a withdrawal", () -> registrar.withdraw(last, timeout));
+            if (result.outcome() == Withdrawal.Outcome.UNCONFIRMED) {
+                Duration owed = unlistedAtNanos == null ? delay : delay.minusNanos(clock.nanos() - unlistedAtNanos);
+                nextStep = Deadline.after(Deadline.shorter(owed, deadline.remaining()));
+            }
+            withdrawal = mayHaveStrayEntry ? unknown : result;
+        } catch (RuntimeException failure) {
+            if (deadline.hasPassed() || failure instanceof RegistryClosed) {
+                report.accept(failure);
+                withdrawal = unknown;
+            } else {
+                nextStep = Deadline.after(
+                        Deadline.shorter(backoff.next(MAX_WITHDRAWAL_RETRY_DELAY), deadline.remaining()));
             }
         }
     }
 
-    private static <T> T within(Duration timeout, String what, Callable<T> call) throws InterruptedException {
+    private static <T> T within(Duration timeout, String what, Callable<T> call) {
         try {
-            return Tasks.callWithin(timeout, call);
+            return Tasks.runWithin(timeout, call);
+        } catch (InterruptedException e) {
+            throw Tasks.interrupted(e);
         } catch (TimeoutException e) {
             throw new RegistryException("the registry did not answer " + what + " within " + Text.duration(timeout), e);
         } catch (ExecutionException e) {

@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** One client, and the count of its answers, which tells a slow member from a silent one. */
-final class Line {
+final class MemberClient {
     final Client client;
     final String name;
     final Login login;
@@ -17,7 +17,7 @@ final class Line {
 
     final Deadline setUpBy;
 
-    Line(Client client, String name, Duration timeout) {
+    MemberClient(Client client, String name, Duration timeout) {
         this.client = client;
         this.name = name;
         this.login = new Login(client, timeout);
