@@ -20,7 +20,7 @@ final class Grace {
     private final Duration ttl;
     private final MonotonicClock clock;
     private final Map<String, Endpoint> kept = new HashMap<>();
-    private @Nullable Update heard;
+    private @Nullable Update lastUpdate;
     private Update shown = Update.of("", 0, List.of());
     private Deadline graceEnds;
     /** While out of touch: when the outage will have outlasted the holders' TTL. */
@@ -33,9 +33,9 @@ final class Grace {
         this.graceEnds = Deadline.after(Duration.ZERO, clock);
     }
 
-    void heard(Update update) {
-        boolean mayHaveLostState = heard != null
-                && (!heard.generation().equals(update.generation())
+    void onUpdate(Update update) {
+        boolean mayHaveLostState = lastUpdate != null
+                && (!lastUpdate.generation().equals(update.generation())
                         || (outageTooLong != null && outageTooLong.hasPassed()));
         if (mayHaveLostState) {
             shown.endpoints().forEach(endpoint -> kept.put(endpoint.id(), endpoint));
@@ -49,7 +49,7 @@ final class Grace {
         }
         outageTooLong = null;
         show(update);
-        heard = update;
+        lastUpdate = update;
     }
 
     void lostTouch() {
@@ -62,7 +62,7 @@ final class Grace {
     void tick() {
         if (isCountingDown() && graceEnds.hasPassed()) {
             kept.clear();
-            show(requireNonNull(heard));
+            show(requireNonNull(lastUpdate));
         }
     }
 
@@ -80,7 +80,7 @@ final class Grace {
     }
 
     View.Status status() {
-        if (heard == null) {
+        if (lastUpdate == null) {
             return View.Status.LOADING;
         }
         return outageTooLong == null && kept.isEmpty() ? View.Status.CURRENT : View.Status.STALE;
@@ -97,7 +97,7 @@ final class Grace {
             all.addAll(kept.values());
             next = Update.of(update.generation(), update.revision(), all);
         }
-        if (heard == null) {
+        if (lastUpdate == null) {
             shown = next;
         } else if (!next.generation().equals(shown.generation())
                 || !next.endpoints().equals(shown.endpoints())) {

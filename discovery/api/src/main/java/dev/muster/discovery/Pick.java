@@ -4,27 +4,27 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** An endpoint chosen for one call. While it is open, the endpoint's withdrawal waits. Any thread may close it. */
 public final class Pick implements AutoCloseable {
-    private final PickTracker.Seat seat;
+    private final PickTracker.Candidate candidate;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    Pick(PickTracker.Seat seat) {
-        this.seat = seat;
+    Pick(PickTracker.Candidate candidate) {
+        this.candidate = candidate;
     }
 
     public Endpoint endpoint() {
-        return seat.endpoint();
+        return candidate.endpoint();
     }
 
     /** Says that the endpoint could not be reached, so that the View's picks avoid it for a while. */
     public void reportUnreachable() {
-        seat.usage().sideline();
+        candidate.usage().sideline();
     }
 
     /** Says that the call has ended. Harmless when repeated. */
     @Override
     public void close() {
         if (closed.compareAndSet(false, true)) {
-            seat.usage().close();
+            candidate.usage().close();
         }
     }
 }

@@ -17,9 +17,9 @@ final class PickTracker {
     private final MonotonicClock clock;
     private final Runnable onDrained;
     private final Set<Usage> retired = new HashSet<>();
-    private volatile List<Seat> seats = List.of();
+    private volatile List<Candidate> candidates = List.of();
 
-    record Seat(Endpoint endpoint, Usage usage) {}
+    record Candidate(Endpoint endpoint, Usage usage) {}
 
     /** {@code onDrained} runs when the last pick of an endpoint that has left is closed. */
     PickTracker(Duration sideline, MonotonicClock clock, Runnable onDrained) {
@@ -28,16 +28,16 @@ final class PickTracker {
         this.onDrained = onDrained;
     }
 
-    /** A new list after every change. */
-    List<Seat> seats() {
-        return seats;
+    /** The list is a new object after every change. */
+    List<Candidate> candidates() {
+        return candidates;
     }
 
     /** The old list and the new are both sorted by id, so one pass over each matches them. */
     void replace(List<Endpoint> endpoints) {
-        List<Seat> previous = seats;
-        List<Seat> next = new ArrayList<>(endpoints.size());
-        List<Seat> gone = new ArrayList<>();
+        List<Candidate> previous = candidates;
+        List<Candidate> next = new ArrayList<>(endpoints.size());
+        List<Candidate> gone = new ArrayList<>();
         int at = 0;
         for (Endpoint endpoint : endpoints) {
             while (at < previous.size() && isBefore(previous.get(at).endpoint(), endpoint)) {
@@ -45,30 +45,33 @@ final class PickTracker {
             }
             boolean stays =
                     at < previous.size() && isSameServer(previous.get(at).endpoint(), endpoint);
-            next.add(new Seat(endpoint, stays ? previous.get(at++).usage() : new Usage(endpoint.id())));
+            next.add(new Candidate(endpoint, stays ? previous.get(at++).usage() : new Usage(endpoint.id())));
         }
         gone.addAll(previous.subList(at, previous.size()));
         show(next, gone);
     }
 
-    /** For ids that departed and are listed again: the picks that are open belong to the endpoint that left. */
+    /** When an id departed and is listed again, its open picks belong to the endpoint that left. */
     void retirePicksOf(Set<String> ids) {
-        List<Seat> gone = ids.isEmpty()
+        List<Candidate> gone = ids.isEmpty()
                 ? List.of()
-                : seats.stream().filter(seat -> ids.contains(seat.usage().id)).toList();
+                : candidates.stream()
+                        .filter(candidate -> ids.contains(candidate.usage().id))
+                        .toList();
         if (!gone.isEmpty()) {
-            List<Seat> next = new ArrayList<>(seats);
-            next.replaceAll(seat ->
-                    ids.contains(seat.usage().id) ? new Seat(seat.endpoint(), new Usage(seat.usage().id)) : seat);
+            List<Candidate> next = new ArrayList<>(candidates);
+            next.replaceAll(candidate -> ids.contains(candidate.usage().id)
+                    ? new Candidate(candidate.endpoint(), new Usage(candidate.usage().id))
+                    : candidate);
             show(next, gone);
         }
     }
 
-    private void show(List<Seat> next, List<Seat> gone) {
-        seats = Collections.unmodifiableList(next);
-        for (Seat seat : gone) {
-            seat.usage().isRetired = true;
-            retired.add(seat.usage());
+    private void show(List<Candidate> next, List<Candidate> gone) {
+        candidates = Collections.unmodifiableList(next);
+        for (Candidate candidate : gone) {
+            candidate.usage().isRetired = true;
+            retired.add(candidate.usage());
         }
     }
 

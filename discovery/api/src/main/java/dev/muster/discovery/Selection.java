@@ -13,22 +13,22 @@ import java.util.function.Predicate;
  */
 public final class Selection {
     private final View view;
-    private final PickTracker roster;
+    private final PickTracker tracker;
     private final Predicate<Endpoint> required;
     private final List<Predicate<Endpoint>> preferences;
     private volatile Ranking ranking = new Ranking(List.of(), List.of());
 
-    /** The eligible {@code seats} in tiers, the most preferred first. */
-    private record Ranking(List<PickTracker.Seat> seats, List<WeightedDraw> tiers) {}
+    /** The eligible {@code candidates} in tiers, the most preferred first. */
+    private record Ranking(List<PickTracker.Candidate> candidates, List<WeightedDraw> tiers) {}
 
-    Selection(View view, PickTracker roster) {
-        this(view, roster, endpoint -> endpoint.weight() > 0, List.of());
+    Selection(View view, PickTracker tracker) {
+        this(view, tracker, endpoint -> endpoint.weight() > 0, List.of());
     }
 
     private Selection(
-            View view, PickTracker roster, Predicate<Endpoint> required, List<Predicate<Endpoint>> preferences) {
+            View view, PickTracker tracker, Predicate<Endpoint> required, List<Predicate<Endpoint>> preferences) {
         this.view = view;
-        this.roster = roster;
+        this.tracker = tracker;
         this.required = required;
         this.preferences = preferences;
     }
@@ -40,14 +40,14 @@ public final class Selection {
 
     /** Only the endpoints that meet a condition, which must depend on the endpoint alone. */
     public Selection where(Predicate<? super Endpoint> condition) {
-        return new Selection(view, roster, required.and(condition), preferences);
+        return new Selection(view, tracker, required.and(condition), preferences);
     }
 
     /** The endpoints with this pair while any is usable, otherwise the rest. An earlier preference outranks a later. */
     public Selection prefer(String key, String value) {
         List<Predicate<Endpoint>> extended = new ArrayList<>(preferences);
         extended.add(has(key, value));
-        return new Selection(view, roster, required, List.copyOf(extended));
+        return new Selection(view, tracker, required, List.copyOf(extended));
     }
 
     /**
@@ -64,49 +64,54 @@ public final class Selection {
             if (status == View.Status.CLOSED || tiers.isEmpty()) {
                 throw nothingToPick(status);
             }
-            PickTracker.Seat seat = draw(tiers);
-            if (seat.usage().tryOpen()) {
-                return new Pick(seat);
+            PickTracker.Candidate candidate = draw(tiers);
+            if (candidate.usage().tryOpen()) {
+                return new Pick(candidate);
             }
         }
     }
 
-    private static PickTracker.Seat draw(List<WeightedDraw> tiers) {
+    private static PickTracker.Candidate draw(List<WeightedDraw> tiers) {
         for (WeightedDraw tier : tiers) {
-            PickTracker.Seat seat = tier.drawUsable();
-            if (seat != null) {
-                return seat;
+            PickTracker.Candidate candidate = tier.drawUsable();
+            if (candidate != null) {
+                return candidate;
             }
         }
         // Nothing is known to work, so no tier is preferred: one of the others may be back first.
         return tiers.get(ThreadLocalRandom.current().nextInt(tiers.size())).drawAny();
     }
 
-    @SuppressWarnings("ReferenceEquality") // The roster's list is new after every change.
+    @SuppressWarnings("ReferenceEquality") // The tracker's list is new after every change.
     private List<WeightedDraw> tiers() {
-        List<PickTracker.Seat> seats = roster.seats();
+        List<PickTracker.Candidate> candidates = tracker.candidates();
         Ranking cached = ranking;
-        if (cached.seats() != seats) {
+        if (cached.candidates() != candidates) {
             List<WeightedDraw> tiers = new ArrayList<>();
-            rank(seats.stream().filter(seat -> required.test(seat.endpoint())).toList(), 0, tiers);
-            cached = new Ranking(seats, tiers);
+            rank(
+                    candidates.stream()
+                            .filter(candidate -> required.test(candidate.endpoint()))
+                            .toList(),
+                    0,
+                    tiers);
+            cached = new Ranking(candidates, tiers);
             ranking = cached;
         }
         return cached.tiers();
     }
 
-    private void rank(List<PickTracker.Seat> seats, int preference, List<WeightedDraw> tiers) {
-        if (seats.isEmpty()) {
+    private void rank(List<PickTracker.Candidate> candidates, int preference, List<WeightedDraw> tiers) {
+        if (candidates.isEmpty()) {
             return;
         }
         if (preference == preferences.size()) {
-            tiers.add(new WeightedDraw(seats));
+            tiers.add(new WeightedDraw(candidates));
             return;
         }
-        Predicate<PickTracker.Seat> preferred =
-                seat -> preferences.get(preference).test(seat.endpoint());
-        rank(seats.stream().filter(preferred).toList(), preference + 1, tiers);
-        rank(seats.stream().filter(preferred.negate()).toList(), preference + 1, tiers);
+        Predicate<PickTracker.Candidate> preferred =
+                candidate -> preferences.get(preference).test(candidate.endpoint());
+        rank(candidates.stream().filter(preferred).toList(), preference + 1, tiers);
+        rank(candidates.stream().filter(preferred.negate()).toList(), preference + 1, tiers);
     }
 
     private NoEndpointException nothingToPick(View.Status status) {

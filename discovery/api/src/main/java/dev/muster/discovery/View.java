@@ -223,7 +223,7 @@ public final class View implements AutoCloseable {
             backoff.reset();
             change(update.get().departed(), () -> {
                 lastRead = update.get();
-                grace.heard(update.get());
+                grace.onUpdate(update.get());
             });
         } else if (outage.isEmpty()) {
             change(Set.of(), grace::tick);

@@ -57,7 +57,7 @@ class GraceTest {
     @Test
     void oneThatCameAndWentBetweenTwoUpdatesGoesToo() {
         hear("second", 1);
-        grace.heard(Update.of("second", 3, List.of()).withDeparted(Set.of(A.id())));
+        grace.onUpdate(Update.of("second", 3, List.of()).withDeparted(Set.of(A.id())));
         assertShows(View.Status.STALE, B);
     }
 
@@ -84,7 +84,7 @@ class GraceTest {
     }
 
     private void hear(String generation, long revision, Endpoint... endpoints) {
-        grace.heard(Update.of(generation, revision, List.of(endpoints)));
+        grace.onUpdate(Update.of(generation, revision, List.of(endpoints)));
     }
 
     private void pass(int seconds) {

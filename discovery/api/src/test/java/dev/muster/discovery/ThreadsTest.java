@@ -102,8 +102,9 @@ class ThreadsTest {
         int before = threads.getThreadCount();
         threads.resetPeakThreadCount();
         Hanging registrar = new Hanging();
-        List<Hold> holds =
-                hold(registrar, 10_000, hold -> hold.ttl(Duration.ofSeconds(3)).readyWhen(() -> true));
+        Duration ttl = Duration.ofSeconds(3);
+        List<Hold> holds = new ArrayList<>(hold(registrar, 9000, hold -> hold.ttl(ttl)));
+        holds.addAll(hold(registrar, 1000, hold -> hold.ttl(ttl).readyWhen(() -> true)));
         for (int i = 0; i < 1000; i++) {
             opened.add(View.follow(registry, "s" + i).awaitLoaded(LONG));
         }

@@ -1,8 +1,8 @@
 package dev.muster.discovery.testkit;
 
-import static dev.muster.discovery.testkit.Trial.LONG_TTL;
-import static dev.muster.discovery.testkit.Trial.expect;
-import static dev.muster.discovery.testkit.Trial.expectThrows;
+import static dev.muster.discovery.testkit.BehaviourContext.LONG_TTL;
+import static dev.muster.discovery.testkit.BehaviourContext.expect;
+import static dev.muster.discovery.testkit.BehaviourContext.expectThrows;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Hold;
@@ -33,7 +33,7 @@ final class Behaviours {
     private static final Duration SHORT_TTL = Duration.ofSeconds(1);
 
     interface Script {
-        void run(Trial trial) throws InterruptedException;
+        void run(BehaviourContext trial) throws InterruptedException;
     }
 
     record Behaviour(String name, Script script) {}
@@ -42,7 +42,7 @@ final class Behaviours {
 
     static List<Behaviour> all(boolean expiry) {
         List<Behaviour> all = new ArrayList<>(List.of(
-                new Behaviour("an unknown service has no endpoints", Trial::awaitListed),
+                new Behaviour("an unknown service has no endpoints", BehaviourContext::awaitListed),
                 new Behaviour("deregistering removes that endpoint alone", Behaviours::removal),
                 new Behaviour("an endpoint comes back exactly as it was registered", Behaviours::roundTrip),
                 new Behaviour("service names are whole and case-sensitive", Behaviours::namesAreExact),
@@ -66,7 +66,7 @@ final class Behaviours {
         return all;
     }
 
-    private static void removal(Trial trial) throws InterruptedException {
+    private static void removal(BehaviourContext trial) throws InterruptedException {
         trial.register(B);
         Lease lease = trial.register(A);
         trial.awaitListed(A, B);
@@ -74,7 +74,7 @@ final class Behaviours {
         trial.awaitListed(B);
     }
 
-    private static void roundTrip(Trial trial) throws InterruptedException {
+    private static void roundTrip(BehaviourContext trial) throws InterruptedException {
         Endpoint awkward = Endpoint.parse("[2001:db8::1]:65535")
                 .withId("x/y {\"z\"} é?")
                 .withWeight(0)
@@ -99,7 +99,7 @@ final class Behaviours {
         trial.awaitListed(named, awkward);
     }
 
-    private static void namesAreExact(Trial trial) throws InterruptedException {
+    private static void namesAreExact(BehaviourContext trial) throws InterruptedException {
         trial.register(A);
         trial.awaitListed(A);
         for (String other : List.of(
@@ -110,7 +110,7 @@ final class Behaviours {
         }
     }
 
-    private static void spentLease(Trial trial) throws InterruptedException {
+    private static void spentLease(BehaviourContext trial) throws InterruptedException {
         Lease lease = trial.register(A);
         trial.registrar.renew(lease);
         trial.registrar.deregister(lease);
@@ -120,7 +120,7 @@ final class Behaviours {
         trial.expectStillListed(trial.moment());
     }
 
-    private static void succession(Trial trial) throws InterruptedException {
+    private static void succession(BehaviourContext trial) throws InterruptedException {
         // The successor has the same address and values, so only the lease's token tells the two apart.
         Lease old = trial.register(A);
         Lease successor = trial.register(A);
@@ -132,7 +132,7 @@ final class Behaviours {
         trial.registrar.renew(successor);
     }
 
-    private static void ifAbsent(Trial trial) throws InterruptedException {
+    private static void ifAbsent(BehaviourContext trial) throws InterruptedException {
         Optional<Lease> first =
                 trial.registrar.registerIfAbsent(trial.service, A, LONG_TTL).map(trial::track);
         expect(first.isPresent(), "a free id was refused");
@@ -146,7 +146,7 @@ final class Behaviours {
     }
 
     /** A watcher that has read its first update, of a service that holds only A. */
-    private static void watchingA(Trial trial, WatchScript script) throws InterruptedException {
+    private static void watchingA(BehaviourContext trial, WatchScript script) throws InterruptedException {
         Lease lease = trial.register(A);
         trial.awaitListed(A);
         try (Watcher watcher = trial.discovery.watch(trial.service)) {
@@ -158,14 +158,14 @@ final class Behaviours {
         void run(Lease lease, Watcher watcher, Update first) throws InterruptedException;
     }
 
-    private static void watcherStart(Trial trial) throws InterruptedException {
+    private static void watcherStart(BehaviourContext trial) throws InterruptedException {
         try (Watcher watcher = trial.discovery.watch(trial.service)) {
             trial.expectNext(watcher);
         }
         watchingA(trial, (lease, watcher, first) -> expect(watcher.staleness().isEmpty(), "a fresh watcher is stale"));
     }
 
-    private static void watcherChanges(Trial trial) throws InterruptedException {
+    private static void watcherChanges(BehaviourContext trial) throws InterruptedException {
         watchingA(trial, (lease, watcher, first) -> {
             Lease second = trial.register(B);
             trial.expectNext(watcher, A, B);
@@ -176,14 +176,14 @@ final class Behaviours {
         });
     }
 
-    private static void watcherWaits(Trial trial) throws InterruptedException {
+    private static void watcherWaits(BehaviourContext trial) throws InterruptedException {
         watchingA(trial, (lease, watcher, first) -> {
             trial.registrar.renew(lease);
             expect(watcher.next(trial.moment()).isEmpty(), "a renewal gave an update, though nothing changed");
         });
     }
 
-    private static void revisions(Trial trial) throws InterruptedException {
+    private static void revisions(BehaviourContext trial) throws InterruptedException {
         watchingA(trial, (lease, watcher, first) -> {
             trial.registrar.deregister(lease);
             Update emptied = trial.next(watcher);
@@ -198,13 +198,13 @@ final class Behaviours {
         });
     }
 
-    private static void replacement(Trial trial) throws InterruptedException {
+    private static void replacement(BehaviourContext trial) throws InterruptedException {
         watchingA(
                 trial,
                 (lease, watcher, first) -> expectOneChange(trial, watcher, MOVED_A, () -> trial.register(MOVED_A)));
     }
 
-    private static void update(Trial trial) throws InterruptedException {
+    private static void update(BehaviourContext trial) throws InterruptedException {
         Endpoint heavier = A.withWeight(7).withMetadata("zone", "b");
         watchingA(trial, (lease, watcher, first) -> {
             Lease updated =
@@ -220,7 +220,7 @@ final class Behaviours {
     }
 
     /** The watcher is read while the write runs, or a removal followed by an addition could pass as one change. */
-    private static Lease expectOneChange(Trial trial, Watcher watcher, Endpoint after, Supplier<Lease> write)
+    private static Lease expectOneChange(BehaviourContext trial, Watcher watcher, Endpoint after, Supplier<Lease> write)
             throws InterruptedException {
         CompletableFuture<Lease> written =
                 CompletableFuture.supplyAsync(write, task -> Tasks.start("muster-check", task));
@@ -234,7 +234,7 @@ final class Behaviours {
         return written.join();
     }
 
-    private static void watcherClose(Trial trial) throws InterruptedException {
+    private static void watcherClose(BehaviourContext trial) throws InterruptedException {
         watchingA(trial, (lease, watcher, first) -> {
             watcher.close();
             try {
@@ -246,7 +246,7 @@ final class Behaviours {
         });
     }
 
-    private static void withdrawal(Trial trial) throws InterruptedException {
+    private static void withdrawal(BehaviourContext trial) throws InterruptedException {
         Lease lease = trial.register(A);
         trial.awaitListed(A);
         Withdrawal result = trial.registrar.withdraw(lease, trial.settle);
@@ -255,7 +255,7 @@ final class Behaviours {
         trial.expectExpired(lease);
     }
 
-    private static void rules(Trial trial) {
+    private static void rules(BehaviourContext trial) {
         for (String name : List.of("", "..", trial.service + "/x", trial.service + "x".repeat(128))) {
             String what = "the service name " + Text.quote(name);
             expectThrows(
@@ -276,7 +276,7 @@ final class Behaviours {
         }
     }
 
-    private static void holdAndView(Trial trial) throws InterruptedException {
+    private static void holdAndView(BehaviourContext trial) throws InterruptedException {
         try (View view = View.follow(trial.discovery, trial.service).awaitLoaded(trial.settle)) {
             try (Hold hold = Hold.builder(trial.registrar, trial.service, A)
                     .withdrawalDelay(Duration.ZERO)
@@ -289,7 +289,7 @@ final class Behaviours {
         }
     }
 
-    private static void lapse(Trial trial) throws InterruptedException {
+    private static void lapse(BehaviourContext trial) throws InterruptedException {
         try (Watcher watcher = trial.discovery.watch(trial.service)) {
             trial.expectNext(watcher);
             Lease lease = trial.track(trial.registrar.register(trial.service, A, SHORT_TTL));
@@ -303,7 +303,7 @@ final class Behaviours {
         }
     }
 
-    private static void renewal(Trial trial) throws InterruptedException {
+    private static void renewal(BehaviourContext trial) throws InterruptedException {
         Lease lease = trial.track(trial.registrar.register(
                 trial.service, A, SHORT_TTL.multipliedBy(3).dividedBy(2)));
         for (int i = 0; i < 12; i++) {

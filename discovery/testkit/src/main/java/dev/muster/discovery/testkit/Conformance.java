@@ -68,7 +68,7 @@ public final class Conformance {
         for (Behaviours.Behaviour behaviour : Behaviours.all(expiry)) {
             try {
                 Tasks.callWithin(settle.multipliedBy(10).plusSeconds(10), () -> {
-                    try (Trial trial = new Trial(registrar, discovery, service, settle)) {
+                    try (BehaviourContext trial = new BehaviourContext(registrar, discovery, service, settle)) {
                         behaviour.script().run(trial);
                         trial.cleanUp();
                     }

@@ -3,13 +3,13 @@ package dev.muster.discovery.testkit;
 import static dev.muster.discovery.View.Status.CURRENT;
 import static dev.muster.discovery.View.Status.LOADING;
 import static dev.muster.discovery.View.Status.STALE;
-import static dev.muster.discovery.testkit.Stage.A;
-import static dev.muster.discovery.testkit.Stage.LONG_TTL;
-import static dev.muster.discovery.testkit.Stage.PATIENCE;
-import static dev.muster.discovery.testkit.Stage.await;
-import static dev.muster.discovery.testkit.Stage.expectEqual;
-import static dev.muster.discovery.testkit.Stage.stays;
-import static dev.muster.discovery.testkit.Trial.expect;
+import static dev.muster.discovery.testkit.BehaviourContext.expect;
+import static dev.muster.discovery.testkit.ScenarioContext.A;
+import static dev.muster.discovery.testkit.ScenarioContext.LONG_TTL;
+import static dev.muster.discovery.testkit.ScenarioContext.PATIENCE;
+import static dev.muster.discovery.testkit.ScenarioContext.await;
+import static dev.muster.discovery.testkit.ScenarioContext.expectEqual;
+import static dev.muster.discovery.testkit.ScenarioContext.stays;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.muster.discovery.Endpoint;
@@ -49,7 +49,7 @@ final class FollowingScenarios {
                         FollowingScenarios::blackHoledWatch));
     }
 
-    private static void emptyRestart(Stage stage) throws Exception {
+    private static void emptyRestart(ScenarioContext stage) throws Exception {
         Registry holders = stage.connect();
         for (int i = 1; i < HOLDERS; i++) {
             stage.closing(stage.hold(holders, A.withId("h" + i))
@@ -102,7 +102,7 @@ final class FollowingScenarios {
                                 view.status() == CURRENT && view.endpoints().size() == HOLDERS));
     }
 
-    private static void outage(Stage stage) throws Exception {
+    private static void outage(ScenarioContext stage) throws Exception {
         stage.closing(stage.holdA(stage.connect()).start());
         View old = stage.closing(stage.view(stage.connect()).follow()).awaitLoaded(PATIENCE);
         Callable<Boolean> picks = () -> {
@@ -116,7 +116,7 @@ final class FollowingScenarios {
         await("the View to turn stale", () -> picks.call() && old.status() == STALE);
         View fresh = stage.closing(stage.view(stage.connect()).follow());
         Endpoint late = A.withId("late");
-        Trial.expectThrows(
+        BehaviourContext.expectThrows(
                 RegistryException.class,
                 "a Hold that does not wait",
                 () -> stage.closing(stage.hold(stage.connect(), late).start()));
@@ -135,7 +135,7 @@ final class FollowingScenarios {
                                         && view.endpoints().equals(List.of(A, late))));
     }
 
-    private static void blackHoledWatch(Stage stage) throws Exception {
+    private static void blackHoledWatch(ScenarioContext stage) throws Exception {
         Lease removed = stage.observer.register(stage.service, A, LONG_TTL);
         Rig.Route route = stage.closing(stage.rig.route());
         List<View.Status> statuses = new CopyOnWriteArrayList<>();

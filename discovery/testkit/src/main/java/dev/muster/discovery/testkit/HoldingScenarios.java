@@ -4,12 +4,12 @@ import static dev.muster.discovery.Hold.Status.LISTED;
 import static dev.muster.discovery.Hold.Status.LOST;
 import static dev.muster.discovery.Hold.Status.NOT_READY;
 import static dev.muster.discovery.Hold.Status.SUPERSEDED;
-import static dev.muster.discovery.testkit.Stage.A;
-import static dev.muster.discovery.testkit.Stage.LONG_TTL;
-import static dev.muster.discovery.testkit.Stage.TTL;
-import static dev.muster.discovery.testkit.Stage.await;
-import static dev.muster.discovery.testkit.Stage.expectEqual;
-import static dev.muster.discovery.testkit.Stage.stays;
+import static dev.muster.discovery.testkit.ScenarioContext.A;
+import static dev.muster.discovery.testkit.ScenarioContext.LONG_TTL;
+import static dev.muster.discovery.testkit.ScenarioContext.TTL;
+import static dev.muster.discovery.testkit.ScenarioContext.await;
+import static dev.muster.discovery.testkit.ScenarioContext.expectEqual;
+import static dev.muster.discovery.testkit.ScenarioContext.stays;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.Endpoint;
@@ -52,7 +52,7 @@ final class HoldingScenarios {
                         HoldingScenarios::readiness));
     }
 
-    private static void delayedPastClose(Stage stage) throws Exception {
+    private static void delayedPastClose(ScenarioContext stage) throws Exception {
         Rig.Route route = stage.closing(stage.rig.route());
         Hold hold = stage.holdA(route.registry()).start();
         Rig.Delay registration = route.delayNext(A.host());
@@ -74,7 +74,7 @@ final class HoldingScenarios {
                 () -> stage.listed().isEmpty());
     }
 
-    private static void emptyRestarts(Stage stage) throws Exception {
+    private static void emptyRestarts(ScenarioContext stage) throws Exception {
         stage.closing(stage.holdA(stage.connect())
                 .ttl(LONG_TTL)
                 .clock(stage.nanos::get)
@@ -91,7 +91,7 @@ final class HoldingScenarios {
         }
     }
 
-    private static void regained(Stage stage) throws Exception {
+    private static void regained(ScenarioContext stage) throws Exception {
         Duration ttl = Duration.ofSeconds(2);
         stage.closing(stage.holdA(stage.connect())
                 .ttl(ttl)
@@ -113,7 +113,7 @@ final class HoldingScenarios {
         stage.awaitListed(A);
     }
 
-    private static void blackHoledRenewal(Stage stage) throws Exception {
+    private static void blackHoledRenewal(ScenarioContext stage) throws Exception {
         CountDownLatch over = new CountDownLatch(1);
         stage.closing((AutoCloseable) over::countDown);
         for (int i = 0; i < ForkJoinPool.getCommonPoolParallelism() + 2; i++) {
@@ -130,7 +130,7 @@ final class HoldingScenarios {
         expectEqual("the Hold's history", stage.statuses, List.of(LISTED));
     }
 
-    private static void succession(Stage stage) throws Exception {
+    private static void succession(ScenarioContext stage) throws Exception {
         Endpoint moved = Endpoint.parse("192.0.2.2:80").withId(A.id());
         Endpoint restarted = moved.withMetadata("run", "2");
         Hold old = stage.closing(stage.holdA(stage.connect()).start());
@@ -156,7 +156,7 @@ final class HoldingScenarios {
                 List.of(A));
     }
 
-    private static void update(Stage stage) throws Exception {
+    private static void update(ScenarioContext stage) throws Exception {
         Hold hold = stage.closing(stage.holdA(stage.connect()).start());
         List<List<Endpoint>> seen = stage.watch();
         Endpoint updated = A.withWeight(5).withMetadata("version", "2");
@@ -173,7 +173,7 @@ final class HoldingScenarios {
         stage.awaitListed(updated);
     }
 
-    private static void readiness(Stage stage) throws Exception {
+    private static void readiness(ScenarioContext stage) throws Exception {
         CountDownLatch over = new CountDownLatch(1);
         stage.closing((AutoCloseable) over::countDown);
         Duration ttl = Duration.ofSeconds(9);

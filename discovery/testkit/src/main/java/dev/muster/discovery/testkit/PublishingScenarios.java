@@ -1,8 +1,8 @@
 package dev.muster.discovery.testkit;
 
-import static dev.muster.discovery.testkit.Stage.A;
-import static dev.muster.discovery.testkit.Stage.LONG_TTL;
-import static dev.muster.discovery.testkit.Trial.expectThrows;
+import static dev.muster.discovery.testkit.BehaviourContext.expectThrows;
+import static dev.muster.discovery.testkit.ScenarioContext.A;
+import static dev.muster.discovery.testkit.ScenarioContext.LONG_TTL;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Lease;
@@ -29,7 +29,7 @@ final class PublishingScenarios {
         return IntStream.range(0, count).boxed().collect(Collectors.toMap(i -> "k" + i, i -> "v" + i));
     }
 
-    private static void values(Stage stage) throws Exception {
+    private static void values(ScenarioContext stage) throws Exception {
         List<Endpoint> endpoints = List.of(
                 A.withMetadata(Map.of(
                         "a.b",
@@ -68,7 +68,7 @@ final class PublishingScenarios {
         stage.awaitListed();
     }
 
-    private static void addresses(Stage stage) throws Exception {
+    private static void addresses(ScenarioContext stage) throws Exception {
         Lease lease = stage.observer.register(stage.service, A, LONG_TTL);
         for (String address : List.of("0.0.0.0:80", "[::]:80", "192.0.2.1:0")) {
             Endpoint bad = Endpoint.parse(address).withId(A.id());

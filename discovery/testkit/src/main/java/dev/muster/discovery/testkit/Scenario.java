@@ -12,7 +12,7 @@ public final class Scenario {
     private final Script script;
 
     interface Script {
-        void run(Stage stage) throws Exception;
+        void run(ScenarioContext stage) throws Exception;
     }
 
     Scenario(String name, Script script) {
@@ -34,7 +34,7 @@ public final class Scenario {
 
     /** Takes a few seconds, and throws {@link ConformanceException} if the backend breaks the promise. */
     public void run(Rig rig) throws InterruptedException {
-        try (Stage stage = new Stage(rig)) {
+        try (ScenarioContext stage = new ScenarioContext(rig)) {
             script.run(stage);
         } catch (InterruptedException e) {
             throw e;

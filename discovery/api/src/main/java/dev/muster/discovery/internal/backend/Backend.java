@@ -20,7 +20,7 @@ public interface Backend extends AutoCloseable {
     /** The largest answer that is taken from a server. */
     int MAX_ANSWER_BYTES = 256 << 20;
 
-    /** Hears of one service. */
+    /** Receives one service's endpoints from a {@link Watch}. */
     interface Sink {
         /** The whole service, whether or not it has changed. */
         void accept(Update update);

@@ -15,21 +15,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The contract over a {@link Backend}: the rules, shared watches, and the clean-up after a write that got no answer. */
+/** Makes a registry of a {@link Backend}: checks input, shares watches, and cleans up after unanswered writes. */
 public final class BackendRegistry implements Registry {
     private static final int MAX_UNANSWERED = 65_536;
 
     private final Backend backend;
-    private final Followers followers;
+    private final SharedWatches watches;
 
-    /** By service and id. Such a lease may be listed, and would make its own Hold believe that the id is taken. */
+    /** Leases whose write got no answer, by service and id. One that is listed would seem to its Hold to be a rival. */
     private final Map<String, Lease> unanswered = LruMaps.map(MAX_UNANSWERED);
 
     private volatile boolean closed;
 
     public BackendRegistry(Backend backend) {
         this.backend = backend;
-        this.followers = new Followers(backend);
+        this.watches = new SharedWatches(backend);
     }
 
     private Backend backend() {
@@ -51,37 +51,37 @@ public final class BackendRegistry implements Registry {
 
     private Optional<Lease> register(String service, Endpoint endpoint, Duration ttl, boolean ifAbsent) {
         Rules.checkRegistration(service, endpoint, ttl);
-        String slot = slot(service, endpoint);
-        Lease doubtful = unanswered.get(slot);
+        String key = key(service, endpoint);
+        Lease doubtful = unanswered.get(key);
         // A retry keeps the lease that its first try listed, since replacing it would leave a gap.
         if (ifAbsent
                 && doubtful != null
                 && doubtful.endpoint().equals(endpoint)
                 && doubtful.ttl().equals(ttl)
                 && backend().renew(doubtful)
-                && unanswered.remove(slot, doubtful)) {
+                && unanswered.remove(key, doubtful)) {
             return Optional.of(doubtful);
         }
-        removeUnanswered(slot);
+        removeUnanswered(key);
         return backend().draft(service, endpoint, ttl, ifAbsent).filter(lease -> {
             try {
                 return backend.put(lease, ifAbsent);
             } catch (RegistryException e) {
-                unanswered.put(slot, lease);
+                unanswered.put(key, lease);
                 throw e;
             }
         });
     }
 
-    private void removeUnanswered(String slot) {
-        Lease doubtful = unanswered.get(slot);
+    private void removeUnanswered(String key) {
+        Lease doubtful = unanswered.get(key);
         if (doubtful != null) {
             backend().remove(doubtful);
-            unanswered.remove(slot, doubtful);
+            unanswered.remove(key, doubtful);
         }
     }
 
-    private static String slot(String service, Endpoint endpoint) {
+    private static String key(String service, Endpoint endpoint) {
         return service + "/" + endpoint.id();
     }
 
@@ -105,7 +105,7 @@ public final class BackendRegistry implements Registry {
     @Override
     public void deregister(Lease lease) {
         backend().remove(lease);
-        removeUnanswered(slot(lease.service(), lease.endpoint()));
+        removeUnanswered(key(lease.service(), lease.endpoint()));
     }
 
     @Override
@@ -115,7 +115,7 @@ public final class BackendRegistry implements Registry {
 
     @Override
     public Watcher watch(String service) {
-        return followers.watch(Rules.checkService(service));
+        return watches.watch(Rules.checkService(service));
     }
 
     @Override
@@ -131,7 +131,7 @@ public final class BackendRegistry implements Registry {
     @Override
     public void close() {
         closed = true;
-        followers.close();
+        watches.close();
         backend.close();
     }
 }

@@ -6,7 +6,7 @@ import java.util.function.BooleanSupplier;
 
 /**
  * A lock with one condition, for try-with-resources. Unlike {@code synchronized} on JDK 21, waiting on it does not pin a
- * virtual thread to its carrier.
+ * caller's virtual thread to its carrier.
  */
 public final class Monitor {
     private final ReentrantLock lock = new ReentrantLock();

@@ -81,8 +81,8 @@ public final class AddressRotation {
         List<ServerAddress> ring = new ArrayList<>();
         for (KnownAddresses server : servers) {
             List<ServerAddress> addresses = server.get();
-            // A proxy may route by the name, so the name stands for the first address unless every request can carry
-            // it.
+            // A proxy may route by the name, so the first address is dialled by name,
+            // unless every request can carry the name anyway.
             ServerAddress first = addresses.get(0);
             ring.add(dialer.alwaysSendsTheName() ? first : ServerAddress.byName(first.server()));
             ring.addAll(addresses.subList(1, addresses.size()));

@@ -22,7 +22,7 @@ public final class Hosts {
     private static final Pattern IPV6 = Pattern.compile("([0-9A-Fa-f]*:[0-9A-Fa-f:.]+)(?:%[A-Za-z0-9._-]{1,32})?");
     private static final Pattern ZERO_GROUPS = Pattern.compile("(?:^|:)0(?::0)+(?::|$)");
 
-    /** What a registry may hold. It is wider than what may be registered. */
+    /** The names that may be read from a registry, which are more than may be registered. */
     private static final Pattern READABLE_NAME = Pattern.compile("(?![0-9.]+$)[a-z0-9_][a-z0-9._-]{0,252}");
 
     private static final Pattern LABEL = Pattern.compile("(?!-)[a-z0-9_-]{1,63}(?<!-)");

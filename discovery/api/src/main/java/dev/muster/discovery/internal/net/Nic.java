@@ -14,7 +14,7 @@ public record Nic(String name, InetAddress address) {
     private static final Pattern LOCAL_BRIDGE =
             Pattern.compile("(docker|br-|veth|virbr|cni|flannel|cali|vmnet|vboxnet|podman).*");
 
-    /** Those that are up. Link-local addresses are left out: they mean nothing to another machine. */
+    /** The addresses of the interfaces that are up. Link-local addresses are left out: they mean nothing to another machine. */
     public static List<Nic> ofThisMachine() {
         try {
             List<Nic> all = new ArrayList<>();

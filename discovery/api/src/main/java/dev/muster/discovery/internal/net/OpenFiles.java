@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 public final class OpenFiles {
     private OpenFiles() {}
 
-    /** Taken to be unlimited but on Linux, since the portable way loads the JDK's management classes. */
+    /** The limit is read only on Linux and is otherwise unlimited, since the portable way loads the JDK's management classes. */
     public static int limit() {
         try {
             String limits = Files.readString(Path.of("/proc/self/limits"), US_ASCII);

@@ -34,7 +34,7 @@ public final class Providers {
         SortedSet<String> known = new TreeSet<>();
         SortedSet<String> failures = new TreeSet<>();
         // In a Spring Boot jar, a thread of the common pool has a context class loader that sees none of the
-        // application.
+        // application's classes.
         for (ServiceLoader<RegistryProvider> loader : List.of(
                 ServiceLoader.load(RegistryProvider.class),
                 ServiceLoader.load(RegistryProvider.class, Providers.class.getClassLoader()))) {

@@ -16,7 +16,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The watchers of one service in one process. A backend publishes into it; it gives each watcher the latest update, keeps
+ * Fans one service's updates out to its watchers in this process. It gives each watcher the latest update, keeps
  * revisions rising, and knows whether they have all let an endpoint go. It runs {@code onProgress} outside
  * its lock.
  */
@@ -34,7 +34,7 @@ public final class Feed {
     public enum LetGo {
         NOT_YET,
         YES,
-        /** As far as is known, but some watcher never says. */
+        /** All that report it have let go, but some watcher never reports. */
         UNTRACKED
     }
 

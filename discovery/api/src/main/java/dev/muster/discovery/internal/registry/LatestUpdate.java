@@ -16,7 +16,7 @@ import java.util.Optional;
 final class LatestUpdate {
     private static final int LEAST_CHANGES_TO_FOLD = 1024;
 
-    /** By id; empty for one that has left. */
+    /** The changes that are not yet in {@link #folded}, by id. An empty one is a removal. */
     private final Map<String, Optional<Endpoint>> changes = new HashMap<>();
 
     private Update folded;

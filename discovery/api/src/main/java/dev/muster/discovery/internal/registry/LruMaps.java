@@ -4,7 +4,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** Maps that forget. */
+/** Maps of a bounded size. */
 public final class LruMaps {
     private LruMaps() {}
 

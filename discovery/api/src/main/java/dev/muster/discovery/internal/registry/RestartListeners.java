@@ -7,7 +7,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** Tells listeners when a registry turns out to be another than the one last seen. */
+/** Tells listeners when a registry has restarted or been replaced. */
 public final class RestartListeners {
     private final Set<Listening> listeners = ConcurrentHashMap.newKeySet();
     private final AtomicReference<@Nullable Object> last = new AtomicReference<>();

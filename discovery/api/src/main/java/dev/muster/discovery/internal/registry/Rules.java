@@ -9,7 +9,7 @@ import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;
 import java.util.Map;
 
-/** The one rule for names, metadata and TTLs that every backend checks before any I/O. */
+/** The rules for names, metadata and TTLs that every backend checks before any I/O. */
 public final class Rules {
     /** The metadata key for a peer's worker address, in base64. */
     public static final String PEER_KEY = "muster.peer";

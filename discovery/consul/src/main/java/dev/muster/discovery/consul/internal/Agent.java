@@ -32,8 +32,8 @@ import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Requests to one agent: that at the address of its name that last answered. Reads and writes have connections of their own, so
- * that watchers never hold up a renewal.
+ * Sends requests to one Consul agent, at whichever of its name's addresses last answered. Reads and writes have
+ * connections of their own, so that watchers never hold up a renewal.
  */
 final class Agent {
     private static final int MAX_READS = 4;

@@ -57,7 +57,7 @@ final class ConsulBackend implements Backend {
         if (orphan != null && claims.replace(orphan, false) == null) {
             orphans.remove(orphan.stem(), orphan);
         }
-        // The agent's word is the later one.
+        // The agent's state is newer than the catalog's, so it wins.
         claims.putAll(local.claims(service, endpoint.id()));
         // Of two that race from the same state, a plain registration outranks one that wanted the id free.
         long number = claims.keySet().stream()
@@ -74,7 +74,7 @@ final class ConsulBackend implements Backend {
                         ServiceId.fresh(service, endpoint.id(), number).toString()));
     }
 
-    /** It is listed by the pass and not by the registration, so a registration that arrives late lists nothing. */
+    /** Passing the check is what lists the endpoint, so a registration that arrives late lists nothing. */
     @Override
     public boolean put(Lease lease, boolean ifAbsent) {
         ServiceId id = id(lease);

@@ -20,7 +20,7 @@ final class WatchSlots {
     private static final Duration BETWEEN_CUTS = Duration.ofMillis(100);
 
     private final int most;
-    private final Deque<Future<?>> open = new ArrayDeque<>();
+    private final Deque<FutureTask<?>> open = new ArrayDeque<>();
     private long allowed;
     private long cutAtNanos = System.nanoTime() - BETWEEN_CUTS.toNanos();
 
@@ -47,7 +47,7 @@ final class WatchSlots {
         return task;
     }
 
-    private synchronized void free(Future<?> query) {
+    private synchronized void free(FutureTask<?> query) {
         open.remove(query);
     }
 

@@ -32,7 +32,7 @@ import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way to an etcd cluster, with a deadline on every call. It talks to one member, and when that fails dials the next
+ * A client of an etcd cluster, with a deadline on every call. It talks to one member, and when that fails dials the next
  * afresh. Left to gRPC, calls would go on reaching a member that has no leader, and redials would back off for minutes.
  */
 public final class Etcd implements AutoCloseable {
@@ -53,7 +53,7 @@ public final class Etcd implements AutoCloseable {
     /** Held for a lookup in DNS, which nothing but another dial should have to wait for. */
     private final ReentrantLock dialling = new ReentrantLock();
 
-    private @Nullable MemberClient line;
+    private @Nullable MemberClient connection;
     private Deadline nextDial = Deadline.after(Duration.ZERO);
     private boolean closed;
     private volatile boolean knownToRenew;
@@ -78,7 +78,7 @@ public final class Etcd implements AutoCloseable {
         this.uri = null;
         this.members = new Members(List.of());
         this.timeout = timeout;
-        this.line = new MemberClient(client, "etcd", timeout);
+        this.connection = new MemberClient(client, "etcd", timeout);
     }
 
     /** The same cluster by a connection of its own, unless the client is the application's. */
@@ -94,9 +94,9 @@ public final class Etcd implements AutoCloseable {
         return timeout;
     }
 
-    private MemberClient line() {
+    private MemberClient connection() {
         try {
-            MemberClient open = openLine();
+            MemberClient open = openConnection();
             if (open != null) {
                 return open;
             }
@@ -116,17 +116,17 @@ public final class Etcd implements AutoCloseable {
         }
     }
 
-    private @Nullable MemberClient openLine() {
+    private @Nullable MemberClient openConnection() {
         try (var held = monitor.enter()) {
             if (closed) {
                 throw new RegistryClosed();
             }
-            return line;
+            return connection;
         }
     }
 
     private MemberClient dial() throws InterruptedException {
-        MemberClient dialledMeanwhile = openLine();
+        MemberClient dialledMeanwhile = openConnection();
         if (dialledMeanwhile != null) {
             return dialledMeanwhile;
         }
@@ -136,19 +136,19 @@ public final class Etcd implements AutoCloseable {
             if (closed) {
                 throw new RegistryClosed();
             }
-            line = new MemberClient(requireNonNull(uri).connect(member), "etcd at " + member, timeout);
+            connection = new MemberClient(requireNonNull(uri).connect(member), "etcd at " + member, timeout);
             nextDial = Deadline.after(BETWEEN_DIALS);
-            return line;
+            return connection;
         }
     }
 
-    /** Gives up a line, which fails its calls and watches. */
+    /** Gives up a connection, which fails its calls and watches. */
     private void drop(MemberClient failed) {
         try (var held = monitor.enter()) {
-            if (uri == null || !failed.equals(line)) {
+            if (uri == null || !failed.equals(connection)) {
                 return;
             }
-            line = null;
+            connection = null;
         }
         // Not at once: jetcd logs a crash if it is closed while it reacts to a broken watch.
         Tasks.schedule(Duration.ofMillis(50), "muster-etcd-close", failed.client::close);
@@ -165,7 +165,7 @@ public final class Etcd implements AutoCloseable {
     }
 
     /** As {@link #call}, but dials no other member. */
-    <T> T onOneLine(Duration limit, Function<MemberClient, CompletableFuture<T>> request) {
+    <T> T onOneMember(Duration limit, Function<MemberClient, CompletableFuture<T>> request) {
         return send(limit, uri == null ? everyMember(limit) : () -> 1, on -> on.answers, request);
     }
 
@@ -174,10 +174,10 @@ public final class Etcd implements AutoCloseable {
         if (uri == null) {
             Deadline deadline = Deadline.after(limit);
             // A process that is starting on a busy CPU can spend the whole first try loading gRPC.
-            int least = line().isNew() ? 2 : 1;
+            int least = connection().isNew() ? 2 : 1;
             return () -> deadline.hasPassed() ? least : TRIES_OF_AN_APPLICATIONS_CLIENT;
         }
-        // One more than there are, since a line may have been dead before the call began.
+        // One more than there are, since a connection may have been dead before the call began.
         return () -> members.count() + 1;
     }
 
@@ -190,7 +190,7 @@ public final class Etcd implements AutoCloseable {
         int logins = 0;
         int tried = 0;
         do {
-            MemberClient on = line();
+            MemberClient on = connection();
             try {
                 return attempt(on, answers.apply(on), limit, request);
             } catch (EtcdFailure e) {
@@ -219,7 +219,7 @@ public final class Etcd implements AutoCloseable {
             MemberClient on, AtomicLong answers, Duration limit, Function<MemberClient, CompletableFuture<T>> request) {
         long answersBefore = answers.get();
         Deadline suspect = Deadline.after(Backend.SUSPECT_AFTER);
-        // A new line has yet to connect and log in, which a short limit might never allow.
+        // A new connection has yet to connect and log in, which a short limit might never allow.
         boolean isNew = on.isNew();
         Deadline deadline = Deadline.after(isNew ? Deadline.longer(limit, on.setUpBy.remaining()) : limit);
         CompletableFuture<Boolean> login = on.login.latest();
@@ -342,7 +342,7 @@ public final class Etcd implements AutoCloseable {
         MemberClient last;
         try (var held = monitor.enter()) {
             closed = true;
-            last = line;
+            last = connection;
             monitor.signal();
         }
         if (last != null) {

@@ -132,7 +132,7 @@ public final class EtcdBackend implements Backend {
         return new Mirror(etcd, service).update();
     }
 
-    /** Every start reads the prefix again, which is also how a compaction or a restore is got over. */
+    /** Every watch starts by reading the prefix, which also recovers from a compaction or a restore. */
     @Override
     public Watch follow(String service, Sink sink, Runnable wake) {
         Etcd connection = connections.take();

@@ -9,7 +9,7 @@ import java.util.Map;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
-/** A call to etcd that failed, and what that says. */
+/** A call to etcd that failed, with the kind of failure. */
 public final class EtcdFailure extends RegistryException {
     /** What follows from a failure. */
     public enum Kind {
@@ -32,7 +32,7 @@ public final class EtcdFailure extends RegistryException {
     static final String OUTDATED_TOKEN_IN_3_4 = "revision in header is old";
 
     /**
-     * etcd's words say more than its status codes. The codes differ between releases, grpc-proxy drops them, and some of
+     * etcd's messages are more reliable than its status codes. The codes differ between releases, grpc-proxy drops them, and some of
      * a member's own troubles have the code of a definite refusal.
      */
     private static final Map<Kind, List<String>> WORDS = Map.of(

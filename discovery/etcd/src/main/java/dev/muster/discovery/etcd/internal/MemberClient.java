@@ -5,14 +5,14 @@ import io.etcd.jetcd.Client;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** One client, and the count of its answers, which tells a slow member from a silent one. */
+/** A jetcd client of one member, and the count of its answers, which tells a slow member from a silent one. */
 final class MemberClient {
     final Client client;
     final String name;
     final Login login;
     final AtomicLong answers = new AtomicLong();
 
-    /** Counted apart, since a member whose disk has stalled still passes these on to the leader. */
+    /** Renewals are counted apart, since a member whose disk has stalled still passes these on to the leader. */
     final AtomicLong renewals = new AtomicLong();
 
     final Deadline setUpBy;

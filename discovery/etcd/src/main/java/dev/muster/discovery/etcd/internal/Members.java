@@ -44,8 +44,8 @@ final class Members {
                     return address;
                 }
             }
-            // This comes before the check for an interrupt, so that impatient callers get past a name whose lookup
-            // hangs.
+            // Moving on comes before the check for an interrupt,
+            // so that impatient callers get past a name whose lookup hangs.
             dialled.clear();
             current = (current + 1) % named.size();
             if (Thread.interrupted()) {

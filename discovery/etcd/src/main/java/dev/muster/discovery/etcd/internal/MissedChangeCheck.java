@@ -47,7 +47,7 @@ final class MissedChangeCheck {
     }
 
     private GetResponse read(GetOption.Builder option) {
-        return etcd.onOneLine(
+        return etcd.onOneMember(
                 limit,
                 on -> on.client.getKVClient().get(prefix, option.isPrefix(true).build()));
     }

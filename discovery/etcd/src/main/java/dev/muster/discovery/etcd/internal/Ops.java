@@ -8,7 +8,7 @@ import io.etcd.jetcd.options.DeleteOption;
 import io.etcd.jetcd.options.PutOption;
 import java.util.List;
 
-/** The parts of a transaction, said briefly. */
+/** Short forms of jetcd's comparisons and operations. */
 public final class Ops {
     private Ops() {}
 

@@ -28,7 +28,7 @@ public final class PrefixWatch implements AutoCloseable {
     private static final int MAX_UNANSWERED_PINGS = 2;
 
     private final Etcd etcd;
-    private final MemberClient line;
+    private final MemberClient connection;
     private final Consumer<List<WatchEvent>> listener;
     private final Monitor monitor = new Monitor();
     private final AtomicBoolean answered = new AtomicBoolean();
@@ -67,9 +67,9 @@ public final class PrefixWatch implements AutoCloseable {
     private static PrefixWatch create(Etcd etcd, String prefix, long after, Consumer<List<WatchEvent>> listener) {
         List<PrefixWatch> tries = new ArrayList<>();
         try {
-            return etcd.onOneLine(etcd.timeout(), line -> {
+            return etcd.onOneMember(etcd.timeout(), connection -> {
                 tries.forEach(PrefixWatch::close);
-                tries.add(new PrefixWatch(etcd, line, Etcd.bytes(prefix), after, listener));
+                tries.add(new PrefixWatch(etcd, connection, Etcd.bytes(prefix), after, listener));
                 return tries.get(tries.size() - 1).created;
             });
         } catch (RuntimeException e) {
@@ -79,9 +79,9 @@ public final class PrefixWatch implements AutoCloseable {
     }
 
     private PrefixWatch(
-            Etcd etcd, MemberClient line, ByteSequence prefix, long after, Consumer<List<WatchEvent>> listener) {
+            Etcd etcd, MemberClient connection, ByteSequence prefix, long after, Consumer<List<WatchEvent>> listener) {
         this.etcd = etcd;
-        this.line = line;
+        this.connection = connection;
         this.listener = listener;
         this.revision = after;
         this.checkEvery = etcd.timeout().dividedBy(2);
@@ -97,13 +97,13 @@ public final class PrefixWatch implements AutoCloseable {
                 .build();
         watcher = Watches.open(
                 stream,
-                line.client,
+                connection.client,
                 prefix,
                 option,
-                Watch.listener(this::heard, this::broke, () -> broke(new IOException("the watch ended"))));
+                Watch.listener(this::onResponse, this::fail, () -> fail(new IOException("the watch ended"))));
     }
 
-    private void heard(WatchResponse response) {
+    private void onResponse(WatchResponse response) {
         try (var held = monitor.enter()) {
             if (ended.isDone()) {
                 return;
@@ -125,11 +125,11 @@ public final class PrefixWatch implements AutoCloseable {
                 listener.accept(events);
             }
         } catch (RuntimeException | Error failure) {
-            broke(failure);
+            fail(failure);
         }
     }
 
-    private void broke(Throwable cause) {
+    private void fail(Throwable cause) {
         ended.complete(Optional.of(cause));
         created.completeExceptionally(cause);
     }
@@ -171,14 +171,14 @@ public final class PrefixWatch implements AutoCloseable {
             try {
                 check();
             } catch (EtcdFailure e) {
-                broke(e);
+                fail(e);
             }
             nextCheck = Deadline.after(checkEvery);
         }
         Optional<Throwable> error = ended.getNow(Optional.empty());
         if (error.isPresent()) {
             close();
-            throw etcd.failed(line, error.get());
+            throw etcd.failed(connection, error.get());
         }
         return nextCheck.remaining();
     }
@@ -191,7 +191,7 @@ public final class PrefixWatch implements AutoCloseable {
             quietChecks = 0;
         }
         if (quietChecks >= 2) {
-            broke(new TimeoutException("the watch was silent for " + Text.duration(etcd.timeout())));
+            fail(new TimeoutException("the watch was silent for " + Text.duration(etcd.timeout())));
         } else if (pingsAreAnswered || checks <= MAX_UNANSWERED_PINGS) {
             ping();
         }
@@ -201,7 +201,7 @@ public final class PrefixWatch implements AutoCloseable {
         try {
             watcher.requestProgress();
         } catch (RuntimeException e) {
-            broke(e);
+            fail(e);
         }
     }
 

@@ -20,7 +20,7 @@ final class ProxyRenewalCheck {
         if (!isProxy(etcd)) {
             return;
         }
-        Optional<String> silent = etcd.onOneLine(
+        Optional<String> silent = etcd.onOneMember(
                 LIMIT.plus(etcd.timeout()),
                 on -> on.client
                         .getLeaseClient()

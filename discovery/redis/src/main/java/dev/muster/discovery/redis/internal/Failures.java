@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 /** What the failures of Lettuce and the errors of Redis mean. */
 final class Failures {
     /** The errors that another connection may not get. Before Redis 7, a script puts text of its own before the code. */
-    private static final Pattern PASSING =
+    private static final Pattern TRANSIENT =
             Pattern.compile("(.*-|.*: )?(READONLY|MASTERDOWN|CLUSTERDOWN|LOADING|TRYAGAIN|MOVED|ASK)\\b.*");
 
     /** Lettuce prints a URI with a star for each character of its password. Redis repeats a command that it does not know. */
@@ -19,7 +19,7 @@ final class Failures {
     /** Whether Redis said no, and would say so again. */
     static boolean isRefusal(Throwable failure) {
         return cause(failure) instanceof RedisCommandExecutionException answer
-                && !PASSING.matcher(Text.describe(answer)).matches();
+                && !TRANSIENT.matcher(Text.describe(answer)).matches();
     }
 
     /** Whether Redis refused the password, which a change of its file may cure at any moment. */

@@ -54,7 +54,7 @@ final class NamedServer implements Topology {
         return new Session(winner.connection(), winner.connection().async());
     }
 
-    /** A replica can still answer lookups. */
+    /** Falls back to a replica, which can still answer lookups. */
     private AddressRace.Winner<StatefulRedisConnection<String, String>> connectToBest(List<ServerAddress> addresses) {
         knownMaster = false;
         if (addresses.size() == 1) {
@@ -85,7 +85,7 @@ final class NamedServer implements Topology {
         return moved;
     }
 
-    /** New clients go where the name now leads, so this one must too, once a master answers there. It leaves a replica likewise. */
+    /** Notes a move when a master answers elsewhere, and the server in use has left the name or may be a replica. */
     private void checkName() {
         ServerAddress current = connected;
         List<ServerAddress> addresses = Addresses.resolve(List.of(server));

@@ -51,7 +51,7 @@ public final class RedisBackend implements Backend {
     private final Redis redis;
     private final String prefix;
     private final Duration poll;
-    private final Hints hints;
+    private final ChangeHints hints;
     private final Map<String, RollbackDetector> rollbacks = LruMaps.map(MAX_SERVICES);
     private final Map<String, Deadline> nextReadDue = LruMaps.map(MAX_SERVICES);
     private final UnreadableEntries unreadable = new UnreadableEntries();
@@ -63,7 +63,7 @@ public final class RedisBackend implements Backend {
         this.redis = redis;
         this.prefix = prefix;
         this.poll = poll;
-        this.hints = new Hints(redis);
+        this.hints = new ChangeHints(redis);
     }
 
     /** Braces would change the slot, and a wildcard what a scan finds. */
@@ -227,7 +227,7 @@ public final class RedisBackend implements Backend {
         return reading;
     }
 
-    /** The one call that scans. */
+    /** This is the only call that scans Redis's keys. */
     @Override
     public Collection<String> candidates() {
         Set<String> names = new HashSet<>();

@@ -73,10 +73,10 @@ public final class RedisProvider implements RegistryProvider {
         Matcher path = checkShape(uri, hosts.size());
         Tls tls = options.tls();
         int database = Integer.parseInt(requireNonNullElse(path.group("database"), "0"));
-        Greeting greeting = new Greeting(options.login(), tls != null, database, timeout);
+        ConnectionSettings dialWith = new ConnectionSettings(options.login(), tls != null, database, timeout);
         ClientOptions settings = settings(tls, timeout);
         if (uri.scheme().equals("redis+cluster")) {
-            RedisClusterClient client = new SeededClusterClient(Shared.RESOURCES, hosts, greeting);
+            RedisClusterClient client = new SeededClusterClient(Shared.RESOURCES, hosts, dialWith);
             client.setOptions(clusterSettings(settings, timeout));
             return new Cluster(client, () -> client.shutdown(Duration.ZERO, timeout));
         }
@@ -84,16 +84,16 @@ public final class RedisProvider implements RegistryProvider {
         client.setOptions(settings);
         Runnable shutdown = () -> client.shutdown(Duration.ZERO, timeout);
         if (uri.scheme().equals("redis")) {
-            return new NamedServer(client, hosts.get(0), greeting::at, shutdown);
+            return new NamedServer(client, hosts.get(0), dialWith::at, shutdown);
         }
         Path secret = options.file("sentinel_password_file");
-        Greeting ofSentinels = new Greeting(
+        ConnectionSettings ofSentinels = new ConnectionSettings(
                 secret == null ? null : new UriOptions.Login("", SecretFiles.open(secret)),
                 tls != null,
                 0,
                 timeout.dividedBy(2));
         return new Sentinels(
-                new Masters(client, greeting::at),
+                new Masters(client, dialWith::at),
                 hosts,
                 ofSentinels::at,
                 Text.percentDecode(requireNonNull(path.group("master"))),

@@ -11,29 +11,29 @@ import java.util.List;
 /** A cluster's client that asks every address that the URI's names have now, whenever it knows no node that answers. */
 final class SeededClusterClient extends RedisClusterClient {
     private final List<Endpoint> seeds;
-    private final Greeting greeting;
+    private final ConnectionSettings settings;
     private volatile List<RedisURI> askInstead = List.of();
     private volatile boolean knowsNodes;
 
-    SeededClusterClient(ClientResources resources, List<Endpoint> seeds, Greeting greeting) {
+    SeededClusterClient(ClientResources resources, List<Endpoint> seeds, ConnectionSettings settings) {
         super(
                 resources,
                 seeds.stream()
                         .map(ServerAddress::byName)
-                        .map(greeting.withoutLogin()::at)
+                        .map(settings.withoutLogin()::at)
                         .toList());
         this.seeds = seeds;
-        this.greeting = greeting;
+        this.settings = settings;
     }
 
     /**
-     * Lettuce greets every node as this URI says. No other has the login, since Lettuce would copy it to URIs of its own and log
+     * Lettuce logs in to every node as this URI says. No other has the login, since Lettuce would copy it to URIs of its own and log
      * the password's length.
      */
     @Override
     protected RedisURI getFirstUri() {
         // Lettuce's constructor asks too, for the timeout.
-        return greeting == null ? super.getFirstUri() : greeting.at(ServerAddress.byName(seeds.get(0)));
+        return settings == null ? super.getFirstUri() : settings.at(ServerAddress.byName(seeds.get(0)));
     }
 
     @Override
@@ -49,7 +49,7 @@ final class SeededClusterClient extends RedisClusterClient {
             }
         }
         askInstead = Addresses.resolve(seeds).stream()
-                .map(greeting.withoutLogin()::at)
+                .map(settings.withoutLogin()::at)
                 .toList();
         try {
             super.refreshPartitions();

@@ -4,7 +4,7 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 
-/** Whatever a client's own URI names. */
+/** The server that the application's own client is set up for. */
 public record Standalone(RedisClient client, Runnable onClose) implements Topology {
     @Override
     public Session connect() {

@@ -25,7 +25,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One backend watch for each service, which all its watchers share, and which is tried again until they have gone. */
-final class Followers {
+final class SharedWatches {
     /** Below the withdrawal delay, so that a caller is back before a provider that left meanwhile has stopped. */
     private static final Duration MAX_RETRY_DELAY = Duration.ofSeconds(1);
 
@@ -39,10 +39,10 @@ final class Followers {
     private final TaskQueue running = new TaskQueue("muster-watch", 32);
 
     private final Monitor monitor = new Monitor();
-    private final Map<String, Follower> followers = new HashMap<>();
+    private final Map<String, SharedWatch> watches = new HashMap<>();
     private boolean closed;
 
-    Followers(Backend backend) {
+    SharedWatches(Backend backend) {
         this.backend = backend;
     }
 
@@ -51,8 +51,7 @@ final class Followers {
             if (closed) {
                 throw new RegistryClosed();
             }
-            return followers
-                    .computeIfAbsent(service, name -> new Follower(name).start())
+            return watches.computeIfAbsent(service, name -> new SharedWatch(name).start())
                     .feed
                     .open();
         }
@@ -61,12 +60,12 @@ final class Followers {
     void close() {
         monitor.change(() -> {
             closed = true;
-            followers.values().forEach(Follower::stop);
-            followers.clear();
+            watches.values().forEach(SharedWatch::stop);
+            watches.clear();
         });
     }
 
-    private final class Follower implements Backend.Sink {
+    private final class SharedWatch implements Backend.Sink {
         private final String service;
         private final Feed feed = new Feed(this::stopIfUnused);
         private final StepLoop loop = new StepLoop(this::execute, this::step);
@@ -76,21 +75,21 @@ final class Followers {
         private Deadline retryAt = Deadline.after(Duration.ZERO);
         private Deadline steadyAt = retryAt;
 
-        /** What the feed has, if that came whole and no outage has followed. */
+        /** The last update published, or null if a partial change or an outage has followed it. */
         private final AtomicReference<@Nullable Update> last = new AtomicReference<>();
 
-        Follower(String service) {
+        SharedWatch(String service) {
             this.service = service;
         }
 
-        Follower start() {
+        SharedWatch start() {
             loop.wake();
             return this;
         }
 
         private void stopIfUnused() {
             try (var held = monitor.enter()) {
-                if (feed.isUnused() && followers.remove(service, this)) {
+                if (feed.isUnused() && watches.remove(service, this)) {
                     stop();
                 }
             }

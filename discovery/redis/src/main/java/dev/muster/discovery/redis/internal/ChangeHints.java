@@ -16,9 +16,9 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Wakes a service's follower when a change is published. Hints get lost, so nothing but speed depends on them. */
-final class Hints {
-    private static final Logger LOG = LoggerFactory.getLogger(Hints.class);
+/** Wakes a service's watch when a change is published. Pub/sub loses messages, so only speed depends on them. */
+final class ChangeHints {
+    private static final Logger LOG = LoggerFactory.getLogger(ChangeHints.class);
     private static final Duration PING_EVERY = Duration.ofSeconds(2);
 
     private final Redis redis;
@@ -29,7 +29,7 @@ final class Hints {
     private boolean changed;
     private boolean closed;
 
-    Hints(Redis redis) {
+    ChangeHints(Redis redis) {
         this.redis = redis;
     }
 

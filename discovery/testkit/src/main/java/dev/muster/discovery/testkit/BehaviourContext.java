@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 /** One behaviour's use of a backend: what it registered, and ways to say what it expects. */
-final class Trial implements AutoCloseable {
+final class BehaviourContext implements AutoCloseable {
     static final Duration LONG_TTL = Duration.ofMinutes(1);
 
     private static final long POLL_MILLIS = 20;
@@ -27,7 +27,7 @@ final class Trial implements AutoCloseable {
     final Duration settle;
     private final List<Lease> leases = new ArrayList<>();
 
-    Trial(Registrar registrar, Discovery discovery, String service, Duration settle) {
+    BehaviourContext(Registrar registrar, Discovery discovery, String service, Duration settle) {
         this.registrar = registrar;
         this.discovery = discovery;
         this.service = service;

@@ -9,8 +9,8 @@ import io.lettuce.core.RedisURI;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** What is said to each server when connecting. */
-record Greeting(UriOptions.@Nullable Login login, boolean tls, int database, Duration timeout) {
+/** The login and the settings with which each server is dialled. */
+record ConnectionSettings(UriOptions.@Nullable Login login, boolean tls, int database, Duration timeout) {
     /** Lettuce logs a URI when it cannot connect, with a star for each character of the password. */
     private static final class UriWithHiddenLogin extends RedisURI {
         @Override
@@ -19,8 +19,8 @@ record Greeting(UriOptions.@Nullable Login login, boolean tls, int database, Dur
         }
     }
 
-    Greeting withoutLogin() {
-        return new Greeting(null, tls, database, timeout);
+    ConnectionSettings withoutLogin() {
+        return new ConnectionSettings(null, tls, database, timeout);
     }
 
     @SuppressWarnings("deprecation") // Its successor is missing from the older Lettuce that an application may have.

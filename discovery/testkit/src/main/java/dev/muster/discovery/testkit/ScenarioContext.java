@@ -1,6 +1,6 @@
 package dev.muster.discovery.testkit;
 
-import static dev.muster.discovery.testkit.Trial.expect;
+import static dev.muster.discovery.testkit.BehaviourContext.expect;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -23,7 +23,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** One scenario's use of a rig: a service of its own, what it has opened, and ways to wait. Addresses are never dialled. */
-final class Stage implements AutoCloseable {
+final class ScenarioContext implements AutoCloseable {
     static final Endpoint A = Endpoint.parse("192.0.2.1:80").withId("a");
     static final Duration TTL = Duration.ofSeconds(4);
     static final Duration LONG_TTL = Duration.ofMinutes(5);
@@ -44,7 +44,7 @@ final class Stage implements AutoCloseable {
     private final Deque<AutoCloseable> resources = new ArrayDeque<>();
     private boolean stopped;
 
-    Stage(Rig rig) {
+    ScenarioContext(Rig rig) {
         this.rig = rig;
         this.observer = connect();
     }
