@@ -5,17 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.concurrent.Monitor;
-import dev.muster.discovery.internal.concurrent.StepLoop;
-import dev.muster.discovery.internal.concurrent.TaskQueue;
 import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.Queue;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -27,7 +22,6 @@ import org.slf4j.LoggerFactory;
  */
 public final class Hold implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Hold.class);
-    private static final Duration LEAST_WAIT_FOR_A_TURN = Duration.ofSeconds(1);
 
     /** Whether the endpoint is listed, and if not, why. */
     public enum Status {
@@ -47,55 +41,23 @@ public final class Hold implements AutoCloseable {
 
     private final String service;
     private final Duration withdrawalTimeout;
-    private final Duration withdrawalDelay;
     private final Consumer<? super Status> onStatus;
     private final Consumer<? super Throwable> onError;
     private final Monitor monitor = new Monitor();
-    private final LeaseKeeper keeper;
-    private final @Nullable Readiness readiness;
-    private final RegistryQueues queues;
-    private final StepLoop loop;
-
-    /** What the keeper has to tell. The next step runs these, so that no callback takes a thread from renewals. */
-    private final Queue<Runnable> events = new ConcurrentLinkedQueue<>();
-
+    private final HoldLoop loop;
     private volatile Endpoint endpoint;
     private volatile Status status = Status.LOST;
-    private volatile boolean started;
-    private volatile boolean callNow;
-    private volatile @Nullable Thread stepping;
-    private volatile @Nullable Call call;
     private volatile @Nullable Deadline leaveBy;
     private @Nullable Withdrawal withdrawal;
-    private Deadline turnBy = Deadline.after(Duration.ZERO);
-
-    /** Null once the withdrawal has begun. */
-    private Registrar.@Nullable Subscription restarts;
 
     private Hold(Builder builder) {
         service = builder.service;
         endpoint = builder.endpoint;
         withdrawalTimeout = builder.withdrawalTimeout;
-        withdrawalDelay = builder.withdrawalDelay;
         onStatus = builder.onStatus;
         onError = builder.onError;
-        queues = RegistryQueues.of(builder.registrar);
-        loop = new StepLoop(queues.holdSteps, this::step);
-        keeper = new LeaseKeeper(
-                builder.registrar,
-                service,
-                builder.ttl,
-                builder.clock,
-                next -> post(() -> setStatus(next)),
-                failure -> post(() -> report(failure)));
-        readiness = builder.check == null
-                ? null
-                : new Readiness(
-                        builder.check,
-                        Lease.renewAfter(builder.ttl),
-                        builder.clock,
-                        queues.readinessChecks,
-                        this::report);
+        loop = new HoldLoop(
+                this, builder.registrar, builder.ttl, builder.withdrawalDelay, builder.check, builder.clock);
     }
 
     /**
@@ -127,7 +89,7 @@ public final class Hold implements AutoCloseable {
 
     /** The registry's reason while it refuses to list the endpoint, or refuses its last {@link #update}. */
     public Optional<String> refusal() {
-        return keeper.refusal().map(Text::describe);
+        return loop.refusal().map(Text::describe);
     }
 
     /**
@@ -143,7 +105,7 @@ public final class Hold implements AutoCloseable {
                 throw new IllegalStateException("the Hold is closed");
             }
             this.endpoint = endpoint;
-            callSoon();
+            loop.callSoon();
         });
     }
 
@@ -164,14 +126,14 @@ public final class Hold implements AutoCloseable {
         try (var held = monitor.enter()) {
             if (leaveBy == null) {
                 leaveBy = Deadline.after(timeout);
-                loop.wake();
+                loop.callSoon();
             }
-            if (!Thread.currentThread().equals(stepping)) {
+            if (!loop.isInStep()) {
                 Deadline answered =
                         Deadline.after(leaveBy.remaining().plus(LeaseKeeper.ANSWER_ALLOWANCE.multipliedBy(2)));
                 if (!monitor.await(answered, () -> withdrawal != null)) {
                     finish(unknown);
-                    Optional.ofNullable(call).ifPresent(late -> late.cancel(true));
+                    loop.interruptCall();
                 }
             }
             return requireNonNullElse(withdrawal, unknown);
@@ -187,139 +149,13 @@ public final class Hold implements AutoCloseable {
         withdraw();
     }
 
-    /** The first status is told on the caller's thread, before the loop runs. */
-    private void start(Registrar registrar, boolean waitForRegistry) {
-        if (readiness != null && !readiness.checkNow()) {
-            keeper.setStatus(Status.NOT_READY);
-        } else if (!waitForRegistry) {
-            keeper.registerFirst(endpoint);
-        }
-        runEvents();
-        restarts = registrar.onRestart(this::callSoon);
-        started = true;
-        loop.wake();
+    /** The deadline of the withdrawal, once one has been asked for. */
+    @Nullable
+    Deadline leaveBy() {
+        return leaveBy;
     }
 
-    /** Runs the callbacks and decides what comes next. The keeper is left alone while a call has it. */
-    private Duration step() {
-        stepping = Thread.currentThread();
-        try {
-            Call pending = call;
-            runEvents();
-            Deadline deadline = leaveBy;
-            return deadline == null ? Deadline.shorter(stepReadiness(), stayListed(pending)) : leave(pending, deadline);
-        } finally {
-            stepping = null;
-        }
-    }
-
-    private Duration stepReadiness() {
-        boolean wasReady = isReady();
-        Duration pause = readiness == null ? Deadline.FOREVER : readiness.step(loop::wake);
-        if (isReady() != wasReady) {
-            callNow = true;
-        }
-        return pause;
-    }
-
-    private boolean isReady() {
-        return readiness == null || readiness.isReady();
-    }
-
-    private Duration stayListed(@Nullable Call pending) {
-        if (pending != null) {
-            return awaitTurn(pending);
-        }
-        if (!callNow && !keeper.nextStep().hasPassed()) {
-            return keeper.nextStep().nextLook();
-        }
-        callNow = false;
-        turnBy = Deadline.after(Deadline.longer(keeper.lapsesAt().remaining(), LEAST_WAIT_FOR_A_TURN));
-        TaskQueue queue = keeper.hasLease() ? queues.renewals : queues.registrations;
-        new Call(queue, () -> keeper.step(endpoint, isReady())).submit();
-        return turnBy.remaining();
-    }
-
-    /** A Hold whose lease lapses while its call waits for a thread must not go on saying that it is listed. */
-    private Duration awaitTurn(Call pending) {
-        if (status != Status.LISTED) {
-            return Deadline.FOREVER;
-        }
-        if (!turnBy.hasPassed()) {
-            return turnBy.remaining();
-        }
-        if (pending.takeBack()) {
-            keeper.failed(new RegistryException("the registry has yet to answer the calls of other Holds"), true);
-        }
-        return Deadline.FOREVER;
-    }
-
-    private Duration leave(@Nullable Call pending, Deadline deadline) {
-        if (pending != null && (restarts == null || !pending.takeBack())) {
-            return Deadline.FOREVER;
-        }
-        if (restarts != null) {
-            Tasks.notify(Registrar.Subscription::close, restarts);
-            restarts = null;
-            if (readiness != null) {
-                readiness.stop();
-            }
-            setStatus(Status.CLOSED);
-            keeper.beginWithdrawal();
-        }
-        if (!keeper.nextStep().hasPassed()) {
-            return keeper.nextStep().nextLook();
-        }
-        keeper.withdrawal()
-                .ifPresentOrElse(
-                        this::finish,
-                        () -> new Call(queues.withdrawals, () -> keeper.withdraw(deadline, withdrawalDelay)).submit());
-        return Deadline.FOREVER;
-    }
-
-    /** The keeper's turn on one of the registry's threads. Its end wakes the loop. */
-    private final class Call extends FutureTask<@Nullable Void> {
-        private final TaskQueue queue;
-
-        Call(TaskQueue queue, Runnable work) {
-            super(work, null);
-            this.queue = queue;
-        }
-
-        void submit() {
-            call = this;
-            queue.execute(this);
-        }
-
-        /** False if it has started. */
-        boolean takeBack() {
-            boolean removed = queue.remove(this);
-            if (removed) {
-                call = null;
-            }
-            return removed;
-        }
-
-        @Override
-        public void run() {
-            super.run();
-            call = null;
-            loop.wake();
-        }
-    }
-
-    private void post(Runnable event) {
-        events.add(event);
-        wake();
-    }
-
-    private void runEvents() {
-        for (Runnable event = events.poll(); event != null; event = events.poll()) {
-            event.run();
-        }
-    }
-
-    private void finish(Withdrawal result) {
+    void finish(Withdrawal result) {
         monitor.change(() -> {
             if (withdrawal != null) {
                 return;
@@ -335,18 +171,7 @@ public final class Hold implements AutoCloseable {
         });
     }
 
-    private void callSoon() {
-        callNow = true;
-        wake();
-    }
-
-    private void wake() {
-        if (started) {
-            loop.wake();
-        }
-    }
-
-    private void setStatus(Status next) {
+    void setStatus(Status next) {
         try (var held = monitor.enter()) {
             if (status == next || status == Status.CLOSED) {
                 return;
@@ -356,7 +181,7 @@ public final class Hold implements AutoCloseable {
         Tasks.notify(onStatus, next);
     }
 
-    private void report(Throwable failure) {
+    void report(Throwable failure) {
         Tasks.notify(onError, failure);
     }
 
@@ -440,7 +265,7 @@ public final class Hold implements AutoCloseable {
         public Hold start() {
             Rules.checkRegistration(service, endpoint, ttl);
             Hold hold = new Hold(this);
-            hold.start(registrar, waitForRegistry);
+            hold.loop.start(registrar, waitForRegistry);
             return hold;
         }
     }

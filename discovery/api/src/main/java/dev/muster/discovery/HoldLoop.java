@@ -1,0 +1,222 @@
+package dev.muster.discovery;
+
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.StepLoop;
+import dev.muster.discovery.internal.concurrent.TaskQueue;
+import dev.muster.discovery.internal.concurrent.Tasks;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.FutureTask;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@link Hold}'s background work. Each step runs the application's callbacks, and hands the {@link LeaseKeeper}'s next
+ * call to one of the registry's threads when it is due. No step waits for the registry.
+ */
+final class HoldLoop {
+    private static final Duration LEAST_WAIT_FOR_A_TURN = Duration.ofSeconds(1);
+
+    private final Hold hold;
+    private final Duration withdrawalDelay;
+    private final LeaseKeeper keeper;
+    private final @Nullable Readiness readiness;
+    private final RegistryQueues queues;
+    private final StepLoop loop;
+
+    /** The keeper's statuses and failures wait here for a step, so that no callback takes a thread from renewals. */
+    private final Queue<Runnable> events = new ConcurrentLinkedQueue<>();
+
+    private volatile boolean started;
+    private volatile boolean callNow;
+    private volatile @Nullable Thread stepping;
+    private volatile @Nullable Call call;
+    private Deadline turnBy = Deadline.after(Duration.ZERO);
+
+    /** It is null again once the withdrawal has begun. */
+    private Registrar.@Nullable Subscription restarts;
+
+    HoldLoop(
+            Hold hold,
+            Registrar registrar,
+            Duration ttl,
+            Duration withdrawalDelay,
+            @Nullable Callable<Boolean> check,
+            MonotonicClock clock) {
+        this.hold = hold;
+        this.withdrawalDelay = withdrawalDelay;
+        queues = RegistryQueues.of(registrar);
+        loop = new StepLoop(queues.holdSteps, this::step);
+        keeper = new LeaseKeeper(
+                registrar,
+                hold.service(),
+                ttl,
+                clock,
+                status -> post(() -> hold.setStatus(status)),
+                failure -> post(() -> hold.report(failure)));
+        readiness = check == null
+                ? null
+                : new Readiness(check, Lease.renewAfter(ttl), clock, queues.readinessChecks, hold::report);
+    }
+
+    Optional<Throwable> refusal() {
+        return keeper.refusal();
+    }
+
+    /** Has the keeper call the registry without waiting for the next renewal, or begin a withdrawal that was asked for. */
+    void callSoon() {
+        callNow = true;
+        wake();
+    }
+
+    /** Whether the caller is one of the Hold's callbacks. */
+    boolean isInStep() {
+        return Thread.currentThread().equals(stepping);
+    }
+
+    void interruptCall() {
+        Optional.ofNullable(call).ifPresent(late -> late.cancel(true));
+    }
+
+    /** The first status is told on the caller's thread, before the loop runs. */
+    void start(Registrar registrar, boolean waitForRegistry) {
+        if (readiness != null && !readiness.checkNow()) {
+            keeper.setStatus(Hold.Status.NOT_READY);
+        } else if (!waitForRegistry) {
+            keeper.registerFirst(hold.endpoint());
+        }
+        runEvents();
+        restarts = registrar.onRestart(this::callSoon);
+        started = true;
+        loop.wake();
+    }
+
+    /** Runs the callbacks and decides what comes next. The keeper is left alone while a call has it. */
+    private Duration step() {
+        stepping = Thread.currentThread();
+        try {
+            Call pending = call;
+            runEvents();
+            Deadline deadline = hold.leaveBy();
+            return deadline == null
+                    ? Deadline.shorter(stepReadiness(), stayListed(pending))
+                    : withdraw(pending, deadline);
+        } finally {
+            stepping = null;
+        }
+    }
+
+    private Duration stepReadiness() {
+        boolean wasReady = isReady();
+        Duration pause = readiness == null ? Deadline.FOREVER : readiness.step(loop::wake);
+        if (isReady() != wasReady) {
+            callNow = true;
+        }
+        return pause;
+    }
+
+    private boolean isReady() {
+        return readiness == null || readiness.isReady();
+    }
+
+    private Duration stayListed(@Nullable Call pending) {
+        if (pending != null) {
+            return awaitTurn(pending);
+        }
+        if (!callNow && !keeper.nextStep().hasPassed()) {
+            return keeper.nextStep().nextLook();
+        }
+        callNow = false;
+        turnBy = Deadline.after(Deadline.longer(keeper.lapsesAt().remaining(), LEAST_WAIT_FOR_A_TURN));
+        TaskQueue queue = keeper.hasLease() ? queues.renewals : queues.registrations;
+        new Call(queue, () -> keeper.step(hold.endpoint(), isReady())).submit();
+        return turnBy.remaining();
+    }
+
+    /** A Hold whose lease lapses while its call waits for a thread must not go on saying that it is listed. */
+    private Duration awaitTurn(Call pending) {
+        if (hold.status() != Hold.Status.LISTED) {
+            return Deadline.FOREVER;
+        }
+        if (!turnBy.hasPassed()) {
+            return turnBy.remaining();
+        }
+        if (pending.takeBack()) {
+            keeper.failed(new RegistryException("the registry has yet to answer the calls of other Holds"), true);
+        }
+        return Deadline.FOREVER;
+    }
+
+    private Duration withdraw(@Nullable Call pending, Deadline deadline) {
+        if (pending != null && (restarts == null || !pending.takeBack())) {
+            return Deadline.FOREVER;
+        }
+        if (restarts != null) {
+            Tasks.notify(Registrar.Subscription::close, restarts);
+            restarts = null;
+            if (readiness != null) {
+                readiness.stop();
+            }
+            hold.setStatus(Hold.Status.CLOSED);
+            keeper.beginWithdrawal();
+        }
+        if (!keeper.nextStep().hasPassed()) {
+            return keeper.nextStep().nextLook();
+        }
+        keeper.withdrawal()
+                .ifPresentOrElse(
+                        hold::finish,
+                        () -> new Call(queues.withdrawals, () -> keeper.withdraw(deadline, withdrawalDelay)).submit());
+        return Deadline.FOREVER;
+    }
+
+    /** The keeper's turn on one of the registry's threads. Its end wakes the loop. */
+    private final class Call extends FutureTask<@Nullable Void> {
+        private final TaskQueue queue;
+
+        Call(TaskQueue queue, Runnable work) {
+            super(work, null);
+            this.queue = queue;
+        }
+
+        void submit() {
+            call = this;
+            queue.execute(this);
+        }
+
+        /** False if it has started. */
+        boolean takeBack() {
+            boolean removed = queue.remove(this);
+            if (removed) {
+                call = null;
+            }
+            return removed;
+        }
+
+        @Override
+        public void run() {
+            super.run();
+            call = null;
+            loop.wake();
+        }
+    }
+
+    private void post(Runnable event) {
+        events.add(event);
+        wake();
+    }
+
+    private void runEvents() {
+        for (Runnable event = events.poll(); event != null; event = events.poll()) {
+            event.run();
+        }
+    }
+
+    private void wake() {
+        if (started) {
+            loop.wake();
+        }
+    }
+}
