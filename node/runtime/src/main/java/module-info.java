@@ -24,10 +24,7 @@ module dev.muster.node.runtime {
             dev.muster.node.zmq,
             dev.muster.node.ucx;
     exports dev.muster.node.runtime.internal.socket to
-            dev.muster.node.quic,
-            dev.muster.node.grpc,
-            dev.muster.node.zmq,
-            dev.muster.node.ucx;
+            dev.muster.node.quic;
     exports dev.muster.node.runtime.internal.stream to
             dev.muster.node.grpc;
     exports dev.muster.node.runtime.internal.codec to

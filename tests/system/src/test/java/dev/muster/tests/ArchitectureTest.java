@@ -2,7 +2,9 @@ package dev.muster.tests;
 
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -63,6 +65,17 @@ class ArchitectureTest {
                                 String.join(" ", LIGHT, module, others).strip().split(" +"))
                         .or(resideInAPackage("")))
                 .check(MUSTER);
+    }
+
+    /** A cycle cannot span modules, since Maven forbids that, so this checks each module by itself. */
+    @Test
+    void theInternalPackagesOfAModuleFormNoCycle() {
+        slices().matching("dev.muster.(**)")
+                .should()
+                .beFreeOfCycles()
+                .check(MUSTER.that(resideInAPackage("..internal.."))
+                        .that(resideOutsideOfPackage("dev.muster.hub.server..")) // The hub's packages still have cycles.
+                        .as("the internal packages"));
     }
 
     @Test

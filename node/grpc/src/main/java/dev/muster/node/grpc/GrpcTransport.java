@@ -1,7 +1,7 @@
 package dev.muster.node.grpc;
 
 import dev.muster.discovery.internal.registry.Rules;
-import dev.muster.node.grpc.internal.GrpcMessages;
+import dev.muster.node.grpc.internal.GrpcEndpoint;
 import dev.muster.node.grpc.internal.GrpcStreams;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Outboxes;
@@ -49,7 +49,7 @@ public final class GrpcTransport {
         }
 
         public Transport build() {
-            return new GrpcMessages(listener, grace);
+            return new GrpcEndpoint(listener, grace);
         }
 
         /** The {@code grpc-stream} transport, which has a listener of its own and a connection for each stream. */

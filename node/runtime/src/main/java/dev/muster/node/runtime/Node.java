@@ -21,15 +21,40 @@ import dev.muster.node.StreamHandler;
 import dev.muster.node.Streams;
 import dev.muster.node.Target;
 import dev.muster.node.WorkerId;
-import dev.muster.node.runtime.internal.Caller;
-import dev.muster.node.runtime.internal.Departure;
-import dev.muster.node.runtime.internal.Destination;
-import dev.muster.node.runtime.internal.Limits;
-import dev.muster.node.runtime.internal.NodeCore;
+import dev.muster.node.internal.AdmissionGate;
 import dev.muster.node.runtime.internal.NodeLibraries;
-import dev.muster.node.runtime.internal.Services;
-import dev.muster.node.runtime.internal.TraceRelay;
-import dev.muster.node.runtime.internal.Transports;
+import dev.muster.node.runtime.internal.Sweeper;
+import dev.muster.node.runtime.internal.call.Targets;
+import dev.muster.node.runtime.internal.control.GreetingHandlers;
+import dev.muster.node.runtime.internal.control.PeerLossDetector;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
+import dev.muster.node.runtime.internal.dispatch.Admission;
+import dev.muster.node.runtime.internal.dispatch.FrameRouter;
+import dev.muster.node.runtime.internal.dispatch.Handlers;
+import dev.muster.node.runtime.internal.dispatch.RequestDispatcher;
+import dev.muster.node.runtime.internal.event.NodeEvents;
+import dev.muster.node.runtime.internal.limits.Limits;
+import dev.muster.node.runtime.internal.mux.Mux;
+import dev.muster.node.runtime.internal.observe.NodeCounters;
+import dev.muster.node.runtime.internal.observe.TraceRelay;
+import dev.muster.node.runtime.internal.peer.Destination;
+import dev.muster.node.runtime.internal.peer.LargeBodies;
+import dev.muster.node.runtime.internal.peer.LocalPeer;
+import dev.muster.node.runtime.internal.peer.PeerTable;
+import dev.muster.node.runtime.internal.peer.PendingCalls;
+import dev.muster.node.runtime.internal.rendezvous.NodeRendezvous;
+import dev.muster.node.runtime.internal.rendezvous.StagedBodies;
+import dev.muster.node.runtime.internal.rendezvous.Staging;
+import dev.muster.node.runtime.internal.rendezvous.StagingHandlers;
+import dev.muster.node.runtime.internal.service.ServiceViews;
+import dev.muster.node.runtime.internal.service.Services;
+import dev.muster.node.runtime.internal.shutdown.FrozenPeerDetector;
+import dev.muster.node.runtime.internal.shutdown.GracefulShutdown;
+import dev.muster.node.runtime.internal.shutdown.SendDrain;
+import dev.muster.node.runtime.internal.stream.Anchors;
+import dev.muster.node.runtime.internal.stream.NodeStreams;
+import dev.muster.node.runtime.internal.stream.StreamSettings;
+import dev.muster.node.runtime.internal.transport.Transports;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Membership;
 import dev.muster.node.spi.StreamTransport;
@@ -37,6 +62,7 @@ import dev.muster.node.spi.Tracer;
 import dev.muster.node.spi.Transport;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -50,14 +76,95 @@ import org.jspecify.annotations.Nullable;
  * threads are daemons, and it hooks no signal.
  */
 public final class Node implements Messenger, AutoCloseable {
-    private final NodeCore core;
+    private final LocalPeer self;
+    private final Transports transports;
+    private final PendingCalls calls;
+    private final PeerTable peers;
     private final Services services;
-    private final Departure departure;
+    private final NodeCounters counters;
+    private final Handlers handlers;
+    private final Admission admission;
+    private final NodeEvents events;
+    private final LargeBodies largeBodies;
+    private final Rendezvous rendezvous;
+    private final NodeStreams streams;
+    private final Targets targets;
+    private final SendDrain sendDrain;
+    private final FrameRouter receiver;
+    private final GracefulShutdown shutdown;
+    private final Sweeper sweeper = new Sweeper();
 
-    private Node(NodeCore core, @Nullable Registry registry) {
-        this.core = core;
-        this.services = new Services(core, registry);
-        this.departure = new Departure(core, services);
+    /** Wires the node's parts together, from the lowest layer up. No other class knows them all. */
+    private Node(Builder settings) {
+        Limits limits = settings.limits();
+        StreamSettings streamSettings = settings.streams.settings();
+        MonotonicClock clock = settings.clock;
+        Registry registry = settings.registry;
+        // A shutdown waits on these: for the application's calls and pulls, and for open streams and unpulled payloads.
+        AdmissionGate outbound = new AdmissionGate();
+        AdmissionGate transfers = new AdmissionGate();
+
+        self = new LocalPeer(
+                settings.membership().flatMap(Membership::callerName).orElse(null));
+        transports = new Transports(settings.transports, settings.streamTransports);
+        calls = new PendingCalls(self.id.workerId(), outbound, this::largeBodies);
+        peers = new PeerTable(self, transports, calls, clock, settings.lookup(), limits);
+        ServiceViews views = registry == null ? null : new ServiceViews(registry, peers, limits.queuedBytes(), clock);
+        services = new Services(self, registry, views);
+        counters = new NodeCounters(peers.all()::size, services::count);
+        handlers = new Handlers(settings.tracer, counters);
+        admission = new Admission(handlers, counters);
+        GreetingHandlers.install(handlers, self, peers, admission.gate());
+
+        SystemMessenger messenger = new SystemMessenger(self.id, peers, handlers, clock, admission.gate(), transfers);
+        PeerLossDetector lossDetector = new PeerLossDetector(peers, clock, streamSettings.heartbeat());
+        events = new NodeEvents(messenger, lossDetector);
+        Staging staging = new Staging(messenger, lossDetector, limits.stagedBytes(), transports.remoteMemory());
+        StagingHandlers.install(messenger, staging);
+        largeBodies = new StagedBodies(messenger, lossDetector, staging);
+        rendezvous = new NodeRendezvous(messenger, staging, outbound);
+        Anchors anchors = new Anchors(messenger, streamSettings, transports.forStreams());
+        Mux mux = new Mux(messenger, anchors);
+        streams =
+                new NodeStreams(messenger, lossDetector, anchors, mux, transports.forStreams(), streamSettings, limits);
+        targets = new Targets(streams, outbound, settings.tracer, counters, clock);
+
+        FrozenPeerDetector frozen = new FrozenPeerDetector(peers, clock);
+        sendDrain = new SendDrain(peers, handlers, admission, frozen);
+        sendDrain.install();
+        shutdown = new GracefulShutdown(
+                services, admission, sendDrain, frozen, peers, streams, staging, transfers, outbound, this::stop);
+        RequestDispatcher requests = new RequestDispatcher(
+                handlers, admission, peers, largeBodies, frozen::heard, sendDrain::admits, limits);
+        receiver =
+                new FrameRouter(requests, calls, limits.frameBytes(), limits.connections(), limits.partialFrameBytes());
+
+        sweeper.every(Duration.ofMillis(20), calls::sweep);
+        sweeper.every(Duration.ofMillis(100), streams::sweep, mux::sweep, lossDetector::sweep);
+        sweeper.every(Duration.ofSeconds(1), staging::sweep, peers::sweep);
+        if (views != null) {
+            sweeper.every(Duration.ofSeconds(1), views::closeIdle);
+        }
+    }
+
+    private LargeBodies largeBodies() {
+        return largeBodies;
+    }
+
+    private void start() {
+        self.listensAt(transports.start(receiver, streams::accept));
+        sweeper.start();
+    }
+
+    private void stop() throws InterruptedException {
+        // The events close first, or a wait would blame its event's owner for the connection that this node closes.
+        events.close();
+        try {
+            transports.shutdown();
+        } finally {
+            sweeper.stop();
+            calls.giveUpAll("this node has shut down");
+        }
     }
 
     public static Builder builder() {
@@ -67,23 +174,23 @@ public final class Node implements Messenger, AutoCloseable {
 
     @Override
     public PeerInfo peerInfo() {
-        return core.self();
+        return self.info();
     }
 
     @Override
     public <I, O> void handle(Operation<I, O> operation, Dispatch dispatch, Handler<I, O> handler) {
-        core.inbound().serve(operation, requireNonNull(dispatch), requireNonNull(handler));
+        handlers.serve(operation, requireNonNull(dispatch), requireNonNull(handler));
     }
 
     @Override
     public Target peer(PeerInfo peer) {
-        core.peers().learn(peer);
-        return new Caller(core, Destination.peer(core, peer.workerId(), peer));
+        peers.learn(peer);
+        return targets.to(Destination.peer(peers, peer.workerId(), peer));
     }
 
     @Override
     public Target peer(WorkerId worker) {
-        return new Caller(core, Destination.peer(core, worker, null));
+        return targets.to(Destination.peer(peers, worker, null));
     }
 
     /**
@@ -92,35 +199,35 @@ public final class Node implements Messenger, AutoCloseable {
      * @throws IllegalStateException if its name already has a handler
      */
     public <I, O> void handleStream(Operation<I, O> operation, StreamHandler<I, O> handler) {
-        core.inbound().serveStream(operation, requireNonNull(handler));
+        handlers.serveStream(operation, requireNonNull(handler), traced -> streams.responder(operation, traced));
     }
 
     /** For streams whose two ends are set up apart. */
     public Streams streams() {
-        return core.streams();
+        return streams;
     }
 
     public Events events() {
-        return core.events();
+        return events;
     }
 
     /** For large payloads that are passed by handle. */
     public Rendezvous rendezvous() {
-        return core.rendezvous();
+        return rendezvous;
     }
 
     public NodeStats stats() {
-        return core.tally().read(core.peers(), services);
+        return counters;
     }
 
     /** Whether this node has a transport that the peer advertises. Dials nothing. */
     public boolean canReach(PeerInfo peer) {
-        return core.transports().route(peer).isPresent();
+        return transports.route(peer).isPresent();
     }
 
     /** Closes the connection to a peer and drops its address. Calls to it that are under way fail. */
     public void forget(InstanceId peer) {
-        core.peers().forget(peer.workerId());
+        peers.forget(peer.workerId());
     }
 
     /** As {@link #serve(String, int, Map)}, with the default weight and no metadata. */
@@ -147,7 +254,7 @@ public final class Node implements Messenger, AutoCloseable {
 
     /** As {@link #service(String)}, among the endpoints that {@code narrow} selects. Keep the result, to filter only once. */
     public Target service(String service, UnaryOperator<Selection> narrow) {
-        return new Caller(core, services.destination(service, narrow));
+        return targets.to(services.destination(service, narrow));
     }
 
     /**
@@ -155,12 +262,12 @@ public final class Node implements Messenger, AutoCloseable {
      * are told to stop their sends, and those that had left by then still run.
      */
     public void beginDrain() {
-        core.inbound().beginDrain();
+        sendDrain.begin();
     }
 
     /** The requests that have been admitted and whose reply has yet to be written. */
     public int inFlight() {
-        return core.inbound().inFlight();
+        return admission.inFlight();
     }
 
     /**
@@ -171,7 +278,7 @@ public final class Node implements Messenger, AutoCloseable {
      * @throws IllegalStateException if a transport failed to shut down; the others were shut down all the same
      */
     public ShutdownReport shutdown(ShutdownPolicy policy) throws InterruptedException {
-        return departure.run(policy.budget(), policy.awaitsStreams());
+        return shutdown.run(policy.budget(), policy.awaitsStreams());
     }
 
     /** Shuts down by the standard policy. An interrupt ends the wait, but not the shutdown. */
@@ -321,6 +428,25 @@ public final class Node implements Messenger, AutoCloseable {
             return this;
         }
 
+        private Optional<Membership> membership() {
+            return registry instanceof Membership membership ? Optional.of(membership) : Optional.empty();
+        }
+
+        private @Nullable Function<WorkerId, Optional<PeerInfo>> lookup() {
+            return lookup == null && registry instanceof Membership membership ? membership::findPeer : lookup;
+        }
+
+        private Limits limits() {
+            return new Limits(
+                    maxInFlight,
+                    maxInFlightBytes,
+                    maxQueuedBytes,
+                    maxStagedBytes,
+                    maxFrameBytes,
+                    maxConnections,
+                    maxPartialFrameBytes);
+        }
+
         private static long positive(String name, long value) {
             if (value < 1) {
                 throw new MalformedException(name + " must be above zero");
@@ -335,26 +461,9 @@ public final class Node implements Messenger, AutoCloseable {
          * @throws RegistryException if the registry does not take the node
          */
         public Node start() {
-            Membership membership = registry instanceof Membership knowsPeers ? knowsPeers : null;
-            Node node = new Node(
-                    new NodeCore(
-                            new Transports(transports, streamTransports),
-                            lookup == null && membership != null ? membership::findPeer : lookup,
-                            membership == null ? null : membership.callerName().orElse(null),
-                            new Limits(
-                                    maxInFlight,
-                                    maxInFlightBytes,
-                                    maxQueuedBytes,
-                                    maxStagedBytes,
-                                    maxFrameBytes,
-                                    maxConnections,
-                                    maxPartialFrameBytes),
-                            streams.settings(),
-                            tracer,
-                            clock),
-                    registry);
+            Node node = new Node(this);
             try {
-                node.core.start();
+                node.start();
                 if (registers) {
                     node.services.join(node);
                 }

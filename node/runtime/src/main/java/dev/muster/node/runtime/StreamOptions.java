@@ -4,7 +4,7 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.node.internal.StreamTerms;
-import dev.muster.node.runtime.internal.Heap;
+import dev.muster.node.runtime.internal.limits.Heap;
 import dev.muster.node.runtime.internal.stream.StreamSettings;
 import java.time.Duration;
 

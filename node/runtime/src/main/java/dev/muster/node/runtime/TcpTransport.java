@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.node.runtime.internal.socket.SocketTransport;
-import dev.muster.node.runtime.internal.socket.TcpMedium;
+import dev.muster.node.runtime.internal.socket.TcpSockets;
 import dev.muster.node.runtime.internal.socket.TcpStreams;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Outboxes;
@@ -69,16 +69,16 @@ public final class TcpTransport {
         }
 
         public Transport build() {
-            return new SocketTransport(medium(), grace);
+            return new SocketTransport(kind(), grace);
         }
 
         /** The {@code tcp-stream} transport, which has a listener of its own and a connection for each stream. */
         public StreamTransport buildForStreams() {
-            return new TcpStreams(medium());
+            return new TcpStreams(kind());
         }
 
-        private TcpMedium medium() {
-            return new TcpMedium(listener, tls, mutual);
+        private TcpSockets kind() {
+            return new TcpSockets(listener, tls, mutual);
         }
     }
 }

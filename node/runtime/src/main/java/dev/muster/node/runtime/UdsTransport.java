@@ -2,7 +2,7 @@ package dev.muster.node.runtime;
 
 import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.node.runtime.internal.socket.SocketTransport;
-import dev.muster.node.runtime.internal.socket.UdsMedium;
+import dev.muster.node.runtime.internal.socket.UnixSockets;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Transport;
 import java.nio.file.Path;
@@ -33,7 +33,7 @@ public final class UdsTransport {
         }
 
         public Transport build() {
-            return new SocketTransport(new UdsMedium(socket), grace);
+            return new SocketTransport(new UnixSockets(socket), grace);
         }
     }
 }

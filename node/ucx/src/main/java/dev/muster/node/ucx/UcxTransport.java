@@ -2,7 +2,6 @@ package dev.muster.node.ucx;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.registry.Rules;
-import dev.muster.node.runtime.internal.Heap;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Transport;
 import dev.muster.node.ucx.internal.UcxEndpoint;
@@ -24,7 +23,7 @@ public final class UcxTransport {
     /** Settings for UCX. Those given here take precedence over its {@code UCX_} environment variables. */
     public static final class Builder {
         private final Map<String, String> settings = new HashMap<>();
-        private long maxRegisteredBytes = Heap.fit(1 << 30, 2);
+        private long maxRegisteredBytes = Math.min(1 << 30, Runtime.getRuntime().maxMemory() / 2);
         private Duration grace = Outboxes.DEFAULT_GRACE;
 
         private Builder() {}

@@ -31,7 +31,7 @@ public final class GrpcStreams implements StreamTransport {
     private final Duration grace;
     private final Set<StreamWriter> writers = ConcurrentHashMap.newKeySet();
     private final Dialler dialler = new Dialler();
-    private volatile @Nullable Grpc grpc;
+    private volatile @Nullable GrpcServer grpc;
 
     public GrpcStreams(IpListener listener, Duration grace) {
         this.listener = listener;
@@ -48,20 +48,23 @@ public final class GrpcStreams implements StreamTransport {
         if (grpc != null) {
             throw new IllegalStateException("a transport serves one node");
         }
-        Grpc started = new Grpc(KEY, listener, accepted -> {}, GrpcStreams::closingIdle, (call, headers) -> {
-            CallReader reader = new CallReader(call);
-            try {
-                long anchor = Long.parseUnsignedLong(requireNonNullElse(headers.get(ANCHOR), ""));
-                long session = Long.parseUnsignedLong(requireNonNullElse(headers.get(SESSION), ""));
-                call.sendHeaders(new Metadata());
-                Thread.ofVirtual().name("muster-stream-reader").start(() -> acceptor.accept(anchor, session, reader));
-            } catch (NumberFormatException e) {
-                call.close(
-                        Status.INVALID_ARGUMENT.withDescription("x-anchor-id and x-session-id must be numbers"),
-                        new Metadata());
-            }
-            return reader;
-        });
+        GrpcServer started =
+                new GrpcServer(KEY, listener, accepted -> {}, GrpcStreams::closingIdle, (call, headers) -> {
+                    CallReader reader = new CallReader(call);
+                    try {
+                        long anchor = Long.parseUnsignedLong(requireNonNullElse(headers.get(ANCHOR), ""));
+                        long session = Long.parseUnsignedLong(requireNonNullElse(headers.get(SESSION), ""));
+                        call.sendHeaders(new Metadata());
+                        Thread.ofVirtual()
+                                .name("muster-stream-reader")
+                                .start(() -> acceptor.accept(anchor, session, reader));
+                    } catch (NumberFormatException e) {
+                        call.close(
+                                Status.INVALID_ARGUMENT.withDescription("x-anchor-id and x-session-id must be numbers"),
+                                new Metadata());
+                    }
+                    return reader;
+                });
         grpc = started;
         return started.listen(listener);
     }
@@ -77,8 +80,8 @@ public final class GrpcStreams implements StreamTransport {
             Metadata headers = new Metadata();
             headers.put(ANCHOR, Long.toUnsignedString(anchor));
             headers.put(SESSION, Long.toUnsignedString(session));
-            StreamWriter writer =
-                    new StreamWriter(Grpc.channel(remote, requireNonNull(grpc).nextLoop()), writers);
+            StreamWriter writer = new StreamWriter(
+                    GrpcServer.channel(remote, requireNonNull(grpc).nextLoop()), writers);
             writer.open(headers, Deadline.shorter(timeout, Outboxes.CONNECT_TIMEOUT));
             return writer;
         });
@@ -86,7 +89,7 @@ public final class GrpcStreams implements StreamTransport {
 
     @Override
     public void shutdown() throws InterruptedException {
-        Grpc running = grpc;
+        GrpcServer running = grpc;
         if (running != null) {
             Deadline deadline = Deadline.after(grace);
             running.stopListening();

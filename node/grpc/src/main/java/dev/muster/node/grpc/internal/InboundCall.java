@@ -71,7 +71,7 @@ final class InboundCall extends ServerCall.Listener<FramedData> implements Trans
         accepted.remove(this);
     }
 
-    /** Behind the refusals. */
+    /** Ends the call, after the refusals that are queued. */
     void finish() {
         close(Status.OK);
     }

@@ -27,8 +27,8 @@ final class OutboundCall extends ClientCall.Listener<FramedData> implements Outb
     OutboundCall(Outbox outbox, InetSocketAddress remote, EventLoop loop, Transport.Receiver receiver) {
         this.outbox = outbox;
         this.receiver = receiver;
-        this.channel = Grpc.channel(remote, loop);
-        this.call = Grpc.call(channel);
+        this.channel = GrpcServer.channel(remote, loop);
+        this.call = GrpcServer.call(channel);
     }
 
     void begin() {
@@ -64,7 +64,7 @@ final class OutboundCall extends ClientCall.Listener<FramedData> implements Outb
 
     @Override
     public void onClose(Status status, Metadata trailers) {
-        outbox.dialFailed(this, new IOException(Grpc.describe(status), status.getCause()));
+        outbox.dialFailed(this, new IOException(GrpcServer.describe(status), status.getCause()));
     }
 
     @Override

@@ -30,7 +30,7 @@ final class StreamWriter extends ClientCall.Listener<FramedData> implements Stre
 
     StreamWriter(ManagedChannel channel, Set<StreamWriter> open) {
         this.channel = channel;
-        this.call = Grpc.call(channel);
+        this.call = GrpcServer.call(channel);
         this.open = open;
     }
 
@@ -76,7 +76,7 @@ final class StreamWriter extends ClientCall.Listener<FramedData> implements Stre
     private void checkNotFailed() throws IOException {
         Status status = end;
         if (status != null && !status.isOk()) {
-            throw new IOException(Grpc.describe(status), status.getCause());
+            throw new IOException(GrpcServer.describe(status), status.getCause());
         }
     }
 

@@ -11,9 +11,9 @@ import dev.muster.node.internal.ListenAddress;
 import dev.muster.node.internal.QuicEntry;
 import dev.muster.node.runtime.internal.socket.FrameReader;
 import dev.muster.node.runtime.internal.socket.SocketTransport;
-import dev.muster.node.runtime.internal.transport.Intake;
+import dev.muster.node.runtime.internal.transport.ConnectionLimiter;
+import dev.muster.node.runtime.internal.transport.EventLoops;
 import dev.muster.node.runtime.internal.transport.IpListener;
-import dev.muster.node.runtime.internal.transport.Loops;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.runtime.internal.transport.PeerAddresses;
 import dev.muster.node.spi.Transport;
@@ -58,10 +58,11 @@ public final class QuicEndpoint implements Transport {
     private static final int WINDOW_BYTES = 4 << 20;
     private static final int PACKET_BYTES = 1350;
     private static final int MAX_LISTED_ADDRESSES = 4;
-    private static final AttributeKey<Intake.Guest> GUEST = AttributeKey.valueOf(QuicEndpoint.class, "guest");
+    private static final AttributeKey<ConnectionLimiter.Accepted> ACCEPTED =
+            AttributeKey.valueOf(QuicEndpoint.class, "guest");
 
     private final IpListener listener;
-    private final int lanes;
+    private final int udpPorts;
     private final Duration grace;
     private final Outboxes outboxes = new Outboxes();
     private final ChannelGroup sockets = group();
@@ -72,11 +73,11 @@ public final class QuicEndpoint implements Transport {
     private volatile @Nullable Running running;
     private volatile boolean stopping;
 
-    private record Running(EventLoopGroup loops, Receiver receiver, Pins pins) {}
+    private record Running(EventLoopGroup loops, Receiver receiver, PinningTrustManager pins) {}
 
-    public QuicEndpoint(IpListener listener, int lanes, Duration grace) {
+    public QuicEndpoint(IpListener listener, int udpPorts, Duration grace) {
         this.listener = listener;
-        this.lanes = lanes;
+        this.udpPorts = udpPorts;
         this.grace = grace;
     }
 
@@ -117,15 +118,15 @@ public final class QuicEndpoint implements Transport {
                     "QUIC needs netty-codec-native-quic, with this platform's classifier, on the class path",
                     Quic.unavailabilityCause());
         }
-        Identity identity = Identity.generate();
-        Running now = new Running(Loops.start(KEY, false), receiver, new Pins());
+        SelfSignedCertificate certificate = SelfSignedCertificate.generate();
+        Running now = new Running(EventLoops.start(KEY, false), receiver, new PinningTrustManager());
         running = now;
-        Intake intake = new Intake(receiver, true);
+        ConnectionLimiter limiter = new ConnectionLimiter(receiver, true);
         List<Integer> ports = new ArrayList<>();
         InetSocketAddress bind = listener.bind();
-        for (int lane = 0; lane < lanes; lane++) {
-            ChannelFuture bound = udp(now.loops(), codec(identity, receiver, intake))
-                    .bind(bind.getAddress(), bind.getPort() == 0 ? 0 : bind.getPort() + lane)
+        for (int index = 0; index < udpPorts; index++) {
+            ChannelFuture bound = udp(now.loops(), codec(certificate, receiver, limiter))
+                    .bind(bind.getAddress(), bind.getPort() == 0 ? 0 : bind.getPort() + index)
                     .awaitUninterruptibly();
             if (!bound.isSuccess()) {
                 throw listener.cannotListen(bound.cause());
@@ -134,10 +135,11 @@ public final class QuicEndpoint implements Transport {
             int mapped = listener.advertising().port();
             ports.add(
                     mapped != 0
-                            ? mapped + lane
+                            ? mapped + index
                             : ((InetSocketAddress) bound.channel().localAddress()).getPort());
         }
-        return new QuicEntry(endpoints(listener.advertised(ports.getFirst())), identity.fingerprint(), ports).encode();
+        return new QuicEntry(endpoints(listener.advertised(ports.getFirst())), certificate.fingerprint(), ports)
+                .encode();
     }
 
     /**
@@ -154,16 +156,16 @@ public final class QuicEndpoint implements Transport {
                 .toList();
     }
 
-    private ChannelHandler codec(Identity identity, Receiver receiver, Intake intake) {
+    private ChannelHandler codec(SelfSignedCertificate certificate, Receiver receiver, ConnectionLimiter limiter) {
         return configure(new QuicServerCodecBuilder())
-                .sslContext(identity.context())
+                .sslContext(certificate.context())
                 .initialMaxStreamsBidirectional(1)
                 .handler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel connection) {
-                        connection.pipeline().addLast(new Quiet());
+                        connection.pipeline().addLast(new KeepAliveDiscarder());
                         connections.add(connection);
-                        connection.attr(GUEST).set(intake.admit(connection));
+                        connection.attr(ACCEPTED).set(limiter.admit(connection));
                         if (stopping) {
                             connection.eventLoop().execute(() -> {
                                 var unused = connection.close();
@@ -179,8 +181,8 @@ public final class QuicEndpoint implements Transport {
                                         new FrameReader(
                                                 stream,
                                                 receiver,
-                                                stream.parent().attr(GUEST).get()),
-                                        new StreamEnd(() -> SocketTransport.halfClose(stream)));
+                                                stream.parent().attr(ACCEPTED).get()),
+                                        new EndOfStreamHandler(() -> SocketTransport.halfClose(stream)));
                         streams.add(stream);
                     }
                 })
@@ -198,7 +200,7 @@ public final class QuicEndpoint implements Transport {
         EventLoop loop = now.loops().next();
         return outboxes.open(loop, onClosed, () -> onOnePort(entry), (outbox, remote) -> {
             String fingerprint = QuicEntry.decode(entry).fingerprint();
-            Dial dial = new Dial(outbox, remote, now.receiver());
+            OutboundConnection dial = new OutboundConnection(outbox, remote, now.receiver());
             dial.begin(loop, channel -> now.pins().engine(channel, fingerprint, dial::failed));
         });
     }
@@ -235,6 +237,6 @@ public final class QuicEndpoint implements Transport {
         var unused = connections.close();
         outboxes.close();
         sockets.close().await(Outboxes.CLOSE_TIMEOUT.toMillis());
-        Loops.stop(now.loops());
+        EventLoops.stop(now.loops());
     }
 }

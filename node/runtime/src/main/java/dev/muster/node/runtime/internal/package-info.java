@@ -1,4 +1,4 @@
-/** The node's workings, whatever the transport. Not API. */
+/** What every part of a node may use: its threads, and helpers for futures. Not API. */
 @NullMarked
 package dev.muster.node.runtime.internal;
 

@@ -15,7 +15,7 @@ final class EagerSource extends PeerSource {
     private static final int FRAME_OVERHEAD_BYTES = 128;
     private static final Duration LONGEST_SILENCE = Duration.ofMinutes(1);
 
-    private final Eager eager;
+    private final EagerProtocol eager;
     private final long sender;
     private final Thread progressThread = Thread.currentThread();
     private final Deque<Frame> held = new ArrayDeque<>();
@@ -25,7 +25,7 @@ final class EagerSource extends PeerSource {
     private boolean wasLinked;
     private Deadline forgotten = Deadline.after(LONGEST_SILENCE);
 
-    EagerSource(Eager eager, Progress progress, long sender, Transport.Receiver receiver) {
+    EagerSource(EagerProtocol eager, ProgressThread progress, long sender, Transport.Receiver receiver) {
         super(progress, receiver);
         this.eager = eager;
         this.sender = sender;

@@ -23,16 +23,16 @@ final class Link {
     /** A lane reads its part of an address by its own idea of the length. */
     private static final int ADDRESS_PADDING = 256;
 
-    final Entry peer;
+    final UcxEntry peer;
     final UcpEndpoint endpoint;
 
     /** Rises with each new link to this peer. UCX does not tell a peer that its endpoint has lost its pair, so this does. */
     final long round;
 
     /** What this node dialled, and what the peer did, each by the dialler's number for it. */
-    final Map<Long, Dialled> dialled = new HashMap<>();
+    final Map<Long, DialledConnection> dialled = new HashMap<>();
 
-    final Map<Long, Accepted> accepted = new HashMap<>();
+    final Map<Long, AcceptedConnection> accepted = new HashMap<>();
 
     /** Completes when it carries nothing more. */
     final CompletableFuture<Boolean> ended = new CompletableFuture<>();
@@ -42,7 +42,7 @@ final class Link {
     private int sending;
     private boolean closed;
 
-    Link(Worker worker, Progress progress, Entry peer, long round) throws IOException {
+    Link(Worker worker, ProgressThread progress, UcxEntry peer, long round) throws IOException {
         this.round = round;
         this.worker = worker;
         this.peer = peer;
@@ -65,10 +65,10 @@ final class Link {
     }
 
     /** Takes over {@code data}. A failure to send ends the link, since what follows would arrive with a gap before it. */
-    void send(int id, byte[] header, ByteBuf data, boolean namesSender, Worker.Outcome outcome) {
+    void send(int id, byte[] header, ByteBuf data, boolean namesSender, Worker.Completion completion) {
         if (!isOpen()) {
             data.release();
-            outcome.accept(new IOException("the connection to it was lost"));
+            completion.accept(new IOException("the connection to it was lost"));
             return;
         }
         sending++;
@@ -77,12 +77,12 @@ final class Link {
             if (failure != null) {
                 fail(failure);
             }
-            outcome.accept(failure);
+            completion.accept(failure);
         });
     }
 
-    void send(Signal signal, long connection, long value, ByteBuf data, Worker.Outcome outcome) {
-        send(Signal.ID, signal.header(worker.self.incarnation(), round, connection, value), data, false, outcome);
+    void send(Signal signal, long connection, long value, ByteBuf data, Worker.Completion completion) {
+        send(Signal.ID, signal.header(worker.self.incarnation(), round, connection, value), data, false, completion);
     }
 
     void send(Signal signal, long connection, long value) {
@@ -93,7 +93,7 @@ final class Link {
     void end(IOException cause) {
         if (ended.complete(true)) {
             lingering = Deadline.after(Outboxes.CLOSE_TIMEOUT);
-            List.copyOf(accepted.values()).forEach(Accepted::end);
+            List.copyOf(accepted.values()).forEach(AcceptedConnection::end);
             List.copyOf(dialled.values()).forEach(connection -> connection.outbox.end(cause));
         }
     }
@@ -108,7 +108,7 @@ final class Link {
 
     /** Returns whether the endpoint is closed. */
     boolean tick() {
-        List.copyOf(dialled.values()).forEach(Dialled::tick);
+        List.copyOf(dialled.values()).forEach(DialledConnection::tick);
         if (lingering != null && (sending == 0 || lingering.hasPassed())) {
             fail(new IOException("it has left"));
         }

@@ -1,5 +1,6 @@
 package dev.muster.node.ucx.internal;
 
+import dev.muster.node.runtime.internal.Futures;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import java.io.IOException;
 import java.util.HashMap;
@@ -12,18 +13,18 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** A worker's links, by the peer's incarnation. For the {@link Progress} thread. */
+/** A worker's links, by the peer's incarnation. For the {@link ProgressThread} thread. */
 final class Links {
     private static final int MAX_LINKS = 16_384;
 
     private final Worker worker;
-    private final Progress progress;
+    private final ProgressThread progress;
     private final Map<Long, Link> open = new HashMap<>();
     private final Set<Link> unclosed = new HashSet<>();
     private final SequencedMap<Long, Long> nextRounds = new LinkedHashMap<>();
     private boolean leaving;
 
-    Links(Worker worker, Progress progress) {
+    Links(Worker worker, ProgressThread progress) {
         this.worker = worker;
         this.progress = progress;
     }
@@ -34,7 +35,7 @@ final class Links {
     }
 
     /** The open link, or a new one. */
-    Link to(Entry peer) throws IOException {
+    Link to(UcxEntry peer) throws IOException {
         return to(peer, 0);
     }
 
@@ -44,7 +45,7 @@ final class Links {
         to(broken.peer, round).send(Signal.RESET, 0, 0);
     }
 
-    Link to(Entry peer, long leastRound) throws IOException {
+    Link to(UcxEntry peer, long leastRound) throws IOException {
         Link known = find(peer.incarnation());
         if (known != null) {
             return known;
@@ -80,7 +81,7 @@ final class Links {
         List<Link> told =
                 open.values().stream().filter(link -> link.peer.isMuster()).toList();
         told.forEach(link -> link.send(Signal.LEAVING, 0, 0));
-        return CompletableFuture.allOf(told.stream().map(link -> link.ended).toArray(CompletableFuture<?>[]::new));
+        return Futures.allOf(told.stream().map(link -> link.ended));
     }
 
     void close() {

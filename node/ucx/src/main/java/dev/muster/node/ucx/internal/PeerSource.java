@@ -5,18 +5,18 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** Where a peer's frames come from. One worker reads for all peers, so a pause is a mark that each kind honours in its own way. */
 abstract class PeerSource implements Transport.Source {
-    final Progress progress;
+    final ProgressThread progress;
     final Transport.Receiver receiver;
     volatile boolean open = true;
 
     private final AtomicInteger pauses = new AtomicInteger();
 
-    PeerSource(Progress progress, Transport.Receiver receiver) {
+    PeerSource(ProgressThread progress, Transport.Receiver receiver) {
         this.progress = progress;
         this.receiver = receiver;
     }
 
-    /** On the {@link Progress} thread, after the last pause has ended. Another may have begun. */
+    /** On the {@link ProgressThread} thread, after the last pause has ended. Another may have begun. */
     abstract void resumed();
 
     final boolean isPaused() {

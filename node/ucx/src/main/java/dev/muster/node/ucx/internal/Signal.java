@@ -29,7 +29,7 @@ enum Signal {
     LEAVING(7),
     FAREWELL(8);
 
-    /** Apart from the ids of {@link Eager}. */
+    /** Apart from the ids of {@link EagerProtocol}. */
     static final int ID = 0x564d;
 
     static final int HEADER_BYTES = 33;

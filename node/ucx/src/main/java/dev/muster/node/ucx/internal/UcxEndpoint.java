@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.text.Text;
+import dev.muster.node.runtime.internal.Futures;
 import dev.muster.node.runtime.internal.transport.Outbox;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.runtime.internal.transport.RemoteMemory;
@@ -32,13 +33,14 @@ public final class UcxEndpoint implements RemoteMemory {
     private final Map<String, String> settings;
     private final long maxRegisteredBytes;
     private final Duration grace;
-    private final Progress progress = new Progress();
+    private final ProgressThread progress = new ProgressThread();
     private final Outboxes outboxes = new Outboxes();
     private volatile @Nullable Thread thread;
     private volatile @Nullable Running running;
     private long lastConnection;
 
-    private record Running(Worker worker, Links links, Eager eager, Mappings mappings, Receiver receiver) {}
+    private record Running(
+            Worker worker, Links links, EagerProtocol eager, MemoryRegistrations registrations, Receiver receiver) {}
 
     public UcxEndpoint(Map<String, String> settings, long maxRegisteredBytes, Duration grace) {
         this.settings = settings;
@@ -56,8 +58,8 @@ public final class UcxEndpoint implements RemoteMemory {
         if (thread != null) {
             throw new IllegalStateException("a transport serves one node");
         }
-        CompletableFuture<Entry> started = new CompletableFuture<>();
-        thread = Progress.start(() -> {
+        CompletableFuture<UcxEntry> started = new CompletableFuture<>();
+        thread = ProgressThread.start(() -> {
             try {
                 serve(receiver, started);
             } catch (Throwable failure) {
@@ -80,15 +82,15 @@ public final class UcxEndpoint implements RemoteMemory {
         }
     }
 
-    private void serve(Receiver receiver, CompletableFuture<Entry> started) throws IOException {
+    private void serve(Receiver receiver, CompletableFuture<UcxEntry> started) throws IOException {
         Worker worker = new Worker(progress, settings, maxRegisteredBytes > 0);
         Links links = new Links(worker, progress);
-        Eager eager = new Eager(worker, progress, links, receiver);
-        Mappings mappings = new Mappings(worker, progress, links);
+        EagerProtocol eager = new EagerProtocol(worker, progress, links, receiver);
+        MemoryRegistrations registrations = new MemoryRegistrations(worker, progress, links);
         try {
             eager.listen();
-            new Switchboard(worker, progress, links, receiver).listen();
-            running = new Running(worker, links, eager, mappings, receiver);
+            new SignalRouter(worker, progress, links, receiver).listen();
+            running = new Running(worker, links, eager, registrations, receiver);
             started.complete(worker.self);
             progress.run(worker.ucp, () -> {
                 links.tick();
@@ -99,7 +101,7 @@ public final class UcxEndpoint implements RemoteMemory {
             progress.settle(worker.ucp, Outboxes.CLOSE_TIMEOUT);
             worker.destroy();
             progress.runDeferred();
-            mappings.unmapAll();
+            registrations.unmapAll();
             worker.context.close();
         }
     }
@@ -108,9 +110,9 @@ public final class UcxEndpoint implements RemoteMemory {
         return requireNonNull(running, "the transport has not started");
     }
 
-    private Optional<Entry> usable(byte[] entry) {
+    private Optional<UcxEntry> usable(byte[] entry) {
         try {
-            Entry peer = Entry.decode(entry);
+            UcxEntry peer = UcxEntry.decode(entry);
             peer.lanes().checkUsableFrom(running().worker.self.lanes());
             return Optional.of(peer);
         } catch (MalformedException e) {
@@ -126,24 +128,24 @@ public final class UcxEndpoint implements RemoteMemory {
 
     @Override
     public int maxFrameBytes(byte[] entry) {
-        return Entry.decode(entry).maxFrameBytes();
+        return UcxEntry.decode(entry).maxFrameBytes();
     }
 
     @Override
     public Connection connect(byte[] entry, Consumer<IOException> onClosed) {
         Running now = running();
         return outboxes.open(progress, onClosed, outbox -> {
-            Entry peer = Entry.decode(entry);
+            UcxEntry peer = UcxEntry.decode(entry);
             outbox.later(() -> dial(now, peer, outbox));
         });
     }
 
-    private void dial(Running now, Entry peer, Outbox outbox) {
+    private void dial(Running now, UcxEntry peer, Outbox outbox) {
         try {
             Link link = now.links.to(peer);
-            Dialled connection = peer.isMuster()
-                    ? new Windowed(link, ++lastConnection, outbox, now.worker.self, now.receiver)
-                    : new Unwindowed(link, ++lastConnection, outbox, now.eager);
+            DialledConnection connection = peer.isMuster()
+                    ? new WindowedConnection(link, ++lastConnection, outbox, now.worker.self, now.receiver)
+                    : new EagerConnection(link, ++lastConnection, outbox, now.eager);
             connection.begin();
         } catch (IOException e) {
             outbox.end(e);
@@ -164,27 +166,27 @@ public final class UcxEndpoint implements RemoteMemory {
 
     @Override
     public boolean allowsReads(byte[] entry, boolean readerNeverEmulates) {
-        Lanes own = running().worker.self.lanes();
+        UcpAddress own = running().worker.self.lanes();
         return usable(entry)
-                .map(Entry::lanes)
+                .map(UcxEntry::lanes)
                 .filter(peer -> own.allowsReadsWith(peer, readerNeverEmulates))
                 .isPresent();
     }
 
     @Override
     public CompletableFuture<Registration> register(ByteBuffer memory) {
-        return running().mappings.register(memory);
+        return running().registrations.register(memory);
     }
 
     @Override
     public int registrations() {
         Running now = running;
-        return now == null ? 0 : now.mappings.count();
+        return now == null ? 0 : now.registrations.count();
     }
 
     /** What this node has read from its peers' memory. */
     public long bytesRead() {
-        return running().mappings.bytesRead.sum();
+        return running().registrations.bytesRead.sum();
     }
 
     @Override
@@ -207,10 +209,8 @@ public final class UcxEndpoint implements RemoteMemory {
         progress.offer(() -> {
             var unused = links.leave().thenRun(() -> left.complete(true));
         });
-        try {
-            left.get(Outboxes.CLOSE_TIMEOUT.toNanos(), NANOSECONDS);
-        } catch (ExecutionException | TimeoutException e) {
-            LOG.debug("A UCX peer did not answer the goodbye", e);
+        if (!Futures.awaitDone(left, Outboxes.CLOSE_TIMEOUT)) {
+            LOG.debug("A UCX peer did not answer the goodbye");
         }
     }
 }

@@ -1,6 +1,7 @@
 package dev.muster.node.ucx.internal;
 
 import dev.muster.discovery.internal.text.Text;
+import dev.muster.node.runtime.internal.IoThread;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.io.IOException;
@@ -24,14 +25,14 @@ import org.openucx.jucx.ucp.UcpWorker;
 import org.openucx.jucx.ucp.UcpWorkerParams;
 import org.openucx.jucx.ucs.UcsConstants;
 
-/** A UCP context and its one worker, for the {@link Progress} thread alone. */
+/** A UCP context and its one worker, for the {@link ProgressThread} thread alone. */
 final class Worker {
     /** No hooks into the JVM's allocator, and a dead peer on shared memory is noticed soon. */
     private static final Map<String, String> DEFAULTS =
             Map.of("RCACHE_ENABLE", "n", "MEM_EVENTS", "n", "KEEPALIVE_INTERVAL", "1s", "TCP_CONN_NB", "y");
 
     /**
-     * Messages stay in order, addresses are as {@link Lanes} reads them, and no read is emulated. UCX's own rendezvous is
+     * Messages stay in order, addresses are as {@link UcpAddress} reads them, and no read is emulated. UCX's own rendezvous is
      * never used, and while it is on, UCX reads by no lane that cannot revoke a key.
      */
     private static final Map<String, String> REQUIRED = Map.of(
@@ -48,14 +49,14 @@ final class Worker {
 
     final UcpContext context;
     final UcpWorker ucp;
-    final Entry self;
+    final UcxEntry self;
 
-    private final Progress progress;
+    private final ProgressThread progress;
     private final Set<Operation> pending = new HashSet<>();
     private boolean destroyed;
 
     /** Hears how an operation ended, outside any call of UCX's. */
-    interface Outcome extends Consumer<@Nullable IOException> {}
+    interface Completion extends Consumer<@Nullable IOException> {}
 
     /** Takes an active message. The buffers and the endpoint are UCX's, and gone when it returns. */
     interface Listener {
@@ -64,10 +65,10 @@ final class Worker {
 
     /** Ends once, whether UCX calls back, throws, or is destroyed first. */
     private final class Operation extends UcxCallback {
-        private final Outcome outcome;
+        private final Completion completion;
 
-        Operation(Outcome outcome) {
-            this.outcome = outcome;
+        Operation(Completion completion) {
+            this.completion = completion;
         }
 
         @Override
@@ -82,18 +83,18 @@ final class Worker {
 
         void end(@Nullable IOException failure) {
             if (pending.remove(this)) {
-                progress.defer(() -> outcome.accept(failure));
+                progress.defer(() -> completion.accept(failure));
             }
         }
     }
 
-    Worker(Progress progress, Map<String, String> settings, boolean remoteMemory) throws IOException {
+    Worker(ProgressThread progress, Map<String, String> settings, boolean remoteMemory) throws IOException {
         this.progress = progress;
         this.context = context(settings, remoteMemory);
         UcpWorker made = null;
         try {
             made = context.newWorker(new UcpWorkerParams());
-            this.self = Entry.own(new SecureRandom().nextLong(), made.getAddress());
+            this.self = UcxEntry.own(new SecureRandom().nextLong(), made.getAddress());
         } catch (RuntimeException e) {
             if (made != null) {
                 made.close();
@@ -135,7 +136,7 @@ final class Worker {
                     if (!data.isDataValid()) {
                         return UcsConstants.STATUS.UCS_ERR_UNSUPPORTED;
                     }
-                    Progress.guard(() -> listener.heard(
+                    IoThread.guard(() -> listener.heard(
                             view(header, headerBytes), view(data.getDataAddress(), data.getLength()), sender));
                     return UcsConstants.STATUS.UCS_OK;
                 },
@@ -146,8 +147,8 @@ final class Worker {
         return length == 0 ? ByteBuffer.allocate(0) : UcxUtils.getByteBufferView(address, length);
     }
 
-    void post(Consumer<UcxCallback> start, Outcome outcome) {
-        Operation operation = new Operation(outcome);
+    void post(Consumer<UcxCallback> start, Completion completion) {
+        Operation operation = new Operation(completion);
         pending.add(operation);
         try {
             start.accept(operation);
@@ -157,7 +158,7 @@ final class Worker {
     }
 
     /** Sends an eager active message, and releases {@code data}, which is direct, when UCX has done with it. */
-    void send(UcpEndpoint to, int id, byte[] header, ByteBuf data, boolean namesSender, Outcome outcome) {
+    void send(UcpEndpoint to, int id, byte[] header, ByteBuf data, boolean namesSender, Completion completion) {
         ByteBuf head = direct(ByteBuffer.wrap(header));
         long flags = UcpConstants.UCP_AM_SEND_FLAG_EAGER | (namesSender ? UcpConstants.UCP_AM_SEND_FLAG_REPLY : 0);
         post(
@@ -173,7 +174,7 @@ final class Worker {
                 failure -> {
                     head.release();
                     data.release();
-                    outcome.accept(failure);
+                    completion.accept(failure);
                 });
     }
 

@@ -37,13 +37,14 @@ class FormatsTest {
 
     @Test
     void anEntryIsReadBackAndOnlyMustersBearsItsMark() {
-        Entry read = Entry.decode(Entry.own(-2, ByteBuffer.wrap(address("tcp"))).encode());
+        UcxEntry read = UcxEntry.decode(
+                UcxEntry.own(-2, ByteBuffer.wrap(address("tcp"))).encode());
         assertThat(read.incarnation()).isEqualTo(-2);
         assertThat(read.isMuster()).isTrue();
         assertThat(read.lanes().canForbidEmulation()).isTrue();
 
-        Entry rust =
-                Entry.decode(hex("9502cd5645ce0010000007c428" + HexFormat.of().formatHex(address("tcp"))));
+        UcxEntry rust = UcxEntry.decode(
+                hex("9502cd5645ce0010000007c428" + HexFormat.of().formatHex(address("tcp"))));
         assertThat(rust.isMuster()).isFalse();
         assertThat(rust.maxFrameBytes()).isEqualTo(1 << 20);
     }
@@ -58,7 +59,7 @@ class FormatsTest {
         "c0, not a ucx entry"
     })
     void aWrongEntrySaysWhatIsWrong(String entry, String fault) {
-        assertThatThrownBy(() -> Entry.decode(hex(entry)))
+        assertThatThrownBy(() -> UcxEntry.decode(hex(entry)))
                 .isInstanceOf(MalformedException.class)
                 .hasMessageContaining(fault);
     }
@@ -68,20 +69,20 @@ class FormatsTest {
         byte[] whole = address("tcp cma rc");
         for (int length = 0; length < whole.length; length++) {
             byte[] cut = Arrays.copyOf(whole, length);
-            assertThatThrownBy(() -> new Lanes(cut)).isInstanceOf(MalformedException.class);
+            assertThatThrownBy(() -> new UcpAddress(cut)).isInstanceOf(MalformedException.class);
         }
     }
 
     @Test
     void damageAnywhereInAnEntryIsRefusedAsMalformedOrReadsWhole() {
-        Entry sound = Entry.own(7, ByteBuffer.wrap(address("tcp cma rc")));
+        UcxEntry sound = UcxEntry.own(7, ByteBuffer.wrap(address("tcp cma rc")));
         Random random = new Random(1);
         int refused = 0;
         for (int round = 0; round < 5000; round++) {
             byte[] entry = sound.encode();
             entry[random.nextInt(entry.length)] = (byte) random.nextInt();
             try {
-                Entry.decode(entry).lanes().checkUsableFrom(sound.lanes());
+                UcxEntry.decode(entry).lanes().checkUsableFrom(sound.lanes());
             } catch (MalformedException e) {
                 refused++;
             }
@@ -99,14 +100,14 @@ class FormatsTest {
         "tcp rc, tcp cma, false, false"
     })
     void readsNeedADirectLaneAndNoWayToEmulateThem(String own, String peer, boolean byMuster, boolean byRust) {
-        Lanes ours = new Lanes(address(own));
-        assertThat(ours.allowsReadsWith(new Lanes(address(peer)), true)).isEqualTo(byMuster);
-        assertThat(ours.allowsReadsWith(new Lanes(address(peer)), false)).isEqualTo(byRust);
+        UcpAddress ours = new UcpAddress(address(own));
+        assertThat(ours.allowsReadsWith(new UcpAddress(address(peer)), true)).isEqualTo(byMuster);
+        assertThat(ours.allowsReadsWith(new UcpAddress(address(peer)), false)).isEqualTo(byRust);
     }
 
     @Test
     void aKeyKeepsOnlyItsAdaptersPartAndMustBeWhole() {
-        Lanes owner = new Lanes(address("tcp cma rc"));
+        UcpAddress owner = new UcpAddress(address("tcp cma rc"));
         byte[] key = hex("0c00000000000000" + "00" + "08" + "1122334455667788" + "02" + "aabb");
         assertThat(RemoteKey.sanitize(key, owner::isAdapterDomain))
                 .startsWith(hex("0400000000000000" + "00" + "08" + "1122334455667788" + "ffffffff"));

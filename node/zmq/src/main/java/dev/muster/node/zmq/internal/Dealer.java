@@ -81,7 +81,7 @@ final class Dealer implements SocketLoop.Owner, Outbox.Sink {
     private void dial() {
         ZMQ.Socket attempt = socket;
         UUID random = UUID.randomUUID();
-        attempt.setIdentity(ByteBuffer.allocate(Parts.MUSTER_IDENTITY_BYTES)
+        attempt.setIdentity(ByteBuffer.allocate(Multipart.MUSTER_IDENTITY_BYTES)
                 .put((byte) 'M')
                 .putLong(random.getMostSignificantBits())
                 .putLong(random.getLeastSignificantBits())
@@ -142,7 +142,7 @@ final class Dealer implements SocketLoop.Owner, Outbox.Sink {
 
     @Override
     public void poll() {
-        read(Parts.PER_TURN);
+        read(Multipart.PER_TURN);
         if (stage == Stage.DIALLING && stageEnds.hasPassed()) {
             lost();
         } else if (stage == Stage.DIALLING && attemptEnds.hasPassed()) {
@@ -158,8 +158,8 @@ final class Dealer implements SocketLoop.Owner, Outbox.Sink {
     private void read(int limit) {
         socket.getEvents();
         for (int left = limit; left > 0; left--) {
-            List<byte[]> parts = Parts.receive(socket);
-            Frame frame = Parts.frame(parts);
+            List<byte[]> parts = Multipart.receive(socket);
+            Frame frame = Multipart.frame(parts);
             if (parts.isEmpty()) {
                 return;
             } else if (frame != null) {
@@ -170,7 +170,7 @@ final class Dealer implements SocketLoop.Owner, Outbox.Sink {
                 confirm(ByteBuffer.wrap(parts.getFirst()).getLong());
             }
         }
-        loop.stir(this);
+        loop.pollSoon(this);
     }
 
     private void confirm(long frames) {
@@ -190,9 +190,9 @@ final class Dealer implements SocketLoop.Owner, Outbox.Sink {
     }
 
     private void flush() {
-        while (!unsent.isEmpty() && Parts.send(socket, unsent.element().frame())) {
+        while (!unsent.isEmpty() && Multipart.send(socket, unsent.element().frame())) {
             unconfirmed.add(unsent.remove());
-            loop.stir(this);
+            loop.pollSoon(this);
         }
         if (stage == Stage.WITHOUT_RECEIPTS) {
             confirm(Long.MAX_VALUE);

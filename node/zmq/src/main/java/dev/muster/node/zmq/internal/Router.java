@@ -45,14 +45,14 @@ final class Router implements SocketLoop.Owner {
         }
 
         boolean takesReceipts() {
-            return identity.length == Parts.MUSTER_IDENTITY_BYTES;
+            return identity.length == Multipart.MUSTER_IDENTITY_BYTES;
         }
 
         @Override
         public void refuse(Frame echo) {
             loop.offer(() -> {
                 if (address(this)) {
-                    Parts.send(socket, echo);
+                    Multipart.send(socket, echo);
                 }
             });
         }
@@ -67,7 +67,7 @@ final class Router implements SocketLoop.Owner {
             if (pauses.decrementAndGet() == 0) {
                 loop.offer(() -> {
                     owedReceipts.add(this);
-                    loop.stir(Router.this);
+                    loop.pollSoon(Router.this);
                 });
             }
         }
@@ -92,8 +92,8 @@ final class Router implements SocketLoop.Owner {
     /** Returns the port. */
     int bind(InetSocketAddress address) throws IOException {
         socket.setSndHWM(MAX_UNREAD_REFUSALS);
-        socket.setHelloMsg(Parts.GREETING);
-        socket.base().setSocketOpt(zmq.ZMQ.ZMQ_DISCONNECT_MSG, Parts.DISCONNECTED);
+        socket.setHelloMsg(Multipart.GREETING);
+        socket.base().setSocketOpt(zmq.ZMQ.ZMQ_DISCONNECT_MSG, Multipart.DISCONNECTED);
         socket.setIPv6(address.getAddress() instanceof Inet6Address);
         String host = address.getAddress().getHostAddress();
         socket.bind("tcp://" + Hosts.address(host, address.getPort()).replaceFirst(":0$", ":*"));
@@ -104,40 +104,40 @@ final class Router implements SocketLoop.Owner {
 
     /** Begins a message to a peer. */
     private boolean address(Peer peer) {
-        loop.stir(this);
+        loop.pollSoon(this);
         return !closed && peer.open && socket.send(peer.identity, ZMQ.SNDMORE | ZMQ.DONTWAIT);
     }
 
     @Override
     public void poll() {
         socket.getEvents();
-        int left = Parts.PER_TURN;
+        int left = Multipart.PER_TURN;
         for (; left > 0 && stops.get() <= 0; left--) {
-            List<byte[]> parts = Parts.receive(socket);
+            List<byte[]> parts = Multipart.receive(socket);
             if (parts.isEmpty()) {
                 break;
             }
             received(parts.getFirst(), parts.subList(1, parts.size()));
         }
         if (left == 0) {
-            loop.stir(this);
+            loop.pollSoon(this);
         }
         for (Peer peer : owedReceipts) {
             if (peer.takesReceipts() && peer.pauses.get() <= 0 && address(peer)) {
-                socket.send(Parts.receipt(peer.frames), ZMQ.DONTWAIT);
+                socket.send(Multipart.receipt(peer.frames), ZMQ.DONTWAIT);
             }
         }
         owedReceipts.clear();
     }
 
     private void received(byte[] identity, List<byte[]> parts) {
-        Frame frame = Parts.frame(parts);
+        Frame frame = Multipart.frame(parts);
         if (frame != null) {
             Peer peer = peers.computeIfAbsent(ByteBuffer.wrap(identity), key -> new Peer(identity));
             peer.frames++;
             owedReceipts.add(peer);
             receiver.received(frame, peer);
-        } else if (parts.size() == 1 && Arrays.equals(parts.getFirst(), Parts.DISCONNECTED)) {
+        } else if (parts.size() == 1 && Arrays.equals(parts.getFirst(), Multipart.DISCONNECTED)) {
             Optional.ofNullable(peers.remove(ByteBuffer.wrap(identity))).ifPresent(peer -> peer.open = false);
         } else {
             LOG.debug("Dropped a message of {} parts that is no frame", parts.size());

@@ -19,14 +19,14 @@ public final class UcxTargets {
     private static final String COMPACT =
             "6102" + "0102030405060708" + "0086" + "01027f000001" + "cf19" + "0000000000000000" + "82c350";
 
-    private static final Entry OWN = entry(ADDRESS);
+    private static final UcxEntry OWN = entry(ADDRESS);
 
     private UcxTargets() {}
 
     public static List<Target<?>> all() {
         return List.of(
                 Target.ofBytes("node/ucx-entry", UcxTargets::readEntry)
-                        .writtenBy(Entry::encode)
+                        .writtenBy(UcxEntry::encode)
                         .comparedBy(entry -> new Object[] {
                             entry.maxFrameBytes(), entry.incarnation(), entry.address(), entry.isMuster()
                         })
@@ -39,12 +39,12 @@ public final class UcxTargets {
                                 HexFormat.of().parseHex("0c00000000000000" + "00" + "081122334455667788" + "02aabb")));
     }
 
-    private static Entry entry(String address) {
-        return Entry.own(7, ByteBuffer.wrap(HexFormat.of().parseHex(address)));
+    private static UcxEntry entry(String address) {
+        return UcxEntry.own(7, ByteBuffer.wrap(HexFormat.of().parseHex(address)));
     }
 
-    private static Entry readEntry(byte[] bytes) {
-        Entry entry = Entry.decode(bytes);
+    private static UcxEntry readEntry(byte[] bytes) {
+        UcxEntry entry = UcxEntry.decode(bytes);
         entry.lanes().checkUsableFrom(OWN.lanes());
         OWN.lanes().allowsReadsWith(entry.lanes(), false);
         return entry;

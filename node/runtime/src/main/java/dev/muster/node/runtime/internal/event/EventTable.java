@@ -19,12 +19,13 @@ final class EventTable {
     static final int MAX_PENDING = 1_000_000;
     static final int REMEMBERED_POISONS = 16_384;
     private static final long LAST_GENERATION = 0xFFFF_FFFFL;
-    private static final Outcome UNKNOWN = Outcome.poisoned("its owner has no such event");
-    private static final Outcome FORGOTTEN = Outcome.poisoned("it ended so long ago that its owner has forgotten how");
+    private static final EventResult UNKNOWN = EventResult.poisoned("its owner has no such event");
+    private static final EventResult FORGOTTEN =
+            EventResult.poisoned("it ended so long ago that its owner has forgotten how");
 
     private final List<Entry> entries = new ArrayList<>();
     private final Deque<Entry> free = new ArrayDeque<>();
-    private final SequencedMap<Long, Outcome> poisons = new LinkedHashMap<>();
+    private final SequencedMap<Long, EventResult> poisons = new LinkedHashMap<>();
 
     private static final class Entry {
         private final long index;
@@ -59,23 +60,23 @@ final class EventTable {
     }
 
     /** Cancel the future to give up the wait. */
-    synchronized CompletableFuture<Outcome> await(long number) {
+    synchronized CompletableFuture<EventResult> await(long number) {
         Waiters waiters = pending(number);
         if (waiters == null) {
             return CompletableFuture.completedFuture(outcome(number));
         }
-        CompletableFuture<Outcome> wait = waiters.add();
+        CompletableFuture<EventResult> wait = waiters.add();
         var unused = wait.whenComplete((outcome, cancelled) -> forget(waiters, wait));
         return wait;
     }
 
-    private synchronized void forget(Waiters waiters, CompletableFuture<Outcome> wait) {
+    private synchronized void forget(Waiters waiters, CompletableFuture<EventResult> wait) {
         waiters.remove(wait);
     }
 
     /** Completes the event if it is pending. Returns how it has ended, now or before. */
-    Outcome complete(long number, Outcome outcome) {
-        List<CompletableFuture<Outcome>> waits;
+    EventResult complete(long number, EventResult outcome) {
+        List<CompletableFuture<EventResult>> waits;
         synchronized (this) {
             Waiters waiters = pending(number);
             if (waiters == null) {
@@ -95,7 +96,7 @@ final class EventTable {
         return outcome;
     }
 
-    private void remember(long number, Outcome poison) {
+    private void remember(long number, EventResult poison) {
         poisons.put(number, poison);
         if (poisons.size() > REMEMBERED_POISONS) {
             long oldest = poisons.pollFirstEntry().getKey();
@@ -113,12 +114,12 @@ final class EventTable {
         return entry != null && entry.generation == (number & LAST_GENERATION) ? entry.waiters : null;
     }
 
-    private Outcome outcome(long number) {
+    private EventResult outcome(long number) {
         Entry entry = entry(number);
         long generation = number & LAST_GENERATION;
         if (entry == null || generation == 0 || generation > entry.generation) {
             return UNKNOWN;
         }
-        return poisons.getOrDefault(number, generation <= entry.forgotten ? FORGOTTEN : Outcome.TRIGGERED);
+        return poisons.getOrDefault(number, generation <= entry.forgotten ? FORGOTTEN : EventResult.TRIGGERED);
     }
 }

@@ -10,8 +10,10 @@ import dev.muster.node.Event;
 import dev.muster.node.EventException;
 import dev.muster.node.EventHandle;
 import dev.muster.node.Events;
+import dev.muster.node.runtime.internal.Futures;
 import dev.muster.node.runtime.internal.IoThread;
-import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.control.PeerLossDetector;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -22,12 +24,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Treats this node's events and others' alike. */
 public final class NodeEvents implements Events {
-    private final Wire wire;
+    private final SystemMessenger messenger;
     private final EventTable table = new EventTable();
     private final RemoteWaits remote;
 
     private final class Own implements Event {
-        private final EventHandle handle = new EventHandle(wire.self(), table.create());
+        private final EventHandle handle = new EventHandle(messenger.self(), table.create());
 
         @Override
         public EventHandle handle() {
@@ -36,12 +38,13 @@ public final class NodeEvents implements Events {
 
         @Override
         public boolean trigger() {
-            return table.complete(handle.number(), Outcome.TRIGGERED).isTriggered();
+            return table.complete(handle.number(), EventResult.TRIGGERED).isTriggered();
         }
 
         @Override
         public boolean poison(String reason) {
-            return !table.complete(handle.number(), Outcome.poisoned(reason)).isTriggered();
+            return !table.complete(handle.number(), EventResult.poisoned(reason))
+                    .isTriggered();
         }
 
         @Override
@@ -50,13 +53,11 @@ public final class NodeEvents implements Events {
         }
     }
 
-    public NodeEvents(Wire wire) {
-        this.wire = wire;
-        this.remote = new RemoteWaits(wire);
-    }
+    public NodeEvents(SystemMessenger messenger, PeerLossDetector lossDetector) {
+        this.messenger = messenger;
+        this.remote = new RemoteWaits(messenger, lossDetector);
 
-    public void install() {
-        new Subscribers(wire, table).install();
+        new Subscribers(messenger, table).install();
         remote.install();
     }
 
@@ -71,17 +72,17 @@ public final class NodeEvents implements Events {
     }
 
     private boolean isOwn(EventHandle event) {
-        return event.owner().equals(wire.self());
+        return event.owner().equals(messenger.self());
     }
 
-    private CompletableFuture<Outcome> outcome(EventHandle event) {
+    private CompletableFuture<EventResult> outcome(EventHandle event) {
         return isOwn(event) ? table.await(event.number()) : remote.await(event, null);
     }
 
     @Override
     public boolean await(EventHandle event, Duration timeout) throws InterruptedException {
-        Deadline deadline = wire.after(Rules.checkNotNegative("the timeout", timeout));
-        Outcome outcome = await(outcome(event), deadline);
+        Deadline deadline = messenger.deadlineAfter(Rules.checkNotNegative("the timeout", timeout));
+        EventResult outcome = await(outcome(event), deadline);
         if (outcome != null && outcome.poison() != null) {
             throw new EventException(EventException.Reason.POISONED, outcome.poison(), null);
         }
@@ -89,7 +90,7 @@ public final class NodeEvents implements Events {
     }
 
     /** Null if the deadline comes first. */
-    private static @Nullable Outcome await(CompletableFuture<Outcome> wait, Deadline deadline)
+    private static @Nullable EventResult await(CompletableFuture<EventResult> wait, Deadline deadline)
             throws InterruptedException {
         try {
             Monitor monitor = new Monitor();
@@ -109,7 +110,7 @@ public final class NodeEvents implements Events {
 
     @Override
     public CompletableFuture<Void> whenTriggered(EventHandle event) {
-        CompletableFuture<Outcome> wait = outcome(event);
+        CompletableFuture<EventResult> wait = outcome(event);
         CompletableFuture<Void> triggered = new CompletableFuture<>();
         var unused = wait.whenComplete((outcome, failure) -> {
             if (failure != null) {
@@ -127,22 +128,22 @@ public final class NodeEvents implements Events {
 
     @Override
     public boolean trigger(EventHandle event) {
-        return complete(event, Outcome.TRIGGERED).isTriggered();
+        return complete(event, EventResult.TRIGGERED).isTriggered();
     }
 
     @Override
     public boolean poison(EventHandle event, String reason) {
-        return !complete(event, Outcome.poisoned(reason)).isTriggered();
+        return !complete(event, EventResult.poisoned(reason)).isTriggered();
     }
 
-    private Outcome complete(EventHandle event, Outcome wanted) {
+    private EventResult complete(EventHandle event, EventResult wanted) {
         if (isOwn(event)) {
             return table.complete(event.number(), wanted);
         }
         IoThread.checkMayBlock();
-        Outcome outcome;
+        EventResult outcome;
         try {
-            outcome = await(remote.await(event, wanted), wire.after(Wire.TIMEOUT));
+            outcome = await(remote.await(event, wanted), messenger.deadlineAfter(SystemMessenger.TIMEOUT));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new EventException(
@@ -151,7 +152,8 @@ public final class NodeEvents implements Events {
         if (outcome == null) {
             throw new EventException(
                     EventException.Reason.OWNER_LOST,
-                    "the owner of the event " + event + " did not answer within " + Text.duration(Wire.TIMEOUT),
+                    "the owner of the event " + event + " did not answer within "
+                            + Text.duration(SystemMessenger.TIMEOUT),
                     null);
         }
         return outcome;
@@ -161,14 +163,14 @@ public final class NodeEvents implements Events {
     public EventHandle merge(Collection<EventHandle> events) {
         List<EventHandle> inputs = List.copyOf(events);
         Event merged = create();
-        CompletableFuture<Outcome> ended = table.await(merged.handle().number());
+        CompletableFuture<EventResult> ended = table.await(merged.handle().number());
         AtomicInteger left = new AtomicInteger(inputs.size());
         for (EventHandle input : inputs) {
-            CompletableFuture<Outcome> wait = outcome(input);
+            CompletableFuture<EventResult> wait = outcome(input);
             // On a thread of its own, or a long chain of merges would overflow the stack.
             var unused = wait.whenCompleteAsync(
                     (outcome, failure) -> {
-                        String poison = failure != null ? Wire.explain(failure) : outcome.poison();
+                        String poison = failure != null ? Futures.explain(failure) : outcome.poison();
                         if (poison != null) {
                             merged.poison(poison);
                         } else if (left.decrementAndGet() == 0) {

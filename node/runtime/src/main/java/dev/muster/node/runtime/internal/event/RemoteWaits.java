@@ -4,8 +4,9 @@ import dev.muster.discovery.internal.json.Json;
 import dev.muster.node.EventException;
 import dev.muster.node.EventHandle;
 import dev.muster.node.internal.Handles;
-import dev.muster.node.runtime.internal.Vigil;
-import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.Futures;
+import dev.muster.node.runtime.internal.control.PeerLossDetector;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,11 +15,12 @@ import org.jspecify.annotations.Nullable;
 
 /** This node's waits for other nodes' events, with one subscription for each event. Futures complete outside the lock. */
 final class RemoteWaits {
-    private final Wire wire;
+    private final SystemMessenger messenger;
+    private final PeerLossDetector lossDetector;
     private final Map<EventHandle, Subscription> subscriptions = new HashMap<>();
     private boolean closed;
 
-    private final class Subscription implements Vigil.Watcher {
+    private final class Subscription implements PeerLossDetector.Watcher {
         private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
         private final Waiters waiters = new Waiters();
         private final EventHandle event;
@@ -33,11 +35,12 @@ final class RemoteWaits {
         }
 
         void send(String handler, Object message) {
-            var unused = wire.introduce(event.owner())
-                    .thenCompose(known -> wire.tell(event.owner(), handler, message))
+            var unused = messenger
+                    .greet(event.owner())
+                    .thenCompose(known -> messenger.send(event.owner(), handler, message))
                     .whenComplete((written, failure) -> {
                         if (failure != null) {
-                            lost(Wire.explain(failure));
+                            lost(Futures.explain(failure));
                         }
                     });
         }
@@ -52,13 +55,14 @@ final class RemoteWaits {
         }
     }
 
-    RemoteWaits(Wire wire) {
-        this.wire = wire;
+    RemoteWaits(SystemMessenger messenger, PeerLossDetector lossDetector) {
+        this.messenger = messenger;
+        this.lossDetector = lossDetector;
     }
 
     void install() {
-        wire.obey(Subscribers.COMPLETED, Wire.EXEMPT, json -> {
-            Outcome outcome = Outcome.read(json);
+        messenger.serveCommand(Subscribers.COMPLETED, SystemMessenger.EXEMPT, json -> {
+            EventResult outcome = EventResult.read(json);
             Subscription subscription = find(Handles.readBits(json.get("handle"), EventHandle::new));
             if (subscription != null) {
                 end(subscription).forEach(wait -> wait.complete(outcome));
@@ -71,9 +75,9 @@ final class RemoteWaits {
      *
      * @param request how to ask the owner to complete the event, if at all; the owner then says how it has ended
      */
-    CompletableFuture<Outcome> await(EventHandle event, @Nullable Outcome request) {
+    CompletableFuture<EventResult> await(EventHandle event, @Nullable EventResult request) {
         Subscription subscription;
-        CompletableFuture<Outcome> wait;
+        CompletableFuture<EventResult> wait;
         boolean isNew;
         synchronized (this) {
             if (closed) {
@@ -89,7 +93,7 @@ final class RemoteWaits {
         }
         var unused = wait.whenComplete((outcome, failure) -> forget(subscription, wait));
         if (isNew) {
-            wire.vigil().watch(event.owner(), subscription.ended, subscription);
+            lossDetector.watch(event.owner(), subscription.ended, subscription);
         }
         if (request != null) {
             Map<String, @Nullable Object> message = message(event, "requester");
@@ -106,23 +110,23 @@ final class RemoteWaits {
                 "handle",
                 Handles.bits(event.owner(), event.number()),
                 role + "_worker",
-                Handles.unsigned(wire.self().bits()),
+                Handles.unsigned(messenger.self().bits()),
                 role + "_instance",
-                wire.instance());
+                messenger.instance());
     }
 
     private synchronized @Nullable Subscription find(EventHandle event) {
         return subscriptions.get(event);
     }
 
-    private synchronized void forget(Subscription subscription, CompletableFuture<Outcome> wait) {
+    private synchronized void forget(Subscription subscription, CompletableFuture<EventResult> wait) {
         if (subscription.waiters.remove(wait)) {
             end(subscription);
         }
     }
 
-    /** Only the vigil hears of {@code ended}, so that may complete under the lock. */
-    private synchronized List<CompletableFuture<Outcome>> end(Subscription subscription) {
+    /** Only the loss detector hears of {@code ended}, so that may complete under the lock. */
+    private synchronized List<CompletableFuture<EventResult>> end(Subscription subscription) {
         subscriptions.remove(subscription.event, subscription);
         subscription.ended.complete(true);
         return subscription.waiters.take();

@@ -7,8 +7,8 @@ import dev.muster.node.Dispatch;
 import dev.muster.node.EventHandle;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.Handles;
-import dev.muster.node.runtime.internal.Heap;
-import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
+import dev.muster.node.runtime.internal.limits.Heap;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,41 +21,42 @@ final class Subscribers {
 
     private static final int MAX_SUBSCRIPTIONS = Heap.fit(EventTable.MAX_PENDING, 4096);
 
-    /** An answer is counted work until it is written, which may take a lookup. */
+    /** These handlers block until their answer is written, so that the answers count against {@code maxInFlight}. */
     private static final Dispatch COUNTED = Dispatch.virtualThread().duringDrain();
 
-    private final Wire wire;
+    private final SystemMessenger messenger;
     private final EventTable table;
     private final Set<Subscription> subscriptions = ConcurrentHashMap.newKeySet();
 
     private record Subscription(EventHandle event, WorkerId subscriber) {}
 
-    Subscribers(Wire wire, EventTable table) {
-        this.wire = wire;
+    Subscribers(SystemMessenger messenger, EventTable table) {
+        this.messenger = messenger;
         this.table = table;
     }
 
     void install() {
-        wire.obey(SUBSCRIBE, COUNTED, json -> subscribe(own(json), worker(json.get("subscriber_worker"))));
-        wire.obey(REQUEST, COUNTED, json -> {
+        messenger.serveCommand(SUBSCRIBE, COUNTED, json -> subscribe(own(json), worker(json.get("subscriber_worker"))));
+        messenger.serveCommand(REQUEST, COUNTED, json -> {
             EventHandle event = own(json);
-            Outcome wanted = Outcome.read(json);
+            EventResult wanted = EventResult.read(json);
             boolean wasPending = !table.isComplete(event.number());
-            Outcome outcome = table.complete(event.number(), wanted);
+            EventResult outcome = table.complete(event.number(), wanted);
             subscribe(event, worker(json.get("requester_worker")));
             boolean granted = outcome.isTriggered() || (wasPending && outcome.equals(wanted));
             // In a response id the worker is the low half.
             json.get("response_id")
                     .optional(id -> Handles.readBits(
                             id,
-                            (high, low) -> wire.acknowledge(low, high.bits(), granted ? null : "event was poisoned")))
+                            (high, low) ->
+                                    messenger.acknowledge(low, high.bits(), granted ? null : "event was poisoned")))
                     .ifPresent(Subscribers::awaitWritten);
         });
     }
 
     private EventHandle own(JsonValue message) {
         EventHandle event = Handles.readBits(message.get("handle"), EventHandle::new);
-        if (!event.owner().equals(wire.self())) {
+        if (!event.owner().equals(messenger.self())) {
             throw new MalformedException("the event " + event + " is another node's");
         }
         return event;
@@ -67,24 +68,24 @@ final class Subscribers {
 
     private void subscribe(EventHandle event, WorkerId subscriber) {
         Subscription subscription = new Subscription(event, subscriber);
-        CompletableFuture<Outcome> wait = table.await(event.number());
+        CompletableFuture<EventResult> wait = table.await(event.number());
         if (wait.isDone()) {
-            awaitWritten(wire.tell(subscriber, COMPLETED, news(event, wait.join())));
+            awaitWritten(messenger.send(subscriber, COMPLETED, completion(event, wait.join())));
         } else if (subscriptions.size() >= MAX_SUBSCRIPTIONS) {
             wait.cancel(false);
-            Outcome refusal = Outcome.poisoned("its owner has too many subscribers to take another");
-            awaitWritten(wire.tell(subscriber, COMPLETED, news(event, refusal)));
+            EventResult refusal = EventResult.poisoned("its owner has too many subscribers to take another");
+            awaitWritten(messenger.send(subscriber, COMPLETED, completion(event, refusal)));
         } else if (subscriptions.add(subscription)) {
             var unused = wait.thenAccept(outcome -> {
                 subscriptions.remove(subscription);
-                wire.mention(subscriber, COMPLETED, news(event, outcome));
+                messenger.sendBestEffort(subscriber, COMPLETED, completion(event, outcome));
             });
         } else {
             wait.cancel(false);
         }
     }
 
-    private static Object news(EventHandle event, Outcome outcome) {
+    private static Object completion(EventHandle event, EventResult outcome) {
         return Json.object("handle", Handles.bits(event.owner(), event.number()), "poisoned", outcome.poison());
     }
 

@@ -3,8 +3,8 @@ package dev.muster.node.runtime.internal.mux;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
-/** Writes one {@link Batch} after another, in a buffer that it keeps. Not thread-safe. */
-final class BatchWriter implements Records {
+/** Writes one {@link BatchReader} after another, in a buffer that it keeps. Not thread-safe. */
+final class BatchWriter implements RecordSink {
     /** A larger record goes alone. */
     static final int FULL_BYTES = 60 * 1024;
 
@@ -13,7 +13,7 @@ final class BatchWriter implements Records {
     private final int version;
     private final int lane;
     private final long epoch;
-    private ByteBuffer out = ByteBuffer.allocate(FIRST_BYTES).position(Batch.HEADER_BYTES);
+    private ByteBuffer out = ByteBuffer.allocate(FIRST_BYTES).position(BatchReader.HEADER_BYTES);
     private int count;
     private int batches;
 
@@ -42,13 +42,13 @@ final class BatchWriter implements Records {
         if (out.capacity() > 2 * FULL_BYTES) {
             out = ByteBuffer.allocate(FIRST_BYTES);
         }
-        out.position(Batch.HEADER_BYTES);
+        out.position(BatchReader.HEADER_BYTES);
         count = 0;
         return batch;
     }
 
     private ByteBuffer begin(byte type, int slot, int sequence, int length) {
-        int needed = out.position() + Batch.RECORD_HEADER_BYTES + length;
+        int needed = out.position() + BatchReader.RECORD_HEADER_BYTES + length;
         if (needed > out.capacity()) {
             out = ByteBuffer.allocate(Math.max(needed, 2 * out.capacity())).put(out.flip());
         }
@@ -58,26 +58,26 @@ final class BatchWriter implements Records {
 
     @Override
     public void data(int slot, int sequence, byte[] frame) {
-        begin(Batch.DATA, slot, sequence, frame.length).put(frame);
+        begin(BatchReader.DATA, slot, sequence, frame.length).put(frame);
     }
 
     @Override
     public void open(int slot, int sequence, long anchor, long session) {
-        begin(Batch.OPEN, slot, sequence, 16).putLong(anchor).putLong(session);
+        begin(BatchReader.OPEN, slot, sequence, 16).putLong(anchor).putLong(session);
     }
 
     @Override
     public void close(int slot, int sequence, int reason) {
-        begin(Batch.CLOSE, slot, sequence, 1).put((byte) reason);
+        begin(BatchReader.CLOSE, slot, sequence, 1).put((byte) reason);
     }
 
     @Override
     public void credit(int slot, long added) {
-        begin(Batch.CREDIT, slot, 0, 4).putInt((int) added);
+        begin(BatchReader.CREDIT, slot, 0, 4).putInt((int) added);
     }
 
     @Override
     public void lifecycle(int slot, long session, boolean cancel) {
-        begin(Batch.LIFECYCLE, slot, 0, 9).putLong(session).put((byte) (cancel ? 1 : 0));
+        begin(BatchReader.LIFECYCLE, slot, 0, 9).putLong(session).put((byte) (cancel ? 1 : 0));
     }
 }

@@ -1,9 +1,10 @@
 package dev.muster.node.runtime.internal.mux;
 
 import dev.muster.discovery.internal.concurrent.Deadline;
-import dev.muster.node.runtime.internal.Conduit;
-import dev.muster.node.runtime.internal.Wire;
-import dev.muster.node.runtime.internal.stream.Signals;
+import dev.muster.node.runtime.internal.Futures;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
+import dev.muster.node.runtime.internal.peer.OrderedConnection;
+import dev.muster.node.runtime.internal.stream.SenderSignals;
 import dev.muster.node.spi.Frame;
 import java.io.IOException;
 import java.time.Duration;
@@ -22,10 +23,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What this node sends on a lane in one epoch: its producers' frames, and its readers' answers. It lasts as long as one
- * connection, since nothing is sent twice. A batch stays open until the transport asks for it, so a lone item leaves at
- * once and a crowd shares a write.
+ * connection, since nothing is sent twice. A batch stays open until the transport asks for it, so a single item leaves at
+ * once and many items share a write.
  *
- * <p>Its monitor guards its outlets too. Signals are raised outside it.
+ * <p>Its monitor guards its send paths too. Signals are raised outside it.
  */
 final class Egress {
     private static final int MAX_SLOTS = 65_536;
@@ -34,42 +35,42 @@ final class Egress {
     private static final int SPARE_SLOTS = 256;
 
     private static final int MAX_QUEUED_BYTES = 1 << 20;
-    private static final Duration SETTLING = Duration.ofSeconds(10);
+    private static final Duration READ_OUT_TIME = Duration.ofSeconds(10);
     private static final Duration IDLE_LIMIT = Duration.ofMinutes(1);
 
-    private final Wire wire;
+    private final SystemMessenger messenger;
     private final Lane lane;
     private final int firstGeneration;
     private final BatchWriter writer;
-    private final CompletableFuture<Conduit> conduit;
+    private final CompletableFuture<OrderedConnection> connection;
     private final Deque<byte[]> sealed = new ArrayDeque<>();
     private final Deque<CompletableFuture<Boolean>> unwritten = new ArrayDeque<>();
-    private final Map<Integer, MuxOutlet> outlets = new HashMap<>();
+    private final Map<Integer, MuxSendPath> paths = new HashMap<>();
     private final Deque<Integer> freeSlots = new ArrayDeque<>();
 
-    /** The outlets that found the queue full, in order, with the size of the frame that each has to send. */
-    private final SequencedMap<MuxOutlet, Integer> waiting = new LinkedHashMap<>();
+    /** The send paths that found the queue full, in order, with the size of the frame that each has to send. */
+    private final SequencedMap<MuxSendPath, Integer> waiting = new LinkedHashMap<>();
 
     private long sealedBytes;
     private int slotsMade;
     private boolean retired;
     private @Nullable Deadline idleLimit;
-    private volatile @Nullable Deadline settled;
+    private volatile @Nullable Deadline readOut;
 
     /** The batches that the transport has yet to be told of. */
     private final AtomicInteger unannounced = new AtomicInteger();
 
-    Egress(Wire wire, Lane lane, long epoch) {
-        this.wire = wire;
+    Egress(SystemMessenger messenger, Lane lane, long epoch) {
+        this.messenger = messenger;
         this.lane = lane;
         this.writer = new BatchWriter(lane.version(), lane.number(), epoch);
-        this.conduit = wire.conduit(lane.peer());
+        this.connection = messenger.connectionTo(lane.peer());
         // A reader's answers name no epoch, so a late one must not fit a slot of this one.
         this.firstGeneration = (int) (epoch * 37) & 0xff;
     }
 
     /** Null if this has been retired. */
-    synchronized @Nullable MuxOutlet open(long anchor, long session, SendWindow window, Signals signals)
+    synchronized @Nullable MuxSendPath open(long anchor, long session, SendWindow window, SenderSignals signals)
             throws IOException {
         if (retired) {
             return null;
@@ -81,24 +82,24 @@ final class Egress {
         }
         int slot = freeSlots.remove();
         batch(0).open(slot, 0, anchor, session);
-        MuxOutlet outlet = new MuxOutlet(this, slot, session, window, signals, lastBatch());
-        outlets.put(slot, outlet);
-        return outlet;
+        MuxSendPath path = new MuxSendPath(this, slot, session, window, signals, lastBatch());
+        paths.put(slot, path);
+        return path;
     }
 
-    synchronized @Nullable MuxOutlet find(int slot) {
-        return outlets.get(slot);
+    synchronized @Nullable MuxSendPath find(int slot) {
+        return paths.get(slot);
     }
 
     /** Under the lock. */
-    void free(MuxOutlet outlet, int slot) {
-        outlets.remove(slot);
-        waiting.remove(outlet);
+    void free(MuxSendPath path, int slot) {
+        paths.remove(slot);
+        waiting.remove(path);
         freeSlots.add((slot & ~0xff) | ((slot + 1) & 0xff));
     }
 
     /** Adds a reader's answer. Returns false if this has been retired. */
-    boolean answer(Consumer<Records> record) {
+    boolean answer(Consumer<RecordSink> record) {
         synchronized (this) {
             if (retired) {
                 return false;
@@ -118,17 +119,17 @@ final class Egress {
         return sealedBytes >= MAX_QUEUED_BYTES;
     }
 
-    /** Under the lock. Returns false if the queue is full, and then the outlet hears when it is not. */
-    boolean admit(MuxOutlet outlet, int frameBytes) {
+    /** Under the lock. Returns false if the queue is full, and then the sender is signalled when there is room. */
+    boolean admit(MuxSendPath path, int frameBytes) {
         if (sealedBytes < MAX_QUEUED_BYTES) {
             return true;
         }
-        waiting.put(outlet, frameBytes);
+        waiting.put(path, frameBytes);
         return false;
     }
 
     /** Under the lock, and to be followed by {@link #announce}. The batch to write a frame of this size to. */
-    Records batch(int frameBytes) {
+    RecordSink batch(int frameBytes) {
         if (!writer.isEmpty() && writer.size() + frameBytes > BatchWriter.FULL_BYTES) {
             sealed.add(writer.seal());
             sealedBytes += sealed.getLast().length;
@@ -153,20 +154,22 @@ final class Egress {
     /** Outside the lock. Each frame that is queued takes the oldest batch, so the order of the threads here does not matter. */
     void announce() {
         for (int left = unannounced.get() == 0 ? 0 : unannounced.getAndSet(0); left > 0; left--) {
-            var unused = conduit.thenCompose(line -> line.send(this::takeBatch)).whenComplete((written, failure) -> {
-                if (failure == null) {
-                    wrote();
-                } else {
-                    // This thread may be a sender's, with its lock held.
-                    Thread.ofVirtual().name("muster-lane-lost").start(() -> fail(Wire.explain(failure)));
-                }
-            });
+            var unused = connection
+                    .thenCompose(open -> open.send(this::takeBatch))
+                    .whenComplete((written, failure) -> {
+                        if (failure == null) {
+                            wrote();
+                        } else {
+                            // This thread may be a sender's, with its lock held.
+                            Thread.ofVirtual().name("muster-lane-lost").start(() -> fail(Futures.explain(failure)));
+                        }
+                    });
         }
     }
 
     private Frame takeBatch() {
         byte[] batch;
-        List<MuxOutlet> woken = List.of();
+        List<MuxSendPath> woken = List.of();
         synchronized (this) {
             if (sealed.isEmpty()) {
                 batch = writer.seal();
@@ -178,15 +181,15 @@ final class Egress {
                 woken = takeWaiting(MAX_QUEUED_BYTES - sealedBytes);
             }
         }
-        woken.forEach(outlet -> outlet.signals.hasRoom());
-        return wire.message(Lane.handler(lane.number()), batch);
+        woken.forEach(path -> path.signals.hasRoom());
+        return messenger.message(Lane.handler(lane.number()), batch);
     }
 
-    /** Under the lock. Only as many as there is room for, since waking a crowd for each batch costs its square. */
-    private List<MuxOutlet> takeWaiting(long roomBytes) {
-        List<MuxOutlet> taken = new ArrayList<>();
+    /** Under the lock. Takes only as many as there is room for, since waking all of them for each batch takes quadratic time. */
+    private List<MuxSendPath> takeWaiting(long roomBytes) {
+        List<MuxSendPath> taken = new ArrayList<>();
         for (long left = roomBytes; left > 0 && !waiting.isEmpty(); ) {
-            Map.Entry<MuxOutlet, Integer> first = waiting.pollFirstEntry();
+            Map.Entry<MuxSendPath, Integer> first = waiting.pollFirstEntry();
             taken.add(first.getKey());
             left -= first.getValue();
         }
@@ -195,11 +198,11 @@ final class Egress {
 
     /** Those that were woken may have given up, and then no batch follows to wake the rest. */
     private void wakeIfIdle() {
-        List<MuxOutlet> woken;
+        List<MuxSendPath> woken;
         synchronized (this) {
             woken = takeWaiting(unwritten.isEmpty() ? Long.MAX_VALUE : 0);
         }
-        woken.forEach(outlet -> outlet.signals.hasRoom());
+        woken.forEach(path -> path.signals.hasRoom());
     }
 
     private void wrote() {
@@ -213,41 +216,41 @@ final class Egress {
     }
 
     boolean hasFailed() {
-        return settled != null;
+        return readOut != null;
     }
 
-    /** Long enough for a producer that finished and left to have been read to its end. */
+    /** Whether it failed so long ago that all the frames of a producer which finished and left have been read. */
     boolean hasLongFailed() {
-        Deadline known = settled;
+        Deadline known = readOut;
         return known != null && known.hasPassed();
     }
 
     private void fail(String why) {
-        if (settled == null) {
-            settled = wire.after(SETTLING);
+        if (readOut == null) {
+            readOut = messenger.deadlineAfter(READ_OUT_TIME);
         }
-        List<MuxOutlet> cut;
+        List<MuxSendPath> cut;
         List<CompletableFuture<Boolean>> lost;
         synchronized (this) {
             retired = true;
-            cut = List.copyOf(outlets.values());
+            cut = List.copyOf(paths.values());
             lost = List.copyOf(unwritten);
-            outlets.clear();
+            paths.clear();
             unwritten.clear();
         }
-        cut.forEach(outlet -> outlet.signals.lost(why));
+        cut.forEach(path -> path.signals.lost(why));
         lost.forEach(batch -> batch.completeExceptionally(new IOException(why)));
     }
 
     /** Whether a new stream or an answer must start another epoch. */
     synchronized boolean isOver() {
         return retired
-                || (conduit.isDone()
-                        && (conduit.isCompletedExceptionally()
-                                || !conduit.join().isOpen()));
+                || (connection.isDone()
+                        && (connection.isCompletedExceptionally()
+                                || !connection.join().isOpen()));
     }
 
-    /** For the sweeping thread. Returns whether this is done with. */
+    /** For the sweeping thread. Returns whether this can be removed. */
     boolean sweep() {
         if (isOver()) {
             retire();
@@ -255,18 +258,18 @@ final class Egress {
         }
         wakeIfIdle();
         synchronized (this) {
-            if (!outlets.isEmpty() || !unwritten.isEmpty()) {
+            if (!paths.isEmpty() || !unwritten.isEmpty()) {
                 return false;
             }
             if (idleLimit == null) {
-                idleLimit = wire.after(IDLE_LIMIT);
+                idleLimit = messenger.deadlineAfter(IDLE_LIMIT);
             }
             retired = idleLimit.hasPassed();
             return retired;
         }
     }
 
-    /** For one that {@link #isOver}. */
+    /** Fails the streams of an epoch that {@linkplain #isOver is over}. */
     synchronized void retire() {
         if (retired) {
             return;

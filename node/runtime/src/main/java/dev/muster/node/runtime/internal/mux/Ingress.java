@@ -3,6 +3,7 @@ package dev.muster.node.runtime.internal.mux;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.node.runtime.internal.stream.Multiplexer;
 import dev.muster.node.runtime.internal.stream.StreamFrames;
 import dev.muster.node.spi.Transport;
 import java.util.ArrayList;
@@ -14,7 +15,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** What one peer sends on a lane: its producers' frames, and its readers' answers. Batches are applied one at a time. */
-final class Ingress implements Records {
+final class Ingress implements RecordSink {
     private static final int MAX_INDEX = 65_535;
 
     private final Mux mux;
@@ -22,12 +23,12 @@ final class Ingress implements Records {
     private final Monitor monitor = new Monitor();
 
     /** By the whole slot, so that a stream whose end is held up is no obstacle to the next at its index. */
-    private final Map<Integer, MuxInlet> inlets = new ConcurrentHashMap<>();
+    private final Map<Integer, MuxReceivePath> paths = new ConcurrentHashMap<>();
 
-    private final List<MuxInlet> touched = new ArrayList<>();
+    private final List<MuxReceivePath> touched = new ArrayList<>();
     private final Set<Integer> refused = new HashSet<>();
     private Transport.@Nullable Source source;
-    private @Nullable MuxInlet last;
+    private @Nullable MuxReceivePath last;
     private long epoch;
     private boolean retired;
 
@@ -37,25 +38,25 @@ final class Ingress implements Records {
     }
 
     /** Returns false if this has been retired. */
-    boolean apply(Batch batch, Transport.Source from) {
+    boolean apply(BatchReader batch, Transport.Source from) {
         try (var held = monitor.enter()) {
             return applyLocked(batch, from);
         }
     }
 
-    private boolean applyLocked(Batch batch, Transport.Source from) {
+    private boolean applyLocked(BatchReader batch, Transport.Source from) {
         if (retired || Long.compareUnsigned(batch.epoch, epoch) < 0) {
             return !retired;
         }
         if (batch.epoch != epoch) {
             epoch = batch.epoch;
-            inlets.values().forEach(inlet -> inlet.vacate("its connection was replaced"));
+            paths.values().forEach(path -> path.vacate("its connection was replaced"));
         }
         source = from;
         try {
             batch.read(this);
         } finally {
-            touched.forEach(MuxInlet::flush);
+            touched.forEach(MuxReceivePath::flush);
             touched.clear();
             refused.clear();
             last = null;
@@ -69,25 +70,25 @@ final class Ingress implements Records {
             mux.refuse(lane, answer -> answer.close(slot, 0, BROKE_RULES));
             return;
         }
-        MuxInlet inlet = mux.find(anchor, session)
-                .filter(attachment -> Mux.version(attachment.terms().path()) == lane.version())
+        MuxReceivePath path = mux.find(anchor, session)
+                .filter(attachment -> Multiplexer.version(attachment.terms().path()) == lane.version())
                 .map(attachment ->
-                        new MuxInlet(mux, this, lane, slot, sequence + 1, attachment, requireNonNull(source)))
+                        new MuxReceivePath(mux, this, lane, slot, sequence + 1, attachment, requireNonNull(source)))
                 .orElse(null);
-        MuxInlet incumbent = inlets.get(slot);
+        MuxReceivePath incumbent = paths.get(slot);
         if (incumbent != null) {
             // The same batch may have ended its stream.
             incumbent.flush();
             incumbent.vacate("it opened another stream in its place");
         }
         last = null;
-        if (inlet != null) {
-            inlets.put(slot, inlet);
+        if (path != null) {
+            paths.put(slot, path);
         }
-        if (inlet == null || !inlet.attachment.open(inlet)) {
-            inlets.remove(slot);
+        if (path == null || !path.attachment.open(path)) {
+            paths.remove(slot);
             refused.add(slot);
-            mux.refuse(lane, answer -> MuxInlet.cancel(answer, lane, slot, session, UNKNOWN_SLOT));
+            mux.refuse(lane, answer -> MuxReceivePath.cancel(answer, lane, slot, session, UNKNOWN_SLOT));
         }
     }
 
@@ -99,15 +100,15 @@ final class Ingress implements Records {
     }
 
     private boolean receive(int slot, int sequence, byte[] frame) {
-        MuxInlet inlet = last != null && last.slot == slot ? last : inlets.get(slot);
-        if (inlet != null) {
-            last = inlet;
-            if (inlet.touch()) {
-                touched.add(inlet);
+        MuxReceivePath path = last != null && last.slot == slot ? last : paths.get(slot);
+        if (path != null) {
+            last = path;
+            if (path.touch()) {
+                touched.add(path);
             }
-            inlet.receive(sequence, frame);
+            path.receive(sequence, frame);
         }
-        return inlet != null;
+        return path != null;
     }
 
     /** A producer's close takes its turn as a frame. It says nothing after a terminal, and without one it is a drop. */
@@ -116,32 +117,31 @@ final class Ingress implements Records {
         if (reason == FINISHED || reason == GONE) {
             receive(slot, sequence, StreamFrames.DROPPED);
         } else if (reason == UNKNOWN_SLOT) {
-            mux.outlet(lane, slot).ifPresent(outlet -> outlet.signals.cancel());
+            mux.path(lane, slot).ifPresent(path -> path.signals.cancel());
         } else {
-            mux.outlet(lane, slot)
-                    .ifPresent(outlet -> outlet.signals.lost("it found the stream to break the protocol"));
+            mux.path(lane, slot).ifPresent(path -> path.signals.lost("it found the stream to break the protocol"));
         }
     }
 
     @Override
     public void credit(int slot, long added) {
-        mux.outlet(lane, slot).ifPresent(outlet -> outlet.credit(added));
+        mux.path(lane, slot).ifPresent(path -> path.credit(added));
     }
 
     @Override
     public void lifecycle(int slot, long session, boolean cancel) {
-        mux.outlet(lane, slot).ifPresent(outlet -> outlet.lifecycle(session, cancel));
+        mux.path(lane, slot).ifPresent(path -> path.lifecycle(session, cancel));
     }
 
     /** From any thread. */
-    void forget(MuxInlet inlet) {
-        inlets.remove(inlet.slot, inlet);
+    void forget(MuxReceivePath path) {
+        paths.remove(path.slot, path);
     }
 
     /** For the sweeping thread. The epoch is kept while the peer is connected. */
     boolean retireIfDone() {
         try (var held = monitor.enter()) {
-            retired = inlets.isEmpty() && (source == null || !source.isOpen() || !mux.knows(lane));
+            retired = paths.isEmpty() && (source == null || !source.isOpen() || !mux.knows(lane));
             return retired;
         }
     }

@@ -3,13 +3,15 @@ package dev.muster.node.runtime.internal.mux;
 import dev.muster.discovery.MalformedException;
 import dev.muster.node.StreamHandle;
 import dev.muster.node.internal.StreamTerms;
-import dev.muster.node.runtime.internal.Incoming;
-import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.Futures;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
+import dev.muster.node.runtime.internal.dispatch.RawRequest;
+import dev.muster.node.runtime.internal.stream.Anchors;
 import dev.muster.node.runtime.internal.stream.Attachment;
-import dev.muster.node.runtime.internal.stream.Outlet;
-import dev.muster.node.runtime.internal.stream.Signals;
+import dev.muster.node.runtime.internal.stream.Multiplexer;
+import dev.muster.node.runtime.internal.stream.SendPath;
+import dev.muster.node.runtime.internal.stream.SenderSignals;
 import java.io.IOException;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -19,47 +21,25 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** A node's lanes, to and from every peer. */
-public final class Mux {
-    /** The keys of the versions, the better first. */
-    public static final List<String> PATHS = List.of("messenger-mux-v2", "messenger-mux-v1");
-
-    private static final int LANES = 16;
-
-    private final Wire wire;
-    private final Reservations reservations;
+public final class Mux implements Multiplexer {
+    private final SystemMessenger messenger;
+    private final Anchors anchors;
     private final AtomicLong epochs = new AtomicLong();
     private final Map<Lane, Egress> egresses = new ConcurrentHashMap<>();
     private final Map<Lane, Ingress> ingresses = new ConcurrentHashMap<>();
 
-    /** The streams that producers may open. */
-    public interface Reservations {
-        Optional<Attachment> find(long anchor, long session);
-    }
-
-    public Mux(Wire wire, Reservations reservations) {
-        this.wire = wire;
-        this.reservations = reservations;
-    }
-
-    /** Zero for a path that is not the mux. */
-    public static int version(String path) {
-        return PATHS.contains(path) ? PATHS.size() - PATHS.indexOf(path) : 0;
-    }
-
-    public static int lanes(String path) {
-        return version(path) > 1 ? LANES : 1;
-    }
-
-    public void install() {
+    public Mux(SystemMessenger messenger, Anchors anchors) {
+        this.messenger = messenger;
+        this.anchors = anchors;
         IntStream.range(0, LANES)
-                .forEach(lane -> wire.serve(Lane.handler(lane), Wire.EXEMPT, request -> {
+                .forEach(lane -> messenger.serve(Lane.handler(lane), SystemMessenger.EXEMPT, request -> {
                     received(lane, request);
                     return null;
                 }));
     }
 
-    private void received(int number, Incoming request) {
-        Batch batch = new Batch(request.body());
+    private void received(int number, RawRequest request) {
+        BatchReader batch = new BatchReader(request.body());
         if (batch.lane != number) {
             throw new MalformedException("a batch for lane " + batch.lane + " came on lane " + number);
         }
@@ -73,18 +53,21 @@ public final class Mux {
         }
     }
 
-    public Outlet open(StreamHandle anchor, long session, StreamTerms terms, Signals signals) throws IOException {
+    @Override
+    public SendPath open(StreamHandle anchor, long session, StreamTerms terms, SenderSignals signals)
+            throws IOException {
         if (terms.credit() == 0) {
             throw new IOException("its terms give no credit");
         }
-        Lane lane = new Lane(anchor.owner(), version(terms.path()), terms.lane() % lanes(terms.path()));
+        Lane lane = new Lane(
+                anchor.owner(), Multiplexer.version(terms.path()), terms.lane() % Multiplexer.lanes(terms.path()));
         while (true) {
             Egress egress = egress(lane);
-            Outlet outlet =
+            SendPath path =
                     egress.open(anchor.number(), session, new SendWindow(terms.wideCredit(), terms.bytes()), signals);
-            if (outlet != null) {
+            if (path != null) {
                 egress.announce();
-                return outlet;
+                return path;
             }
         }
     }
@@ -100,12 +83,12 @@ public final class Mux {
             } else if (old != null) {
                 old.retire();
             }
-            return new Egress(wire, key, epochs.incrementAndGet());
+            return new Egress(messenger, key, epochs.incrementAndGet());
         });
     }
 
     /** Sends a reader's answer about a slot that it has, and returns what carries it. */
-    Egress answer(Lane lane, Consumer<Records> record) {
+    Egress answer(Lane lane, Consumer<RecordSink> record) {
         while (true) {
             Egress egress = egress(lane);
             if (egress.answer(record)) {
@@ -115,29 +98,28 @@ public final class Mux {
     }
 
     /** Answers about a slot that nobody has. Anyone can ask for that, so it neither looks a peer up nor fills a queue. */
-    void refuse(Lane lane, Consumer<Records> record) {
+    void refuse(Lane lane, Consumer<RecordSink> record) {
         if (knows(lane) && !egress(lane).isFull()) {
             answer(lane, record);
         }
     }
 
     boolean knows(Lane lane) {
-        return wire.knows(lane.peer());
+        return messenger.knows(lane.peer());
     }
 
     Optional<Attachment> find(long anchor, long session) {
-        return reservations.find(anchor, session);
+        return anchors.find(anchor, session);
     }
 
-    Optional<MuxOutlet> outlet(Lane lane, int slot) {
+    Optional<MuxSendPath> path(Lane lane, int slot) {
         Egress egress = egresses.get(lane);
         return Optional.ofNullable(egress == null ? null : egress.find(slot));
     }
 
-    /** Completes when all that is now queued has been written. */
+    @Override
     public CompletableFuture<Void> whenWritten() {
-        return CompletableFuture.allOf(
-                egresses.values().stream().map(Egress::whenWritten).toArray(CompletableFuture<?>[]::new));
+        return Futures.allOf(egresses.values().stream().map(Egress::whenWritten));
     }
 
     /** For the sweeping thread. */

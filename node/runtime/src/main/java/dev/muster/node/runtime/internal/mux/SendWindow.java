@@ -20,12 +20,12 @@ final class SendWindow {
         this.maxBytes = maxBytes;
     }
 
-    /** A heartbeat needs no more. */
+    /** Whether a heartbeat may be sent, for which the bytes do not matter. */
     boolean hasCredit() {
         return frames < maxFrames;
     }
 
-    /** For a frame of any size, so that none is too large to go. */
+    /** Whether a frame may be sent. Its size does not matter, so that no frame is too large to be sent at all. */
     boolean hasRoom() {
         return hasCredit() && bytes < maxBytes;
     }

@@ -9,7 +9,8 @@ import dev.muster.node.DataHandle;
 import dev.muster.node.Rendezvous;
 import dev.muster.node.RendezvousException;
 import dev.muster.node.internal.AdmissionGate;
-import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.Futures;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
@@ -18,7 +19,7 @@ import java.util.Optional;
 public final class NodeRendezvous implements Rendezvous {
     private static final Duration DEFAULT_LIFETIME = Duration.ofMinutes(10);
 
-    private final Wire wire;
+    private final SystemMessenger messenger;
     private final Staging staging;
     private final AdmissionGate outbound;
 
@@ -26,8 +27,8 @@ public final class NodeRendezvous implements Rendezvous {
         T run() throws IOException, InterruptedException;
     }
 
-    public NodeRendezvous(Wire wire, Staging staging, AdmissionGate outbound) {
-        this.wire = wire;
+    public NodeRendezvous(SystemMessenger messenger, Staging staging, AdmissionGate outbound) {
+        this.messenger = messenger;
         this.staging = staging;
         this.outbound = outbound;
     }
@@ -39,8 +40,10 @@ public final class NodeRendezvous implements Rendezvous {
 
     @Override
     public DataHandle stage(byte[] data, Duration lifetime) {
-        Deadline expiry = wire.after(Rules.checkNotNegative("the lifetime", lifetime));
-        return attempt("stage the payload", () -> staging.stage(data, expiry, wire.after(Duration.ZERO), true).handle);
+        Deadline expiry = messenger.deadlineAfter(Rules.checkNotNegative("the lifetime", lifetime));
+        return attempt(
+                "stage the payload",
+                () -> staging.stage(data, expiry, messenger.deadlineAfter(Duration.ZERO), true).handle);
     }
 
     @Override
@@ -58,21 +61,24 @@ public final class NodeRendezvous implements Rendezvous {
         pull(data, false, true);
     }
 
-    /** The protocol releases only under a lease. */
+    /** Takes a lease even if it only releases, as the protocol requires. */
     private byte[] pull(DataHandle data, boolean read, boolean release) {
         if (isOwn(data)) {
-            Parcel parcel = staging.find(data);
+            StagedPayload payload = staging.find(data);
             long lease = staging.lease(data);
-            byte[] bytes = read && parcel.contents.length > 0
+            byte[] bytes = read && payload.contents.length > 0
                     ? staging.chunk(lease, 0, Integer.MAX_VALUE).array().clone()
                     : new byte[0];
             staging.endLease(data, lease, release);
             return bytes;
         }
         return remotely((read ? "pull " : "release ") + data, () -> {
-            Wire.await(wire.introduce(data.owner()));
-            try (Pull pull =
-                    new Pull(wire, read ? staging.rdma() : Optional.empty(), data, wire.after(Deadline.FOREVER))) {
+            Futures.await(messenger.greet(data.owner()));
+            try (Pull pull = new Pull(
+                    messenger,
+                    read ? staging.rdma() : Optional.empty(),
+                    data,
+                    messenger.deadlineAfter(Deadline.FOREVER))) {
                 byte[] bytes = read ? pull.read(staging.maxBytes()) : new byte[0];
                 if (release) {
                     pull.release();
@@ -108,11 +114,11 @@ public final class NodeRendezvous implements Rendezvous {
     }
 
     private boolean isOwn(DataHandle data) {
-        return data.owner().equals(wire.self());
+        return data.owner().equals(messenger.self());
     }
 
     private byte[] call(DataHandle data, String handler) throws IOException, InterruptedException {
-        return wire.call(data.owner(), handler, StagingHandlers.naming(data));
+        return messenger.call(data.owner(), handler, StagingHandlers.requestFor(data));
     }
 
     /** Counts as one of this node's calls, so that a shutdown cuts off neither a pull nor the release that ends it. */

@@ -7,7 +7,8 @@ import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.DataHandle;
 import dev.muster.node.internal.Handles;
-import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.Futures;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -25,7 +26,7 @@ final class Pull implements AutoCloseable {
     private static final int MAX_IN_FLIGHT = 16;
     private static final int LARGEST_ARRAY = Integer.MAX_VALUE - 8;
 
-    private final Wire wire;
+    private final SystemMessenger messenger;
     private final Optional<Rdma> rdma;
     private final DataHandle handle;
     private final Deadline deadline;
@@ -34,54 +35,56 @@ final class Pull implements AutoCloseable {
     private boolean releases;
 
     /** An owner's answer to an acquire. */
-    sealed interface Lease permits Transfer, Grant {
+    sealed interface Lease permits ChunkedTransfer, RdmaGrant {
         long lease();
 
         long length();
     }
 
     /** Takes the lease, even past the deadline, so that the close can end it. The owner must know this node. */
-    Pull(Wire wire, Optional<Rdma> rdma, DataHandle handle, Deadline deadline)
+    Pull(SystemMessenger messenger, Optional<Rdma> rdma, DataHandle handle, Deadline deadline)
             throws IOException, InterruptedException {
-        this.wire = wire;
+        this.messenger = messenger;
         this.rdma = rdma;
         this.handle = handle;
         this.deadline = deadline;
-        this.askedNanos = wire.nanos();
-        Optional<Offer> offer = rdma.flatMap(it -> it.offerTo(handle.owner()));
+        this.askedNanos = messenger.nanos();
+        Optional<RdmaOffer> offer = rdma.flatMap(it -> it.offerTo(handle.owner()));
         JsonValue answer = acquire(offer);
-        JsonValue granted = answer.get(Grant.TAG);
-        this.held = offer.isPresent() && granted.isPresent() ? accept(granted) : Transfer.read(answer);
+        JsonValue granted = answer.get(RdmaGrant.TAG);
+        this.held = offer.isPresent() && granted.isPresent() ? accept(granted) : ChunkedTransfer.read(answer);
     }
 
-    private JsonValue acquire(Optional<Offer> offer) throws IOException, InterruptedException {
-        Map<String, @Nullable Object> body = StagingHandlers.naming(handle);
+    private JsonValue acquire(Optional<RdmaOffer> offer) throws IOException, InterruptedException {
+        Map<String, @Nullable Object> body = StagingHandlers.requestFor(handle);
         offer.ifPresent(made -> body.put("rdma", made.tree()));
-        return Json.parse(Wire.await(wire.ask(handle.owner(), StagingHandlers.ACQUIRE, body, Wire.TIMEOUT)));
+        return Json.parse(Futures.await(
+                messenger.callAsync(handle.owner(), StagingHandlers.ACQUIRE, body, SystemMessenger.TIMEOUT)));
     }
 
     private Lease accept(JsonValue granted) throws IOException, InterruptedException {
         long lease = StagingHandlers.lease(granted);
         try {
-            return Grant.read(lease, granted);
+            return RdmaGrant.read(lease, granted);
         } catch (MalformedException e) {
             return fallBack(lease, e);
         }
     }
 
     /** Takes the new lease before it ends the old, so that the payload cannot expire between them. */
-    private Transfer fallBack(long lease, Exception why) throws IOException, InterruptedException {
+    private ChunkedTransfer fallBack(long lease, Exception why) throws IOException, InterruptedException {
         LOG.info("Pulling {} in chunks, since RDMA failed: {}", handle, Text.describe(why));
         rdma.orElseThrow().failedToRead(handle.owner());
         try {
-            return Transfer.read(acquire(Optional.empty()));
+            return ChunkedTransfer.read(acquire(Optional.empty()));
         } finally {
-            wire.mention(handle.owner(), StagingHandlers.DETACH, StagingHandlers.naming(handle, lease));
+            messenger.sendBestEffort(handle.owner(), StagingHandlers.DETACH, StagingHandlers.requestFor(handle, lease));
         }
     }
 
     private CompletableFuture<byte[]> ask(String handler, Object body) {
-        return wire.ask(handle.owner(), handler, body, Deadline.shorter(deadline.remaining(), Wire.TIMEOUT));
+        return messenger.callAsync(
+                handle.owner(), handler, body, Deadline.shorter(deadline.remaining(), SystemMessenger.TIMEOUT));
     }
 
     int length(long maxBytes) throws IOException {
@@ -96,7 +99,7 @@ final class Pull implements AutoCloseable {
 
     byte[] read(long maxBytes) throws IOException, InterruptedException {
         length(maxBytes);
-        if (held instanceof Grant grant) {
+        if (held instanceof RdmaGrant grant) {
             try {
                 return rdma.orElseThrow().read(handle, grant, askedNanos, deadline);
             } catch (IOException e) {
@@ -106,10 +109,10 @@ final class Pull implements AutoCloseable {
                 held = fallBack(grant.lease(), e);
             }
         }
-        return readChunks((Transfer) held, length(maxBytes));
+        return readChunks((ChunkedTransfer) held, length(maxBytes));
     }
 
-    private byte[] readChunks(Transfer transfer, int length) throws IOException, InterruptedException {
+    private byte[] readChunks(ChunkedTransfer transfer, int length) throws IOException, InterruptedException {
         int depth = Math.clamp(BYTES_IN_FLIGHT / transfer.chunkBytes(), 1, MAX_IN_FLIGHT);
         Deque<CompletableFuture<byte[]>> asked = new ArrayDeque<>();
         byte[] body = {};
@@ -119,7 +122,7 @@ final class Pull implements AutoCloseable {
                         StagingHandlers.PULL,
                         Json.object("transfer_id", Handles.unsigned(transfer.id()), "chunk_index", next++)));
             }
-            byte[] chunk = Wire.await(asked.remove());
+            byte[] chunk = Futures.await(asked.remove());
             if (chunk.length != Math.min(transfer.chunkBytes(), length - filled)) {
                 throw new IOException("its chunks do not add up to its length");
             }
@@ -139,7 +142,7 @@ final class Pull implements AutoCloseable {
 
     @Override
     public void close() {
-        Object body = StagingHandlers.naming(handle, held.lease());
-        wire.mention(handle.owner(), releases ? StagingHandlers.RELEASE : StagingHandlers.DETACH, body);
+        Object body = StagingHandlers.requestFor(handle, held.lease());
+        messenger.sendBestEffort(handle.owner(), releases ? StagingHandlers.RELEASE : StagingHandlers.DETACH, body);
     }
 }

@@ -3,7 +3,8 @@ package dev.muster.node.runtime.internal.rendezvous;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.DataHandle;
 import dev.muster.node.WorkerId;
-import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.control.PeerLossDetector;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
 import dev.muster.node.runtime.internal.transport.RemoteMemory;
 import java.io.IOException;
 import java.time.Duration;
@@ -26,87 +27,92 @@ public final class Rdma {
     private static final Duration RETRY_AFTER = Duration.ofMinutes(1);
     private static final Logger LOG = LoggerFactory.getLogger(Rdma.class);
 
-    private final Wire wire;
+    private final SystemMessenger messenger;
+    private final PeerLossDetector lossDetector;
     private final Staging staging;
     private final RemoteMemory backend;
     private final Regions regions;
-    private final Loans loans;
+    private final RdmaLeases rdmaLeases;
 
     /** Owners whose memory could not be read, and when to try again. */
     private final Map<WorkerId, Deadline> unreadable = new ConcurrentHashMap<>();
 
-    Rdma(Wire wire, Staging staging, RemoteMemory backend) {
-        this.wire = wire;
+    Rdma(SystemMessenger messenger, PeerLossDetector lossDetector, Staging staging, RemoteMemory backend) {
+        this.messenger = messenger;
+        this.lossDetector = lossDetector;
         this.staging = staging;
         this.backend = backend;
         this.regions = new Regions(backend);
-        this.loans = new Loans(wire);
+        this.rdmaLeases = new RdmaLeases(messenger);
     }
 
-    Loans loans() {
-        return loans;
+    RdmaLeases rdmaLeases() {
+        return rdmaLeases;
     }
 
     void expire() {
-        loans.endLapsed();
+        rdmaLeases.endLapsed();
         unreadable.values().removeIf(Deadline::hasPassed);
     }
 
-    /** A failed read may cost the connection, so a fault that lasts is not met on every pull. */
+    /** Avoids RDMA from this owner for a while, since each failed read may break the connection. */
     void failedToRead(WorkerId owner) {
-        unreadable.put(owner, wire.after(RETRY_AFTER));
+        unreadable.put(owner, messenger.deadlineAfter(RETRY_AFTER));
     }
 
     private boolean allowsReads(WorkerId peer, boolean readerNeverEmulates) {
         return !regions.gate.isDraining()
-                && wire.entry(peer, backend.key())
+                && messenger
+                        .entry(peer, backend.key())
                         .filter(entry -> backend.allowsReads(entry, readerNeverEmulates))
                         .isPresent();
     }
 
     /** What to offer an owner, if its memory can be read from here. */
-    Optional<Offer> offerTo(WorkerId owner) {
+    Optional<RdmaOffer> offerTo(WorkerId owner) {
         return !unreadable.containsKey(owner) && allowsReads(owner, backend.neverEmulates())
-                ? Optional.of(new Offer(List.of(backend.key()), backend.neverEmulates(), true))
+                ? Optional.of(new RdmaOffer(List.of(backend.key()), backend.neverEmulates(), true))
                 : Optional.empty();
     }
 
     /** Reads what was granted. Blocks. */
-    byte[] read(DataHandle handle, Grant grant, long askedNanos, Deadline deadline)
+    byte[] read(DataHandle handle, RdmaGrant grant, long askedNanos, Deadline deadline)
             throws IOException, InterruptedException {
-        byte[] entry = wire.entry(handle.owner(), backend.key())
+        byte[] entry = messenger
+                .entry(handle.owner(), backend.key())
                 .orElseThrow(() -> new IOException("the owner's address has changed"));
-        return new RemoteRead(wire, handle, grant, askedNanos, deadline).from(entry, regions);
+        return new RemoteRead(messenger, handle, grant, askedNanos, deadline).from(entry, regions);
     }
 
     /** Lends a payload's memory under a lease, or returns empty to have it pulled in chunks. Blocks. */
-    Optional<Grant> lend(Parcel parcel, long lease, WorkerId puller, Offer offer) {
-        if (wire.isDraining()
-                || parcel.contents.length < LEAST_BYTES
+    Optional<RdmaGrant> grant(StagedPayload payload, long lease, WorkerId puller, RdmaOffer offer) {
+        if (messenger.isDraining()
+                || payload.contents.length < LEAST_BYTES
                 || !offer.backends().contains(backend.key())
                 || !allowsReads(puller, offer.neverEmulates())) {
             return Optional.empty();
         }
         Region region;
         try {
-            region = parcel.contents.registered(regions);
+            region = payload.contents.registered(regions);
         } catch (IOException e) {
-            LOG.debug("Serving {} in chunks", parcel.handle, e);
+            LOG.debug("Serving {} in chunks", payload.handle, e);
             return Optional.empty();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return Optional.empty();
         }
         RemoteMemory.Registration made = region.registration.join();
-        CompletableFuture<Boolean> ended = loans.begin(parcel.handle, lease, region);
+        CompletableFuture<Boolean> ended = rdmaLeases.begin(payload.handle, lease, region);
         if (offer.confirms()) {
-            // If it was only frozen, it learns that the loan ended and trusts nothing that it read.
-            wire.vigil().watch(puller, ended, why -> staging.endLease(parcel.handle, lease, false));
+            // If it was only frozen, it learns that the lease ended and trusts nothing that it read.
+            lossDetector.watch(puller, ended, why -> staging.endLease(payload.handle, lease, false));
         } else {
             staging.countAsRead(lease);
         }
-        Descriptor descriptor = new Descriptor(parcel.handle.number(), made.address(), region.length, made.key());
-        return Optional.of(new Grant(lease, descriptor, Staging.LEASE_TIMEOUT, true));
+        RdmaDescriptor descriptor =
+                new RdmaDescriptor(payload.handle.number(), made.address(), region.length, made.key());
+        return Optional.of(new RdmaGrant(lease, descriptor, Staging.LEASE_TIMEOUT, true));
     }
 
     /**
@@ -115,20 +121,20 @@ public final class Rdma {
      */
     public CompletableFuture<Boolean> sweep() {
         regions.gate.beginDrain();
-        for (Parcel parcel : staging.parcels()) {
+        for (StagedPayload payload : staging.payloads()) {
             try {
-                parcel.contents.moveToHeap();
+                payload.contents.moveToHeap();
             } catch (OutOfMemoryError | RuntimeException e) {
-                LOG.warn("Could not move {} out of registered memory", parcel.handle, e);
+                LOG.warn("Could not move {} out of registered memory", payload.handle, e);
             }
         }
         return regions.gate.whenIdle();
     }
 
     /** After the transports have shut down, frees what outlived the sweep if that is safe. Returns the bytes that it kept. */
-    public long settle() {
+    public long releaseRemaining() {
         if (regions.declareReleased()) {
-            loans.endAll();
+            rdmaLeases.endAll();
             return 0;
         }
         LOG.warn("{} bytes stay allocated, since the transport still has memory registered", regions.bytes());

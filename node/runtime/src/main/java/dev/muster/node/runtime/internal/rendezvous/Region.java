@@ -32,18 +32,18 @@ final class Region implements AutoCloseable {
         this.freed = unused.runAfterBoth(deregistered, memory::release);
     }
 
-    /** For a user, until it lets go. */
+    /** The buffer is valid until the caller closes this region. */
     ByteBuffer bytes() {
         return memory.nioBuffer(0, length);
     }
 
-    /** Adds a user. Only a user may. */
+    /** Adds a user. The caller must be one already. */
     Region retain() {
         users.incrementAndGet();
         return this;
     }
 
-    /** One user lets go. */
+    /** Removes one user. */
     @Override
     public void close() {
         if (users.decrementAndGet() == 0) {

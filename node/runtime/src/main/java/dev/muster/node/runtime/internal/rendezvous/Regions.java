@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.internal.AdmissionGate;
-import dev.muster.node.runtime.internal.ByteBudget;
+import dev.muster.node.runtime.internal.limits.ByteBudget;
 import dev.muster.node.runtime.internal.transport.RemoteMemory;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -20,7 +20,7 @@ final class Regions {
     private static final Duration LONGEST_REGISTRATION = Duration.ofSeconds(10);
 
     /** Keeps the garbage collector from freeing what hardware may still reach, even after its node has gone. */
-    private static final Set<Region> ANCHORED = ConcurrentHashMap.newKeySet();
+    private static final Set<Region> KEPT_ALIVE = ConcurrentHashMap.newKeySet();
 
     /** Counts the regions until each is freed, and refuses new ones once it drains. */
     final AdmissionGate gate = new AdmissionGate();
@@ -71,10 +71,10 @@ final class Regions {
             throw new IOException("the JVM has no direct memory left", full);
         }
         Region region = new Region(memory, backend.register(memory.nioBuffer(0, length)));
-        ANCHORED.add(region);
+        KEPT_ALIVE.add(region);
         live.add(region);
         var unused = region.freed.thenRun(() -> {
-            ANCHORED.remove(region);
+            KEPT_ALIVE.remove(region);
             live.remove(region);
             uncount.run();
         });

@@ -5,7 +5,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.node.DataHandle;
-import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.Futures;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -22,17 +23,17 @@ final class RemoteRead {
     /** Leaves time for chunks, within the lease that a reply's owner allows. */
     private static final Duration LONGEST_PIECE = Duration.ofSeconds(10);
 
-    private static final Duration LOOK_INTERVAL = Duration.ofMillis(50);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(50);
 
-    private final Wire wire;
+    private final SystemMessenger messenger;
     private final DataHandle handle;
-    private final Grant grant;
+    private final RdmaGrant grant;
     private final Deadline deadline;
     private long renewedNanos;
 
     /** @param askedNanos when the lease was asked for, which is no later than it began */
-    RemoteRead(Wire wire, DataHandle handle, Grant grant, long askedNanos, Deadline deadline) {
-        this.wire = wire;
+    RemoteRead(SystemMessenger messenger, DataHandle handle, RdmaGrant grant, long askedNanos, Deadline deadline) {
+        this.messenger = messenger;
         this.handle = handle;
         this.grant = grant;
         this.deadline = deadline;
@@ -40,7 +41,7 @@ final class RemoteRead {
     }
 
     byte[] from(byte[] entry, Regions regions) throws IOException, InterruptedException {
-        Descriptor source = grant.descriptor();
+        RdmaDescriptor source = grant.descriptor();
         int length = Math.toIntExact(source.length());
         byte[] body = {};
         try (Region landing = regions.register(Math.min(length, PIECE_BYTES))) {
@@ -70,10 +71,10 @@ final class RemoteRead {
         Deadline patience = Deadline.after(LONGEST_PIECE);
         while (true) {
             try {
-                piece.get(LOOK_INTERVAL.toNanos(), NANOSECONDS);
+                piece.get(POLL_INTERVAL.toNanos(), NANOSECONDS);
                 return;
             } catch (ExecutionException e) {
-                throw new IOException(Wire.explain(e), e);
+                throw new IOException(Futures.explain(e), e);
             } catch (TimeoutException e) {
                 if (patience.hasPassed()) {
                     throw new IOException("the owner's memory did not come in time", e);
@@ -87,7 +88,7 @@ final class RemoteRead {
         if (deadline.hasPassed()) {
             throw new IOException("the deadline has passed");
         }
-        long now = wire.nanos();
+        long now = messenger.nanos();
         Duration age = Duration.ofNanos(now - renewedNanos);
         if (grant.timeout().isZero() || age.compareTo(grant.timeout().dividedBy(2)) < 0) {
             return;
@@ -96,13 +97,14 @@ final class RemoteRead {
             throw new IOException("the lease lapsed during the read");
         }
         renewedNanos = now;
-        wire.mention(handle.owner(), StagingHandlers.RENEW, StagingHandlers.naming(handle, grant.lease()));
+        messenger.sendBestEffort(
+                handle.owner(), StagingHandlers.RENEW, StagingHandlers.requestFor(handle, grant.lease()));
     }
 
     private boolean isConfirmed() throws IOException, InterruptedException {
-        Object lease = StagingHandlers.naming(handle, grant.lease());
-        Duration timeout = Deadline.shorter(deadline.remaining(), Wire.TIMEOUT);
-        return Json.parse(Wire.await(wire.ask(handle.owner(), StagingHandlers.CONFIRM, lease, timeout)))
+        Object lease = StagingHandlers.requestFor(handle, grant.lease());
+        Duration timeout = Deadline.shorter(deadline.remaining(), SystemMessenger.TIMEOUT);
+        return Json.parse(Futures.await(messenger.callAsync(handle.owner(), StagingHandlers.CONFIRM, lease, timeout)))
                 .bool();
     }
 }

@@ -3,8 +3,9 @@ package dev.muster.node.runtime.internal.rendezvous;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.DataHandle;
 import dev.muster.node.RendezvousException;
-import dev.muster.node.runtime.internal.ByteBudget;
-import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.control.PeerLossDetector;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
+import dev.muster.node.runtime.internal.limits.ByteBudget;
 import dev.muster.node.runtime.internal.transport.RemoteMemory;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -24,34 +25,35 @@ public final class Staging {
     /** What the smallest payload counts as, which bounds their number. */
     private static final int LEAST_BYTES = 1024;
 
-    private final Wire wire;
+    private final SystemMessenger messenger;
     private final long maxBytes;
     private final ByteBudget budget;
-    private final Map<Long, Parcel> parcels = new HashMap<>();
+    private final Map<Long, StagedPayload> payloads = new HashMap<>();
     private final Map<Long, Lease> leases = new HashMap<>();
     private final Optional<Rdma> rdma;
-    private long lastParcel;
+    private long lastNumber;
     private long lastLease;
     private boolean closed;
 
     /** A lease's id is also its transfer's. */
     private static final class Lease {
-        private final Parcel parcel;
+        private final StagedPayload payload;
         private Deadline expiry;
         private boolean reachedEnd;
 
-        Lease(Parcel parcel, Deadline expiry) {
-            this.parcel = parcel;
+        Lease(StagedPayload payload, Deadline expiry) {
+            this.payload = payload;
             this.expiry = expiry;
-            this.reachedEnd = parcel.contents.length == 0;
+            this.reachedEnd = payload.contents.length == 0;
         }
     }
 
-    public Staging(Wire wire, long maxBytes, Optional<RemoteMemory> backend) {
-        this.wire = wire;
+    public Staging(
+            SystemMessenger messenger, PeerLossDetector lossDetector, long maxBytes, Optional<RemoteMemory> backend) {
+        this.messenger = messenger;
         this.maxBytes = maxBytes;
         this.budget = new ByteBudget(maxBytes);
-        this.rdma = backend.map(memory -> new Rdma(wire, this, memory));
+        this.rdma = backend.map(memory -> new Rdma(messenger, lossDetector, this, memory));
     }
 
     /** Present if the node has a transport for it. */
@@ -64,75 +66,77 @@ public final class Staging {
     }
 
     /** Waits for room until {@code patience} has passed. */
-    Parcel stage(byte[] data, Deadline expiry, Deadline patience, boolean standsAlone) throws InterruptedException {
+    StagedPayload stage(byte[] data, Deadline expiry, Deadline patience, boolean holdsDrain)
+            throws InterruptedException {
         if (data.length > maxBytes || !budget.take(cost(data.length), patience)) {
             throw new RendezvousException(
                     "there is no room to stage " + data.length + " bytes within this node's maxStagedBytes", null);
         }
         synchronized (this) {
             if (!closed) {
-                Parcel parcel = new Parcel(new DataHandle(wire.self(), ++lastParcel), data, expiry, standsAlone);
-                parcels.put(lastParcel, parcel);
-                recount(parcel);
-                return parcel;
+                StagedPayload payload = new StagedPayload(
+                        this, new DataHandle(messenger.self(), ++lastNumber), data, expiry, holdsDrain);
+                payloads.put(lastNumber, payload);
+                recount(payload);
+                return payload;
             }
         }
         budget.release(cost(data.length));
         throw new RendezvousException("this node has shut down", null);
     }
 
-    synchronized Parcel find(DataHandle handle) {
-        Parcel parcel = parcels.get(handle.number());
-        if (parcel == null || !parcel.handle.equals(handle)) {
+    synchronized StagedPayload find(DataHandle handle) {
+        StagedPayload payload = payloads.get(handle.number());
+        if (payload == null || !payload.handle.equals(handle)) {
             throw new RendezvousException("nothing is staged as " + handle + ": it was released, or has expired", null);
         }
-        return parcel;
+        return payload;
     }
 
-    synchronized List<Parcel> parcels() {
-        return List.copyOf(parcels.values());
+    synchronized List<StagedPayload> payloads() {
+        return List.copyOf(payloads.values());
     }
 
-    synchronized long references(Parcel parcel) {
-        return parcel.references;
+    synchronized long references(StagedPayload payload) {
+        return payload.references;
     }
 
     synchronized void reference(DataHandle handle) {
-        Parcel parcel = find(handle);
-        parcel.references++;
-        parcel.unpulled++;
-        recount(parcel);
+        StagedPayload payload = find(handle);
+        payload.references++;
+        payload.unpulled++;
+        recount(payload);
     }
 
     synchronized long lease(DataHandle handle) {
-        Parcel parcel = find(handle);
+        StagedPayload payload = find(handle);
         if (leases.size() >= MAX_LEASES) {
             throw new RendezvousException("the owner has " + MAX_LEASES + " transfers under way", null);
         }
-        leases.put(++lastLease, new Lease(parcel, wire.after(LEASE_TIMEOUT)));
-        parcel.leases.add(lastLease);
-        parcel.wasLeased = true;
-        recount(parcel);
+        leases.put(++lastLease, new Lease(payload, messenger.deadlineAfter(LEASE_TIMEOUT)));
+        payload.leases.add(lastLease);
+        payload.wasLeased = true;
+        recount(payload);
         return lastLease;
     }
 
     /** Part of the payload, which nobody may change. Renews the lease. */
     ByteBuffer chunk(long leaseId, long index, int chunkBytes) {
-        Contents contents = advance(leaseId, index, chunkBytes);
+        PayloadBytes contents = advance(leaseId, index, chunkBytes);
         int start = (int) (index * chunkBytes);
         return contents.read(start, Math.min(contents.length - start, chunkBytes));
     }
 
-    private synchronized Contents advance(long leaseId, long index, int chunkBytes) {
+    private synchronized PayloadBytes advance(long leaseId, long index, int chunkBytes) {
         Lease lease = leases.get(leaseId);
         long start = index * chunkBytes;
-        if (lease == null || start >= lease.parcel.contents.length) {
+        if (lease == null || start >= lease.payload.contents.length) {
             throw new RendezvousException("transfer " + leaseId + " has ended, or has no chunk " + index, null);
         }
-        int left = (int) (lease.parcel.contents.length - start);
+        int left = (int) (lease.payload.contents.length - start);
         lease.reachedEnd |= left <= chunkBytes;
-        lease.expiry = wire.after(LEASE_TIMEOUT);
-        return lease.parcel.contents;
+        lease.expiry = messenger.deadlineAfter(LEASE_TIMEOUT);
+        return lease.payload.contents;
     }
 
     /** For a lease whose holder reads by RDMA, and so asks for no last chunk. */
@@ -145,7 +149,7 @@ public final class Staging {
 
     /** Returns whether the memory lent under a lease has been the payload's until now. */
     boolean confirm(DataHandle handle, long leaseId) {
-        boolean held = rdma.isPresent() && rdma.get().loans().renew(handle, leaseId);
+        boolean held = rdma.isPresent() && rdma.get().rdmaLeases().renew(handle, leaseId);
         if (held) {
             countAsRead(leaseId);
         }
@@ -153,116 +157,116 @@ public final class Staging {
     }
 
     synchronized void renew(DataHandle handle, long leaseId) {
-        rdma.ifPresent(it -> it.loans().renew(handle, leaseId));
+        rdma.ifPresent(it -> it.rdmaLeases().renew(handle, leaseId));
         Lease lease = leases.get(leaseId);
-        if (lease != null && lease.parcel.handle.equals(handle)) {
-            lease.expiry = wire.after(LEASE_TIMEOUT);
+        if (lease != null && lease.payload.handle.equals(handle)) {
+            lease.expiry = messenger.deadlineAfter(LEASE_TIMEOUT);
         }
     }
 
     /** Does nothing for a lease that this payload never had, or that was ended before. */
     void endLease(DataHandle handle, long leaseId, boolean release) {
-        rdma.ifPresent(it -> it.loans().end(handle, leaseId));
-        Parcel parcel;
+        rdma.ifPresent(it -> it.rdmaLeases().end(handle, leaseId));
+        StagedPayload payload;
         synchronized (this) {
-            parcel = parcels.get(handle.number());
-            if (parcel == null || !parcel.handle.equals(handle) || !removeLease(parcel, leaseId)) {
+            payload = payloads.get(handle.number());
+            if (payload == null || !payload.handle.equals(handle) || !removeLease(payload, leaseId)) {
                 return;
             }
-            if (release && parcel.references > 0) {
-                parcel.references--;
+            if (release && payload.references > 0) {
+                payload.references--;
             }
-            parcel.unpulled = Math.min(parcel.unpulled, parcel.references);
-            recount(parcel);
-            if (parcel.references > 0 || !parcel.leases.isEmpty()) {
+            payload.unpulled = Math.min(payload.unpulled, payload.references);
+            recount(payload);
+            if (payload.references > 0 || !payload.leases.isEmpty()) {
                 return;
             }
-            remove(parcel);
+            remove(payload);
         }
-        letGo(parcel, true);
+        free(payload, true);
     }
 
-    private boolean removeLease(Parcel parcel, long leaseId) {
+    private boolean removeLease(StagedPayload payload, long leaseId) {
         Lease lease = leases.get(leaseId);
-        if (lease == null || !lease.parcel.equals(parcel)) {
-            return parcel.forgetLapsed(leaseId);
+        if (lease == null || !lease.payload.equals(payload)) {
+            return payload.forgetLapsed(leaseId);
         }
         leases.remove(leaseId);
-        parcel.leases.remove(leaseId);
-        if (lease.reachedEnd && parcel.unpulled > 0) {
-            parcel.unpulled--;
+        payload.leases.remove(leaseId);
+        if (lease.reachedEnd && payload.unpulled > 0) {
+            payload.unpulled--;
         }
         return true;
     }
 
-    /** Frees a payload whoever wants it. Returns whether nobody had begun to pull it. */
-    public boolean discard(Parcel parcel) {
+    boolean discard(StagedPayload payload) {
         boolean untouched;
         synchronized (this) {
-            untouched = !parcel.wasLeased;
-            remove(parcel);
+            untouched = !payload.wasLeased;
+            remove(payload);
         }
-        letGo(parcel, false);
+        free(payload, false);
         return untouched;
     }
 
-    private void remove(Parcel parcel) {
-        if (parcels.remove(parcel.handle.number()) != null) {
-            parcel.leases.forEach(leases::remove);
-            parcel.leases.clear();
-            parcel.unpulled = 0;
-            recount(parcel);
+    private void remove(StagedPayload payload) {
+        if (payloads.remove(payload.handle.number()) != null) {
+            payload.leases.forEach(leases::remove);
+            payload.leases.clear();
+            payload.unpulled = 0;
+            recount(payload);
         }
     }
 
-    private void letGo(Parcel parcel, boolean released) {
-        if (parcel.isCharged.getAndSet(false)) {
-            parcel.contents.leaveRegion();
-            budget.release(cost(parcel.contents.length));
-            parcel.freed.complete(released);
+    private void free(StagedPayload payload, boolean released) {
+        if (payload.isCharged.getAndSet(false)) {
+            payload.contents.leaveRegion();
+            budget.release(cost(payload.contents.length));
+            payload.freed.complete(released);
         }
     }
 
-    private void recount(Parcel parcel) {
-        boolean awaited = parcel.standsAlone && (parcel.unpulled > 0 || !parcel.leases.isEmpty());
-        if (awaited && !parcel.isAwaited) {
-            wire.unfinished().tryEnter(true);
-        } else if (parcel.isAwaited && !awaited) {
-            wire.unfinished().exit();
+    private void recount(StagedPayload payload) {
+        boolean awaited = payload.holdsDrain && (payload.unpulled > 0 || !payload.leases.isEmpty());
+        if (awaited && !payload.isAwaited) {
+            messenger.holdDrain();
+        } else if (payload.isAwaited && !awaited) {
+            messenger.releaseDrain();
         }
-        parcel.isAwaited = awaited;
+        payload.isAwaited = awaited;
     }
 
     /** A transfer that is making progress outlasts its payload's lifetime. */
     public void sweep() {
         rdma.ifPresent(Rdma::expire);
-        List<Parcel> over;
+        List<StagedPayload> over;
         synchronized (this) {
             leases.entrySet().removeIf(held -> {
                 Lease lease = held.getValue();
                 boolean lapsed = lease.expiry.hasPassed();
                 if (lapsed) {
-                    lease.parcel.lapse(held.getKey());
-                    recount(lease.parcel);
+                    lease.payload.lapse(held.getKey());
+                    recount(lease.payload);
                 }
                 return lapsed;
             });
-            over = parcels.values().stream()
-                    .filter(parcel -> parcel.leases.isEmpty() && (parcel.references == 0 || parcel.expiry.hasPassed()))
+            over = payloads.values().stream()
+                    .filter(payload ->
+                            payload.leases.isEmpty() && (payload.references == 0 || payload.expiry.hasPassed()))
                     .toList();
             over.forEach(this::remove);
         }
-        over.forEach(parcel -> letGo(parcel, false));
+        over.forEach(payload -> free(payload, false));
     }
 
     /** Frees everything. Returns how many payloads a drain would have waited for. */
     public int close() {
-        List<Parcel> all;
+        List<StagedPayload> all;
         int unpulled;
         synchronized (this) {
             closed = true;
-            all = parcels();
-            unpulled = (int) all.stream().filter(parcel -> parcel.isAwaited).count();
+            all = payloads();
+            unpulled = (int) all.stream().filter(payload -> payload.isAwaited).count();
             leases.clear();
         }
         all.forEach(this::discard);

@@ -5,8 +5,8 @@ import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.node.DataHandle;
 import dev.muster.node.Dispatch;
 import dev.muster.node.internal.Handles;
-import dev.muster.node.runtime.internal.Incoming;
-import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
+import dev.muster.node.runtime.internal.dispatch.RawRequest;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -26,60 +26,64 @@ public final class StagingHandlers {
 
     private StagingHandlers() {}
 
-    public static void install(Wire wire, Staging staging) {
-        wire.answer(METADATA, Dispatch.inline(), request -> {
-            Parcel parcel = staging.find(handle(request.json()));
+    public static void install(SystemMessenger messenger, Staging staging) {
+        messenger.serveJson(METADATA, Dispatch.inline(), request -> {
+            StagedPayload payload = staging.find(handle(request.json()));
             return Json.object(
                     "total_len",
-                    parcel.contents.length,
+                    payload.contents.length,
                     "refcount",
-                    staging.references(parcel),
+                    staging.references(payload),
                     "pinned",
-                    parcel.contents.isRegistered());
+                    payload.contents.isRegistered());
         });
-        wire.serve(REFERENCE, Dispatch.inline(), request -> {
+        messenger.serve(REFERENCE, Dispatch.inline(), request -> {
             staging.reference(handle(request.json()));
             return null;
         });
         if (staging.rdma().isPresent()) {
             // Registering memory blocks.
-            wire.answer(ACQUIRE, Dispatch.virtualThread().duringDrain(), request -> acquire(staging, request));
-            wire.answer(CONFIRM, Wire.EXEMPT, request -> {
+            messenger.serveJson(ACQUIRE, Dispatch.virtualThread().duringDrain(), request -> acquire(staging, request));
+            messenger.serveJson(CONFIRM, SystemMessenger.EXEMPT, request -> {
                 JsonValue json = request.json();
                 return staging.confirm(handle(json), lease(json));
             });
         } else {
-            wire.answer(ACQUIRE, Wire.EXEMPT, request -> acquire(staging, request));
+            messenger.serveJson(ACQUIRE, SystemMessenger.EXEMPT, request -> acquire(staging, request));
         }
-        wire.serve(PULL, Wire.EXEMPT, request -> {
+        messenger.serve(PULL, SystemMessenger.EXEMPT, request -> {
             JsonValue json = request.json();
             return staging.chunk(
                     Handles.unsigned(json.get("transfer_id")),
                     json.get("chunk_index").longValue(0, Integer.MAX_VALUE),
                     Staging.CHUNK_BYTES);
         });
-        wire.obey(DETACH, Wire.EXEMPT, json -> staging.endLease(handle(json), lease(json), false));
-        wire.obey(RELEASE, Wire.EXEMPT, json -> staging.endLease(handle(json), lease(json), true));
-        wire.obey(RENEW, Wire.EXEMPT, json -> staging.renew(handle(json), lease(json)));
+        messenger.serveCommand(
+                DETACH, SystemMessenger.EXEMPT, json -> staging.endLease(handle(json), lease(json), false));
+        messenger.serveCommand(
+                RELEASE, SystemMessenger.EXEMPT, json -> staging.endLease(handle(json), lease(json), true));
+        messenger.serveCommand(RENEW, SystemMessenger.EXEMPT, json -> staging.renew(handle(json), lease(json)));
     }
 
-    private static Object acquire(Staging staging, Incoming request) {
+    private static Object acquire(Staging staging, RawRequest request) {
         JsonValue json = request.json();
-        Parcel parcel = staging.find(handle(json));
-        Optional<Offer> offer = staging.rdma().flatMap(rdma -> json.get("rdma").optional(Offer::read));
-        long lease = staging.lease(parcel.handle);
-        return offer.flatMap(made -> staging.rdma().orElseThrow().lend(parcel, lease, request.sender(), made))
-                .map(Grant::tree)
-                .orElseGet(() -> new Transfer(lease, lease, parcel.contents.length, Staging.CHUNK_BYTES).tree());
+        StagedPayload payload = staging.find(handle(json));
+        Optional<RdmaOffer> offer =
+                staging.rdma().flatMap(rdma -> json.get("rdma").optional(RdmaOffer::read));
+        long lease = staging.lease(payload.handle);
+        return offer.flatMap(made -> staging.rdma().orElseThrow().grant(payload, lease, request.sender(), made))
+                .map(RdmaGrant::tree)
+                .orElseGet(
+                        () -> new ChunkedTransfer(lease, lease, payload.contents.length, Staging.CHUNK_BYTES).tree());
     }
 
-    static Object naming(DataHandle handle, long lease) {
-        Map<String, @Nullable Object> body = naming(handle);
+    static Object requestFor(DataHandle handle, long lease) {
+        Map<String, @Nullable Object> body = requestFor(handle);
         body.put("lease_id", Handles.unsigned(lease));
         return body;
     }
 
-    static Map<String, @Nullable Object> naming(DataHandle handle) {
+    static Map<String, @Nullable Object> requestFor(DataHandle handle) {
         return Json.object("handle", Handles.halves(handle.owner(), handle.number()));
     }
 

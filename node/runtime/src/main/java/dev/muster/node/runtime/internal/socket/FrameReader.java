@@ -2,9 +2,9 @@ package dev.muster.node.runtime.internal.socket;
 
 import dev.muster.discovery.internal.text.LogThrottle;
 import dev.muster.discovery.internal.text.Text;
+import dev.muster.node.runtime.internal.transport.ConnectionLimiter;
 import dev.muster.node.runtime.internal.transport.FrameAssembler;
 import dev.muster.node.runtime.internal.transport.Framing;
-import dev.muster.node.runtime.internal.transport.Intake;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import io.netty.buffer.ByteBuf;
@@ -32,7 +32,7 @@ public final class FrameReader extends ChannelInboundHandlerAdapter implements T
 
     private final Channel channel;
     private final Transport.Receiver receiver;
-    private final Intake.@Nullable Guest accepted;
+    private final ConnectionLimiter.@Nullable Accepted accepted;
 
     /** What was read during a pause. It is on the heap, since the loop may stop before it is delivered. */
     private final Deque<ByteBuf> undelivered = new ArrayDeque<>(0);
@@ -47,7 +47,7 @@ public final class FrameReader extends ChannelInboundHandlerAdapter implements T
     private boolean inactive;
 
     /** @param accepted null for a connection that this node dialled */
-    public FrameReader(Channel channel, Transport.Receiver receiver, Intake.@Nullable Guest accepted) {
+    public FrameReader(Channel channel, Transport.Receiver receiver, ConnectionLimiter.@Nullable Accepted accepted) {
         this.channel = channel;
         this.receiver = receiver;
         this.accepted = accepted;
@@ -157,7 +157,7 @@ public final class FrameReader extends ChannelInboundHandlerAdapter implements T
         if (failure == null) {
             failure = cause;
             String why = Text.describe(cause);
-            Level level = isUnusual && (accepted == null || accepted.isNews(why)) ? CLOSES.level() : Level.DEBUG;
+            Level level = isUnusual && (accepted == null || accepted.isNewProblem(why)) ? CLOSES.level() : Level.DEBUG;
             LOG.atLevel(level).log("Closed the connection with {}: {}", this, Text.quote(why));
             var unused = channel.close();
             if (accepted != null) {

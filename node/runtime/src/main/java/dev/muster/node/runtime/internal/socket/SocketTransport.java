@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.text.Text;
-import dev.muster.node.runtime.internal.transport.Intake;
+import dev.muster.node.runtime.internal.transport.ConnectionLimiter;
+import dev.muster.node.runtime.internal.transport.EventLoops;
 import dev.muster.node.runtime.internal.transport.IpListener;
-import dev.muster.node.runtime.internal.transport.Loops;
 import dev.muster.node.runtime.internal.transport.Outbox;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Transport;
@@ -46,7 +46,7 @@ public final class SocketTransport implements Transport {
     private static final int LONGEST_READ_BYTES = 512 * 1024;
     private static final WriteBufferWaterMark WATER_MARK = new WriteBufferWaterMark(128 * 1024, 256 * 1024);
 
-    private final Medium medium;
+    private final SocketKind kind;
     private final Duration grace;
     private final boolean epoll = Epoll.isAvailable();
     private final Outboxes outboxes = new Outboxes();
@@ -56,14 +56,14 @@ public final class SocketTransport implements Transport {
 
     private record Running(EventLoopGroup loops, Receiver receiver) {}
 
-    public SocketTransport(Medium medium, Duration grace) {
-        this.medium = medium;
+    public SocketTransport(SocketKind kind, Duration grace) {
+        this.kind = kind;
         this.grace = grace;
     }
 
     @Override
     public String key() {
-        return medium.key();
+        return kind.key();
     }
 
     @Override
@@ -71,21 +71,18 @@ public final class SocketTransport implements Transport {
         if (running != null) {
             throw new IllegalStateException("a transport serves one node");
         }
-        EventLoopGroup loops = Loops.start(key(), epoll);
+        EventLoopGroup loops = EventLoops.start(key(), epoll);
         running = new Running(loops, receiver);
-        SocketAddress address = medium.bindAddress(epoll);
-        Intake intake = new Intake(receiver, medium.isSecure());
-        ChannelFactory<ServerChannel> factory = () -> medium.newListener(epoll);
+        SocketAddress address = kind.bindAddress(epoll);
+        ConnectionLimiter limiter = new ConnectionLimiter(receiver, kind.isSecure());
+        ChannelFactory<ServerChannel> factory = () -> kind.newListener(epoll);
         ChannelFuture bound = new ServerBootstrap()
                 .group(loops)
                 .channelFactory(factory)
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        prepare(
-                                channel,
-                                medium.secure(null),
-                                new FrameReader(channel, receiver, intake.admit(channel)));
+                        prepare(channel, kind.secure(null), new FrameReader(channel, receiver, limiter.admit(channel)));
                         accepted.add(channel);
                     }
                 })
@@ -95,7 +92,7 @@ public final class SocketTransport implements Transport {
             throw IpListener.cannotListen(address, bound.cause());
         }
         listener = bound.channel();
-        return medium.entry(bound.channel().localAddress());
+        return kind.entry(bound.channel().localAddress());
     }
 
     private static void prepare(Channel channel, @Nullable SslHandler tls, FrameReader reader) {
@@ -105,7 +102,7 @@ public final class SocketTransport implements Transport {
                 .setRecvByteBufAllocator(new AdaptiveRecvByteBufAllocator(512, 2048, LONGEST_READ_BYTES))
                 .setWriteBufferWaterMark(WATER_MARK);
         if (channel instanceof SocketChannel tcp) {
-            // Or a peer whose machine has vanished would hold its connection for ever.
+            // Without this, a peer whose machine has vanished would hold its connection for ever.
             tcp.config().setKeepAlive(true);
         }
         if (tls != null) {
@@ -117,7 +114,7 @@ public final class SocketTransport implements Transport {
 
     @Override
     public boolean canReach(byte[] entry) {
-        return medium.canReach(entry);
+        return kind.canReach(entry);
     }
 
     @Override
@@ -127,13 +124,13 @@ public final class SocketTransport implements Transport {
         return outboxes.open(
                 loop,
                 onClosed,
-                () -> medium.resolve(entry, epoll),
+                () -> kind.resolve(entry, epoll),
                 (outbox, remote) -> dial(outbox, loop, remote, now.receiver()));
     }
 
     private void dial(Outbox outbox, EventLoop loop, SocketAddress remote, Receiver receiver) {
-        SslHandler tls = medium.secure(remote);
-        Channel socket = medium.newSocket(epoll);
+        SslHandler tls = kind.secure(remote);
+        Channel socket = kind.newSocket(epoll);
         FrameReader reader = new FrameReader(socket, receiver, null);
         prepare(socket, tls, reader);
         FrameWriter writer = new FrameWriter(outbox, socket);
@@ -155,7 +152,7 @@ public final class SocketTransport implements Transport {
                             return;
                         }
                         try {
-                            medium.checkHost(tls.engine().getSession(), remote);
+                            kind.checkHost(tls.engine().getSession(), remote);
                             writer.opened(reader);
                         } catch (IOException misnamed) {
                             // Frames may have come with the end of the handshake.
@@ -190,17 +187,17 @@ public final class SocketTransport implements Transport {
 
         var unused = accepted.close();
         outboxes.close();
-        Loops.stop(now.loops());
+        EventLoops.stop(now.loops());
         try {
             if (bound != null) {
-                medium.closed();
+                kind.closed();
             }
         } catch (IOException e) {
             LOG.warn("Could not tidy up after the {} listener: {}", key(), Text.describe(e));
         }
     }
 
-    /** Once all that was written has left. */
+    /** Shuts the output down once all that was written has left. */
     public static void halfClose(Channel channel) {
         channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(flushed -> {
             var unused = ((DuplexChannel) channel).shutdownOutput();

@@ -34,7 +34,7 @@ public final class TcpStreams implements StreamTransport {
     private static final Duration ACCEPT_PAUSE = Duration.ofMillis(100);
     private static final int MAX_OPENING = 1024;
 
-    private final TcpMedium medium;
+    private final TcpSockets kind;
     private final Dialler dialler = new Dialler();
 
     /** The connections that have yet to name their stream. When it is full, the oldest makes way. */
@@ -44,8 +44,8 @@ public final class TcpStreams implements StreamTransport {
 
     private record Listening(ServerSocket socket, Thread thread) {}
 
-    public TcpStreams(TcpMedium medium) {
-        this.medium = medium;
+    public TcpStreams(TcpSockets kind) {
+        this.kind = kind;
     }
 
     @Override
@@ -60,14 +60,14 @@ public final class TcpStreams implements StreamTransport {
         }
         ServerSocket socket = new ServerSocket();
         try {
-            socket.bind(medium.listener().bind(), MAX_OPENING);
+            socket.bind(kind.listener().bind(), MAX_OPENING);
         } catch (IOException e) {
             socket.close();
-            throw medium.listener().cannotListen(e);
+            throw kind.listener().cannotListen(e);
         }
         listening = new Listening(
                 socket, Thread.ofVirtual().name("muster-stream-listener").start(() -> listen(socket, acceptor)));
-        return medium.entry(socket.getLocalSocketAddress());
+        return kind.entry(socket.getLocalSocketAddress());
     }
 
     private void listen(ServerSocket listener, Acceptor acceptor) {
@@ -96,7 +96,7 @@ public final class TcpStreams implements StreamTransport {
             StreamSocket connection;
             ByteBuffer name;
             try {
-                connection = new StreamSocket(socket, medium.secure(socket, null));
+                connection = new StreamSocket(socket, kind.secure(socket, null));
                 name = Tasks.callWithin(OPENING_TIMEOUT, connection::readName);
             } finally {
                 unnamed.remove(socket);
@@ -120,7 +120,7 @@ public final class TcpStreams implements StreamTransport {
             socket.connect(remote, millis);
             socket.setTcpNoDelay(true);
             socket.setSoTimeout(millis);
-            StreamSocket connection = new StreamSocket(socket, medium.secure(socket, remote));
+            StreamSocket connection = new StreamSocket(socket, kind.secure(socket, remote));
             socket.setSoTimeout((int) Outboxes.CONNECT_TIMEOUT.toMillis());
             connection.writeName(anchor, session);
             return connection;

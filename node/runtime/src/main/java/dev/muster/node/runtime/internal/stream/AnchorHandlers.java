@@ -7,8 +7,8 @@ import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.Dispatch;
 import dev.muster.node.StreamHandle;
 import dev.muster.node.internal.Handles;
-import dev.muster.node.runtime.internal.Responder;
-import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
+import dev.muster.node.runtime.internal.dispatch.RawHandler;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
@@ -25,18 +25,18 @@ final class AnchorHandlers {
 
     private AnchorHandlers() {}
 
-    static void install(Wire wire, Anchors anchors) {
-        wire.answer(ATTACH, Dispatch.inline(), request -> attach(anchors, request.json(), false));
-        wire.answer(ATTACH_SHARED, Dispatch.inline(), request -> attach(anchors, request.json(), true));
-        wire.obey(RENEW, Wire.EXEMPT, json -> renew(anchors, json));
+    static void install(SystemMessenger messenger, Anchors anchors) {
+        messenger.serveJson(ATTACH, Dispatch.inline(), request -> attach(anchors, request.json(), false));
+        messenger.serveJson(ATTACH_SHARED, Dispatch.inline(), request -> attach(anchors, request.json(), true));
+        messenger.serveCommand(RENEW, SystemMessenger.EXEMPT, json -> renew(anchors, json));
 
-        BiConsumer<String, BiConsumer<Mailbox, JsonValue>> serve = (name, action) -> wire.obey(
+        BiConsumer<String, BiConsumer<Mailbox, JsonValue>> serve = (name, action) -> messenger.serveCommand(
                 name,
-                Wire.EXEMPT,
+                SystemMessenger.EXEMPT,
                 json -> anchors.find(handle(json)).ifPresent(mailbox -> action.accept(mailbox, json)));
         serve.accept("_anchor_detach", (mailbox, json) -> mailbox.attachments().forEach(AnchorHandlers::detach));
         serve.accept("_anchor_finalize", (mailbox, json) -> mailbox.abandon(null));
-        wire.answer(ABORT, Wire.EXEMPT, request -> {
+        messenger.serveJson(ABORT, SystemMessenger.EXEMPT, request -> {
             JsonValue json = request.json();
             StreamHandle producer = Handles.readHalves(json.get("stream_cancel_handle"), StreamHandle::new);
             if (producer.owner().equals(request.sender())) {
@@ -78,13 +78,13 @@ final class AnchorHandlers {
         AttachRequest request = AttachRequest.read(json);
         try {
             if (Anchors.isShared(request.anchor()) != shared) {
-                throw new Responder.Refusal("the anchor is for " + (shared ? "one producer" : "many producers"));
+                throw new RawHandler.Refusal("the anchor is for " + (shared ? "one producer" : "many producers"));
             }
             Attachment attachment = anchors.attach(request);
             Map<String, @Nullable Object> terms = attachment.terms.tree();
             terms.put("sender_id", attachment.producer);
             return Json.object("Ok", terms);
-        } catch (Responder.Refusal refusal) {
+        } catch (RawHandler.Refusal refusal) {
             return Json.object("Err", Json.object("reason", Text.describe(refusal)));
         }
     }

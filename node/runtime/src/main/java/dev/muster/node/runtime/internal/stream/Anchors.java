@@ -7,9 +7,8 @@ import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.Codec;
 import dev.muster.node.StreamException;
 import dev.muster.node.StreamHandle;
-import dev.muster.node.runtime.internal.Responder;
-import dev.muster.node.runtime.internal.Wire;
-import dev.muster.node.runtime.internal.mux.Mux;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
+import dev.muster.node.runtime.internal.dispatch.RawHandler;
 import dev.muster.node.spi.StreamTransport;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,11 +22,11 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** This node's anchors that can still receive, and the terms that it gives their producers. */
-final class Anchors {
+public final class Anchors {
     /** Streams opened together share a lane, and so its batches. */
     private static final int SESSIONS_PER_LANE = 1024;
 
-    private final Wire wire;
+    private final SystemMessenger messenger;
     private final StreamSettings settings;
     private final List<String> paths = new ArrayList<>();
     private final Map<Long, Mailbox> mailboxes = new ConcurrentHashMap<>();
@@ -43,11 +42,11 @@ final class Anchors {
     private final Semaphore room;
     private volatile boolean closed;
 
-    Anchors(Wire wire, StreamSettings settings, List<StreamTransport> transports) {
-        this.wire = wire;
+    public Anchors(SystemMessenger messenger, StreamSettings settings, List<StreamTransport> transports) {
+        this.messenger = messenger;
         this.settings = settings;
         this.room = new Semaphore(settings.maxStreams());
-        paths.addAll(settings.mux() ? Mux.PATHS : List.of());
+        paths.addAll(settings.mux() ? Multiplexer.PATHS : List.of());
         transports.forEach(transport -> paths.add(transport.key()));
     }
 
@@ -56,18 +55,18 @@ final class Anchors {
     }
 
     Deadline after(Duration duration) {
-        return wire.after(duration);
+        return messenger.deadlineAfter(duration);
     }
 
-    <T> Reader<T> create(Codec<T> codec, boolean shared, long expectedProducers) {
+    <T> AnchorReader<T> create(Codec<T> codec, boolean shared, long expectedProducers) {
         requireNonNull(codec);
         if (!room.tryAcquire()) {
             throw new StreamException(
                     StreamException.Reason.REFUSED, "this node's anchors are at its maxStreams", null);
         }
         long number = numbers.incrementAndGet() | (shared ? Long.MIN_VALUE : 0);
-        Mailbox mailbox =
-                new Mailbox(wire, new StreamHandle(wire.self(), number), settings.anchorLifetime(), expectedProducers);
+        Mailbox mailbox = new Mailbox(
+                messenger, new StreamHandle(messenger.self(), number), settings.anchorLifetime(), expectedProducers);
         mailboxes.put(number, mailbox);
         var unused = mailbox.ended.thenRun(() -> {
             room.release();
@@ -76,16 +75,16 @@ final class Anchors {
         if (closed) {
             mailbox.abandon(NodeStreams.shutDown());
         }
-        return new Reader<>(this, mailbox, codec);
+        return new AnchorReader<>(this, mailbox, codec);
     }
 
-    Optional<Mailbox> find(StreamHandle anchor) {
+    public Optional<Mailbox> find(StreamHandle anchor) {
         return Optional.ofNullable(mailboxes.get(anchor.number())).filter(mailbox -> mailbox.handle.equals(anchor));
     }
 
     /** What a data path names when it opens. */
-    Optional<Attachment> find(long anchor, long session) {
-        return find(new StreamHandle(wire.self(), anchor)).flatMap(mailbox -> mailbox.find(session));
+    public Optional<Attachment> find(long anchor, long session) {
+        return find(new StreamHandle(messenger.self(), anchor)).flatMap(mailbox -> mailbox.find(session));
     }
 
     Attachment prebind(Mailbox mailbox) {
@@ -93,8 +92,8 @@ final class Anchors {
             throw new IllegalStateException("a shared anchor cannot be pre-bound");
         }
         try {
-            return reserve(mailbox, Mux.PATHS.getFirst(), null);
-        } catch (Responder.Refusal e) {
+            return reserve(mailbox, Multiplexer.PATHS.getFirst(), null);
+        } catch (RawHandler.Refusal e) {
             if (mailbox.ended.isDone()) {
                 throw closed
                         ? NodeStreams.shutDown()
@@ -105,9 +104,9 @@ final class Anchors {
     }
 
     /** An unused ticket's terms go to whoever attaches. */
-    Attachment attach(AttachRequest request) throws Responder.Refusal {
+    Attachment attach(AttachRequest request) throws RawHandler.Refusal {
         Mailbox mailbox = find(request.anchor())
-                .orElseThrow(() -> new Responder.Refusal("there is no such anchor: it has ended, or expired"));
+                .orElseThrow(() -> new RawHandler.Refusal("there is no such anchor: it has ended, or expired"));
         if (!mailbox.isShared()) {
             for (Attachment ticket : mailbox.attachments()) {
                 if (request.paths().contains(ticket.terms.path()) && ticket.claim(request.producer())) {
@@ -117,20 +116,21 @@ final class Anchors {
         }
         String path = paths.stream()
                 .filter(ours -> request.paths().isEmpty()
-                        ? Mux.version(ours) == 0
+                        ? Multiplexer.version(ours) == 0
                         : request.paths().contains(ours))
                 .findFirst()
-                .orElseThrow(() -> new Responder.Refusal("the producer has none of the anchor's data paths, " + paths));
+                .orElseThrow(
+                        () -> new RawHandler.Refusal("the producer has none of the anchor's data paths, " + paths));
         Attachment attachment = reserve(mailbox, path, request.laneKey());
         if (!attachment.claim(request.producer())) {
-            throw new Responder.Refusal("the anchor is " + Mailbox.TAKEN);
+            throw new RawHandler.Refusal("the anchor is " + Mailbox.TAKEN);
         }
         return attachment;
     }
 
-    private Attachment reserve(Mailbox mailbox, String path, @Nullable Long laneKey) throws Responder.Refusal {
-        long session = sessions.incrementAndGet() + (Mux.version(path) == 0 ? ownConnectionOffset : 0);
-        int lane = Math.floorMod(laneKey == null ? session / SESSIONS_PER_LANE : laneKey, Mux.lanes(path));
+    private Attachment reserve(Mailbox mailbox, String path, @Nullable Long laneKey) throws RawHandler.Refusal {
+        long session = sessions.incrementAndGet() + (Multiplexer.version(path) == 0 ? ownConnectionOffset : 0);
+        int lane = Math.floorMod(laneKey == null ? session / SESSIONS_PER_LANE : laneKey, Multiplexer.lanes(path));
         return mailbox.reserve(settings.terms(path, session, lane), settings.ticketLifetime());
     }
 

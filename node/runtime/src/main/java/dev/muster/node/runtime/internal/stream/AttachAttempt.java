@@ -7,7 +7,8 @@ import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.StreamHandle;
 import dev.muster.node.internal.Handles;
 import dev.muster.node.internal.StreamTerms;
-import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.Futures;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -21,30 +22,31 @@ final class AttachAttempt implements Senders.Negotiation {
 
     private static final Duration HANDOVER_POLL = Duration.ofMillis(20);
 
-    private final Wire wire;
+    private final SystemMessenger messenger;
     private final StreamHandle anchor;
     private final List<String> paths;
 
     /** The answer to the last request, unless that was a refusal. */
     private @Nullable CompletableFuture<byte[]> asked;
 
-    AttachAttempt(Wire wire, StreamHandle anchor, List<String> paths) {
-        this.wire = wire;
+    AttachAttempt(SystemMessenger messenger, StreamHandle anchor, List<String> paths) {
+        this.messenger = messenger;
         this.anchor = anchor;
         this.paths = paths;
     }
 
     @Override
-    public StreamTerms settle(long number) throws IOException, InterruptedException {
+    public StreamTerms negotiate(long number) throws IOException, InterruptedException {
         if (paths.isEmpty()) {
             throw new IOException("this node has neither the mux nor a stream transport");
         }
         String handler = Anchors.isShared(anchor) ? AnchorHandlers.ATTACH_SHARED : AnchorHandlers.ATTACH;
-        Object request = new AttachRequest(anchor, number, new StreamHandle(wire.self(), number), paths, null).tree();
-        Wire.await(wire.introduce(anchor.owner()));
+        Object request =
+                new AttachRequest(anchor, number, new StreamHandle(messenger.self(), number), paths, null).tree();
+        Futures.await(messenger.greet(anchor.owner()));
         for (Deadline patience = Deadline.after(HANDOVER); ; Thread.sleep(HANDOVER_POLL)) {
-            asked = wire.ask(anchor.owner(), handler, request, Wire.TIMEOUT);
-            JsonValue answer = Json.parse(Wire.await(asked));
+            asked = messenger.callAsync(anchor.owner(), handler, request, SystemMessenger.TIMEOUT);
+            JsonValue answer = Json.parse(Futures.await(asked));
             if (!answer.get("Err").isPresent()) {
                 return StreamTerms.read(answer.get("Ok"));
             }
@@ -70,16 +72,16 @@ final class AttachAttempt implements Senders.Negotiation {
      */
     private void giveBack(long number, byte @Nullable [] answer) {
         Object handle = Handles.halves(anchor.owner(), anchor.number());
-        if (!Anchors.isShared(anchor) || wire.isMuster(anchor.owner())) {
-            wire.mention(
+        if (!Anchors.isShared(anchor) || messenger.isMuster(anchor.owner())) {
+            messenger.sendBestEffort(
                     anchor.owner(),
                     AnchorHandlers.ABORT,
-                    Json.object("handle", handle, "stream_cancel_handle", Handles.halves(wire.self(), number)));
+                    Json.object("handle", handle, "stream_cancel_handle", Handles.halves(messenger.self(), number)));
         } else if (answer != null) {
             Json.parse(answer)
                     .get("Ok")
                     .optional(terms -> Handles.unsigned(terms.get("sender_id")))
-                    .ifPresent(id -> wire.mention(
+                    .ifPresent(id -> messenger.sendBestEffort(
                             anchor.owner(),
                             AnchorHandlers.DETACH_SHARED,
                             Json.object("handle", handle, "sender_id", Handles.unsigned(id))));

@@ -7,41 +7,41 @@ import dev.muster.node.StreamException;
 import dev.muster.node.StreamHandle;
 import dev.muster.node.internal.Handles;
 import dev.muster.node.internal.StreamTerms;
-import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One producer's tie to an anchor: reserved by an attach or a ticket, opened by its data path, and watched for silence. */
+/** One producer's place at an anchor: reserved by an attach or a ticket, opened by its data path, and watched for silence. */
 public final class Attachment {
     private static final int SILENT_INTERVALS = 3;
 
     final Mailbox mailbox;
     final StreamTerms terms;
     final long producer;
-    private final Wire wire;
+    private final SystemMessenger messenger;
 
     /** Who to tell of a stop or a cancel. Null for a ticket, unless an attach has taken it over. */
     private @Nullable StreamHandle remote;
 
-    private @Nullable Inlet inlet;
+    private @Nullable ReceivePath path;
 
     /** When the ticket expires, until it is claimed; from then on, the end of the present interval. */
     private Deadline due;
 
     private boolean claimed;
-    private boolean counted;
+    private boolean holdsDrain;
     private boolean stopping;
     private boolean ended;
     private int silentIntervals;
     private volatile boolean heard;
 
-    Attachment(Wire wire, Mailbox mailbox, StreamTerms terms, long producer, Duration lifetime) {
-        this.wire = wire;
+    Attachment(SystemMessenger messenger, Mailbox mailbox, StreamTerms terms, long producer, Duration lifetime) {
+        this.messenger = messenger;
         this.mailbox = mailbox;
         this.terms = terms;
         this.producer = producer;
-        this.due = wire.after(lifetime);
+        this.due = messenger.deadlineAfter(lifetime);
     }
 
     public StreamTerms terms() {
@@ -49,9 +49,10 @@ public final class Attachment {
     }
 
     /** Has a drain wait for this stream. */
-    synchronized void count() {
-        if (!counted && !ended) {
-            counted = wire.unfinished().tryEnter(true);
+    synchronized void holdDrain() {
+        if (!holdsDrain && !ended) {
+            holdsDrain = true;
+            messenger.holdDrain();
         }
     }
 
@@ -70,7 +71,7 @@ public final class Attachment {
     }
 
     synchronized boolean wasOpened() {
-        return inlet != null;
+        return path != null;
     }
 
     /** Starts the watchdog, since the producer has said that it will open the stream. */
@@ -82,23 +83,23 @@ public final class Attachment {
 
     private void startWatching() {
         claimed = true;
-        due = wire.after(terms.heartbeat());
-        count();
+        due = messenger.deadlineAfter(terms.heartbeat());
+        holdDrain();
     }
 
     synchronized void renew(Duration lifetime) {
         if (!claimed && !due.hasPassed()) {
-            due = wire.after(lifetime);
+            due = messenger.deadlineAfter(lifetime);
         }
     }
 
     /** Returns false if it has been opened before, or has ended. */
-    public boolean open(Inlet opened) {
+    public boolean open(ReceivePath opened) {
         synchronized (this) {
-            if (inlet != null || ended) {
+            if (path != null || ended) {
                 return false;
             }
-            inlet = opened;
+            path = opened;
             heard = true;
             startWatching();
             if (!stopping) {
@@ -109,12 +110,12 @@ public final class Attachment {
         return true;
     }
 
-    /** Something has come that cannot be delivered yet. */
+    /** Notes that the producer is alive, when what it sent cannot be delivered yet. */
     public void heard() {
         heard = true;
     }
 
-    /** Takes the list. A terminal frame ends the attachment, and what follows one is dropped. */
+    /** Keeps the list, with no copy. A terminal frame ends the attachment, and what follows one is dropped. */
     public void deliver(List<byte[]> frames) {
         heard = true;
         mailbox.deliver(this, frames);
@@ -127,22 +128,22 @@ public final class Attachment {
     }
 
     void taken(int frames, long bytes) {
-        Inlet open = inlet();
+        ReceivePath open = path();
         if (open != null) {
             open.taken(frames, bytes);
         }
     }
 
-    private synchronized @Nullable Inlet inlet() {
-        return inlet;
+    private synchronized @Nullable ReceivePath path() {
+        return path;
     }
 
     /** A producer that has yet to open its path is told when it does. */
     void stop() {
-        Inlet open;
+        ReceivePath open;
         synchronized (this) {
             stopping = true;
-            open = inlet;
+            open = path;
         }
         if (open != null) {
             open.stop();
@@ -162,32 +163,33 @@ public final class Attachment {
             to = remote;
         }
         if (to != null) {
-            wire.mention(to.owner(), handler, Json.object("sender_stream_id", Handles.unsigned(to.number())));
+            messenger.sendBestEffort(
+                    to.owner(), handler, Json.object("sender_stream_id", Handles.unsigned(to.number())));
         }
     }
 
     void end() {
-        Inlet open;
-        boolean wasCounted;
+        ReceivePath open;
+        boolean heldDrain;
         synchronized (this) {
             if (ended) {
                 return;
             }
             ended = true;
-            open = inlet;
-            wasCounted = counted;
+            open = path;
+            heldDrain = holdsDrain;
         }
         if (open != null) {
             open.close();
         }
-        if (wasCounted) {
-            wire.unfinished().exit();
+        if (heldDrain) {
+            messenger.releaseDrain();
         }
     }
 
-    /** For the sweeping thread. Each interval starts at the look that ended the last, so a pause of this process is only one. */
+    /** For the sweeping thread. Each interval starts when the last was seen to end, so a pause of this process counts as only one. */
     void sweep() {
-        Inlet open = inlet();
+        ReceivePath open = path();
         if (open != null && open.isSevered()) {
             drop("its connection was lost");
         } else if (hasExpired()) {
@@ -206,7 +208,7 @@ public final class Attachment {
     }
 
     private synchronized boolean hasBeenSilent(boolean excused) {
-        due = wire.after(terms.heartbeat());
+        due = messenger.deadlineAfter(terms.heartbeat());
         silentIntervals = heard || excused ? 0 : silentIntervals + 1;
         heard = false;
         return silentIntervals >= SILENT_INTERVALS;

@@ -7,8 +7,8 @@ import dev.muster.node.StreamException;
 import dev.muster.node.StreamHandle;
 import dev.muster.node.internal.StreamTerms;
 import dev.muster.node.runtime.internal.IoThread;
-import dev.muster.node.runtime.internal.Responder;
-import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
+import dev.muster.node.runtime.internal.dispatch.RawHandler;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * since a data path delivers with its own lock held.
  */
 final class Mailbox {
-    /** Rust's words too. */
+    /** Part of a refusal's text, which producers look for. Rust uses the same words. */
     static final String TAKEN = "already attached";
 
     /** Each producer may leave a window of frames unread, so this bounds an anchor's memory. */
@@ -36,11 +36,11 @@ final class Mailbox {
     /** Completes when no more can arrive. */
     final CompletableFuture<Boolean> ended = new CompletableFuture<>();
 
-    private final Wire wire;
+    private final SystemMessenger messenger;
     private final Duration lifetime;
     private final long expectedProducers;
     private final Monitor monitor = new Monitor();
-    private final Deque<Run> runs = new ArrayDeque<>(4);
+    private final Deque<Delivery> deliveries = new ArrayDeque<>(4);
     private final Map<Long, Attachment> attached = new HashMap<>(2);
     private @Nullable Ending ending;
     private Deadline expiry;
@@ -54,20 +54,20 @@ final class Mailbox {
     private volatile boolean discarded;
 
     /** What a reader takes. */
-    sealed interface Post {}
+    sealed interface Next {}
 
     /** Frames that arrived together. */
-    record Run(Attachment from, List<byte[]> frames, boolean isLast) implements Post {}
+    record Delivery(Attachment from, List<byte[]> frames, boolean isLast) implements Next {}
 
-    /** What is left once the runs are read. With no failure, the stream is complete. */
-    record Ending(@Nullable StreamException failure) implements Post {}
+    /** How the stream ends, after the deliveries. With no failure, the stream is complete. */
+    record Ending(@Nullable StreamException failure) implements Next {}
 
-    Mailbox(Wire wire, StreamHandle handle, Duration lifetime, long expectedProducers) {
-        this.wire = wire;
+    Mailbox(SystemMessenger messenger, StreamHandle handle, Duration lifetime, long expectedProducers) {
+        this.messenger = messenger;
         this.handle = handle;
         this.lifetime = lifetime;
         this.expectedProducers = expectedProducers;
-        this.expiry = wire.after(lifetime);
+        this.expiry = messenger.deadlineAfter(lifetime);
     }
 
     boolean isShared() {
@@ -75,17 +75,17 @@ final class Mailbox {
     }
 
     /** Reserves a place for a producer, for as long as a ticket lasts. */
-    Attachment reserve(StreamTerms terms, Duration ticketLifetime) throws Responder.Refusal {
+    Attachment reserve(StreamTerms terms, Duration ticketLifetime) throws RawHandler.Refusal {
         Attachment attachment;
         try (var held = monitor.enter()) {
             if (ending != null || (isShared() && (stopping || producers >= expectedProducers))) {
-                throw new Responder.Refusal("the anchor takes no more producers");
+                throw new RawHandler.Refusal("the anchor takes no more producers");
             } else if (!isShared() && !attached.isEmpty()) {
-                throw new Responder.Refusal("the anchor is " + TAKEN);
+                throw new RawHandler.Refusal("the anchor is " + TAKEN);
             } else if (unreadProducers >= MAX_PRODUCERS) {
-                throw new Responder.Refusal("the anchor has " + MAX_PRODUCERS + " producers with frames unread");
+                throw new RawHandler.Refusal("the anchor has " + MAX_PRODUCERS + " producers with frames unread");
             }
-            attachment = new Attachment(wire, this, terms, ++lastProducerId, ticketLifetime);
+            attachment = new Attachment(messenger, this, terms, ++lastProducerId, ticketLifetime);
             producers++;
             attached.put(terms.session(), attachment);
             unreadProducers++;
@@ -103,7 +103,7 @@ final class Mailbox {
             if (attached.remove(attachment.terms.session(), attachment)) {
                 producers--;
                 unreadProducers--;
-                expiry = wire.after(lifetime);
+                expiry = messenger.deadlineAfter(lifetime);
                 if (isShared()) {
                     finishIfComplete();
                 }
@@ -132,12 +132,12 @@ final class Mailbox {
             terminal++;
         }
         boolean isLast = terminal < frames.size();
-        Run run = new Run(from, isLast ? frames.subList(0, terminal + 1) : frames, isLast);
+        Delivery delivery = new Delivery(from, isLast ? frames.subList(0, terminal + 1) : frames, isLast);
         monitor.change(() -> {
             if (!discarded && attached.containsKey(from.terms.session())) {
-                runs.add(run);
+                deliveries.add(delivery);
                 if (isLast) {
-                    left(from, run.frames().getLast());
+                    producerLeft(from, delivery.frames().getLast());
                 }
             }
         });
@@ -147,9 +147,9 @@ final class Mailbox {
         }
     }
 
-    private void left(Attachment producer, byte[] terminal) {
+    private void producerLeft(Attachment producer, byte[] terminal) {
         attached.remove(producer.terms.session());
-        expiry = wire.after(lifetime);
+        expiry = messenger.deadlineAfter(lifetime);
         StreamFrames.Kind kind = StreamFrames.kind(terminal);
         if (isShared()) {
             finishIfComplete();
@@ -182,17 +182,17 @@ final class Mailbox {
 
     /** Null if nothing comes by the deadline. */
     @Nullable
-    Post take(Deadline deadline) throws InterruptedException {
+    Next take(Deadline deadline) throws InterruptedException {
         try (var held = monitor.enter()) {
-            if (runs.isEmpty() && ending == null && !deadline.hasPassed()) {
+            if (deliveries.isEmpty() && ending == null && !deadline.hasPassed()) {
                 IoThread.checkMayBlock();
-                monitor.await(deadline, () -> !runs.isEmpty() || ending != null);
+                monitor.await(deadline, () -> !deliveries.isEmpty() || ending != null);
             }
-            Run run = runs.poll();
-            if (run != null && run.isLast()) {
+            Delivery delivery = deliveries.poll();
+            if (delivery != null && delivery.isLast()) {
                 unreadProducers--;
             }
-            return run == null ? ending : run;
+            return delivery == null ? ending : delivery;
         }
     }
 
@@ -212,7 +212,7 @@ final class Mailbox {
         noteEnding();
     }
 
-    /** Ends the stream behind what has arrived, unless it has ended, and cancels the producers. Null is a good end. */
+    /** Ends the stream behind what has arrived, unless it has ended, and cancels the producers. With null it ends normally. */
     void abandon(@Nullable StreamException failure) {
         List<Attachment> cut = new ArrayList<>();
         monitor.change(() -> {
@@ -231,7 +231,7 @@ final class Mailbox {
         monitor.change(() -> {
             if (!discarded) {
                 ending = new Ending(failure);
-                runs.clear();
+                deliveries.clear();
                 discarded = true;
             }
         });
@@ -241,7 +241,7 @@ final class Mailbox {
     void renew() {
         try (var held = monitor.enter()) {
             if (attached.isEmpty() && !expiry.hasPassed()) {
-                expiry = wire.after(lifetime);
+                expiry = messenger.deadlineAfter(lifetime);
             }
         }
     }

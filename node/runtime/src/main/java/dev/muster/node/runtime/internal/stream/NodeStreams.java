@@ -1,7 +1,5 @@
 package dev.muster.node.runtime.internal.stream;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.text.Text;
@@ -17,9 +15,11 @@ import dev.muster.node.StreamTicket;
 import dev.muster.node.Streams;
 import dev.muster.node.internal.Handles;
 import dev.muster.node.internal.StreamTerms;
-import dev.muster.node.runtime.internal.Responder;
-import dev.muster.node.runtime.internal.Wire;
-import dev.muster.node.runtime.internal.mux.Mux;
+import dev.muster.node.runtime.internal.Futures;
+import dev.muster.node.runtime.internal.control.PeerLossDetector;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
+import dev.muster.node.runtime.internal.dispatch.RawHandler;
+import dev.muster.node.runtime.internal.limits.Limits;
 import dev.muster.node.spi.StreamTransport;
 import java.io.IOException;
 import java.time.Duration;
@@ -27,8 +27,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,24 +38,27 @@ public final class NodeStreams implements Streams {
 
     private static final Logger LOG = LoggerFactory.getLogger(NodeStreams.class);
 
-    private final Wire wire;
+    private final SystemMessenger messenger;
     private final Anchors anchors;
-    private final Mux mux;
+    private final Multiplexer mux;
     private final Senders senders;
     private final StreamedReplies replies;
 
-    public NodeStreams(Wire wire, StreamSettings settings, List<StreamTransport> transports) {
-        this.wire = wire;
-        this.anchors = new Anchors(wire, settings, transports);
-        this.mux = new Mux(wire, anchors::find);
-        this.senders = new Senders(wire, settings, mux, transports);
-        this.replies = new StreamedReplies(wire, anchors, senders, settings.maxStreams());
-    }
-
-    public void install() {
-        AnchorHandlers.install(wire, anchors);
+    public NodeStreams(
+            SystemMessenger messenger,
+            PeerLossDetector lossDetector,
+            Anchors anchors,
+            Multiplexer mux,
+            List<StreamTransport> transports,
+            StreamSettings settings,
+            Limits limits) {
+        this.messenger = messenger;
+        this.anchors = anchors;
+        this.mux = mux;
+        this.senders = new Senders(messenger, lossDetector, settings, mux, transports);
+        this.replies = new StreamedReplies(messenger, anchors, senders, settings.maxStreams(), limits);
+        AnchorHandlers.install(messenger, anchors);
         senders.install();
-        mux.install();
     }
 
     static StreamException interrupted(InterruptedException cause) {
@@ -116,7 +117,7 @@ public final class NodeStreams implements Streams {
                 "handle", Handles.halves(anchor.owner(), anchor.number()),
                 "session", session.map(Handles::unsigned).orElse(null));
         try {
-            wire.call(anchor.owner(), AnchorHandlers.RENEW, List.of(entry));
+            messenger.call(anchor.owner(), AnchorHandlers.RENEW, List.of(entry));
         } catch (IOException e) {
             throw new StreamException(
                     StreamException.Reason.REFUSED, "could not renew " + anchor + ": " + Text.describe(e), e);
@@ -134,7 +135,7 @@ public final class NodeStreams implements Streams {
         return replies.request(items, call);
     }
 
-    public <I, O> Responder responder(Operation<I, O> operation, StreamHandler<I, O> handler) {
+    public <I, O> RawHandler responder(Operation<I, O> operation, StreamHandler<I, O> handler) {
         return replies.responder(operation, handler);
     }
 
@@ -142,11 +143,11 @@ public final class NodeStreams implements Streams {
     public void accept(long anchor, long session, StreamTransport.Reader frames) {
         try {
             anchors.find(anchor, session)
-                    .filter(attachment -> Mux.version(attachment.terms.path()) == 0)
+                    .filter(attachment -> Multiplexer.version(attachment.terms.path()) == 0)
                     .ifPresent(attachment -> {
-                        PipeInlet inlet = new PipeInlet(attachment, frames);
-                        if (attachment.open(inlet)) {
-                            inlet.pump();
+                        DedicatedReceivePath path = new DedicatedReceivePath(attachment, frames);
+                        if (attachment.open(path)) {
+                            path.run();
                         }
                     });
         } finally {
@@ -158,17 +159,14 @@ public final class NodeStreams implements Streams {
     public void sweep() {
         anchors.sweep();
         senders.sweep();
-        mux.sweep();
     }
 
     /** Cuts what is still open and tells the other ends, while the transports are up. Returns how many it cut. */
     public int close() throws InterruptedException {
         Set<Sender<?>> cutSenders = senders.cutAll();
         int cutAnchors = anchors.cutAll();
-        try {
-            CompletableFuture.allOf(senders.whenRetired(), mux.whenWritten()).get(LAST_FLUSH.toNanos(), NANOSECONDS);
-        } catch (ExecutionException | TimeoutException e) {
-            LOG.debug("A peer did not take the last of its streams", e);
+        if (!Futures.awaitDone(CompletableFuture.allOf(senders.whenRetired(), mux.whenWritten()), LAST_FLUSH)) {
+            LOG.debug("A peer did not take the last of its streams");
         }
         cutSenders.addAll(senders.abortAll());
         return cutSenders.size() + cutAnchors;

@@ -10,36 +10,43 @@ import dev.muster.node.Codec;
 import dev.muster.node.StreamException;
 import dev.muster.node.StreamSender;
 import dev.muster.node.internal.PackedCodec;
+import dev.muster.node.runtime.internal.Futures;
 import dev.muster.node.runtime.internal.IoThread;
-import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** The application's end of an {@link Outlet}. */
+/** The application's end of a {@link SendPath}. */
 final class Sender<T> implements StreamSender<T> {
     /** Completes when its last frame has left, or cannot. */
     final CompletableFuture<Boolean> retired = new CompletableFuture<>();
 
-    private final Wire wire;
-    private final Outlet outlet;
-    private final Signals signals;
+    private final SystemMessenger messenger;
+    private final SendPath path;
+    private final SenderSignals signals;
     private final Codec<T> codec;
     private final Duration sendTimeout;
     private final Duration heartbeat;
     private final AtomicBoolean ended = new AtomicBoolean();
     private Deadline nextHeartbeat;
 
-    Sender(Wire wire, Outlet outlet, Signals signals, Codec<T> codec, Duration sendTimeout, Duration heartbeat) {
-        this.wire = wire;
-        this.outlet = outlet;
+    Sender(
+            SystemMessenger messenger,
+            SendPath path,
+            SenderSignals signals,
+            Codec<T> codec,
+            Duration sendTimeout,
+            Duration heartbeat) {
+        this.messenger = messenger;
+        this.path = path;
         this.signals = signals;
         this.codec = codec;
         this.sendTimeout = sendTimeout;
         this.heartbeat = heartbeat;
-        this.nextHeartbeat = wire.after(heartbeat);
+        this.nextHeartbeat = messenger.deadlineAfter(heartbeat);
     }
 
     @Override
@@ -59,7 +66,7 @@ final class Sender<T> implements StreamSender<T> {
         }
         IoThread.checkMayBlock();
         try {
-            if (!signals.room.await(wire.after(sendTimeout), () -> offer(frame))) {
+            if (!signals.room.await(messenger.deadlineAfter(sendTimeout), () -> offer(frame))) {
                 throw new StreamException(
                         StreamException.Reason.TIMED_OUT,
                         "the reader made no room within " + Text.duration(sendTimeout),
@@ -75,7 +82,7 @@ final class Sender<T> implements StreamSender<T> {
         if (ended.get()) {
             throw new IllegalStateException("this sender has ended its stream");
         }
-        return outlet.offer(frame);
+        return path.offer(frame);
     }
 
     @Override
@@ -102,20 +109,20 @@ final class Sender<T> implements StreamSender<T> {
 
     private void end(byte[] terminal) {
         if (ended.compareAndSet(false, true)) {
-            outlet.end(terminal);
+            path.end(terminal);
             signals.hasRoom();
             retireOnceWritten();
         }
     }
 
     private void retireOnceWritten() {
-        var unused = outlet.written().whenComplete((written, failure) -> retired.complete(true));
+        var unused = path.written().whenComplete((written, failure) -> retired.complete(true));
     }
 
-    /** A node that shuts down still sends what was queued; any other cut leaves nobody to send it to. */
+    /** A node that shuts down still sends what was queued; after any other cut there is no reader to send it to. */
     void wasCut(StreamException why) {
         if (why.reason() == StreamException.Reason.SHUT_DOWN) {
-            outlet.end(StreamFrames.DROPPED);
+            path.end(StreamFrames.DROPPED);
             retireOnceWritten();
         } else {
             abort();
@@ -123,7 +130,7 @@ final class Sender<T> implements StreamSender<T> {
     }
 
     void abort() {
-        outlet.abort();
+        path.abort();
         retired.complete(true);
     }
 
@@ -137,13 +144,13 @@ final class Sender<T> implements StreamSender<T> {
         Rules.checkNotNegative("the timeout", timeout);
         IoThread.checkMayBlock();
         try {
-            return outlet.written()
+            return path.written()
                     .get(Deadline.shorter(timeout, Deadline.FOREVER).toNanos(), NANOSECONDS);
         } catch (TimeoutException e) {
             return false;
         } catch (ExecutionException e) {
             signals.checkNotCut();
-            throw new StreamException(StreamException.Reason.DROPPED, "the reader was lost: " + Wire.explain(e), e);
+            throw new StreamException(StreamException.Reason.DROPPED, "the reader was lost: " + Futures.explain(e), e);
         }
     }
 
@@ -161,8 +168,8 @@ final class Sender<T> implements StreamSender<T> {
     /** For the sweeping thread. */
     void sweep() {
         if (nextHeartbeat.hasPassed()) {
-            nextHeartbeat = wire.after(heartbeat);
-            outlet.heartbeat();
+            nextHeartbeat = messenger.deadlineAfter(heartbeat);
+            path.heartbeat();
         }
     }
 }

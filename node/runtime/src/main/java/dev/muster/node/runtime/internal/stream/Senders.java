@@ -9,8 +9,9 @@ import dev.muster.node.StreamHandle;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.Handles;
 import dev.muster.node.internal.StreamTerms;
-import dev.muster.node.runtime.internal.Wire;
-import dev.muster.node.runtime.internal.mux.Mux;
+import dev.muster.node.runtime.internal.Futures;
+import dev.muster.node.runtime.internal.control.PeerLossDetector;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
 import dev.muster.node.spi.StreamTransport;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -31,26 +32,33 @@ final class Senders {
     static final String CANCEL = "_stream_cancel";
     static final String STOP = "_stream_stop";
 
-    private final Wire wire;
+    private final SystemMessenger messenger;
+    private final PeerLossDetector lossDetector;
     private final StreamSettings settings;
-    private final Mux mux;
+    private final Multiplexer mux;
     private final Map<String, StreamTransport> transports = new LinkedHashMap<>();
     private final AtomicLong numbers = new AtomicLong();
     private final Semaphore room;
-    private final Map<Long, Signals> signalled = new ConcurrentHashMap<>();
+    private final Map<Long, SenderSignals> signalled = new ConcurrentHashMap<>();
     private final Set<Sender<?>> open = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
     /** Finds the terms for a producer of this number. */
     interface Negotiation {
-        StreamTerms settle(long number) throws IOException, InterruptedException;
+        StreamTerms negotiate(long number) throws IOException, InterruptedException;
 
         /** The stream was not opened. Never blocks. */
         default void undo(long number) {}
     }
 
-    Senders(Wire wire, StreamSettings settings, Mux mux, List<StreamTransport> transports) {
-        this.wire = wire;
+    Senders(
+            SystemMessenger messenger,
+            PeerLossDetector lossDetector,
+            StreamSettings settings,
+            Multiplexer mux,
+            List<StreamTransport> transports) {
+        this.messenger = messenger;
+        this.lossDetector = lossDetector;
         this.settings = settings;
         this.mux = mux;
         this.room = new Semaphore(settings.maxStreams());
@@ -58,25 +66,26 @@ final class Senders {
     }
 
     void install() {
-        wire.obey(CANCEL, Wire.EXEMPT, json -> find(json).ifPresent(Signals::cancel));
-        wire.obey(STOP, Wire.EXEMPT, json -> find(json).ifPresent(Signals::stop));
+        messenger.serveCommand(
+                CANCEL, SystemMessenger.EXEMPT, json -> find(json).ifPresent(SenderSignals::cancel));
+        messenger.serveCommand(STOP, SystemMessenger.EXEMPT, json -> find(json).ifPresent(SenderSignals::stop));
     }
 
-    private Optional<Signals> find(JsonValue json) {
+    private Optional<SenderSignals> find(JsonValue json) {
         return Optional.ofNullable(signalled.get(Handles.unsigned(json.get("sender_stream_id"))));
     }
 
     <T> Sender<T> attach(StreamHandle anchor, Codec<T> codec) {
-        List<String> paths = new ArrayList<>(settings.mux() ? Mux.PATHS : List.of());
+        List<String> paths = new ArrayList<>(settings.mux() ? Multiplexer.PATHS : List.of());
         paths.addAll(transports.keySet());
-        return start(anchor, codec, new AttachAttempt(wire, anchor, paths));
+        return start(anchor, codec, new AttachAttempt(messenger, anchor, paths));
     }
 
     /** {@code isKnown} says that the reader's node has this one's address, which it needs to return credit. */
     <T> Sender<T> open(StreamHandle anchor, StreamTerms ticket, Codec<T> codec, boolean isKnown) {
         return start(anchor, codec, number -> {
             if (!isKnown) {
-                Wire.await(wire.introduce(anchor.owner()));
+                Futures.await(messenger.greet(anchor.owner()));
             }
             return ticket;
         });
@@ -88,17 +97,17 @@ final class Senders {
                     StreamException.Reason.REFUSED, "this node's senders are at its maxStreams", null);
         }
         long number = numbers.incrementAndGet();
-        Signals signals = new Signals();
+        SenderSignals signals = new SenderSignals();
         signalled.put(number, signals);
-        wire.unfinished().tryEnter(true);
+        messenger.holdDrain();
         Sender<T> sender = null;
         try {
             if (closed) {
                 throw NodeStreams.shutDown();
             }
-            StreamTerms terms = negotiation.settle(number);
-            Outlet outlet = connect(anchor, terms, terms.session() == 0 ? number : terms.session(), signals);
-            sender = new Sender<>(wire, outlet, signals, codec, settings.sendTimeout(), terms.heartbeat());
+            StreamTerms terms = negotiation.negotiate(number);
+            SendPath path = connect(anchor, terms, terms.session() == 0 ? number : terms.session(), signals);
+            sender = new Sender<>(messenger, path, signals, codec, settings.sendTimeout(), terms.heartbeat());
             follow(sender, signals, anchor.owner(), number);
             return sender;
         } catch (IOException | MalformedException e) {
@@ -114,23 +123,25 @@ final class Senders {
         }
     }
 
-    private Outlet connect(StreamHandle anchor, StreamTerms terms, long session, Signals signals) throws IOException {
-        if (Mux.version(terms.path()) != 0) {
+    private SendPath connect(StreamHandle anchor, StreamTerms terms, long session, SenderSignals signals)
+            throws IOException {
+        if (Multiplexer.version(terms.path()) != 0) {
             return mux.open(anchor, session, terms, signals);
         }
         StreamTransport transport = transports.get(terms.path());
         if (transport == null) {
             throw new IOException("its node wants " + Text.quote(terms.path()) + ": add that with streamTransport()");
         }
-        byte[] entry = wire.entry(anchor.owner(), terms.path())
+        byte[] entry = messenger
+                .entry(anchor.owner(), terms.path())
                 .orElseThrow(() -> new IOException("its node's address has no " + terms.path()
                         + " entry: give this node its full PeerInfo with peer()"));
-        return PipeOutlet.start(transport.connect(entry, anchor.number(), session), signals);
+        return DedicatedSendPath.start(transport.connect(entry, anchor.number(), session), signals);
     }
 
-    private void follow(Sender<?> sender, Signals signals, WorkerId reader, long number) {
+    private void follow(Sender<?> sender, SenderSignals signals, WorkerId reader, long number) {
         open.add(sender);
-        wire.vigil().watch(reader, sender.retired, signals::lost);
+        lossDetector.watch(reader, sender.retired, signals::lost);
         var unused = sender.retired.thenRun(() -> {
             open.remove(sender);
             release(number);
@@ -141,7 +152,7 @@ final class Senders {
     private void release(long number) {
         signalled.remove(number);
         room.release();
-        wire.unfinished().exit();
+        messenger.releaseDrain();
     }
 
     int count() {
@@ -162,8 +173,7 @@ final class Senders {
     }
 
     CompletableFuture<Void> whenRetired() {
-        return CompletableFuture.allOf(
-                open.stream().map(sender -> sender.retired).toArray(CompletableFuture<?>[]::new));
+        return Futures.allOf(open.stream().map(sender -> sender.retired));
     }
 
     /** Returns those whose last frames had not left. */

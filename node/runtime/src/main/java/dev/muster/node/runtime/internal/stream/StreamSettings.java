@@ -1,7 +1,6 @@
 package dev.muster.node.runtime.internal.stream;
 
 import dev.muster.node.internal.StreamTerms;
-import dev.muster.node.runtime.internal.mux.Mux;
 import java.time.Duration;
 
 /** As {@code StreamOptions} documents them. */
@@ -18,7 +17,7 @@ public record StreamSettings(
     private static final int FRAMES_OF_ANY_SIZE = 32;
 
     StreamTerms terms(String path, long session, int lane) {
-        return Mux.version(path) == 0
+        return Multiplexer.version(path) == 0
                 ? new StreamTerms(path, heartbeat, session, 0, 0, windowBytes, 0)
                 : new StreamTerms(
                         path,

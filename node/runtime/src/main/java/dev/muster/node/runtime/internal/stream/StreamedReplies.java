@@ -13,10 +13,11 @@ import dev.muster.node.StreamReader;
 import dev.muster.node.internal.Handles;
 import dev.muster.node.internal.HeaderMap;
 import dev.muster.node.internal.StreamTerms;
-import dev.muster.node.runtime.internal.ByteBudget;
-import dev.muster.node.runtime.internal.Inbound;
-import dev.muster.node.runtime.internal.Responder;
-import dev.muster.node.runtime.internal.Wire;
+import dev.muster.node.runtime.internal.control.SystemMessenger;
+import dev.muster.node.runtime.internal.dispatch.RawHandler;
+import dev.muster.node.runtime.internal.limits.ByteBudget;
+import dev.muster.node.runtime.internal.limits.Limits;
+import dev.muster.node.runtime.internal.peer.Headers;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -29,7 +30,7 @@ import org.slf4j.LoggerFactory;
 final class StreamedReplies {
     private static final Logger LOG = LoggerFactory.getLogger(StreamedReplies.class);
 
-    private final Wire wire;
+    private final SystemMessenger messenger;
     private final Anchors anchors;
     private final Senders senders;
 
@@ -39,23 +40,25 @@ final class StreamedReplies {
     /** A handler holds its request for far longer than that is in flight. */
     private final ByteBudget requests;
 
-    StreamedReplies(Wire wire, Anchors anchors, Senders senders, int maxHandlers) {
-        this.wire = wire;
+    StreamedReplies(SystemMessenger messenger, Anchors anchors, Senders senders, int maxHandlers, Limits limits) {
+        this.messenger = messenger;
         this.anchors = anchors;
         this.senders = senders;
         this.handlers = new Semaphore(maxHandlers);
-        this.requests = new ByteBudget(
-                Math.max(wire.limits().inFlightBytes(), wire.limits().stagedBytes()));
+        this.requests = new ByteBudget(Math.max(limits.inFlightBytes(), limits.stagedBytes()));
     }
 
     /** {@code call} sends the request with this header's value, and returns when it is accepted. */
     <T> StreamReader<T> request(Codec<T> codec, Consumer<String> call) {
-        Reader<T> reader = anchors.create(codec, false, 1);
+        AnchorReader<T> reader = anchors.create(codec, false, 1);
         try {
             Attachment ticket = reader.reserve();
-            ticket.count();
+            ticket.holdDrain();
             call.accept(Json.text(Json.object(
-                    "handle", Handles.halves(wire.self(), reader.handle().number()), "ticket", ticket.terms.tree())));
+                    "handle",
+                    Handles.halves(messenger.self(), reader.handle().number()),
+                    "ticket",
+                    ticket.terms.tree())));
             ticket.expect();
             return reader;
         } catch (RuntimeException | Error failure) {
@@ -64,7 +67,7 @@ final class StreamedReplies {
         }
     }
 
-    <I, O> Responder responder(Operation<I, O> operation, StreamHandler<I, O> handler) {
+    <I, O> RawHandler responder(Operation<I, O> operation, StreamHandler<I, O> handler) {
         return request -> {
             Message<I> message = request.decode(operation.requestCodec());
             JsonValue invitation = Json.parse(request.headers().getOrDefault(HeaderMap.STREAM, ""));
@@ -77,9 +80,9 @@ final class StreamedReplies {
                 replies = senders.open(anchor, ticket, operation.replyCodec(), true);
             } catch (StreamException e) {
                 exit(bytes);
-                throw new Responder.Refusal(Text.describe(e));
+                throw new RawHandler.Refusal(Text.describe(e));
             }
-            wire.unfinished().tryEnter(true);
+            messenger.holdDrain();
             Thread.ofVirtual()
                     .name("muster-stream-handler")
                     .start(() -> run(operation, handler, message, bytes, replies));
@@ -87,13 +90,13 @@ final class StreamedReplies {
         };
     }
 
-    private void enter(int requestBytes) throws Responder.Refusal {
+    private void enter(int requestBytes) throws RawHandler.Refusal {
         if (!handlers.tryAcquire()) {
-            throw new Responder.Refusal("its stream handlers are at its maxStreams");
+            throw new RawHandler.Refusal("its stream handlers are at its maxStreams");
         }
         if (!requests.tryTake(requestBytes)) {
             handlers.release();
-            throw new Responder.Refusal("the requests of its open streams are at its maxStagedBytes");
+            throw new RawHandler.Refusal("the requests of its open streams are at its maxStagedBytes");
         }
     }
 
@@ -117,7 +120,7 @@ final class StreamedReplies {
         } finally {
             replies.close();
             exit(requestBytes);
-            wire.unfinished().exit();
+            messenger.releaseDrain();
         }
     }
 
@@ -127,7 +130,7 @@ final class StreamedReplies {
             return;
         }
         try {
-            replies.sendError(Inbound.errorText(failure));
+            replies.sendError(Headers.errorText(failure));
         } catch (StreamException | IllegalStateException unheard) {
             LOG.debug("Its stream had ended", unheard);
         }

@@ -43,7 +43,7 @@ public final class Dialler {
         while (!untried.isEmpty() || !slow.isEmpty()) {
             boolean isLastTry = untried.isEmpty() || (untried.size() == 1 && slow.isEmpty());
             A address = untried.isEmpty() ? slow.remove() : untried.remove();
-            forgive(address);
+            forgetFailure(address);
             try {
                 return attempt.connect(address, isLastTry ? LAST_TRY : SHORT_TRY);
             } catch (IOException e) {
@@ -79,7 +79,7 @@ public final class Dialler {
         }
     }
 
-    private synchronized void forgive(SocketAddress address) {
+    private synchronized void forgetFailure(SocketAddress address) {
         failed.remove(address);
     }
 }

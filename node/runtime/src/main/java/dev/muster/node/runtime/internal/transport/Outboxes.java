@@ -1,9 +1,8 @@
 package dev.muster.node.runtime.internal.transport;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.text.Text;
+import dev.muster.node.runtime.internal.Futures;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
@@ -11,11 +10,8 @@ import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeoutException;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -119,11 +115,6 @@ public final class Outboxes {
     }
 
     private void await(Duration timeout) throws InterruptedException {
-        try {
-            CompletableFuture.allOf(open.stream().map(outbox -> outbox.ended).toArray(CompletableFuture<?>[]::new))
-                    .get(timeout.toNanos(), NANOSECONDS);
-        } catch (ExecutionException | TimeoutException e) {
-            LOG.debug("{} connections are still open", open.size(), e);
-        }
+        Futures.awaitDone(Futures.allOf(open.stream().map(outbox -> outbox.ended)), timeout);
     }
 }

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 class BatchTest {
     private static final HexFormat HEX = HexFormat.of();
 
-    private static final class Transcript implements Records {
+    private static final class Transcript implements RecordSink {
         final List<String> lines = new ArrayList<>();
 
         @Override
@@ -47,7 +47,7 @@ class BatchTest {
         }
     }
 
-    private static void writeRandom(long seed, Records to) {
+    private static void writeRandom(long seed, RecordSink to) {
         Random random = new Random(seed);
         for (int left = 1 + random.nextInt(30); left > 0; left--) {
             byte[] frame = new byte[random.nextInt(2000)];
@@ -76,7 +76,7 @@ class BatchTest {
                 .isEqualTo("01000001000000000000000100000000" + "01000002000000000000000010"
                         + "00000000000000070000000000000003");
         writer.data(0x200, 2, StreamFrames.FINALIZED);
-        writer.close(0x200, 3, Records.FINISHED);
+        writer.close(0x200, 3, RecordSink.FINISHED);
         assertThat(HEX.formatHex(writer.seal()))
                 .isEqualTo("01000002000000000000000100000001" + "0000000200000000020000000aa946696e616c697a6564"
                         + "0200000200000000030000000100");
@@ -87,7 +87,7 @@ class BatchTest {
         BatchWriter writer = new BatchWriter(2, (int) (seed & 15), epoch);
         for (long each = 0; each < 3; each++) {
             writeRandom(seed + each, writer);
-            Batch batch = new Batch(writer.seal());
+            BatchReader batch = new BatchReader(writer.seal());
             Transcript read = new Transcript();
             batch.read(read);
             assertThat(read.lines).isEqualTo(expected(seed + each));
@@ -102,7 +102,7 @@ class BatchTest {
         byte[] whole = writer.seal();
         byte[] cut = Arrays.copyOf(whole, new Random(seed).nextInt(whole.length));
         Transcript read = new Transcript();
-        assertThatThrownBy(() -> new Batch(cut).read(read)).isInstanceOf(MalformedException.class);
+        assertThatThrownBy(() -> new BatchReader(cut).read(read)).isInstanceOf(MalformedException.class);
         assertThat(read.lines).isEqualTo(expected(seed).subList(0, read.lines.size()));
     }
 
@@ -113,7 +113,7 @@ class BatchTest {
         byte[] bytes = writer.seal();
         Random random = new Random(seed);
         random.ints(4, 0, Math.min(bytes.length, 64)).forEach(at -> bytes[at] = (byte) random.nextInt());
-        assertThat(catchThrowableOfType(Throwable.class, () -> new Batch(bytes).read(new Transcript())))
+        assertThat(catchThrowableOfType(Throwable.class, () -> new BatchReader(bytes).read(new Transcript())))
                 .matches(failure -> failure == null || failure instanceof MalformedException);
     }
 }

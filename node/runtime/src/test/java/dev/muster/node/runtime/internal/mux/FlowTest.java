@@ -75,7 +75,7 @@ class FlowTest {
     @Property(tries = 300, seed = "20261225")
     void framesComeOutOnceAndInOrderHoweverTheyAreShuffledAndRepeated(@ForAll long seed, @ForAll int first) {
         Random random = new Random(seed);
-        Reorder reorder = new Reorder(first, 7);
+        ReorderBuffer reorder = new ReorderBuffer(first, 7);
         List<Byte> out = new ArrayList<>();
         for (int start = 0; start < 120; start += 8) {
             List<Integer> arriving =

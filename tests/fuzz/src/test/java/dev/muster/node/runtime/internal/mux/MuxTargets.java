@@ -15,7 +15,7 @@ public final class MuxTargets {
         sample.data(256, 1, new byte[] {1, 2, 3});
         sample.credit(256, 8);
         sample.lifecycle(256, 5, true);
-        sample.close(256, 2, Records.FINISHED);
+        sample.close(256, 2, RecordSink.FINISHED);
         return List.of(Target.ofBytes("node/batch", Heard::new)
                 .writtenBy(heard -> heard.copy.seal())
                 .comparedBy(heard -> heard.values)
@@ -23,18 +23,18 @@ public final class MuxTargets {
     }
 
     /** Every value that a batch gave, and a batch written from them. */
-    private static final class Heard implements Records {
+    private static final class Heard implements RecordSink {
         final List<List<Object>> values = new ArrayList<>();
         final BatchWriter copy;
 
         Heard(byte[] bytes) {
-            Batch batch = new Batch(bytes);
+            BatchReader batch = new BatchReader(bytes);
             copy = new BatchWriter(batch.version, batch.lane, batch.epoch);
             values.add(List.of(batch.version, batch.lane, batch.epoch));
             batch.read(this);
         }
 
-        private void note(Consumer<Records> record, Object... fields) {
+        private void note(Consumer<RecordSink> record, Object... fields) {
             record.accept(copy);
             values.add(List.of(fields));
         }

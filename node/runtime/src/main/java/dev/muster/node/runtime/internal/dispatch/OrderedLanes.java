@@ -1,0 +1,62 @@
+package dev.muster.node.runtime.internal.dispatch;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.muster.discovery.internal.concurrent.Monitor;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One ordered handler's queues. A lane has a thread only while it has work, and is then forgotten. */
+final class OrderedLanes {
+    /** Each lane's work that has not started. A lane is present while its thread runs. */
+    private final Map<Long, Deque<InboundRequest>> lanes = new HashMap<>();
+
+    private final Monitor monitor = new Monitor();
+
+    void add(long key, InboundRequest request, int capacity) {
+        try (var held = monitor.enter()) {
+            Deque<InboundRequest> lane = lanes.get(key);
+            if (lane == null) {
+                lanes.put(key, new ArrayDeque<>());
+                Thread.ofVirtual().name("muster-lane").start(() -> runFrom(request, key));
+            } else if (lane.size() < capacity || request.refuseOrPause("the handler's lane is full")) {
+                lane.add(request);
+            }
+        }
+    }
+
+    private void runFrom(InboundRequest first, long key) {
+        for (InboundRequest request = first; request != null; request = next(key)) {
+            request.run();
+            // An interrupt that one message left behind is not the next one's.
+            Thread.interrupted();
+        }
+    }
+
+    private @Nullable InboundRequest next(long key) {
+        try (var held = monitor.enter()) {
+            InboundRequest request = requireNonNull(lanes.get(key)).poll();
+            if (request == null) {
+                lanes.remove(key);
+            }
+            return request;
+        }
+    }
+
+    /** Refuses outside the lock, since a connection that this resumes may deliver more at once. */
+    void refuseWaiting() {
+        List<InboundRequest> waiting = new ArrayList<>();
+        try (var held = monitor.enter()) {
+            for (Deque<InboundRequest> lane : lanes.values()) {
+                waiting.addAll(lane);
+                lane.clear();
+            }
+        }
+        waiting.forEach(request -> request.refuse(""));
+    }
+}

@@ -1,0 +1,46 @@
+package dev.muster.node.runtime.internal.peer;
+
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.node.DataHandle;
+import dev.muster.node.WorkerId;
+import java.io.IOException;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** Moves the requests and replies that are too large for a frame: one side stages them, and the other pulls them. */
+public interface LargeBodies {
+    /** Rust's threshold. Above it, one frame would hold up all that is queued behind it. */
+    int MAX_INLINE_BYTES = 256 * 1024;
+
+    /** A body that waits to be pulled. */
+    interface Staged {
+        DataHandle handle();
+
+        /** Completes when the bytes are freed: with true if the last reference was released, and false otherwise. */
+        CompletableFuture<Boolean> whenFreed();
+
+        /** Frees the bytes, even if a peer still wants them. Returns whether nobody had begun to pull them. */
+        boolean discard();
+    }
+
+    /** The caller discards the result when its call ends. */
+    Staged stageRequest(byte[] body, Deadline deadline, boolean mayWait) throws InterruptedException;
+
+    /** The result is freed when the caller has pulled it, or is lost, or has not asked for as long as a lease lasts. */
+    Staged stageReply(byte[] body, WorkerId caller) throws InterruptedException;
+
+    /**
+     * Blocks. The body counts against this node's limit until it is given to {@link #doneWith}.
+     *
+     * @param releaseIsReceipt whether the owner takes a release for success, so that a failed pull must not send one
+     */
+    byte[] pullRequest(Map<String, String> headers, boolean releaseIsReceipt) throws IOException, InterruptedException;
+
+    void doneWith(byte[] request);
+
+    /** Blocks. */
+    byte[] pullReply(String handle, Deadline deadline) throws IOException, InterruptedException;
+
+    /** Lets the owner free a body that nobody here wants. Blocks. */
+    void decline(String handle);
+}
