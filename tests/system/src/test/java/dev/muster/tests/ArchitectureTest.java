@@ -70,12 +70,9 @@ class ArchitectureTest {
     /** A cycle cannot span modules, since Maven forbids that, so this checks each module by itself. */
     @Test
     void theInternalPackagesOfAModuleFormNoCycle() {
-        slices().matching("dev.muster.(**)")
-                .should()
-                .beFreeOfCycles()
-                .check(MUSTER.that(resideInAPackage("..internal.."))
-                        .that(resideOutsideOfPackage("dev.muster.hub.server..")) // The hub's packages still have cycles.
-                        .as("the internal packages"));
+        JavaClasses internal = MUSTER.that(resideInAPackage("..internal.."));
+        internal = internal.that(resideOutsideOfPackage("dev.muster.hub.server..")); // The hub still has cycles.
+        slices().matching("dev.muster.(**)").should().beFreeOfCycles().check(internal);
     }
 
     @Test

@@ -33,6 +33,7 @@ import dev.muster.node.runtime.internal.dispatch.FrameRouter;
 import dev.muster.node.runtime.internal.dispatch.Handlers;
 import dev.muster.node.runtime.internal.dispatch.RequestDispatcher;
 import dev.muster.node.runtime.internal.event.NodeEvents;
+import dev.muster.node.runtime.internal.limits.Limit;
 import dev.muster.node.runtime.internal.limits.Limits;
 import dev.muster.node.runtime.internal.mux.Mux;
 import dev.muster.node.runtime.internal.observe.NodeCounters;
@@ -64,6 +65,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -96,8 +98,8 @@ public final class Node implements Messenger, AutoCloseable {
 
     /** Wires the node's parts together, from the lowest layer up. No other class knows them all. */
     private Node(Builder settings) {
-        Limits limits = settings.limits();
-        StreamSettings streamSettings = settings.streams.settings();
+        Limits limits = new Limits(Map.copyOf(settings.limits), settings.memoryBytes, settings.transports.size());
+        StreamSettings streamSettings = settings.streams.settings(limits.getInt(Limit.STREAMS));
         MonotonicClock clock = settings.clock;
         Registry registry = settings.registry;
         // A shutdown waits on these: for the application's calls and pulls, and for open streams and unpulled payloads.
@@ -109,7 +111,8 @@ public final class Node implements Messenger, AutoCloseable {
         transports = new Transports(settings.transports, settings.streamTransports);
         calls = new PendingCalls(self.id.workerId(), outbound, this::largeBodies);
         peers = new PeerTable(self, transports, calls, clock, settings.lookup(), limits);
-        ServiceViews views = registry == null ? null : new ServiceViews(registry, peers, limits.queuedBytes(), clock);
+        ServiceViews views =
+                registry == null ? null : new ServiceViews(registry, peers, limits.get(Limit.QUEUED_BYTES), clock);
         services = new Services(self, registry, views);
         counters = new NodeCounters(peers.all()::size, services::count);
         handlers = new Handlers(settings.tracer, counters);
@@ -118,13 +121,13 @@ public final class Node implements Messenger, AutoCloseable {
 
         SystemMessenger messenger = new SystemMessenger(self.id, peers, handlers, clock, admission.gate(), transfers);
         PeerLossDetector lossDetector = new PeerLossDetector(peers, clock, streamSettings.heartbeat());
-        events = new NodeEvents(messenger, lossDetector);
-        Staging staging = new Staging(messenger, lossDetector, limits.stagedBytes(), transports.remoteMemory());
+        events = new NodeEvents(messenger, lossDetector, limits.get(Limit.SUBSCRIPTIONS));
+        Staging staging = new Staging(messenger, lossDetector, limits, transports.remoteMemory());
         StagingHandlers.install(messenger, staging);
         largeBodies = new StagedBodies(messenger, lossDetector, staging);
         rendezvous = new NodeRendezvous(messenger, staging, outbound);
         Anchors anchors = new Anchors(messenger, streamSettings, transports.forStreams());
-        Mux mux = new Mux(messenger, anchors);
+        Mux mux = new Mux(messenger, anchors, limits.getInt(Limit.LANE_BYTES));
         streams =
                 new NodeStreams(messenger, lossDetector, anchors, mux, transports.forStreams(), streamSettings, limits);
         targets = new Targets(streams, outbound, settings.tracer, counters, clock);
@@ -136,8 +139,12 @@ public final class Node implements Messenger, AutoCloseable {
                 services, admission, sendDrain, frozen, peers, streams, staging, transfers, outbound, this::stop);
         RequestDispatcher requests = new RequestDispatcher(
                 handlers, admission, peers, largeBodies, frozen::heard, sendDrain::admits, limits);
-        receiver =
-                new FrameRouter(requests, calls, limits.frameBytes(), limits.connections(), limits.partialFrameBytes());
+        receiver = new FrameRouter(
+                requests,
+                calls,
+                limits.getInt(Limit.FRAME_BYTES),
+                limits.getInt(Limit.CONNECTIONS),
+                limits.get(Limit.PARTIAL_FRAME_BYTES));
 
         sweeper.every(Duration.ofMillis(20), calls::sweep);
         sweeper.every(Duration.ofMillis(100), streams::sweep, mux::sweep, lossDetector::sweep);
@@ -293,10 +300,11 @@ public final class Node implements Messenger, AutoCloseable {
 
     /**
      * Settings for a {@link Node}. Transports rank in the order added: a peer is sent all over the first that it has too. The
-     * limits' defaults are lower on a heap of under 4 GiB, so that the node refuses a flood before it runs out of memory.
+     * limits' defaults are the most that they get: each is also a share of {@link #maxMemory}, so that together they fit the heap.
      */
     public static final class Builder {
         private static final int LEAST_FRAME_BYTES = 512 * 1024;
+        private static final int LEAST_MEMORY_BYTES = 4 << 20;
 
         private final List<Transport> transports = new ArrayList<>();
         private final List<StreamTransport> streamTransports = new ArrayList<>();
@@ -304,13 +312,8 @@ public final class Node implements Messenger, AutoCloseable {
         private @Nullable Registry registry;
         private boolean registers;
         private @Nullable Function<WorkerId, Optional<PeerInfo>> lookup;
-        private int maxInFlight = Limits.DEFAULTS.inFlight();
-        private long maxInFlightBytes = Limits.DEFAULTS.inFlightBytes();
-        private long maxQueuedBytes = Limits.DEFAULTS.queuedBytes();
-        private long maxStagedBytes = Limits.DEFAULTS.stagedBytes();
-        private int maxFrameBytes = Limits.DEFAULTS.frameBytes();
-        private int maxConnections = Limits.DEFAULTS.connections();
-        private long maxPartialFrameBytes = Limits.DEFAULTS.partialFrameBytes();
+        private final Map<Limit, Long> limits = new EnumMap<>(Limit.class);
+        private long memoryBytes = Runtime.getRuntime().maxMemory();
         private Tracer tracer = new TraceRelay();
         private MonotonicClock clock = MonotonicClock.system();
 
@@ -366,23 +369,31 @@ public final class Node implements Messenger, AutoCloseable {
             return this;
         }
 
+        /**
+         * The heap that the node may fill, which is all of the JVM's by default, and 4 MiB at least. The limits that are not set are
+         * shares of it, and together take three quarters. Set it if the application needs much of the heap, or has several nodes.
+         */
+        public Builder maxMemory(long bytes) {
+            if (bytes < LEAST_MEMORY_BYTES) {
+                throw new MalformedException("maxMemory must be 4 MiB at least, not " + bytes);
+            }
+            this.memoryBytes = bytes;
+            return this;
+        }
+
         /** The requests being served at once, and their bytes; 65,536 and 256 MiB by default. More are refused as not run. */
         public Builder maxInFlight(int requests, long bytes) {
-            this.maxInFlight = (int) positive("maxInFlight", requests);
-            this.maxInFlightBytes = positive("maxInFlight", bytes);
-            return this;
+            return limit("maxInFlight", Limit.IN_FLIGHT, requests).limit("maxInFlight", Limit.IN_FLIGHT_BYTES, bytes);
         }
 
         /** The bytes of requests waiting to be written to one peer; 32 MiB by default. */
         public Builder maxQueuedBytes(long bytes) {
-            this.maxQueuedBytes = positive("maxQueuedBytes", bytes);
-            return this;
+            return limit("maxQueuedBytes", Limit.QUEUED_BYTES, bytes);
         }
 
         /** The bytes that this node stages at once, and the most that it pulls; 1 GiB by default. One payload has under 2 GiB. */
         public Builder maxStagedBytes(long bytes) {
-            this.maxStagedBytes = positive("maxStagedBytes", bytes);
-            return this;
+            return limit("maxStagedBytes", Limit.STAGED_BYTES, bytes);
         }
 
         /**
@@ -393,8 +404,7 @@ public final class Node implements Messenger, AutoCloseable {
             if (bytes < LEAST_FRAME_BYTES || bytes > Frame.MAX_BYTES) {
                 throw new MalformedException("maxFrameBytes must be from 512 KiB to 16 MiB, not " + bytes);
             }
-            this.maxFrameBytes = bytes;
-            return this;
+            return limit("maxFrameBytes", Limit.FRAME_BYTES, bytes);
         }
 
         /**
@@ -403,8 +413,7 @@ public final class Node implements Messenger, AutoCloseable {
          * Not for ZeroMQ or UCX.
          */
         public Builder maxConnections(int connections) {
-            this.maxConnections = (int) positive("maxConnections", connections);
-            return this;
+            return limit("maxConnections", Limit.CONNECTIONS, connections);
         }
 
         /**
@@ -412,8 +421,7 @@ public final class Node implements Messenger, AutoCloseable {
          * by default. Beyond it, the connection that has held its bytes longest is closed. Not for ZeroMQ or UCX.
          */
         public Builder maxPartialFrameBytes(long bytes) {
-            this.maxPartialFrameBytes = positive("maxPartialFrameBytes", bytes);
-            return this;
+            return limit("maxPartialFrameBytes", Limit.PARTIAL_FRAME_BYTES, bytes);
         }
 
         /** Sees every call and handler. With none, a handler's calls carry on the {@code traceparent} of its request. */
@@ -436,22 +444,12 @@ public final class Node implements Messenger, AutoCloseable {
             return lookup == null && registry instanceof Membership membership ? membership::findPeer : lookup;
         }
 
-        private Limits limits() {
-            return new Limits(
-                    maxInFlight,
-                    maxInFlightBytes,
-                    maxQueuedBytes,
-                    maxStagedBytes,
-                    maxFrameBytes,
-                    maxConnections,
-                    maxPartialFrameBytes);
-        }
-
-        private static long positive(String name, long value) {
+        private Builder limit(String name, Limit limit, long value) {
             if (value < 1) {
                 throw new MalformedException(name + " must be above zero");
             }
-            return value;
+            limits.put(limit, value);
+            return this;
         }
 
         /**

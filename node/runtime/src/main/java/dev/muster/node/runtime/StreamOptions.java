@@ -1,12 +1,14 @@
 package dev.muster.node.runtime;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.node.internal.StreamTerms;
-import dev.muster.node.runtime.internal.limits.Heap;
 import dev.muster.node.runtime.internal.stream.StreamSettings;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** How a node's streams behave. Immutable. */
 public final class StreamOptions {
@@ -18,7 +20,7 @@ public final class StreamOptions {
     private Duration anchorLifetime = Duration.ofMinutes(2);
     private Duration ticketLifetime = Duration.ofMinutes(3);
     private Duration sendTimeout = Duration.ofMinutes(5);
-    private int maxStreams = Heap.fit(65_536, 32 * 1024);
+    private @Nullable Integer maxStreams;
     private boolean mux = true;
 
     private StreamOptions() {}
@@ -79,7 +81,7 @@ public final class StreamOptions {
         return copy;
     }
 
-    /** The most anchors, and the most senders, at once; 65,536 of each by default, or fewer on a heap under 2 GiB. More are refused. */
+    /** The most anchors, and the most senders, at once; 65,536 of each by default, or one for each 128 KiB of the node's memory. More are refused. */
     public StreamOptions withMaxStreams(int streams) {
         if (streams < 1) {
             throw new MalformedException("maxStreams must be above zero");
@@ -96,8 +98,15 @@ public final class StreamOptions {
         return copy;
     }
 
-    StreamSettings settings() {
+    StreamSettings settings(int defaultMaxStreams) {
         return new StreamSettings(
-                heartbeat, windowItems, windowBytes, anchorLifetime, ticketLifetime, sendTimeout, maxStreams, mux);
+                heartbeat,
+                windowItems,
+                windowBytes,
+                anchorLifetime,
+                ticketLifetime,
+                sendTimeout,
+                requireNonNullElse(maxStreams, defaultMaxStreams),
+                mux);
     }
 }

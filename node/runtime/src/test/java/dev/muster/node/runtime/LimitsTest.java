@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import dev.muster.discovery.MalformedException;
 import dev.muster.node.Anchor;
 import dev.muster.node.CallException.Outcome;
+import dev.muster.node.Dispatch;
 import dev.muster.node.Event;
 import dev.muster.node.EventHandle;
 import dev.muster.node.InstanceId;
@@ -89,10 +90,58 @@ class LimitsTest extends StreamFixture {
         target.call(OTHER, "");
         await().until(() -> server.inFlight() == 0);
         List<CompletableFuture<String>> admitted =
-                Stream.generate(() -> target.callAsync(WORK, "")).limit(32).toList();
+                Stream.generate(() -> target.callAsync(WORK, "")).limit(29).toList();
         assertThat(failure(Outcome.NOT_RUN, target.callAsync(WORK, ""))).hasMessageContaining("maxInFlight");
         assertThat(target.call(OTHER, "served")).isEqualTo("served");
         assertThat(admitted).noneMatch(Future::isDone);
+    }
+
+    @Test
+    void oneCallerCannotTakeAllOfMaxInFlight() {
+        Node server = start(loopback().maxInFlight(64, 1 << 20));
+        server.handle(WORK, this::blocked);
+
+        assertThat(admitted(server, 100))
+                .as("seven eighths, and a quarter of the last")
+                .isEqualTo(58);
+        assertThat(List.of(admitted(server, 10), admitted(server, 10), admitted(server, 10), admitted(server, 10)))
+                .containsExactly(2L, 2L, 2L, 0L);
+    }
+
+    @Test
+    void oneCallerCannotFillALaneThatAllShare() {
+        Node server = node();
+        server.handle(WORK, Dispatch.orderedGlobally().withLaneCapacity(64), this::blocked);
+
+        assertThat(admitted(server, 100))
+                .as("one that runs, and seven eighths of the lane")
+                .isEqualTo(57);
+        assertThat(admitted(server, 10)).isEqualTo(2);
+    }
+
+    /** Has a new node make calls that block, and returns how many were not refused. */
+    private long admitted(Node server, int calls) {
+        Target target = node().peer(server.peerInfo());
+        int before = server.inFlight();
+        // This call, which has no handler, has the greeting done with.
+        failure(Outcome.NOT_RUN, target.callAsync(OTHER, ""));
+        await().until(() -> server.inFlight() == before);
+        List<CompletableFuture<String>> made =
+                Stream.generate(() -> target.callAsync(WORK, "")).limit(calls).toList();
+        failure(Outcome.NOT_RUN, made.getLast());
+        return made.stream().filter(call -> !call.isDone()).count();
+    }
+
+    @Test
+    void theDefaultsFollowTheMemoryThatANodeIsGiven() {
+        Node small = start(loopback().maxMemory(8 << 20));
+
+        small.rendezvous().release(small.rendezvous().stage(new byte[1 << 20]));
+        assertThatThrownBy(() -> small.rendezvous().stage(new byte[(1 << 20) + 1]))
+                .hasMessageContaining("maxStagedBytes");
+        assertThatThrownBy(() -> Node.builder().maxMemory(1 << 20))
+                .isInstanceOf(MalformedException.class)
+                .hasMessageContaining("maxMemory");
     }
 
     @Test

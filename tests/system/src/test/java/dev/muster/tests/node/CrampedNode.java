@@ -10,6 +10,7 @@ import dev.muster.node.Operation;
 import dev.muster.node.runtime.Node;
 import dev.muster.node.runtime.TcpTransport;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.concurrent.CountDownLatch;
 
@@ -21,6 +22,8 @@ public final class CrampedNode {
     static final Operation<byte[], byte[]> LARGE_REPLY = Operation.bytes("large");
     static final Operation<byte[], byte[]> STAGE = Operation.bytes("stage");
     static final Operation<String, String> RELEASE = Operation.text("release");
+    static final Operation<String, String> LIVE_BYTES = Operation.text("live bytes");
+    static final Operation<byte[], String> LENGTH = Operation.of("length", Codec.bytes(), Codec.text());
     static final Operation<Object, Object> JSON = Operation.json("json", Object.class, Object.class);
     static final Operation<Object, String> PACKED =
             Operation.of("packed", Codec.positional(Object.class), Codec.text());
@@ -51,6 +54,12 @@ public final class CrampedNode {
         });
         CountDownLatch release = new CountDownLatch(1);
         node.handle(ECHO, Message::body);
+        node.handle(LENGTH, request -> String.valueOf(request.body().length));
+        node.handle(LIVE_BYTES, request -> {
+            ManagementFactory.getMemoryMXBean().gc();
+            return String.valueOf(
+                    ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed());
+        });
         node.handle(JSON, Message::body);
         node.handle(PACKED, request -> "read");
         node.handle(LARGE_REPLY, request -> new byte[200_000]);

@@ -23,12 +23,15 @@ import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import dev.muster.tests.servers.Certificates;
 import dev.muster.tests.servers.Child;
+import dev.muster.tests.servers.Names;
 import dev.muster.tests.support.Port;
 import java.io.BufferedOutputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.net.Socket;
+import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
@@ -153,7 +156,7 @@ class FloodsTest extends NodeFixture {
         assertThat(failure(Outcome.FAILED, bystander.callAsync(Operation.bytes("packed"), arrays)))
                 .hasMessageContaining("too deeply");
 
-        byte[] objects = ("[" + "{},".repeat(4_000_000) + "{}]").getBytes(UTF_8);
+        byte[] objects = ("[" + "{},".repeat(3_000_000) + "{}]").getBytes(UTF_8);
         write(connect(), Stream.of(request(FIRE, 1, "_hello", objects)));
         awaitLog("256 KiB at most");
         assertServing();
@@ -162,7 +165,7 @@ class FloodsTest extends NodeFixture {
     @Test
     void theSlowestOfManyPartialFramesLoseTheirConnections() throws Exception {
         launch(loopback());
-        byte[] preamble = Framing.preamble(new Frame(Frame.Type.MESSAGE, NOTHING, new byte[Frame.MAX_BYTES]));
+        byte[] preamble = Framing.preamble(new Frame(Frame.Type.MESSAGE, NOTHING, new byte[8 << 20]));
         List<Socket> senders = new ArrayList<>();
         for (int i = 0; i < 200; i++) {
             senders.add(connect());
@@ -236,10 +239,13 @@ class FloodsTest extends NodeFixture {
                 return true;
             }));
         }
-        await().until(() -> bystander
-                .callAsync(ECHO, new byte[5000])
-                .handle((reply, failure) -> failure != null)
-                .get());
+        // Only the sends' own sender is refused.
+        Socket sameSender = connect();
+        await().until(() -> {
+            write(sameSender, Stream.of(request(UNARY, 1, "echo", new byte[5000])));
+            return refusal(sameSender).contains("maxInFlight");
+        });
+        assertThat(bystander.call(ECHO, new byte[5000])).hasSize(5000);
         assertServing();
         long before = Long.parseLong(bystander.call(RELEASE, ""));
         for (Future<Boolean> sender : senders) {
@@ -280,6 +286,8 @@ class FloodsTest extends NodeFixture {
         byte[] body = new byte[2_000_000];
         for (int i = 0; i < 60; i++) {
             write(connect(), Stream.of(request(FIRE, 1, "slow", body)));
+            // This lets the node read it, since frames that all arrive at once would meet maxPartialFrameBytes instead.
+            assertServing();
         }
         awaitLog("far over its maxInFlight");
         assertServing();
@@ -326,10 +334,20 @@ class FloodsTest extends NodeFixture {
     @Test
     void subscribersAndPeersThatDoNotExistAreNotAllRemembered() throws Exception {
         launch(loopback());
+        subscribeAndGreetAsStrangers(150_000);
+
+        assertServing();
+        bystander.call(CrampedNode.STOP_CLOCK, false);
+        Target newcomer = caller(loopback());
+        await().ignoreExceptions().until(() -> newcomer.call(ECHO, NOTHING).length == 0);
+    }
+
+    /** Leaves the node's clock stopped. */
+    private void subscribeAndGreetAsStrangers(int subscribers) throws Exception {
         Socket socket = connect();
         write(
                 socket,
-                IntStream.rangeClosed(1, 150_000)
+                IntStream.rangeClosed(1, subscribers)
                         .mapToObj(i -> "{\"handle\":" + event + ",\"subscriber_worker\":" + i + "}")
                         .map(json -> request(FIRE, 1, "_event_subscribe", json.getBytes(UTF_8))));
         socket.setSoTimeout(120_000);
@@ -348,19 +366,112 @@ class FloodsTest extends NodeFixture {
                 Stream.generate(() -> hello(PeerInfo.of(InstanceId.random(), bulky)))
                         .limit(400));
         refused.get();
-        assertServing();
-        bystander.call(CrampedNode.STOP_CLOCK, false);
+    }
+
+    @Test
+    void onePeerAtEveryLimitAtOnceLeavesRoomForAnother() throws Exception {
+        launchWithin(loopback(), 256, List.of());
+        bystander.call(CrampedNode.STOP_CLOCK, true);
+        Target greedy = flooder().withTimeout(Duration.ofMinutes(5));
+        byte[] body = new byte[100_000];
+        assertThatThrownBy(() -> IntStream.range(0, 1000).forEach(i -> greedy.call(CrampedNode.STAGE, body)))
+                .hasMessageContaining("maxStagedBytes");
+        assertThatThrownBy(() -> IntStream.range(0, 1000).forEach(i -> greedy.stream(SLOW_STREAM, body)))
+                .hasMessageContaining("maxStagedBytes");
+        assertThatThrownBy(() -> IntStream.range(0, 10_000).forEach(i -> greedy.stream(SLOW_STREAM, NOTHING)))
+                .hasMessageContaining("maxStreams");
+        callAsync(greedy, 100, new byte[1 << 20]);
+        callAsync(greedy, 200, new byte[60_000]);
+        assertThat(failure(Outcome.NOT_RUN, callAsync(greedy, 10_000, new byte[2000])))
+                .hasMessageContaining("maxInFlight");
+        subscribeAndGreetAsStrangers(10_000);
+        askAndReadNoReplies();
+        for (int i = 0; i < 50; i++) {
+            write(connectAsGreedyHost(), Stream.of(request(FIRE, 1, "slow", new byte[1_000_000])));
+            assertServing();
+        }
+        awaitLog("far over its maxInFlight");
+        byte[] preamble = Framing.preamble(new Frame(Frame.Type.MESSAGE, NOTHING, new byte[Frame.MAX_BYTES]));
+        for (int i = 0; i < 200; i++) {
+            connectAsGreedyHost().getOutputStream().write(Arrays.copyOf(preamble, 600_000));
+        }
+        awaitLog("maxPartialFrameBytes");
+        assertThat(IntStream.range(0, 5000).anyMatch(i -> !getsAnotherConnection()))
+                .isTrue();
+
         Target newcomer = caller(loopback());
-        await().ignoreExceptions().until(() -> newcomer.call(ECHO, NOTHING).length == 0);
+        for (Target other : List.of(bystander, newcomer)) {
+            assertThat(other.call(ECHO, new byte[200_000])).hasSize(200_000);
+            other.stream(SLOW_STREAM, body).close();
+        }
+        assertThat(newcomer.call(CrampedNode.LENGTH, new byte[500_000])).isEqualTo("500000");
+        Future<byte[]> sameHandler = newcomer.callAsync(SLOW, NOTHING);
+        long liveBytes = Long.parseLong(newcomer.call(CrampedNode.LIVE_BYTES, ""));
+        System.out.println("At every limit, the heap holds " + (liveBytes >> 20) + " MiB");
+        assertThat(liveBytes).isBetween(96L << 20, 192L << 20);
+        bystander.call(RELEASE, "");
+        assertThat(sameHandler.get()).hasSize(1);
+        assertServing();
+    }
+
+    /** Returns the last of the calls. */
+    private static Future<byte[]> callAsync(Target target, int calls, byte[] body) {
+        return Stream.generate(() -> target.callAsync(SLOW, body))
+                .limit(calls)
+                .toList()
+                .getLast();
+    }
+
+    /** The node keeps a connection that has sent a frame, and answers this one's with a refusal. */
+    private boolean getsAnotherConnection() {
+        try {
+            Socket socket = connectAsGreedyHost();
+            write(socket, Stream.of(request(UNARY, 1, "slow", new byte[5000])));
+            return socket.getInputStream().read() >= 0;
+        } catch (SocketException reset) {
+            return false;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Connects from another loopback address than the bystanders do. */
+    private Socket connectAsGreedyHost() throws IOException {
+        Socket socket = closing(new Socket(
+                Names.loopback("127.0.0.1"), Peers.endpoint(cramped).port(), Names.loopback("127.0.0.2"), 0));
+        socket.setSoTimeout(120_000);
+        return socket;
+    }
+
+    /** Sends small requests to many of the protocol's own handlers, as a peer that reads nothing. */
+    private void askAndReadNoReplies() throws Exception {
+        PeerInfo deaf = deafPeer();
+        long sender = deaf.workerId().bits();
+        Socket socket = connectAsGreedyHost();
+        Future<?> refused = async(() -> socket.getInputStream().transferTo(OutputStream.nullOutputStream()));
+        write(socket, Stream.of(hello(deaf)));
+        // These replies fill the socket.
+        write(
+                socket,
+                Stream.generate(() -> request(UNARY, sender, "large", NOTHING)).limit(200));
+        write(
+                socket,
+                IntStream.range(0, 10_000)
+                        .mapToObj(i -> request(UNARY, sender, "_stream_batch." + (1 + i % 15), new byte[4000])));
+        assertThat(refused).isNotDone();
+    }
+
+    private PeerInfo deafPeer() throws IOException {
+        Transport deaf = Loopback.transport("tcp");
+        closing(deaf::shutdown);
+        return PeerInfo.of(
+                InstanceId.random(), WorkerAddress.of(Map.of("tcp", deaf.start((frame, source) -> source.pause()))));
     }
 
     @Test
     void aCallerThatReadsNoRepliesIsRefusedAlone() throws Exception {
         launch(loopback());
-        Transport deaf = Loopback.transport("tcp");
-        closing(deaf::shutdown);
-        PeerInfo peer = PeerInfo.of(
-                InstanceId.random(), WorkerAddress.of(Map.of("tcp", deaf.start((frame, source) -> source.pause()))));
+        PeerInfo peer = deafPeer();
         Socket socket = connect();
         write(socket, Stream.of(hello(peer)));
         write(

@@ -18,7 +18,27 @@ public final class IoThread extends FastThreadLocalThread {
         try {
             step.run();
         } catch (Throwable failure) {
-            LOG.warn("A step of {} failed", currentThread().getName(), failure);
+            report(failure);
+        }
+    }
+
+    /** Runs a loop, and starts it again whenever it runs out of memory. If its thread died, the node would be up but mute. */
+    public static void keepRunning(Runnable loop) {
+        while (true) {
+            try {
+                loop.run();
+                return;
+            } catch (OutOfMemoryError full) {
+                report(full);
+            }
+        }
+    }
+
+    private static void report(Throwable failure) {
+        try {
+            LOG.error("A step of {} failed", currentThread().getName(), failure);
+        } catch (OutOfMemoryError full) {
+            // Logging needs memory too, and the thread matters more than the line.
         }
     }
 

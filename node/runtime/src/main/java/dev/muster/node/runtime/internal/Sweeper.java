@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 public final class Sweeper {
     private static final Duration INTERVAL = Duration.ofMillis(20);
 
-    private final Thread thread = new IoThread(this::run, "muster-sweeper");
+    private final Thread thread = new IoThread(() -> IoThread.keepRunning(this::run), "muster-sweeper");
     private final List<Task> tasks = new ArrayList<>();
 
     private record Task(long sweepsApart, Runnable action) {}

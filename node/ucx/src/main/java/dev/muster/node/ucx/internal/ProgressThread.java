@@ -55,24 +55,29 @@ final class ProgressThread extends TaskQueue {
         synchronized (wakeLock) {
             toWake = worker;
         }
-        Thread ticker = Thread.ofVirtual().name("muster-ucx-tick").start(() -> keepTicking(tick));
+        Thread ticker =
+                Thread.ofVirtual().name("muster-ucx-tick").start(() -> IoThread.keepRunning(() -> keepTicking(tick)));
         try {
-            for (int idle = 0; !isStopped() || hasTasks(); ) {
-                if (turn(worker)) {
-                    idle = 0;
-                } else if (idle++ < IDLE_TURNS) {
-                    sleep(worker);
-                } else {
-                    LockSupport.parkNanos(PAUSE.toNanos());
-                    sleep(worker);
-                }
-            }
+            IoThread.keepRunning(() -> loop(worker));
         } finally {
             ticker.interrupt();
             synchronized (wakeLock) {
                 toWake = null;
             }
             stop();
+        }
+    }
+
+    private void loop(UcpWorker worker) {
+        for (int idle = 0; !isStopped() || hasTasks(); ) {
+            if (turn(worker)) {
+                idle = 0;
+            } else {
+                if (idle++ >= IDLE_TURNS) {
+                    LockSupport.parkNanos(PAUSE.toNanos());
+                }
+                sleep(worker);
+            }
         }
     }
 

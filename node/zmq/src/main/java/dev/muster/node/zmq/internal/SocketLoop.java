@@ -4,6 +4,7 @@ import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.runtime.internal.IoThread;
 import dev.muster.node.runtime.internal.transport.TaskQueue;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.time.Duration;
@@ -65,23 +66,30 @@ final class SocketLoop extends TaskQueue {
 
     private void run() {
         try (selector) {
-            for (Deadline tick = Deadline.after(TICK); !isStopped() || hasTasks(); ) {
-                Consumer<SelectionKey> signalled = key -> pollSoon((Owner) key.attachment());
+            IoThread.keepRunning(this::loop);
+        } catch (IOException | UncheckedIOException e) {
+            LOG.error("The ZeroMQ transport has failed", e);
+        } finally {
+            stop();
+        }
+    }
+
+    private void loop() {
+        Consumer<SelectionKey> signalled = key -> pollSoon((Owner) key.attachment());
+        for (Deadline tick = Deadline.after(TICK); !isStopped() || hasTasks(); turn()) {
+            try {
                 if (!hasTasks() && toPoll.isEmpty()) {
                     selector.select(signalled, TICK.toMillis());
                 } else {
                     selector.selectNow(signalled);
                 }
-                if (tick.hasPassed()) {
-                    tick = Deadline.after(TICK);
-                    toPoll.addAll(keys.keySet());
-                }
-                turn();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
             }
-        } catch (IOException e) {
-            LOG.error("The ZeroMQ transport has failed", e);
-        } finally {
-            stop();
+            if (tick.hasPassed()) {
+                tick = Deadline.after(TICK);
+                toPoll.addAll(keys.keySet());
+            }
         }
     }
 

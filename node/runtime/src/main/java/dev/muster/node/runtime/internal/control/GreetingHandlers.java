@@ -34,10 +34,10 @@ public final class GreetingHandlers {
 
     private static void meet(PeerTable peers, JsonValue hello, Transport.Source source) throws RawHandler.Refusal {
         PeerInfo caller = Peers.read(hello.get("peer_info"));
-        if (!peers.hasRoomFor(caller)) {
+        if (!peers.admit(caller, source)) {
             throw new RawHandler.Refusal("it knows as many peers as its heap allows");
         }
-        peers.learn(caller);
+
         Peer peer = peers.get(caller.workerId());
         peer.setFeatures(Greetings.readHello(hello));
         if (hello.get("sends").optional(JsonValue::bool).orElse(false)) {

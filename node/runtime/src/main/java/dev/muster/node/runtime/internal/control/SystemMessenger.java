@@ -44,6 +44,9 @@ public final class SystemMessenger {
     /** For handlers that serve work already accepted, and never block. */
     public static final Dispatch EXEMPT = Dispatch.inline().duringDrain();
 
+    /** The reply of a handler that has nothing to say. */
+    public static final Object NULL = new Json.Raw("null");
+
     private static final Logger LOG = LoggerFactory.getLogger(SystemMessenger.class);
 
     private final InstanceId id;
@@ -111,7 +114,7 @@ public final class SystemMessenger {
     public void serveCommand(String name, Dispatch dispatch, Consumer<JsonValue> action) {
         serveJson(name, dispatch, request -> {
             action.accept(request.json());
-            return new Json.Raw("null");
+            return NULL;
         });
     }
 

@@ -53,6 +53,7 @@ final class InboundRequest implements Runnable, Transport.Outgoing {
     private @Nullable Frame reply;
     private @Nullable ReplyChannel replyChannel;
     private LargeBodies.@Nullable Staged stagedReply;
+    private @Nullable Runnable giveBack;
     private long bytes;
     private boolean pausedSource;
     private boolean claimed;
@@ -82,8 +83,10 @@ final class InboundRequest implements Runnable, Transport.Outgoing {
                 + (isStaged() ? PULL_OVERHEAD_BYTES : 0);
     }
 
-    long bytes() {
-        return bytes;
+    /** Counts this request against {@code maxInFlight}, and returns whether it is to be run. */
+    boolean enterLimit() {
+        giveBack = limiter.enter(handler, bytes, header.sender());
+        return giveBack != null || refuseOrPause("it is serving as much as its maxInFlight allows");
     }
 
     WorkerId sender() {
@@ -108,8 +111,8 @@ final class InboundRequest implements Runnable, Transport.Outgoing {
     }
 
     /**
-     * For a request that is over a limit. A call is refused, so that its caller can go elsewhere.
-     * A fire-and-forget message would be lost, so it is kept and its connection pauses. Returns whether it is to be run.
+     * Handles a request that is over a limit, and returns whether it is to be run. A call is refused, so that its caller can go
+     * elsewhere. A fire-and-forget message would be lost, so it is kept and its connection pauses.
      */
     boolean refuseOrPause(String why) {
         if (wantsReply()) {
@@ -129,7 +132,10 @@ final class InboundRequest implements Runnable, Transport.Outgoing {
         return true;
     }
 
-    /** Whether kept messages like this one could fill the heap. A staged one does not pause its connection, since its pull may need the connection. */
+    /**
+     * Whether kept messages like this one could fill the heap. Each paused connection adds one. A staged one pauses nothing, since
+     * its pull may need the connection.
+     */
     private boolean holdsMemory() {
         return isStaged()
                 || (bytes > Limits.SMALL_MESSAGE_BYTES && handler.dispatch().mode() != Dispatch.Mode.INLINE);
@@ -163,6 +169,10 @@ final class InboundRequest implements Runnable, Transport.Outgoing {
         } catch (RawHandler.Refusal refusal) {
             refuse(Text.describe(refusal));
             return;
+        } catch (OutOfMemoryError full) {
+            // Not even a failure could be made. The request must still end, or it would count for ever.
+            finish(true);
+            throw full;
         }
         if (!wantsReply()) {
             finish(true);
@@ -198,9 +208,9 @@ final class InboundRequest implements Runnable, Transport.Outgoing {
         }
         Peer peer = peers.known(sender());
         boolean senderAwaitsPull = !wantsReply() && peer != null && peer.isMuster();
-        byte[] body;
+        LargeBodies.Pulled body;
         try {
-            body = largeBodies.pullRequest(header.map(), senderAwaitsPull);
+            body = largeBodies.pullRequest(header.map(), sender(), senderAwaitsPull);
         } catch (Throwable e) {
             LOG.atLevel(FAILURES.level())
                     .log("Could not pull a staged request to {}: {}", header.name(), Text.describe(e));
@@ -211,9 +221,9 @@ final class InboundRequest implements Runnable, Transport.Outgoing {
             return Headers.ack(header, true, (Headers.NOT_STARTED + why).getBytes(UTF_8));
         }
         try {
-            return handle(body);
+            return handle(body.bytes());
         } finally {
-            largeBodies.doneWith(body);
+            body.giveBack().run();
         }
     }
 
@@ -366,6 +376,9 @@ final class InboundRequest implements Runnable, Transport.Outgoing {
     private void finish(boolean ran) {
         if (pausedSource) {
             admission.resume(this);
+        }
+        if (giveBack != null) {
+            giveBack.run();
         }
         limiter.exit(handler, bytes);
         admission.done(gate, handler, ran);

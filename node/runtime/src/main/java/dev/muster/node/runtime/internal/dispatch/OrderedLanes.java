@@ -3,6 +3,8 @@ package dev.muster.node.runtime.internal.dispatch;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.node.runtime.internal.IoThread;
+import dev.muster.node.runtime.internal.limits.SharedLimit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -13,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One ordered handler's queues. A lane has a thread only while it has work, and is then forgotten. */
 final class OrderedLanes {
+    /** The key of the one lane of a handler that is ordered globally. */
+    static final long ALL_SENDERS = 0;
+
     /** Each lane's work that has not started. A lane is present while its thread runs. */
     private final Map<Long, Deque<InboundRequest>> lanes = new HashMap<>();
 
@@ -24,15 +29,29 @@ final class OrderedLanes {
             if (lane == null) {
                 lanes.put(key, new ArrayDeque<>());
                 Thread.ofVirtual().name("muster-lane").start(() -> runFrom(request, key));
-            } else if (lane.size() < capacity || request.refuseOrPause("the handler's lane is full")) {
+            } else if (hasRoom(lane, request, key, capacity) || request.refuseOrPause("the handler's lane is full")) {
                 lane.add(request);
             }
         }
     }
 
+    /** In a lane that all senders share, the last eighth is for those that have little in it. */
+    private static boolean hasRoom(Deque<InboundRequest> lane, InboundRequest request, long key, int capacity) {
+        if (key != ALL_SENDERS || lane.size() < SharedLimit.commonPart(capacity)) {
+            return lane.size() < capacity;
+        }
+        int few = capacity / 32;
+        return lane.size() < capacity
+                && lane.stream()
+                                .filter(other -> other.sender().equals(request.sender()))
+                                .limit(few)
+                                .count()
+                        < few;
+    }
+
     private void runFrom(InboundRequest first, long key) {
         for (InboundRequest request = first; request != null; request = next(key)) {
-            request.run();
+            IoThread.guard(request);
             // An interrupt that one message left behind is not the next one's.
             Thread.interrupted();
         }

@@ -69,8 +69,7 @@ public final class RequestDispatcher {
         }
         InboundRequest request =
                 new InboundRequest(gate, handler, header, frame, source, admission, limiter, peers, largeBodies);
-        if (limiter.enter(handler, request.bytes())
-                || request.refuseOrPause("it is serving as much as its maxInFlight allows")) {
+        if (request.enterLimit()) {
             dispatch(handler, request);
         }
     }
@@ -98,7 +97,11 @@ public final class RequestDispatcher {
                                 request,
                                 handler.dispatch().laneCapacity());
             case ORDERED_GLOBALLY ->
-                handler.lanes().add(0, request, handler.dispatch().laneCapacity());
+                handler.lanes()
+                        .add(
+                                OrderedLanes.ALL_SENDERS,
+                                request,
+                                handler.dispatch().laneCapacity());
         }
     }
 }

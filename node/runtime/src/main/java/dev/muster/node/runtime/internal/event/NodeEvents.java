@@ -53,11 +53,11 @@ public final class NodeEvents implements Events {
         }
     }
 
-    public NodeEvents(SystemMessenger messenger, PeerLossDetector lossDetector) {
+    public NodeEvents(SystemMessenger messenger, PeerLossDetector lossDetector, long maxSubscriptions) {
         this.messenger = messenger;
         this.remote = new RemoteWaits(messenger, lossDetector);
 
-        new Subscribers(messenger, table).install();
+        new Subscribers(messenger, table, maxSubscriptions).install();
         remote.install();
     }
 

@@ -8,7 +8,10 @@ import dev.muster.node.EventHandle;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.Handles;
 import dev.muster.node.runtime.internal.control.SystemMessenger;
-import dev.muster.node.runtime.internal.limits.Heap;
+import dev.muster.node.runtime.internal.dispatch.RawRequest;
+import dev.muster.node.runtime.internal.limits.SharedLimit;
+import dev.muster.node.spi.Transport;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,39 +22,48 @@ final class Subscribers {
     static final String REQUEST = "_event_trigger_request";
     static final String COMPLETED = "_event_trigger";
 
-    private static final int MAX_SUBSCRIPTIONS = Heap.fit(EventTable.MAX_PENDING, 4096);
-
     /** These handlers block until their answer is written, so that the answers count against {@code maxInFlight}. */
     private static final Dispatch COUNTED = Dispatch.virtualThread().duringDrain();
 
     private final SystemMessenger messenger;
     private final EventTable table;
+    private final SharedLimit room;
     private final Set<Subscription> subscriptions = ConcurrentHashMap.newKeySet();
 
     private record Subscription(EventHandle event, WorkerId subscriber) {}
 
-    Subscribers(SystemMessenger messenger, EventTable table) {
+    /** On the wire, the worker is the low half. */
+    private record ResponseId(long worker, long number) {}
+
+    Subscribers(SystemMessenger messenger, EventTable table, long maxSubscriptions) {
         this.messenger = messenger;
         this.table = table;
+        this.room = new SharedLimit(maxSubscriptions);
     }
 
     void install() {
-        messenger.serveCommand(SUBSCRIBE, COUNTED, json -> subscribe(own(json), worker(json.get("subscriber_worker"))));
-        messenger.serveCommand(REQUEST, COUNTED, json -> {
-            EventHandle event = own(json);
-            EventResult wanted = EventResult.read(json);
-            boolean wasPending = !table.isComplete(event.number());
-            EventResult outcome = table.complete(event.number(), wanted);
-            subscribe(event, worker(json.get("requester_worker")));
-            boolean granted = outcome.isTriggered() || (wasPending && outcome.equals(wanted));
-            // In a response id the worker is the low half.
-            json.get("response_id")
-                    .optional(id -> Handles.readBits(
-                            id,
-                            (high, low) ->
-                                    messenger.acknowledge(low, high.bits(), granted ? null : "event was poisoned")))
-                    .ifPresent(Subscribers::awaitWritten);
+        messenger.serveJson(SUBSCRIBE, COUNTED, request -> {
+            JsonValue json = request.json();
+            subscribe(own(json), worker(json.get("subscriber_worker")), request.source());
+            return SystemMessenger.NULL;
         });
+        messenger.serveJson(REQUEST, COUNTED, this::complete);
+    }
+
+    /** Reads all of the message before it waits, so that a requester which is slow to read holds no parsed JSON here. */
+    private Object complete(RawRequest request) {
+        JsonValue json = request.json();
+        EventHandle event = own(json);
+        EventResult wanted = EventResult.read(json);
+        Optional<ResponseId> responseId = json.get("response_id")
+                .optional(id -> Handles.readBits(id, (high, low) -> new ResponseId(low, high.bits())));
+        boolean wasPending = !table.isComplete(event.number());
+        EventResult outcome = table.complete(event.number(), wanted);
+        subscribe(event, worker(json.get("requester_worker")), request.source());
+        boolean granted = outcome.isTriggered() || (wasPending && outcome.equals(wanted));
+        responseId.ifPresent(id ->
+                awaitWritten(messenger.acknowledge(id.worker(), id.number(), granted ? null : "event was poisoned")));
+        return SystemMessenger.NULL;
     }
 
     private EventHandle own(JsonValue message) {
@@ -66,21 +78,27 @@ final class Subscribers {
         return new WorkerId(Handles.unsigned(json));
     }
 
-    private void subscribe(EventHandle event, WorkerId subscriber) {
+    /** The limit is shared out by connection, since a message can name any subscriber. */
+    private void subscribe(EventHandle event, WorkerId subscriber, Transport.Source source) {
         Subscription subscription = new Subscription(event, subscriber);
         CompletableFuture<EventResult> wait = table.await(event.number());
         if (wait.isDone()) {
             awaitWritten(messenger.send(subscriber, COMPLETED, completion(event, wait.join())));
-        } else if (subscriptions.size() >= MAX_SUBSCRIPTIONS) {
+            return;
+        }
+        Runnable giveBack = room.tryTake(source, 1);
+        if (giveBack == null) {
             wait.cancel(false);
             EventResult refusal = EventResult.poisoned("its owner has too many subscribers to take another");
             awaitWritten(messenger.send(subscriber, COMPLETED, completion(event, refusal)));
         } else if (subscriptions.add(subscription)) {
             var unused = wait.thenAccept(outcome -> {
                 subscriptions.remove(subscription);
+                giveBack.run();
                 messenger.sendBestEffort(subscriber, COMPLETED, completion(event, outcome));
             });
         } else {
+            giveBack.run();
             wait.cancel(false);
         }
     }

@@ -54,6 +54,10 @@ public final class ByteBudget {
         used.addAndGet(bytes);
     }
 
+    public long limit() {
+        return limit;
+    }
+
     public long used() {
         return used.get();
     }

@@ -34,12 +34,12 @@ final class Egress {
     /** Slots are reused in turn, so that a late answer finds no stream with the same index and generation. */
     private static final int SPARE_SLOTS = 256;
 
-    private static final int MAX_QUEUED_BYTES = 1 << 20;
     private static final Duration READ_OUT_TIME = Duration.ofSeconds(10);
     private static final Duration IDLE_LIMIT = Duration.ofMinutes(1);
 
     private final SystemMessenger messenger;
     private final Lane lane;
+    private final int maxQueuedBytes;
     private final int firstGeneration;
     private final BatchWriter writer;
     private final CompletableFuture<OrderedConnection> connection;
@@ -60,9 +60,10 @@ final class Egress {
     /** The batches that the transport has yet to be told of. */
     private final AtomicInteger unannounced = new AtomicInteger();
 
-    Egress(SystemMessenger messenger, Lane lane, long epoch) {
+    Egress(SystemMessenger messenger, Lane lane, long epoch, int maxQueuedBytes) {
         this.messenger = messenger;
         this.lane = lane;
+        this.maxQueuedBytes = maxQueuedBytes;
         this.writer = new BatchWriter(lane.version(), lane.number(), epoch);
         this.connection = messenger.connectionTo(lane.peer());
         // A reader's answers name no epoch, so a late one must not fit a slot of this one.
@@ -116,12 +117,12 @@ final class Egress {
     }
 
     synchronized boolean isFull() {
-        return sealedBytes >= MAX_QUEUED_BYTES;
+        return sealedBytes >= maxQueuedBytes;
     }
 
     /** Under the lock. Returns false if the queue is full, and then the sender is signalled when there is room. */
     boolean admit(MuxSendPath path, int frameBytes) {
-        if (sealedBytes < MAX_QUEUED_BYTES) {
+        if (sealedBytes < maxQueuedBytes) {
             return true;
         }
         waiting.put(path, frameBytes);
@@ -177,8 +178,8 @@ final class Egress {
                 batch = sealed.remove();
                 sealedBytes -= batch.length;
             }
-            if (sealedBytes <= MAX_QUEUED_BYTES / 2 && !waiting.isEmpty()) {
-                woken = takeWaiting(MAX_QUEUED_BYTES - sealedBytes);
+            if (sealedBytes <= maxQueuedBytes / 2 && !waiting.isEmpty()) {
+                woken = takeWaiting(maxQueuedBytes - sealedBytes);
             }
         }
         woken.forEach(path -> path.signals.hasRoom());

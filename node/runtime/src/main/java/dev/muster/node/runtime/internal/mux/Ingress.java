@@ -52,6 +52,7 @@ final class Ingress implements RecordSink {
             epoch = batch.epoch;
             paths.values().forEach(path -> path.vacate("its connection was replaced"));
         }
+        boolean isFirst = source == null;
         source = from;
         try {
             batch.read(this);
@@ -60,6 +61,10 @@ final class Ingress implements RecordSink {
             touched.clear();
             refused.clear();
             last = null;
+            // Anyone can name new senders faster than the sweep forgets them.
+            if (isFirst && retireIfDone()) {
+                mux.forget(lane, this);
+            }
         }
         return true;
     }
@@ -138,7 +143,7 @@ final class Ingress implements RecordSink {
         paths.remove(path.slot, path);
     }
 
-    /** For the sweeping thread. The epoch is kept while the peer is connected. */
+    /** The epoch is kept while the peer is connected. */
     boolean retireIfDone() {
         try (var held = monitor.enter()) {
             retired = paths.isEmpty() && (source == null || !source.isOpen() || !mux.knows(lane));

@@ -24,13 +24,15 @@ import java.util.stream.IntStream;
 public final class Mux implements Multiplexer {
     private final SystemMessenger messenger;
     private final Anchors anchors;
+    private final int maxLaneBytes;
     private final AtomicLong epochs = new AtomicLong();
     private final Map<Lane, Egress> egresses = new ConcurrentHashMap<>();
     private final Map<Lane, Ingress> ingresses = new ConcurrentHashMap<>();
 
-    public Mux(SystemMessenger messenger, Anchors anchors) {
+    public Mux(SystemMessenger messenger, Anchors anchors, int maxLaneBytes) {
         this.messenger = messenger;
         this.anchors = anchors;
+        this.maxLaneBytes = maxLaneBytes;
         IntStream.range(0, LANES)
                 .forEach(lane -> messenger.serve(Lane.handler(lane), SystemMessenger.EXEMPT, request -> {
                     received(lane, request);
@@ -49,7 +51,7 @@ public final class Mux implements Multiplexer {
             if (ingress.apply(batch, request.source())) {
                 return;
             }
-            ingresses.remove(lane, ingress);
+            forget(lane, ingress);
         }
     }
 
@@ -83,7 +85,7 @@ public final class Mux implements Multiplexer {
             } else if (old != null) {
                 old.retire();
             }
-            return new Egress(messenger, key, epochs.incrementAndGet());
+            return new Egress(messenger, key, epochs.incrementAndGet(), maxLaneBytes);
         });
     }
 
@@ -102,6 +104,10 @@ public final class Mux implements Multiplexer {
         if (knows(lane) && !egress(lane).isFull()) {
             answer(lane, record);
         }
+    }
+
+    void forget(Lane lane, Ingress ingress) {
+        ingresses.remove(lane, ingress);
     }
 
     boolean knows(Lane lane) {

@@ -113,7 +113,7 @@ public final class Greetings {
     }
 
     /** Why a greeting failed, as the calls that waited for it are told. */
-    static IOException explain(Exception failure, PeerInfo self) {
+    static IOException explain(Throwable failure, PeerInfo self) {
         Throwable cause = unwrap(failure);
         if (timedOut(failure)) {
             return new IOException(
@@ -124,11 +124,11 @@ public final class Greetings {
         return new IOException(Text.describe(cause).replaceFirst("^\"_hello\" [^:]*: ", ""), cause);
     }
 
-    static boolean timedOut(Exception failure) {
+    static boolean timedOut(Throwable failure) {
         return unwrap(failure) instanceof CallException call && call.getCause() instanceof TimeoutException;
     }
 
-    private static Throwable unwrap(Exception failure) {
+    private static Throwable unwrap(Throwable failure) {
         return failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
     }
 }

@@ -23,6 +23,10 @@ public interface LargeBodies {
         boolean discard();
     }
 
+    /** A request's body, which counts against this node's limit until {@code giveBack} is run. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    record Pulled(byte[] bytes, Runnable giveBack) {}
+
     /** The caller discards the result when its call ends. */
     Staged stageRequest(byte[] body, Deadline deadline, boolean mayWait) throws InterruptedException;
 
@@ -30,13 +34,12 @@ public interface LargeBodies {
     Staged stageReply(byte[] body, WorkerId caller) throws InterruptedException;
 
     /**
-     * Blocks. The body counts against this node's limit until it is given to {@link #doneWith}.
+     * Blocks.
      *
      * @param releaseIsReceipt whether the owner takes a release for success, so that a failed pull must not send one
      */
-    byte[] pullRequest(Map<String, String> headers, boolean releaseIsReceipt) throws IOException, InterruptedException;
-
-    void doneWith(byte[] request);
+    Pulled pullRequest(Map<String, String> headers, WorkerId sender, boolean releaseIsReceipt)
+            throws IOException, InterruptedException;
 
     /** Blocks. */
     byte[] pullReply(String handle, Deadline deadline) throws IOException, InterruptedException;

@@ -39,9 +39,6 @@ public final class Peer {
 
     private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(30);
 
-    /** What a peer takes beyond its address. */
-    private static final int OVERHEAD_BYTES = 1024;
-
     public final WorkerId worker;
     final LocalPeer self;
     final ByteBudget budget;
@@ -75,7 +72,7 @@ public final class Peer {
 
     private volatile Features features = Features.NONE;
     private volatile boolean leaving;
-    private volatile int addressBytes;
+
     private long activeNanos;
     private boolean greeting;
 
@@ -118,15 +115,10 @@ public final class Peer {
         return peer.equals(info);
     }
 
-    long heldBytes() {
-        return (long) OVERHEAD_BYTES + addressBytes;
-    }
-
     public void learn(PeerInfo latest) {
         PeerInfo before = info;
         if (!latest.equals(before)) {
-            addressBytes = latest.address().toBytes().length;
-            table.grew(heldBytes());
+
             info = latest;
             if (before != null) {
                 keepEntries(before);
@@ -228,6 +220,13 @@ public final class Peer {
                         : CompletableFuture.completedFuture(answer));
     }
 
+    /** Takes a drain notice. If this node has not dialled the peer it keeps nothing, since the answer to its greeting will say the same. */
+    public void stopSendsExcept(List<String> handlers) {
+        if (requests.current() != null) {
+            sends.closeExcept(handlers);
+        }
+    }
+
     /** Gives true once the peer has read the sends that have left, or false after a while. Fails if that cannot be known. */
     public CompletableFuture<Boolean> flushSends() {
         if (!sends.wasUsed()) {
@@ -294,26 +293,25 @@ public final class Peer {
     }
 
     private void greet() {
-        PeerConnection fresh;
         try {
-            fresh = Greeter.greet(this, resolve());
-        } catch (IOException | RuntimeException e) {
+            PeerConnection fresh = Greeter.greet(this, resolve());
+            // Calls that come while these are sent still queue, so none overtakes an earlier one.
+            for (List<Call> batch = takeWaiting(fresh); !batch.isEmpty(); batch = takeWaiting(fresh)) {
+                batch.forEach(call -> call.sendOn(fresh));
+            }
+        } catch (IOException | RuntimeException | OutOfMemoryError e) {
+            List<Call> waiting = endFailedGreeting();
             IOException failure = Greetings.explain(e, self.info());
-            endFailedGreeting().forEach(call -> call.failed(failure));
-            return;
-        }
-        // Calls that come while these are sent still queue, so none overtakes an earlier one.
-        for (List<Call> batch = takeWaiting(fresh); !batch.isEmpty(); batch = takeWaiting(fresh)) {
-            batch.forEach(call -> call.sendOn(fresh));
+            waiting.forEach(call -> call.failed(failure));
         }
     }
 
     /** Ends the greeting before its calls are told, so that a call made on hearing of the failure gets a greeting of its own. */
     private synchronized List<Call> endFailedGreeting() {
-        List<Call> waiting = List.copyOf(awaitingGreeting);
-        awaitingGreeting.clear();
         greeting = false;
         greeted = null;
+        List<Call> waiting = List.copyOf(awaitingGreeting);
+        awaitingGreeting.clear();
         return waiting;
     }
 

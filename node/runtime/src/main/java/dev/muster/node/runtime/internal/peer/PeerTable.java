@@ -3,22 +3,25 @@ package dev.muster.node.runtime.internal.peer;
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerId;
-import dev.muster.node.runtime.internal.limits.Heap;
+import dev.muster.node.runtime.internal.limits.Limit;
 import dev.muster.node.runtime.internal.limits.Limits;
+import dev.muster.node.runtime.internal.limits.SharedLimit;
 import dev.muster.node.runtime.internal.transport.Transports;
+import dev.muster.node.spi.Transport;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The peers that this node knows. One that has had no connection for a while is dropped, and soon if memory is short. */
 public final class PeerTable {
-    private static final long MAX_BYTES = Heap.fit(1 << 30, 8);
+    /** What a peer and the connection for its replies take, beyond its address. */
+    private static final int OVERHEAD_BYTES = 4096;
+
     private static final Duration IDLE_LIMIT = Duration.ofMinutes(10);
     private static final Duration CROWDED_IDLE_LIMIT = Duration.ofSeconds(2);
 
@@ -30,8 +33,11 @@ public final class PeerTable {
     private final long maxQueuedBytes;
     private final Map<WorkerId, Peer> peers = new ConcurrentHashMap<>();
 
-    /** Never much under what the peers take, and exact after each tidying. */
-    private final AtomicLong bytes = new AtomicLong();
+    /** Bounds the peers that have greeted this node. The application and the registry bound those that they name. */
+    private final SharedLimit memory;
+
+    /** What gives back the memory of each of those peers. */
+    private final Map<WorkerId, Runnable> admitted = new ConcurrentHashMap<>();
 
     /** The lookup was answered, and knows no such peer. */
     public static final class NotRegistered extends IOException {
@@ -56,7 +62,8 @@ public final class PeerTable {
         this.calls = calls;
         this.clock = clock;
         this.lookup = lookup;
-        this.maxQueuedBytes = limits.queuedBytes();
+        this.maxQueuedBytes = limits.get(Limit.QUEUED_BYTES);
+        this.memory = new SharedLimit(limits.get(Limit.PEER_BYTES));
     }
 
     public Peer get(WorkerId worker) {
@@ -96,13 +103,19 @@ public final class PeerTable {
         }
     }
 
-    public boolean hasRoomFor(PeerInfo info) {
+    /** Learns a peer from its greeting, unless there is no room. That is shared out by connection, since a greeting can name any id. */
+    public boolean admit(PeerInfo info, Transport.Source source) {
         Peer peer = known(info.workerId());
-        return bytes.get() < MAX_BYTES || (peer != null && peer.isKnownAs(info));
-    }
-
-    void grew(long more) {
-        bytes.addAndGet(more);
+        if (peer != null && peer.isKnownAs(info)) {
+            return true;
+        }
+        Runnable giveBack =
+                memory.tryTake(source, (long) OVERHEAD_BYTES + info.address().toBytes().length);
+        if (giveBack != null) {
+            learn(info);
+            Optional.ofNullable(admitted.put(info.workerId(), giveBack)).ifPresent(Runnable::run);
+        }
+        return giveBack != null;
     }
 
     public void learn(PeerInfo info) {
@@ -139,8 +152,12 @@ public final class PeerTable {
     }
 
     public void sweep() {
-        Duration idleLimit = bytes.get() > MAX_BYTES / 2 ? CROWDED_IDLE_LIMIT : IDLE_LIMIT;
+        Duration idleLimit = memory.isHalfFull() ? CROWDED_IDLE_LIMIT : IDLE_LIMIT;
         peers.values().removeIf(peer -> peer.sweep(idleLimit));
-        bytes.set(peers.values().stream().mapToLong(Peer::heldBytes).sum());
+        admitted.forEach((worker, giveBack) -> {
+            if (!peers.containsKey(worker) && admitted.remove(worker, giveBack)) {
+                giveBack.run();
+            }
+        });
     }
 }

@@ -2,11 +2,12 @@ package dev.muster.node.runtime.internal.rendezvous;
 
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.DataHandle;
+import dev.muster.node.RendezvousException;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.HeaderMap;
 import dev.muster.node.runtime.internal.control.PeerLossDetector;
 import dev.muster.node.runtime.internal.control.SystemMessenger;
-import dev.muster.node.runtime.internal.limits.ByteBudget;
+import dev.muster.node.runtime.internal.limits.SharedLimit;
 import dev.muster.node.runtime.internal.peer.LargeBodies;
 import java.io.IOException;
 import java.time.Duration;
@@ -25,13 +26,17 @@ public final class StagedBodies implements LargeBodies {
     private final Staging staging;
 
     /** Bounds the requests that have been pulled, or are being, and whose handlers have not returned. */
-    private final ByteBudget pulled;
+    private final SharedLimit pulled;
+
+    /** Keeps a caller that pulls none of its replies from filling all of the staging. */
+    private final SharedLimit replies;
 
     public StagedBodies(SystemMessenger messenger, PeerLossDetector lossDetector, Staging staging) {
         this.messenger = messenger;
         this.lossDetector = lossDetector;
         this.staging = staging;
-        this.pulled = new ByteBudget(staging.maxBytes());
+        this.pulled = new SharedLimit(staging.maxBytes());
+        this.replies = new SharedLimit(staging.maxBytes());
     }
 
     @Override
@@ -45,14 +50,28 @@ public final class StagedBodies implements LargeBodies {
 
     @Override
     public Staged stageReply(byte[] body, WorkerId caller) throws InterruptedException {
-        StagedPayload payload = staging.stage(
-                body, messenger.deadlineAfter(Staging.LEASE_TIMEOUT), messenger.deadlineAfter(Duration.ZERO), false);
+        Runnable giveBack = replies.tryTake(caller, body.length);
+        if (giveBack == null) {
+            throw Staging.noRoom(body.length);
+        }
+        StagedPayload payload;
+        try {
+            payload = staging.stage(
+                    body,
+                    messenger.deadlineAfter(Staging.LEASE_TIMEOUT),
+                    messenger.deadlineAfter(Duration.ZERO),
+                    false);
+        } catch (RendezvousException | InterruptedException e) {
+            giveBack.run();
+            throw e;
+        }
+        var unused = payload.freed.thenRun(giveBack);
         lossDetector.watch(caller, payload.freed, why -> payload.discard());
         return payload;
     }
 
     @Override
-    public byte[] pullRequest(Map<String, String> headers, boolean releaseIsReceipt)
+    public Pulled pullRequest(Map<String, String> headers, WorkerId sender, boolean releaseIsReceipt)
             throws IOException, InterruptedException {
         String budget = headers.getOrDefault(HeaderMap.STAGED_BUDGET, "");
         Deadline deadline = messenger.deadlineAfter(
@@ -64,23 +83,19 @@ public final class StagedBodies implements LargeBodies {
             }
             int length = pull.length(staging.maxBytes());
             Duration patience = Deadline.shorter(deadline.remaining(), Staging.LEASE_TIMEOUT.dividedBy(2));
-            if (!pulled.take(length, messenger.deadlineAfter(patience))) {
+            Runnable giveBack = pulled.take(sender, length, messenger.deadlineAfter(patience));
+            if (giveBack == null) {
                 throw new IOException("the large requests being served are at the puller's maxStagedBytes");
             }
             try {
                 byte[] body = pull.read(length);
                 pull.release();
-                return body;
+                return new Pulled(body, giveBack);
             } catch (Throwable failure) {
-                pulled.release(length);
+                giveBack.run();
                 throw failure;
             }
         }
-    }
-
-    @Override
-    public void doneWith(byte[] request) {
-        pulled.release(request.length);
     }
 
     @Override

@@ -6,6 +6,9 @@ import dev.muster.node.RendezvousException;
 import dev.muster.node.runtime.internal.control.PeerLossDetector;
 import dev.muster.node.runtime.internal.control.SystemMessenger;
 import dev.muster.node.runtime.internal.limits.ByteBudget;
+import dev.muster.node.runtime.internal.limits.Limit;
+import dev.muster.node.runtime.internal.limits.Limits;
+import dev.muster.node.runtime.internal.limits.SharedLimit;
 import dev.muster.node.runtime.internal.transport.RemoteMemory;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -20,13 +23,12 @@ public final class Staging {
     static final int CHUNK_BYTES = 256 * 1024;
 
     static final Duration LEASE_TIMEOUT = Duration.ofSeconds(30);
-    private static final int MAX_LEASES = 65_536;
 
     /** What the smallest payload counts as, which bounds their number. */
     private static final int LEAST_BYTES = 1024;
 
     private final SystemMessenger messenger;
-    private final long maxBytes;
+    private final long maxLeases;
     private final ByteBudget budget;
     private final Map<Long, StagedPayload> payloads = new HashMap<>();
     private final Map<Long, Lease> leases = new HashMap<>();
@@ -49,10 +51,10 @@ public final class Staging {
     }
 
     public Staging(
-            SystemMessenger messenger, PeerLossDetector lossDetector, long maxBytes, Optional<RemoteMemory> backend) {
+            SystemMessenger messenger, PeerLossDetector lossDetector, Limits limits, Optional<RemoteMemory> backend) {
         this.messenger = messenger;
-        this.maxBytes = maxBytes;
-        this.budget = new ByteBudget(maxBytes);
+        this.maxLeases = limits.get(Limit.LEASES);
+        this.budget = new ByteBudget(limits.get(Limit.STAGED_BYTES));
         this.rdma = backend.map(memory -> new Rdma(messenger, lossDetector, this, memory));
     }
 
@@ -62,15 +64,14 @@ public final class Staging {
     }
 
     private long cost(int length) {
-        return Math.max(length, Math.min(LEAST_BYTES, maxBytes));
+        return Math.max(length, Math.min(LEAST_BYTES, maxBytes()));
     }
 
     /** Waits for room until {@code patience} has passed. */
     StagedPayload stage(byte[] data, Deadline expiry, Deadline patience, boolean holdsDrain)
             throws InterruptedException {
-        if (data.length > maxBytes || !budget.take(cost(data.length), patience)) {
-            throw new RendezvousException(
-                    "there is no room to stage " + data.length + " bytes within this node's maxStagedBytes", null);
+        if (data.length > maxBytes() || !budget.take(cost(data.length), patience)) {
+            throw noRoom(data.length);
         }
         synchronized (this) {
             if (!closed) {
@@ -83,6 +84,11 @@ public final class Staging {
         }
         budget.release(cost(data.length));
         throw new RendezvousException("this node has shut down", null);
+    }
+
+    static RendezvousException noRoom(int bytes) {
+        return new RendezvousException(
+                "there is no room to stage " + bytes + " bytes within this node's maxStagedBytes", null);
     }
 
     synchronized StagedPayload find(DataHandle handle) {
@@ -110,8 +116,9 @@ public final class Staging {
 
     synchronized long lease(DataHandle handle) {
         StagedPayload payload = find(handle);
-        if (leases.size() >= MAX_LEASES) {
-            throw new RendezvousException("the owner has " + MAX_LEASES + " transfers under way", null);
+        // The last leases are kept for the payloads that have none.
+        if (leases.size() >= (payload.leases.isEmpty() ? maxLeases : SharedLimit.commonPart(maxLeases))) {
+            throw new RendezvousException("the owner has " + leases.size() + " transfers under way", null);
         }
         leases.put(++lastLease, new Lease(payload, messenger.deadlineAfter(LEASE_TIMEOUT)));
         payload.leases.add(lastLease);
@@ -278,6 +285,6 @@ public final class Staging {
     }
 
     long maxBytes() {
-        return maxBytes;
+        return budget.limit();
     }
 }

@@ -2,6 +2,7 @@ package dev.muster.node.runtime.internal.service;
 
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.View;
+import dev.muster.node.runtime.internal.IoThread;
 import dev.muster.node.runtime.internal.limits.ByteBudget;
 import dev.muster.node.runtime.internal.peer.Call;
 import dev.muster.node.runtime.internal.peer.Envelope;
@@ -49,7 +50,7 @@ final class FirstCallQueue {
                 queue.add(call);
                 if (!draining) {
                     draining = true;
-                    Thread.ofVirtual().name("muster-first-calls").start(this::drain);
+                    Thread.ofVirtual().name("muster-first-calls").start(() -> IoThread.keepRunning(this::drain));
                 }
                 return true;
             }

@@ -76,8 +76,11 @@ public final class SendDrain {
     /** Installs the sender's side: the handlers for a draining peer's notice and goodbye. */
     public void install() {
         handlers.serveSystem(Greetings.DRAIN, Dispatch.virtualThread().duringDrain(), request -> {
-            Peer peer = peers.get(request.sender());
-            peer.sends.closeExcept(request.json().get(Greetings.STILL_OPEN).list(JsonValue::string));
+            Peer peer = peers.known(request.sender());
+            if (peer == null) {
+                return null;
+            }
+            peer.stopSendsExcept(request.json().get(Greetings.STILL_OPEN).list(JsonValue::string));
             return ByteBuffer.wrap(Json.bytes(peer.flushSends().get()));
         });
         handlers.serveSystem(Greetings.GOODBYE, Dispatch.virtualThread().duringDrain(), request -> {

@@ -29,6 +29,7 @@ import org.slf4j.event.Level;
 public final class FrameReader extends ChannelInboundHandlerAdapter implements Transport.Source {
     private static final Logger LOG = LoggerFactory.getLogger(FrameReader.class);
     private static final LogThrottle CLOSES = new LogThrottle();
+    private static final int REFUSAL_OVERHEAD_BYTES = 256;
 
     private final Channel channel;
     private final Transport.Receiver receiver;
@@ -42,6 +43,7 @@ public final class FrameReader extends ChannelInboundHandlerAdapter implements T
 
     private @Nullable Throwable failure;
     private long undeliveredBytes;
+    private long unsentRefusalBytes;
     private int pauses;
     private boolean delivering;
     private boolean inactive;
@@ -111,7 +113,8 @@ public final class FrameReader extends ChannelInboundHandlerAdapter implements T
     private void account(boolean delivered) {
         FrameAssembler assembler = frames;
         if (accepted != null) {
-            accepted.read(delivered, assembler == null ? 0 : assembler.heldBytes() + undeliveredBytes);
+            accepted.read(
+                    delivered, assembler == null ? 0 : assembler.heldBytes() + undeliveredBytes + unsentRefusalBytes);
         }
     }
 
@@ -178,7 +181,13 @@ public final class FrameReader extends ChannelInboundHandlerAdapter implements T
     public void refuse(Frame echo) {
         SocketTransport.onLoop(channel, () -> {
             ByteBuf bytes = channel.alloc().ioBuffer(Framing.PREAMBLE_BYTES + (int) echo.size());
-            var unused = channel.writeAndFlush(Framing.write(bytes, echo));
+            // Refusals that the sender does not read hold direct memory, so they count as this connection's bytes.
+            long cost = REFUSAL_OVERHEAD_BYTES + echo.size();
+            unsentRefusalBytes += cost;
+            channel.writeAndFlush(Framing.write(bytes, echo)).addListener(ended -> {
+                unsentRefusalBytes -= cost;
+                account(false);
+            });
         });
     }
 

@@ -3,6 +3,7 @@ package dev.muster.node.runtime.internal.socket;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.text.Text;
+import dev.muster.node.runtime.internal.IoThread;
 import dev.muster.node.runtime.internal.transport.Dialler;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.runtime.internal.transport.PeerAddresses;
@@ -66,7 +67,10 @@ public final class TcpStreams implements StreamTransport {
             throw kind.listener().cannotListen(e);
         }
         listening = new Listening(
-                socket, Thread.ofVirtual().name("muster-stream-listener").start(() -> listen(socket, acceptor)));
+                socket,
+                Thread.ofVirtual()
+                        .name("muster-stream-listener")
+                        .start(() -> IoThread.keepRunning(() -> listen(socket, acceptor))));
         return kind.entry(socket.getLocalSocketAddress());
     }
 

@@ -45,7 +45,7 @@ final class AnchorHandlers {
                                 .filter(attachment -> attachment.isClaimedBy(producer))
                                 .forEach(mailbox::undoAttach));
             }
-            return new Json.Raw("null");
+            return SystemMessenger.NULL;
         });
         // Rust undoes a failed attach to a shared anchor with this call. Such a producer must not count as one that has
         // finished.

@@ -10,15 +10,16 @@ import dev.muster.node.StreamException;
 import dev.muster.node.StreamHandle;
 import dev.muster.node.StreamHandler;
 import dev.muster.node.StreamReader;
+import dev.muster.node.WorkerId;
 import dev.muster.node.internal.Handles;
 import dev.muster.node.internal.HeaderMap;
 import dev.muster.node.internal.StreamTerms;
 import dev.muster.node.runtime.internal.control.SystemMessenger;
 import dev.muster.node.runtime.internal.dispatch.RawHandler;
-import dev.muster.node.runtime.internal.limits.ByteBudget;
+import dev.muster.node.runtime.internal.limits.Limit;
 import dev.muster.node.runtime.internal.limits.Limits;
+import dev.muster.node.runtime.internal.limits.SharedLimit;
 import dev.muster.node.runtime.internal.peer.Headers;
-import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,17 +36,18 @@ final class StreamedReplies {
     private final Senders senders;
 
     /** A handler can outlive its stream. */
-    private final Semaphore handlers;
+    private final SharedLimit handlers;
 
     /** A handler holds its request for far longer than that is in flight. */
-    private final ByteBudget requests;
+    private final SharedLimit requests;
 
     StreamedReplies(SystemMessenger messenger, Anchors anchors, Senders senders, int maxHandlers, Limits limits) {
         this.messenger = messenger;
         this.anchors = anchors;
         this.senders = senders;
-        this.handlers = new Semaphore(maxHandlers);
-        this.requests = new ByteBudget(Math.max(limits.inFlightBytes(), limits.stagedBytes()));
+        this.handlers = new SharedLimit(maxHandlers);
+        this.requests =
+                new SharedLimit(Math.max(limits.get(Limit.IN_FLIGHT_BYTES), limits.get(Limit.STAGED_BYTES) / 2));
     }
 
     /** {@code call} sends the request with this header's value, and returns when it is accepted. */
@@ -73,43 +75,43 @@ final class StreamedReplies {
             JsonValue invitation = Json.parse(request.headers().getOrDefault(HeaderMap.STREAM, ""));
             StreamHandle anchor = Handles.readHalves(invitation.get("handle"), StreamHandle::new);
             StreamTerms ticket = StreamTerms.read(invitation.get("ticket"));
-            int bytes = request.body().length;
-            enter(bytes);
+            Runnable giveBack = enter(request.sender(), request.body().length);
             Sender<O> replies;
             try {
                 replies = senders.open(anchor, ticket, operation.replyCodec(), true);
             } catch (StreamException e) {
-                exit(bytes);
+                giveBack.run();
                 throw new RawHandler.Refusal(Text.describe(e));
             }
             messenger.holdDrain();
             Thread.ofVirtual()
                     .name("muster-stream-handler")
-                    .start(() -> run(operation, handler, message, bytes, replies));
+                    .start(() -> run(operation, handler, message, giveBack, replies));
             return null;
         };
     }
 
-    private void enter(int requestBytes) throws RawHandler.Refusal {
-        if (!handlers.tryAcquire()) {
+    private Runnable enter(WorkerId caller, int requestBytes) throws RawHandler.Refusal {
+        Runnable place = handlers.tryTake(caller, 1);
+        if (place == null) {
             throw new RawHandler.Refusal("its stream handlers are at its maxStreams");
         }
-        if (!requests.tryTake(requestBytes)) {
-            handlers.release();
-            throw new RawHandler.Refusal("the requests of its open streams are at its maxStagedBytes");
+        Runnable bytes = requests.tryTake(caller, requestBytes);
+        if (bytes == null) {
+            place.run();
+            throw new RawHandler.Refusal("the requests of its open streams take half of its maxStagedBytes");
         }
-    }
-
-    private void exit(int requestBytes) {
-        requests.release(requestBytes);
-        handlers.release();
+        return () -> {
+            bytes.run();
+            place.run();
+        };
     }
 
     private <I, O> void run(
             Operation<I, O> operation,
             StreamHandler<I, O> handler,
             Message<I> request,
-            int requestBytes,
+            Runnable giveBack,
             Sender<O> replies) {
         try {
             handler.handle(request, replies);
@@ -119,7 +121,8 @@ final class StreamedReplies {
             report(replies, failure);
         } finally {
             replies.close();
-            exit(requestBytes);
+            // A caller that does not read keeps the sender open, and so goes on paying for it.
+            var unused = replies.retired.thenRun(giveBack);
             messenger.releaseDrain();
         }
     }

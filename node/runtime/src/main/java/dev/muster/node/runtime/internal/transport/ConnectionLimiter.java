@@ -3,13 +3,14 @@ package dev.muster.node.runtime.internal.transport;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.internal.text.LogThrottle;
-import dev.muster.node.runtime.internal.limits.Heap;
+import dev.muster.node.runtime.internal.limits.SharedLimit;
 import dev.muster.node.spi.Transport;
 import io.netty.channel.Channel;
 import java.net.InetSocketAddress;
 import java.util.LinkedHashSet;
 import java.util.SequencedSet;
 import java.util.concurrent.RejectedExecutionException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,7 +21,10 @@ import org.slf4j.LoggerFactory;
 public final class ConnectionLimiter {
     private static final Logger LOG = LoggerFactory.getLogger(ConnectionLimiter.class);
     private static final LogThrottle CLOSES = new LogThrottle();
-    private static final int MAX_HANDSHAKES = Heap.fit(16_384, 256 * 1024);
+    private static final int MAX_HANDSHAKES = 16_384;
+
+    /** A handshake takes about half of this. As many are allowed as would fit in {@code maxPartialFrameBytes}. */
+    private static final int HANDSHAKE_BYTES = 64 * 1024;
 
     /** Fewer bytes than this are not counted, since any connection costs as much. */
     private static final int LEAST_COUNTED_BYTES = 1024;
@@ -28,7 +32,7 @@ public final class ConnectionLimiter {
     private static final int MAX_PROBLEMS = 1024;
     private static final int PROBLEM_CHARS = 64;
 
-    private final int maxConnections;
+    private final SharedLimit places;
     private final int maxSilent;
     private final long maxPartialBytes;
 
@@ -41,7 +45,6 @@ public final class ConnectionLimiter {
     /** The hosts that have sent something other than frames, each with what was wrong. The latest is last. */
     private final SequencedSet<String> problems = new LinkedHashSet<>();
 
-    private int connections;
     private long partialBytes;
 
     /** One accepted connection. Its methods are for its own loop. */
@@ -53,7 +56,7 @@ public final class ConnectionLimiter {
 
         // Guarded by the limiter.
         private long heldBytes;
-        private boolean gone;
+        private @Nullable Runnable giveBackPlace;
         private boolean evicted;
 
         private Accepted(Channel channel) {
@@ -80,8 +83,11 @@ public final class ConnectionLimiter {
          * and never brings a frame, so only its first failure is logged.
          */
         public boolean isNewProblem(String problem) {
-            String host = channel.remoteAddress() instanceof InetSocketAddress remote ? remote.getHostString() : "";
-            return spoke || remember(host + " " + problem.substring(0, Math.min(problem.length(), PROBLEM_CHARS)));
+            return spoke || remember(host() + " " + problem.substring(0, Math.min(problem.length(), PROBLEM_CHARS)));
+        }
+
+        private String host() {
+            return channel.remoteAddress() instanceof InetSocketAddress remote ? remote.getHostString() : "";
         }
 
         public void close() {
@@ -91,8 +97,10 @@ public final class ConnectionLimiter {
 
     /** @param handshakes whether connections begin with a TLS handshake, which holds far more memory than a plain socket */
     public ConnectionLimiter(Transport.Receiver limits, boolean handshakes) {
-        this.maxConnections = limits.maxConnections();
-        this.maxSilent = handshakes ? MAX_HANDSHAKES : Integer.MAX_VALUE;
+        this.places = new SharedLimit(limits.maxConnections());
+        this.maxSilent = handshakes
+                ? Math.clamp(limits.maxPartialFrameBytes() / HANDSHAKE_BYTES, 64, MAX_HANDSHAKES)
+                : Integer.MAX_VALUE;
         this.maxPartialBytes = limits.maxPartialFrameBytes();
     }
 
@@ -101,14 +109,23 @@ public final class ConnectionLimiter {
         Accepted connection = new Accepted(channel);
         synchronized (this) {
             silent.add(connection);
-            if (++connections > maxConnections) {
-                evict(silent.getFirst(), "this node is at its maxConnections");
+            connection.giveBackPlace = places.tryTake(connection.host(), 1);
+            if (connection.giveBackPlace == null) {
+                makeRoomFor(connection);
             } else if (silent.size() > maxSilent) {
                 evict(silent.getFirst(), maxSilent + " newer connections are in their handshake");
             }
         }
         channel.closeFuture().addListener(closed -> forget(connection));
         return connection;
+    }
+
+    /** Closes silent connections, the oldest first, until there is a place for this one's host or this one is closed itself. */
+    private void makeRoomFor(Accepted connection) {
+        while (connection.giveBackPlace == null && !connection.evicted) {
+            evict(silent.getFirst(), "this node is at its maxConnections");
+            connection.giveBackPlace = connection.evicted ? null : places.tryTake(connection.host(), 1);
+        }
     }
 
     /** Returns whether it is new. */
@@ -161,11 +178,11 @@ public final class ConnectionLimiter {
     }
 
     private synchronized void forget(Accepted connection) {
-        if (!connection.gone) {
-            connection.gone = true;
-            connections--;
-            silent.remove(connection);
+        if (connection.giveBackPlace != null) {
+            connection.giveBackPlace.run();
+            connection.giveBackPlace = null;
         }
+        silent.remove(connection);
         partialBytes -= connection.heldBytes;
         connection.heldBytes = 0;
         midFrame.remove(connection);

@@ -4,9 +4,13 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.muster.node.runtime.internal.IoThread;
 import io.netty.channel.EventLoopGroup;
+import io.netty.channel.IoEventLoop;
+import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.SingleThreadIoEventLoop;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.nio.NioIoHandler;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
 
 /** A transport's event loops. */
@@ -18,7 +22,18 @@ public final class EventLoops {
         ThreadFactory threads = task -> new IoThread(task, "muster-" + key);
         int count = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
         return new MultiThreadIoEventLoopGroup(
-                count, threads, epoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+                count, threads, epoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory()) {
+            @Override
+            protected IoEventLoop newChild(Executor executor, IoHandlerFactory handlers, Object... args) {
+                // Netty lets an error end a loop, and then none of its channels is served again.
+                return new SingleThreadIoEventLoop(this, executor, handlers) {
+                    @Override
+                    protected void run() {
+                        IoThread.keepRunning(super::run);
+                    }
+                };
+            }
+        };
     }
 
     public static void stop(EventLoopGroup loops) throws InterruptedException {

@@ -103,7 +103,13 @@ public final class Outbox implements Transport.Connection {
     /** From any thread. */
     public void wake() {
         if (!scheduled.get() && scheduled.compareAndSet(false, true)) {
-            later(this::write);
+            try {
+                later(this::write);
+            } catch (OutOfMemoryError full) {
+                // If the flag stayed set, no later frame would be written either.
+                scheduled.set(false);
+                throw full;
+            }
         }
     }
 
@@ -207,7 +213,12 @@ public final class Outbox implements Transport.Connection {
             return;
         }
         for (int turn = 0; turn < BATCHES_PER_TURN && end == null && !queue.isEmpty() && open.isWritable(); turn++) {
-            writeBatch(open);
+            try {
+                writeBatch(open);
+            } catch (OutOfMemoryError full) {
+                // Frames may have been dropped, and what follows must not arrive after a gap.
+                end(new IOException("this node ran out of memory", full));
+            }
         }
         if (end != null) {
             return;

@@ -90,7 +90,7 @@ public final class Outboxes {
         Thread.ofVirtual().name("muster-dial").start(() -> {
             try {
                 dial.begin(outbox);
-            } catch (IOException | RuntimeException e) {
+            } catch (IOException | RuntimeException | OutOfMemoryError e) {
                 outbox.endLater(new IOException("cannot connect: " + Text.describe(e), e));
             }
         });

@@ -22,6 +22,7 @@ public final class RendezvousTargets {
                 Target.ofJson("node/transfer", ChunkedTransfer::read, ChunkedTransfer::tree)
                         .from(new ChunkedTransfer(7, 8, 4096, 512))
                         .from(new ChunkedTransfer(-7, -8, 1, 1)),
-                Target.ofJson("node/offer", RdmaOffer::read, RdmaOffer::tree).from(new RdmaOffer(List.of("ucx"), true, false)));
+                Target.ofJson("node/offer", RdmaOffer::read, RdmaOffer::tree)
+                        .from(new RdmaOffer(List.of("ucx"), true, false)));
     }
 }
