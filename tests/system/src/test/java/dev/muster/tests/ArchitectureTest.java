@@ -24,7 +24,7 @@ class ArchitectureTest {
             .withImportOption(location -> !location.contains("test-classes/"))
             .importPackages("dev.muster");
     private static final String LIGHT =
-            "java.. org.jspecify.. org.slf4j.. tools.jackson.core.. dev.muster.discovery dev.muster.discovery.spi dev.muster.discovery.internal..";
+            "java.. org.jspecify.. com.google.errorprone.annotations org.slf4j.. tools.jackson.core.. dev.muster.discovery dev.muster.discovery.spi dev.muster.discovery.internal..";
     private static final Map<String, String> ADAPTED = Map.of(
             "dev.muster.discovery.etcd",
             "io.etcd.",
