@@ -35,6 +35,8 @@ public final class FaultProxy implements AutoCloseable {
         STRAGGLE,
         /** The request is forwarded, and the connection is cut when the answer comes. */
         DROP_ANSWER,
+        /** The connection is cut, and the request is not forwarded. */
+        CUT,
         /** The connection stays open and forwards nothing more. */
         BLACK_HOLE
     }
@@ -245,7 +247,8 @@ public final class FaultProxy implements AutoCloseable {
                     blackHoled = trap.fault == Fault.BLACK_HOLE || trap.fault == Fault.STRAGGLE;
                     dropAnswer = trap.fault == Fault.DROP_ANSWER;
                     trap.sprung.countDown();
-                    if (trap.fault == Fault.HOLD && !trap.released.await(LONGEST_HOLD_SECONDS, SECONDS)) {
+                    if (trap.fault == Fault.CUT
+                            || (trap.fault == Fault.HOLD && !trap.released.await(LONGEST_HOLD_SECONDS, SECONDS))) {
                         close();
                     }
                     if (trap.fault == Fault.STRAGGLE && trap.released.await(LONGEST_HOLD_SECONDS, SECONDS)) {
