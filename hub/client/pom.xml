@@ -11,6 +11,10 @@
   <artifactId>muster-hub-client</artifactId>
   <description>The hub's client, and the hub:// backend of the discovery contract.</description>
 
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>

@@ -11,6 +11,10 @@
   <artifactId>muster-hub-protocol</artifactId>
   <description>The hub's paths, bodies and error codes.</description>
 
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>

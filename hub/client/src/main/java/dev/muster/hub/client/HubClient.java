@@ -18,15 +18,15 @@ import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.hub.client.internal.ExtensionCalls;
-import dev.muster.hub.client.internal.Http;
-import dev.muster.hub.client.internal.HubRequest;
-import dev.muster.hub.client.internal.HubUri;
-import dev.muster.hub.client.internal.InstanceStream;
-import dev.muster.hub.client.internal.Link;
-import dev.muster.hub.client.internal.PeerListings;
-import dev.muster.hub.client.internal.PeerRegistration;
-import dev.muster.hub.client.internal.PlainLeases;
-import dev.muster.hub.client.internal.WatchSession;
+import dev.muster.hub.client.internal.http.HttpCalls;
+import dev.muster.hub.client.internal.http.HubConnection;
+import dev.muster.hub.client.internal.http.HubRequest;
+import dev.muster.hub.client.internal.http.HubUri;
+import dev.muster.hub.client.internal.registration.EndpointRegistrar;
+import dev.muster.hub.client.internal.registration.LocalPeer;
+import dev.muster.hub.client.internal.registration.MembershipRegistrar;
+import dev.muster.hub.client.internal.watch.InstanceStream;
+import dev.muster.hub.client.internal.watch.WatchSession;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.HubInfo;
@@ -60,20 +60,20 @@ import org.jspecify.annotations.Nullable;
  * <p>An error that the hub answers is a {@link HubException}; any other failure is a plain {@link RegistryException}.
  */
 public final class HubClient implements Registry, Membership {
-    private final Link link;
-    private final PlainLeases leases;
+    private final HubConnection hub;
+    private final EndpointRegistrar endpoints;
     private final WatchSession session;
-    private final PeerRegistration peer;
-    private final PeerListings listings;
+    private final LocalPeer peer;
+    private final MembershipRegistrar memberships;
     private final Map<String, String> nodeExtensions;
     private final String callerName;
 
     private HubClient(Builder builder) {
-        link = new Link(builder.uri, builder.http());
-        leases = new PlainLeases(link);
-        session = new WatchSession(link, builder.name);
-        peer = new PeerRegistration(link);
-        listings = new PeerListings(link, peer);
+        hub = new HubConnection(builder.uri, builder.http());
+        endpoints = new EndpointRegistrar(hub);
+        session = new WatchSession(hub, builder.name);
+        peer = new LocalPeer(hub);
+        memberships = new MembershipRegistrar(hub, peer);
         nodeExtensions = Map.copyOf(builder.nodeExtensions);
         callerName = builder.name;
     }
@@ -95,7 +95,7 @@ public final class HubClient implements Registry, Membership {
 
     @Override
     public Lease register(String service, Endpoint endpoint, Duration ttl) {
-        return leases.register(service, endpoint, ttl);
+        return endpoints.register(service, endpoint, ttl);
     }
 
     /** As {@link #register(PeerInfo, Map)}, opting into no extension. */
@@ -117,37 +117,37 @@ public final class HubClient implements Registry, Membership {
 
     @Override
     public Optional<Lease> registerIfAbsent(String service, Endpoint endpoint, Duration ttl) {
-        return leases.registerIfAbsent(service, endpoint, ttl);
+        return endpoints.registerIfAbsent(service, endpoint, ttl);
     }
 
     @Override
     public void renew(Lease lease) {
-        leases.renew(lease);
+        endpoints.renew(lease);
     }
 
     @Override
     public Lease update(Lease lease, Endpoint endpoint) {
-        return leases.update(lease, endpoint);
+        return endpoints.update(lease, endpoint);
     }
 
     @Override
     public void deregister(Lease lease) {
-        leases.deregister(lease);
+        endpoints.deregister(lease);
     }
 
     @Override
     public Withdrawal withdraw(Lease lease, Duration timeout) {
-        return leases.withdraw(lease, timeout);
+        return endpoints.withdraw(lease, timeout);
     }
 
     @Override
     public Registrar.Subscription onRestart(Runnable listener) {
-        return link.restarts().listen(listener);
+        return hub.restarts().listen(listener);
     }
 
     @Override
     public Update resolve(String service) {
-        return link.get(Wire.path(Wire.ENDPOINTS, Rules.checkService(service)), DiscoveryJson::readUpdate);
+        return hub.get(Wire.path(Wire.ENDPOINTS, Rules.checkService(service)), DiscoveryJson::readUpdate);
     }
 
     /** All of a client's watchers share one stream from the hub. */
@@ -158,17 +158,17 @@ public final class HubClient implements Registry, Membership {
 
     @Override
     public List<String> services() {
-        return link.get(Wire.SERVICES, json -> json.get("services").list(name -> name.parsed(Rules::checkService)));
+        return hub.get(Wire.SERVICES, json -> json.get("services").list(name -> name.parsed(Rules::checkService)));
     }
 
     /** Asks the hub for its id and its extensions. */
     public HubInfo info() {
-        return link.get(Wire.HUB, HubInfoBody::read);
+        return hub.get(Wire.HUB, HubInfoBody::read);
     }
 
     /** Asks the hub for its state and its counts. */
     public HubStatus status() {
-        return link.get(Wire.STATUS, HubStatusBody::read);
+        return hub.get(Wire.STATUS, HubStatusBody::read);
     }
 
     /** Registers a node as this client's peer, with the handler that answers the hub's probes. A node calls this itself. */
@@ -179,7 +179,7 @@ public final class HubClient implements Registry, Membership {
 
     @Override
     public Registrar memberships() {
-        return listings;
+        return memberships;
     }
 
     @Override
@@ -189,7 +189,7 @@ public final class HubClient implements Registry, Membership {
 
     @Override
     public boolean isWatchLimit(Throwable failure) {
-        return failure instanceof HubException refusal && refusal.reason().equals(Optional.of(Wire.REASON_LIMIT));
+        return failure instanceof HubException refusal && Wire.hasReason(refusal, Wire.REASON_LIMIT);
     }
 
     @Override
@@ -210,7 +210,7 @@ public final class HubClient implements Registry, Membership {
 
     private Optional<PeerInfo> findPeer(String path) {
         try {
-            return Optional.of(link.get(path, json -> Peers.read(json.get("peer"))));
+            return Optional.of(hub.get(path, json -> Peers.read(json.get("peer"))));
         } catch (HubException e) {
             if (e.code() == ErrorCode.NOT_FOUND) {
                 return Optional.empty();
@@ -221,21 +221,21 @@ public final class HubClient implements Registry, Membership {
 
     /** Every registered peer, in no order. Needs the hub's token, if it has one. */
     public List<PeerInfo> peers() {
-        return link.send(
-                HubRequest.control("GET", Wire.INSTANCES),
+        return hub.send(
+                HubRequest.toControl("GET", Wire.INSTANCES),
                 json -> json.get("instances").list(instance -> Peers.read(instance.get("peer"))));
     }
 
     /** The instances that serve a name, sorted. Unlike {@link #resolve}, this works on a Rust hub too. */
     public List<InstanceId> instances(String service) {
-        return link.get(
+        return hub.get(
                 Wire.path(Wire.SERVICE, Rules.checkService(service)),
                 json -> json.get("instances").list(Peers::readId));
     }
 
     /** Follows the instances that serve a name. Unlike {@link #watch}, this works on a Rust hub too. */
     public InstanceWatcher watchInstances(String service) {
-        return new InstanceStream(link, Rules.checkService(service));
+        return new InstanceStream(hub, Rules.checkService(service));
     }
 
     /** Whether the client holds a peer registration that the hub has not refused since. */
@@ -245,7 +245,7 @@ public final class HubClient implements Registry, Membership {
 
     /** Ends the peer registration, if there is one. If this fails the client still holds it, so it can be tried again. */
     public void unregister() {
-        peer.unregister(link.timeout());
+        peer.unregister(hub.timeout());
     }
 
     /**
@@ -266,7 +266,7 @@ public final class HubClient implements Registry, Membership {
 
     /** The routes of one of the hub's extensions. */
     public ExtensionClient extension(String name) {
-        return new ExtensionCalls(link, peer, Wire.checkExtensionName("extension", name));
+        return new ExtensionCalls(hub, peer, Wire.checkExtensionName("extension", name));
     }
 
     /** Also ends the peer registration, if the hub answers within a few seconds; otherwise its TTL does. */
@@ -274,7 +274,7 @@ public final class HubClient implements Registry, Membership {
     public void close() {
         peer.close();
         session.close();
-        link.close();
+        hub.close();
     }
 
     /** Settings for a {@link HubClient}. Each overrides the URI's parameter for it. */
@@ -316,8 +316,7 @@ public final class HubClient implements Registry, Membership {
 
         /** Has the node that joins this client opt into an extension, with this JSON as its payload. */
         public Builder optInto(String extension, String json) {
-            nodeExtensions.put(
-                    PeerRegistration.checkOptIn(extension), Json.parse(json).toJson());
+            nodeExtensions.put(LocalPeer.checkOptIn(extension), Json.parse(json).toJson());
             return this;
         }
 
@@ -338,7 +337,7 @@ public final class HubClient implements Registry, Membership {
 
         /** The longest wait for one answer; 60 s by default. Lookups and renewals give up sooner. */
         public Builder timeout(Duration timeout) {
-            if (!timeout.isPositive()) {
+            if (timeout.isNegative() || timeout.isZero()) {
                 throw new MalformedException("the timeout must be above zero");
             }
             this.timeout = timeout;
@@ -353,13 +352,13 @@ public final class HubClient implements Registry, Membership {
         private @Nullable Supplier<String> bearer() {
             if (tokenFile != null) {
                 Supplier<List<String>> tokens = Tokens.open(tokenFile);
-                return () -> tokens.get().getFirst();
+                return () -> tokens.get().get(0);
             }
             String fixed = token;
             return fixed == null ? null : () -> fixed;
         }
 
-        private Http http() {
+        private HttpCalls http() {
             if (http != null && tls != null) {
                 throw new MalformedException("give the TLS context to the shared HTTP client, and tls=true to the URI");
             }
@@ -372,9 +371,9 @@ public final class HubClient implements Registry, Membership {
                         "before JDK 24, an HTTP client with an authenticator drops the token: share one that has none");
             }
             HttpDialer dialer = tls != null
-                    ? HttpDialer.withContext(tls, Http.CONNECT_TIMEOUT)
-                    : HttpDialer.of(http, uri.tls(), Http.CONNECT_TIMEOUT);
-            return new Http(dialer, bearer, timeout);
+                    ? HttpDialer.withContext(tls, HttpCalls.CONNECT_TIMEOUT)
+                    : HttpDialer.of(http, uri.tls(), HttpCalls.CONNECT_TIMEOUT);
+            return new HttpCalls(dialer, bearer, timeout);
         }
     }
 }

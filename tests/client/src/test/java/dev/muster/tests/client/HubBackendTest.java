@@ -107,6 +107,18 @@ class HubBackendTest extends HubFixture {
     }
 
     @Test
+    void withdrawingALeaseThatHasEndedDeletesNothing() {
+        start();
+        Proxies proxies = proxies();
+        HubClient client = client(proxies);
+        Lease lease = client.register("s", A, TTL);
+        client.deregister(lease);
+        proxies.control().trap("DELETE", FaultProxy.Fault.BLACK_HOLE);
+        assertThat(client.withdraw(lease, PATIENCE).outcome()).isEqualTo(Withdrawal.Outcome.CONFIRMED);
+        assertThat(proxies.control().swallowedRequests()).isZero();
+    }
+
+    @Test
     void closingAHoldReturnsWhenItsCallersHaveLetGo() throws Exception {
         startEmpty();
         Hold hold = Hold.of(client(), "s", A);

@@ -4,7 +4,7 @@ import dev.muster.discovery.ContractTargets;
 import dev.muster.discovery.consul.internal.ConsulTargets;
 import dev.muster.discovery.etcd.internal.EtcdTargets;
 import dev.muster.discovery.internal.security.FileTargets;
-import dev.muster.hub.client.internal.ClientTargets;
+import dev.muster.hub.client.internal.watch.ClientTargets;
 import dev.muster.hub.etcd.internal.StoreTargets;
 import dev.muster.node.grpc.internal.GrpcTargets;
 import dev.muster.node.runtime.internal.codec.CodecTargets;

@@ -36,7 +36,7 @@ enum PlantedBug {
             "CALLER_MEMORY_MS(5_000,"),
     DEAF_VIEW(
             Promise.VIEWS_CONVERGE,
-            "hub/client/src/main/java/dev/muster/hub/client/internal/FollowedService.java",
+            "hub/client/src/main/java/dev/muster/hub/client/internal/watch/FollowedService.java",
             "endpoints.remove(id);",
             "");
 

@@ -9,7 +9,7 @@ import java.util.Arrays;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** {@code {code, message, reason?, not_ready?}} */
+/** The body of every error: {@code {code, message, reason?, not_ready?}}. */
 public final class ErrorBody {
     private ErrorBody() {}
 

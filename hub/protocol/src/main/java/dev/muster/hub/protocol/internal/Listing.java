@@ -19,7 +19,7 @@ public record Listing(int weight, Map<String, String> metadata) {
         return new Listing(endpoint.weight(), own);
     }
 
-    /** {@code bare} is the endpoint that the peer's address gives. */
+    /** Gives this weight and metadata to {@code bare}, the endpoint that follows from the peer's address. */
     public Endpoint applyTo(Endpoint bare) {
         Rules.checkNotReserved(metadata);
         String address = metadata.get(Rules.PEER_KEY);

@@ -46,7 +46,7 @@ public record SessionBody(
                 leaving);
     }
 
-    /** Such a message needs no open stream, and its {@code seq} does not count. */
+    /** A message that only says "leaving" needs no open stream, and its {@code seq} does not count. */
     public boolean isOnlyLeaving() {
         return leaving
                 && Stream.of(follow, unfollow, released, untracked, inUse).allMatch(List::isEmpty);

@@ -6,14 +6,12 @@ import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The bearer token that guards a hub's control routes. No message here shows it. */
+/** The bearer token that guards a hub's control routes. No error message shows a token. */
 public final class Tokens {
-
     private static final Pattern TOKEN = Pattern.compile("[!-~]{1,1024}");
 
     private Tokens() {}
@@ -28,15 +26,13 @@ public final class Tokens {
     /** Whether a refusal is of the caller's token or certificate, and so leaves its credential good. */
     public static boolean isAboutTheCaller(HubException refusal) {
         return refusal.code() == ErrorCode.UNAUTHORIZED
-                && refusal.reason()
-                        .filter(Set.of(Wire.REASON_TOKEN, Wire.REASON_FORBIDDEN)::contains)
-                        .isPresent();
+                && (Wire.hasReason(refusal, Wire.REASON_TOKEN) || Wire.hasReason(refusal, Wire.REASON_FORBIDDEN));
     }
 
     /**
      * Follows a token file as it changes. Its first line is the token that a client sends. Each further line is
-     * {@code accept TOKEN}, for one that a hub takes as well while its clients move from one to the other. The word keeps a
-     * title or a comment from becoming a token.
+     * {@code accept TOKEN}, for one that a hub takes as well while its clients move from one to the other. Requiring the
+     * word {@code accept} keeps a title or a comment from becoming a token.
      *
      * @return the tokens, in the order of their lines
      */
@@ -44,8 +40,7 @@ public final class Tokens {
         return SecretFiles.open(
                 file,
                 lines -> Stream.concat(
-                                Stream.of(lines.getFirst()),
-                                lines.stream().skip(1).map(Tokens::accepted))
+                                Stream.of(lines.get(0)), lines.stream().skip(1).map(Tokens::accepted))
                         .map(Tokens::check)
                         .toList());
     }

@@ -2,11 +2,12 @@ package dev.muster.hub.protocol.internal;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.text.Text;
+import dev.muster.hub.protocol.HubException;
 import java.util.Iterator;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** The names that the hub's HTTP API is made of. In a path, braces stand for one segment. */
+/** The paths, headers, features and reasons of the hub's HTTP API. In a path, braces stand for one segment. */
 public final class Wire {
     public static final int DEFAULT_PUBLIC_PORT = 1337;
     public static final int DEFAULT_CONTROL_PORT = 8337;
@@ -72,6 +73,10 @@ public final class Wire {
         return PARAMETER
                 .matcher(template)
                 .replaceAll(parameter -> Text.percentEncode(next.next().toString()));
+    }
+
+    public static boolean hasReason(HubException error, String reason) {
+        return error.reason().filter(reason::equals).isPresent();
     }
 
     public static String checkCaller(String name) {

@@ -1,4 +1,4 @@
-package dev.muster.hub.client.internal;
+package dev.muster.hub.client.internal.http;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;

@@ -1,4 +1,4 @@
-package dev.muster.hub.client.internal;
+package dev.muster.hub.client.internal.http;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * A response's body, read chunk by chunk with a timeout on each. The JDK's own timeout does not fit: it leaves bodies
  * unbounded in some releases, and cuts healthy streams in others. One chunk is asked for at a time.
  */
-final class ResponseBody implements HttpResponse.BodySubscriber<ResponseBody>, AutoCloseable {
+final class ResponseBody implements HttpResponse.BodySubscriber<ResponseBody> {
     /** No answer or event may be larger: room for a service of the most registrations that a hub takes by default. */
     static final int MAX_BYTES = 256 * 1024 * 1024;
 
@@ -31,6 +31,7 @@ final class ResponseBody implements HttpResponse.BodySubscriber<ResponseBody>, A
 
     private final BlockingQueue<Object> arrivals = new LinkedBlockingQueue<>();
     private volatile Flow.@Nullable Subscription subscription;
+    private volatile Runnable onArrival = () -> {};
     private volatile boolean closed;
     private volatile boolean complete;
 
@@ -54,18 +55,31 @@ final class ResponseBody implements HttpResponse.BodySubscriber<ResponseBody>, A
         ByteBuffer chunk = ByteBuffer.allocate(
                 buffers.stream().mapToInt(ByteBuffer::remaining).sum());
         buffers.forEach(chunk::put);
-        arrivals.add(chunk.array());
+        arrive(chunk.array());
     }
 
     @Override
     public void onError(Throwable failure) {
-        arrivals.add(failure);
+        arrive(failure);
     }
 
     @Override
     public void onComplete() {
         complete = true;
-        arrivals.add(END);
+        arrive(END);
+    }
+
+    private void arrive(Object next) {
+        arrivals.add(next);
+        onArrival.run();
+    }
+
+    void onArrival(Runnable listener) {
+        onArrival = listener;
+    }
+
+    boolean isReadable() {
+        return !arrivals.isEmpty();
     }
 
     /** The next bytes, or null at the end of the body. */
@@ -98,13 +112,12 @@ final class ResponseBody implements HttpResponse.BodySubscriber<ResponseBody>, A
     }
 
     /** Any thread may close, which wakes the reader. An unfinished body takes its connection with it. */
-    @Override
-    public void close() {
+    void close() {
         closed = true;
         Flow.Subscription active = subscription;
         if (active != null && !complete) {
             active.cancel();
         }
-        arrivals.add(new IOException("the stream was closed"));
+        arrive(new IOException("the stream was closed"));
     }
 }

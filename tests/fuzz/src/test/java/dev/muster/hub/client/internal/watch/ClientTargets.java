@@ -1,4 +1,4 @@
-package dev.muster.hub.client.internal;
+package dev.muster.hub.client.internal.watch;
 
 import static dev.muster.tests.fuzz.Target.requireSame;
 
@@ -6,6 +6,8 @@ import dev.muster.discovery.Update;
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.registry.Feed;
 import dev.muster.discovery.spi.RegistryUri;
+import dev.muster.hub.client.internal.http.EventParser;
+import dev.muster.hub.client.internal.http.HubUri;
 import dev.muster.tests.fuzz.Samples;
 import dev.muster.tests.fuzz.Target;
 import java.util.ArrayList;

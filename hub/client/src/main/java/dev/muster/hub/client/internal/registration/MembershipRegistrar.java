@@ -1,4 +1,4 @@
-package dev.muster.hub.client.internal;
+package dev.muster.hub.client.internal.registration;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Lease;
@@ -8,9 +8,9 @@ import dev.muster.discovery.Withdrawal;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.hub.client.ServiceGuard;
+import dev.muster.hub.client.internal.http.HubConnection;
 import dev.muster.hub.protocol.internal.Listing;
 import dev.muster.hub.protocol.internal.Wire;
-import dev.muster.hub.protocol.internal.WithdrawalBody;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -18,16 +18,16 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * The registered peer's services, as the {@link Registrar} that its Holds use. A lease here is a served name: it lasts as
- * long as the peer's registration, which the client keeps alive, so renewing it sends nothing.
+ * The {@link Registrar} that a node's Holds use. A lease here is one of the peer's memberships. It lasts as long as the
+ * peer's registration, which {@link LocalPeer} renews, so renewing the lease sends nothing.
  */
-public final class PeerListings implements Registrar {
-    private final Link link;
-    private final PeerRegistration peer;
+public final class MembershipRegistrar implements Registrar {
+    private final HubConnection hub;
+    private final LocalPeer peer;
     private final Map<String, ServiceGuard> guards = new ConcurrentHashMap<>();
 
-    public PeerListings(Link link, PeerRegistration peer) {
-        this.link = link;
+    public MembershipRegistrar(HubConnection hub, LocalPeer peer) {
+        this.hub = hub;
         this.peer = peer;
     }
 
@@ -57,7 +57,7 @@ public final class PeerListings implements Registrar {
     public Lease update(Lease lease, Endpoint endpoint) {
         Rules.checkUpdate(lease.endpoint(), endpoint);
         renew(lease);
-        peer.relist(lease.service(), Listing.of(endpoint));
+        peer.update(lease.service(), Listing.of(endpoint));
         return Lease.of(lease.service(), endpoint, lease.ttl(), lease.token());
     }
 
@@ -67,18 +67,15 @@ public final class PeerListings implements Registrar {
         peer.syncServices();
     }
 
-    /** The name goes from the client's set first, so that no later registration brings it back. */
+    /** The membership ends here first, so that no later registration brings it back. */
     @Override
     public Withdrawal withdraw(Lease lease, Duration timeout) {
         Deadline deadline = Deadline.after(timeout);
         stopServing(lease);
-        if (!link.knownInfo().features().contains(Wire.FEATURE_ENDPOINTS)) {
+        if (!hub.knownInfo().features().contains(Wire.FEATURE_ENDPOINTS)) {
             return Registrar.super.withdraw(lease, timeout);
         }
-        return WithdrawalCalls.until(
-                deadline,
-                () -> peer.sendWhenCurrent(
-                        self -> link.withdrawal(lease.service(), self, deadline), WithdrawalBody::read));
+        return WithdrawalRequests.repeat(deadline, () -> peer.withdraw(lease.service(), deadline));
     }
 
     private void stopServing(Lease lease) {

@@ -1,9 +1,10 @@
-package dev.muster.hub.client.internal;
+package dev.muster.hub.client.internal.http;
 
 import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.concurrent.Backoff;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.http.AddressRotation;
@@ -18,9 +19,10 @@ import dev.muster.hub.protocol.internal.ErrorBody;
 import dev.muster.hub.protocol.internal.Wire;
 import java.io.IOException;
 import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -29,18 +31,25 @@ import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
 
-/** One HTTP exchange with one port of one hub, under one deadline, and what its outcome means. */
-public final class Http {
+/** Sends a request to one port of one hub, under one deadline, and turns each way to fail into a clear exception. */
+public final class HttpCalls {
     public static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
+
+    private static final int MAX_REPEATS = 2;
+
+    /** A connection that the hub had closed fails at once. A request that fails later has lost a live one. */
+    private static final Duration REPEAT_WINDOW = Duration.ofSeconds(1);
 
     private final HttpDialer dialer;
     private final @Nullable Supplier<String> token;
     private final Duration timeout;
     private volatile boolean readsNeedToken;
-    private final Set<Endpoint> answered = ConcurrentHashMap.newKeySet();
+
+    /** The ports that have ever answered. False for one at which repeating has failed since, so that it is spared more. */
+    private final Map<Endpoint, Boolean> answered = new ConcurrentHashMap<>();
 
     /** The dialer is closed with this. The token is asked for at each request. */
-    public Http(HttpDialer dialer, @Nullable Supplier<String> token, Duration timeout) {
+    public HttpCalls(HttpDialer dialer, @Nullable Supplier<String> token, Duration timeout) {
         this.dialer = dialer;
         this.token = token;
         this.timeout = timeout;
@@ -56,63 +65,46 @@ public final class Http {
 
     /** The answer's JSON; an empty body reads as null. */
     JsonValue call(ServerAddress port, HubRequest request) {
-        return withTokenIfAsked(request, () -> callOnce(port, request));
-    }
-
-    private JsonValue callOnce(ServerAddress port, HubRequest request) {
-        try (ResponseBody body = new ResponseBody()) {
-            return exchange(port, request, body, deadline -> {
-                byte[] bytes = body.readAll(deadline);
-                return bytes.length == 0 ? JsonValue.of(null) : Json.parse(bytes);
-            });
-        }
+        return exchange(port, request, (body, deadline) -> {
+            byte[] bytes = body.readAll(deadline);
+            return bytes.length == 0 ? JsonValue.of(null) : Json.parse(bytes);
+        });
     }
 
     /** The request's timeout covers only the opening. */
-    EventSource open(ServerAddress port, HubRequest request, Duration silenceLimit) {
-        return withTokenIfAsked(request, () -> openOnce(port, request, silenceLimit));
+    EventStream open(ServerAddress port, HubRequest request, Duration silenceLimit) {
+        return exchange(port, request, (body, deadline) -> new EventStream(port, body, silenceLimit));
     }
 
-    /** The public listener may have more eyes on it, so it is shown the token only once it has asked. */
-    private <T> T withTokenIfAsked(HubRequest request, Supplier<T> exchange) {
+    private interface BodyReader<T> {
+        T read(ResponseBody body, Deadline deadline) throws IOException, TimeoutException, InterruptedException;
+    }
+
+    /** The way to the public listener may be less guarded, so the token goes there only once the hub has asked for it. */
+    private <T> T exchange(ServerAddress port, HubRequest request, BodyReader<T> reader) {
         boolean withheld = token != null && !request.control() && !readsNeedToken;
+        ResponseBody body = new ResponseBody();
         try {
-            return exchange.get();
-        } catch (HubException e) {
-            if (!withheld || !Refusals.hasReason(e, Wire.REASON_TOKEN)) {
+            return exchangeOnce(port, request, body, reader);
+        } catch (RuntimeException e) {
+            body.close();
+            if (!(withheld && e instanceof HubException error && Wire.hasReason(error, Wire.REASON_TOKEN))) {
                 throw e;
             }
             readsNeedToken = true;
-            return exchange.get();
+            return exchange(port, request, reader);
         }
     }
 
-    private EventSource openOnce(ServerAddress port, HubRequest request, Duration silenceLimit) {
-        ResponseBody body = new ResponseBody();
-        try {
-            return exchange(port, request, body, deadline -> new EventSource(port, body, silenceLimit));
-        } catch (RuntimeException e) {
-            body.close();
-            throw e;
-        }
-    }
-
-    private interface OnSuccess<T> {
-        T read(Deadline deadline) throws IOException, TimeoutException, InterruptedException;
-    }
-
-    private <T> T exchange(ServerAddress port, HubRequest request, ResponseBody body, OnSuccess<T> onSuccess) {
+    private <T> T exchangeOnce(ServerAddress port, HubRequest request, ResponseBody body, BodyReader<T> reader) {
         Duration limit = Deadline.shorter(requireNonNullElse(request.timeout(), timeout), timeout);
         Deadline deadline = Deadline.after(limit);
         String hub = "the hub at " + port;
         int status = 0;
         try {
-            // The blocking send, since the asynchronous one completes on the common pool.
-            status = Tasks.callWithin(limit, () -> dialer.send(port, request.path(), build(request), head -> body))
-                    .statusCode();
-            answered.add(port.server());
+            status = send(port, request, body, deadline);
             if (status / 100 == 2) {
-                return onSuccess.read(deadline);
+                return reader.read(body, deadline);
             }
             throw ErrorBody.read(Json.parse(body.readAll(deadline)));
         } catch (MalformedException e) {
@@ -125,7 +117,7 @@ public final class Http {
             Thread.currentThread().interrupt();
             throw new NoAnswerException("interrupted while waiting for " + hub, true, e);
         } catch (ExecutionException | IOException e) {
-            Throwable cause = requireNonNullElse(e.getCause(), e);
+            Throwable cause = causeOf(e);
             if (HttpDialer.neverConnected(cause)) {
                 throw new NoAnswerException(
                         "cannot connect to " + hub + HttpDialer.whyNotConnected(cause), false, cause);
@@ -138,13 +130,43 @@ public final class Http {
             }
             throw new NoAnswerException(
                     "the connection to " + hub + " broke: " + Text.describe(cause)
-                            + (answered.contains(port.server()) ? "" : hint()),
+                            + (answered.containsKey(port.server()) ? "" : hint()),
                     true,
                     cause);
         }
     }
 
-    /** A hub drops a connection that it cannot take without a word. */
+    /** Returns the status. The hub may close an idle connection at any time, so a request that meets one is repeated. */
+    private int send(ServerAddress port, HubRequest request, ResponseBody body, Deadline deadline)
+            throws ExecutionException, TimeoutException, InterruptedException {
+        int repeats = answered.getOrDefault(port.server(), false) ? MAX_REPEATS : 0;
+        Deadline repeatUntil = Deadline.after(REPEAT_WINDOW);
+        Backoff backoff = new Backoff();
+        while (true) {
+            try {
+                HttpResponse<?> response = Tasks.callWithin(
+                        deadline.remaining(), () -> dialer.send(port, request.path(), build(request), head -> body));
+                answered.put(port.server(), true);
+                return response.statusCode();
+            } catch (ExecutionException e) {
+                if (!request.repeatable()) {
+                    throw e;
+                }
+                if (repeats-- == 0 || repeatUntil.hasPassed() || HttpDialer.neverConnected(causeOf(e))) {
+                    answered.replace(port.server(), false);
+                    throw e;
+                }
+                // The pause lets the pool drop any other connections that were closed with this one.
+                Thread.sleep(backoff.next(deadline.remaining().dividedBy(4)).toMillis());
+            }
+        }
+    }
+
+    private static Throwable causeOf(Exception failure) {
+        return requireNonNullElse(failure.getCause(), failure);
+    }
+
+    /** A hub sends nothing on a connection that speaks the wrong protocol, or lacks a certificate. */
     private String hint() {
         return !dialer.isSecure()
                 ? " (if it speaks TLS, add ?tls=true to the URI)"

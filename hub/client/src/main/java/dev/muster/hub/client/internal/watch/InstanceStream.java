@@ -1,9 +1,13 @@
-package dev.muster.hub.client.internal;
+package dev.muster.hub.client.internal.watch;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.hub.client.InstanceWatcher;
+import dev.muster.hub.client.internal.http.EventParser;
+import dev.muster.hub.client.internal.http.EventStream;
+import dev.muster.hub.client.internal.http.HubConnection;
+import dev.muster.hub.client.internal.http.HubRequest;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.node.InstanceId;
 import dev.muster.node.internal.Peers;
@@ -16,14 +20,13 @@ import java.util.TreeSet;
 public final class InstanceStream implements InstanceWatcher {
     private static final Duration SILENCE_LIMIT = Duration.ofSeconds(30);
 
-    private final Link link;
-    private final EventSource source;
+    private final EventStream stream;
     private final SortedSet<InstanceId> instances = new TreeSet<>();
 
-    public InstanceStream(Link link, String service) {
-        this.link = link;
-        this.source = link.open(
-                HubRequest.open("GET", Wire.path(Wire.SERVICE_WATCH, service)).within(Link.LOOKUP_TIMEOUT),
+    public InstanceStream(HubConnection hub, String service) {
+        this.stream = hub.open(
+                HubRequest.toPublic("GET", Wire.path(Wire.SERVICE_WATCH, service))
+                        .within(HubConnection.SHORT_TIMEOUT),
                 SILENCE_LIMIT);
     }
 
@@ -33,14 +36,14 @@ public final class InstanceStream implements InstanceWatcher {
         try {
             boolean changed = false;
             do {
-                for (EventParser.Event event : source.next(deadline.remaining())) {
+                for (EventParser.Event event : stream.next(deadline.remaining())) {
                     changed |= apply(event);
                 }
             } while (!changed && !deadline.hasPassed());
             return changed ? Optional.of(new TreeSet<>(instances)) : Optional.empty();
         } catch (RegistryException | MalformedException e) {
             close();
-            throw e instanceof MalformedException ? source.broken("sent an unreadable event", e) : e;
+            throw e instanceof MalformedException ? stream.broken("sent an unreadable event", e) : e;
         }
     }
 
@@ -53,13 +56,13 @@ public final class InstanceStream implements InstanceWatcher {
             }
             case "added" -> instances.add(Peers.readId(event.json()));
             case "removed" -> instances.remove(Peers.readId(event.json()));
-            case "disconnected" -> throw source.broken("was ended by the hub, as it is behind", null);
+            case "disconnected" -> throw stream.broken("was ended by the hub, as it is behind", null);
             default -> false;
         };
     }
 
     @Override
     public void close() {
-        link.release(source);
+        stream.close();
     }
 }

@@ -1,4 +1,4 @@
-package dev.muster.hub.client.internal;
+package dev.muster.hub.client.internal.http;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.RegistryException;
@@ -12,27 +12,40 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** An open event stream from one hub. For one reader; any thread may close it. */
-final class EventSource implements AutoCloseable {
+public final class EventStream implements AutoCloseable {
     private final ServerAddress host;
     private final ResponseBody body;
     private final EventParser parser = new EventParser(ResponseBody.MAX_BYTES);
     private Duration silenceLimit;
     private Deadline silentAt;
 
-    EventSource(ServerAddress host, ResponseBody body, Duration silenceLimit) {
+    EventStream(ServerAddress host, ResponseBody body, Duration silenceLimit) {
         this.host = host;
         this.body = body;
         this.silenceLimit = silenceLimit;
         this.silentAt = Deadline.after(silenceLimit);
     }
 
-    ServerAddress host() {
+    public ServerAddress host() {
         return host;
     }
 
-    void limitSilence(Duration limit) {
+    public void limitSilence(Duration limit) {
         silenceLimit = limit;
         silentAt = Deadline.after(limit);
+    }
+
+    /** Lets a reader wait without a thread. The listener must not block, and runs when the stream turns readable. */
+    public void onReadable(Runnable listener) {
+        body.onArrival(listener);
+    }
+
+    public boolean isReadable() {
+        return body.isReadable();
+    }
+
+    public Duration untilSilent() {
+        return silentAt.remaining();
     }
 
     /**
@@ -40,7 +53,7 @@ final class EventSource implements AutoCloseable {
      *
      * @throws RegistryException if the stream has ended or been silent too long
      */
-    List<EventParser.Event> next(Duration timeout) throws InterruptedException {
+    public List<EventParser.Event> next(Duration timeout) throws InterruptedException {
         try {
             byte[] bytes = body.read(Deadline.shorter(timeout, silentAt.remaining()));
             if (bytes == null) {
@@ -58,7 +71,7 @@ final class EventSource implements AutoCloseable {
         }
     }
 
-    RegistryException broken(String how, @Nullable Throwable cause) {
+    public RegistryException broken(String how, @Nullable Throwable cause) {
         return new RegistryException("the watch on the hub at " + host + " " + how, cause);
     }
 

@@ -1,4 +1,4 @@
-package dev.muster.hub.client.internal;
+package dev.muster.hub.client.internal.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -11,9 +11,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Splits bytes into server-sent events. Comments and fields other than {@code event} and {@code data} are skipped. */
-final class EventParser {
-    record Event(String name, String data) {
-        JsonValue json() {
+public final class EventParser {
+    public record Event(String name, String data) {
+        public JsonValue json() {
             return Json.parse(data);
         }
     }
@@ -23,12 +23,12 @@ final class EventParser {
     private String name = "";
     private @Nullable StringBuilder data;
 
-    EventParser(int maxEventBytes) {
+    public EventParser(int maxEventBytes) {
         this.maxEventBytes = maxEventBytes;
     }
 
     /** The events that these bytes complete. */
-    List<Event> feed(byte[] bytes) {
+    public List<Event> feed(byte[] bytes) {
         List<Event> events = new ArrayList<>();
         int start = 0;
         for (int i = 0; i < bytes.length; i++) {

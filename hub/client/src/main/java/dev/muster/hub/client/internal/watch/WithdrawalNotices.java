@@ -1,5 +1,6 @@
-package dev.muster.hub.client.internal;
+package dev.muster.hub.client.internal.watch;
 
+import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.registry.Feed;
 import dev.muster.hub.protocol.internal.SessionBody;
@@ -11,17 +12,18 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The withdrawals that the hub has asked a session about, until they are let go. Each is answered at once, if only with
+ * The withdrawals that the hub has asked a session about, until their endpoints are released. Each is answered at once, if only with
  * "still in use", so that the hub does not take a busy caller for a silent one. Not thread-safe.
  */
-final class Notices {
+final class WithdrawalNotices {
     private static final int MAX_OPEN = 10_000;
 
-    /** Most endpoints are let go within this time, and then one message does for two. */
+    /** Most endpoints are released within this time, which spares the message that says "still in use". */
     private static final Duration IN_USE_DELAY = Duration.ofMillis(100);
 
     private final Deque<Notice> open = new ArrayDeque<>();
     private final Set<Long> unanswered = new HashSet<>();
+    private final MonotonicClock clock;
     private @Nullable Deadline answerBy;
 
     /** The hub asks whether the watchers of a feed are done with an endpoint that left by {@code revision}. */
@@ -29,6 +31,10 @@ final class Notices {
         Feed.LetGo answer() {
             return feed.letGo(revision, id);
         }
+    }
+
+    WithdrawalNotices(MonotonicClock clock) {
+        this.clock = clock;
     }
 
     /** Beyond the limit the oldest is never released, so its withdrawal times out. */
@@ -39,7 +45,7 @@ final class Notices {
         open.add(new Notice(ticket, feed, feed.revision(), id));
         unanswered.add(ticket);
         if (answerBy == null) {
-            answerBy = Deadline.after(IN_USE_DELAY);
+            answerBy = Deadline.after(IN_USE_DELAY, clock);
         }
     }
 
@@ -47,15 +53,12 @@ final class Notices {
         return open.isEmpty();
     }
 
-    boolean hasAnswers() {
-        return (answerBy != null && answerBy.hasPassed())
-                || open.stream().anyMatch(notice -> notice.answer() != Feed.LetGo.NOT_YET);
-    }
-
-    /** When {@link #hasAnswers} turns true with no other event; null if it never does. */
-    @Nullable
-    Deadline answerBy() {
-        return answerBy;
+    /** The time until there is something to answer, if nothing else happens. */
+    Duration untilAnswer() {
+        if (open.stream().anyMatch(notice -> notice.answer() != Feed.LetGo.NOT_YET)) {
+            return Duration.ZERO;
+        }
+        return answerBy == null ? Deadline.FOREVER : answerBy.remaining();
     }
 
     void answerIn(SessionBody message) {

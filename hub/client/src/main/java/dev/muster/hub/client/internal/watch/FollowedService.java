@@ -1,4 +1,4 @@
-package dev.muster.hub.client.internal;
+package dev.muster.hub.client.internal.watch;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.RegistryException;
@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 final class FollowedService {
     final Feed feed;
 
-    /** Whether the hub may have this name on its list for the session. */
-    boolean told;
+    /** Whether the hub may count the session as following this service. */
+    boolean knownToHub;
 
     private final SortedMap<String, Endpoint> endpoints = new TreeMap<>();
     private final Set<String> departed = new HashSet<>();
@@ -64,7 +64,7 @@ final class FollowedService {
         unpublished = true;
     }
 
-    /** Before a snapshot, this goes out with it. */
+    /** Departures that come before a snapshot are published with it. */
     void departed(JsonValue json) {
         departed.addAll(json.get("ids").list(JsonValue::string));
         unpublished = true;
@@ -79,9 +79,8 @@ final class FollowedService {
         }
     }
 
-    void lostTouch(RegistryException cause) {
-        // Events that were read and not published are lost here, so the revision no longer says what watchers have
-        // heard.
+    void markStale(RegistryException cause) {
+        // Unpublished events are dropped here, which leaves the revision ahead of what the watchers have heard.
         listedBy = unpublished && generation != null ? null : listedBy;
         generation = null;
         unpublished = false;

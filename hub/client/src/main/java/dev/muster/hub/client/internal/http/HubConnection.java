@@ -1,10 +1,9 @@
-package dev.muster.hub.client.internal;
+package dev.muster.hub.client.internal.http;
 
 import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.RegistryException;
-import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.http.AddressRotation;
 import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.discovery.internal.net.ServerAddress;
@@ -12,15 +11,10 @@ import dev.muster.discovery.internal.registry.RegistryClosed;
 import dev.muster.discovery.internal.registry.RestartListeners;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.HubException;
-import dev.muster.hub.protocol.internal.Attempt;
 import dev.muster.hub.protocol.internal.HubInfoBody;
 import dev.muster.hub.protocol.internal.Wire;
-import dev.muster.node.InstanceId;
 import java.time.Duration;
 import java.util.Iterator;
-import java.util.Set;
-import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
@@ -28,36 +22,31 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way to a hub that may be at any of several addresses. A request goes to the one that last answered, and moves on only
- * if it is known to have done nothing there.
+ * Routes requests to a hub that may be at any of several addresses, and finds its control port. A request goes to the
+ * address that last answered, and a write moves on only if it is known to have done nothing there.
  */
-public final class Link {
-    static final Duration LOOKUP_TIMEOUT = Duration.ofSeconds(10);
-
-    static final Duration ANSWER_ALLOWANCE = Duration.ofMillis(750);
+public final class HubConnection {
+    /** For requests that the hub answers with no wait, such as lookups and renewals. */
+    public static final Duration SHORT_TIMEOUT = Duration.ofSeconds(10);
 
     private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(1);
 
     private final HubUri uri;
-    private final Http http;
-    private final Duration timeout;
-    private final AtomicLong attempts = new AtomicLong();
-    private final Set<EventSource> streams = ConcurrentHashMap.newKeySet();
+    private final HttpCalls http;
     private final RestartListeners restarts = new RestartListeners();
     private final AtomicLong answers = new AtomicLong();
     private final AddressRotation addresses;
-    private volatile @Nullable Control control;
-    private final AtomicBoolean metSilence = new AtomicBoolean();
+    private volatile @Nullable ControlPort control;
+    private final AtomicBoolean silenceReported = new AtomicBoolean();
     private volatile boolean closed;
 
     /** A host's control port, known to belong to the same hub as its public port. */
-    private record Control(ServerAddress host, ServerAddress port, HubInfoBody info) {}
+    private record ControlPort(ServerAddress host, ServerAddress address, HubInfoBody info) {}
 
-    public Link(HubUri uri, Http http) {
+    public HubConnection(HubUri uri, HttpCalls http) {
         this.uri = uri;
         this.addresses = http.rotationOver(uri.hosts());
         this.http = http;
-        this.timeout = http.timeout();
     }
 
     public RestartListeners restarts() {
@@ -65,84 +54,62 @@ public final class Link {
     }
 
     public Duration timeout() {
-        return timeout;
-    }
-
-    /** Follows the wall clock where it can, so that it also rises for a lease that another process made. */
-    Attempt nextAttempt(UUID key) {
-        return new Attempt(key, attempts.updateAndGet(last -> Math.max(last + 1, System.currentTimeMillis())));
-    }
-
-    HubRequest withdrawal(String service, InstanceId instance, Deadline deadline) {
-        return WithdrawalCalls.request(Wire.path(Wire.WITHDRAW, service, instance), deadline, timeout);
+        return http.timeout();
     }
 
     public <T> T get(String path, Function<JsonValue, T> reader) {
-        HubRequest lookup = HubRequest.open("GET", path).within(LOOKUP_TIMEOUT);
+        HubRequest lookup = HubRequest.toPublic("GET", path).within(SHORT_TIMEOUT);
         return onAnyHost(host -> read(host, lookup, reader), true);
     }
 
     public <T> T send(HubRequest request, Function<JsonValue, T> reader) {
-        return onAnyHost(host -> read(request.control() ? control(host).port() : host, request, reader));
-    }
-
-    void send(HubRequest request) {
-        send(request, answer -> answer);
+        return onAnyHost(host -> read(request.control() ? controlPort(host).address() : host, request, reader));
     }
 
     /** For a request that belongs to a stream from that host. */
-    void sendTo(ServerAddress host, HubRequest request) {
+    public void sendTo(ServerAddress host, HubRequest request) {
         http.call(host, request);
     }
 
     /** How the hub described itself when its control port was last found. */
-    HubInfoBody knownInfo() {
-        return onAnyHost(host -> control(host).info());
+    public HubInfoBody knownInfo() {
+        return onAnyHost(host -> controlPort(host).info());
     }
 
-    HubInfoBody freshInfo() {
+    public HubInfoBody freshInfo() {
         control = null;
         return knownInfo();
     }
 
-    /** The stream ends when the link closes, unless it is {@linkplain #release released} first. */
-    EventSource open(HubRequest request, Duration silenceLimit) {
-        if (metSilence.getAndSet(false)) {
+    /** The stream ends when this closes, if not before. */
+    public EventStream open(HubRequest request, Duration silenceLimit) {
+        if (silenceReported.getAndSet(false)) {
             // A new hub waits only so long for its callers, which leaves no time to wait out another dead address.
             addresses.preferFirstThat(this::answersPromptly);
         }
-        EventSource stream = onAnyHost(host -> http.open(host, request, silenceLimit));
-        streams.add(stream);
-        if (closed) {
-            release(stream);
-        }
-        return stream;
+        return onAnyHost(host -> http.open(host, request, silenceLimit));
     }
 
     private boolean answersPromptly(ServerAddress host) {
         try {
-            http.call(host, HubRequest.open("GET", Wire.HUB).within(PROBE_TIMEOUT));
+            http.call(host, HubRequest.toPublic("GET", Wire.HUB).within(PROBE_TIMEOUT));
             return true;
         } catch (RegistryException e) {
             return e instanceof HubException;
         }
     }
 
-    /** The next requests use new connections, since the others may have died as silently as this one. */
-    void foundSilent() {
-        metSilence.set(true);
+    /**
+     * Has the next requests use new connections, since the others may have died as silently as the one that timed out.
+     *
+     * @param host the one to try last from now on, if any
+     */
+    public void reportSilence(@Nullable ServerAddress host) {
+        if (host != null) {
+            addresses.moveOnFrom(host);
+        }
+        silenceReported.set(true);
         http.useNewConnections();
-    }
-
-    /** As {@link #foundSilent}, and they try the other hosts first. */
-    void foundSilent(ServerAddress host) {
-        addresses.moveOnFrom(host);
-        foundSilent();
-    }
-
-    void release(EventSource stream) {
-        streams.remove(stream);
-        stream.close();
     }
 
     private <T> T onAnyHost(Function<ServerAddress, T> call) {
@@ -153,9 +120,11 @@ public final class Link {
     private <T> T onAnyHost(Function<ServerAddress, T> call, boolean onlyReads) {
         ServerAddress host = addresses.preferred();
         Iterator<ServerAddress> others = null;
-        RegistryException mostTelling = null;
+        RegistryException failure = null;
         while (true) {
-            checkOpen();
+            if (closed) {
+                throw new RegistryClosed();
+            }
             long answersBefore = answers.get();
             try {
                 T result = call.apply(host);
@@ -163,39 +132,40 @@ public final class Link {
                 addresses.prefer(host);
                 return result;
             } catch (NoAnswerException e) {
+                boolean mayHaveArrived = NoAnswerException.mayHaveArrived(e);
                 // A hub that answers others is only slow, and looking for it again would slow it more.
-                if (e.mayHaveArrived() && answers.get() != answersBefore) {
+                if (mayHaveArrived && answers.get() != answersBefore) {
                     throw e;
                 }
                 control = null;
                 addresses.moveOnFrom(host);
-                if ((e.mayHaveArrived() && !onlyReads) || Thread.currentThread().isInterrupted()) {
+                if ((mayHaveArrived && !onlyReads) || Thread.currentThread().isInterrupted()) {
                     throw e;
                 }
-                mostTelling = requireNonNullElse(mostTelling, e);
+                failure = requireNonNullElse(failure, e);
             } catch (HubException e) {
                 addresses.prefer(host);
                 if (!e.isNotReady()) {
                     throw e;
                 }
-                mostTelling = e;
+                failure = e;
             }
             if (others == null) {
                 others = addresses.after(host).iterator();
             }
             if (!others.hasNext()) {
-                throw mostTelling;
+                throw failure;
             }
             host = others.next();
         }
     }
 
-    private Control control(ServerAddress host) {
-        Control known = control;
+    private ControlPort controlPort(ServerAddress host) {
+        ControlPort known = control;
         if (known != null && known.host().equals(host)) {
             return known;
         }
-        HubRequest describe = HubRequest.open("GET", Wire.HUB).within(Http.CONNECT_TIMEOUT);
+        HubRequest describe = HubRequest.toPublic("GET", Wire.HUB).within(HttpCalls.CONNECT_TIMEOUT);
         try {
             HubInfoBody info = read(host, describe, HubInfoBody::read);
             int reported = info.features().contains(Wire.FEATURE_CONTROL) ? host.port() : info.controlPort();
@@ -204,7 +174,7 @@ public final class Link {
                     host,
                     port,
                     () -> read(port, describe, HubInfoBody::read).hubId().equals(info.hubId()));
-            known = new Control(host, port, info);
+            known = new ControlPort(host, port, info);
         } catch (NoAnswerException e) {
             // Whatever became of this lookup, the request that needed it was never sent.
             throw new NoAnswerException(Text.describe(e), false, e.getCause());
@@ -231,23 +201,12 @@ public final class Link {
         try {
             return reader.apply(answer);
         } catch (MalformedException e) {
-            throw Http.notAHub(port, "other JSON (" + e.getMessage() + ")", e);
+            throw HttpCalls.notAHub(port, "other JSON (" + e.getMessage() + ")", e);
         }
-    }
-
-    void checkOpen() {
-        if (closed) {
-            throw closedFailure();
-        }
-    }
-
-    static RegistryException closedFailure() {
-        return new RegistryClosed();
     }
 
     public void close() {
         closed = true;
-        streams.forEach(this::release);
         http.close();
     }
 }

@@ -1,0 +1,195 @@
+package dev.muster.hub.client.internal.registration;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.Lease;
+import dev.muster.discovery.LeaseExpiredException;
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.Registrar;
+import dev.muster.discovery.RegistryException;
+import dev.muster.discovery.Withdrawal;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.RequestLimiter;
+import dev.muster.discovery.internal.registry.LruMaps;
+import dev.muster.discovery.internal.registry.Rules;
+import dev.muster.hub.client.internal.http.HubConnection;
+import dev.muster.hub.client.internal.registration.Registrant.Plain;
+import dev.muster.hub.client.internal.registration.RegistrationState.Credential;
+import dev.muster.hub.client.internal.registration.RegistrationState.Goal;
+import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.node.InstanceId;
+import dev.muster.node.internal.Uuids;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The {@link Registrar} of plain endpoints. A lease's token holds the state of its registration, so that any client can
+ * use it. This keeps only what has changed since the token was made.
+ */
+public final class EndpointRegistrar implements Registrar {
+    private static final Logger LOG = LoggerFactory.getLogger(EndpointRegistrar.class);
+    private static final int MAX_REMEMBERED = 65_536;
+    private static final int MAX_IN_FLIGHT = 32;
+
+    private final HubConnection hub;
+
+    /** Has thousands of Holds that return together share a few connections, which the hub can then answer in time. */
+    private final RequestLimiter limiter = new RequestLimiter(
+            MAX_IN_FLIGHT, "the hub has yet to answer " + MAX_IN_FLIGHT + " earlier requests of this client");
+
+    /** By service and id, the attempt key of a write that got no answer. With it, the next one knows the entry as ours. */
+    private final Map<String, UUID> keysInDoubt = LruMaps.map(MAX_REMEMBERED);
+
+    /** By a lease's token, the credential that a recovery gave it. */
+    private final Map<String, Credential> recovered = LruMaps.map(MAX_REMEMBERED);
+
+    private record Token(Credential credential, UUID key) {
+        static Token of(Lease lease) {
+            try {
+                List<UUID> parts = Stream.of(lease.token().split(":", 4))
+                        .map(part -> Uuids.parse("a part", part))
+                        .toList();
+                return new Token(new Credential(InstanceId.of(parts.get(0)), parts.get(1), parts.get(3)), parts.get(2));
+            } catch (MalformedException | IndexOutOfBoundsException e) {
+                throw new MalformedException("this lease is not from a hub", e);
+            }
+        }
+
+        Lease lease(Plain plain) {
+            String text = credential.instance() + ":" + credential.secret() + ":" + key + ":" + credential.hubId();
+            return Lease.of(plain.service(), plain.endpoint(), plain.ttl(), text);
+        }
+    }
+
+    public EndpointRegistrar(HubConnection hub) {
+        this.hub = hub;
+    }
+
+    @Override
+    public Lease register(String service, Endpoint endpoint, Duration ttl) {
+        Rules.checkRegistration(service, endpoint, ttl);
+        return register(new Plain(service, endpoint, ttl, false), UUID.randomUUID(), null)
+                .orElseThrow(() -> new RegistryException("the hub would not replace " + endpoint.id()));
+    }
+
+    @Override
+    public Optional<Lease> registerIfAbsent(String service, Endpoint endpoint, Duration ttl) {
+        Rules.checkRegistration(service, endpoint, ttl);
+        Plain plain = new Plain(service, endpoint, ttl, true);
+        return register(plain, requireNonNullElse(keysInDoubt.get(slot(plain)), UUID.randomUUID()), null);
+    }
+
+    @Override
+    public Lease update(Lease lease, Endpoint endpoint) {
+        Rules.checkUpdate(lease.endpoint(), endpoint);
+        Token token = currentToken(lease);
+        Optional<Lease> updated =
+                register(new Plain(lease.service(), endpoint, lease.ttl(), false), token.key, token.credential);
+        recovered.remove(lease.token());
+        return updated.orElseThrow(() -> new LeaseExpiredException(lease));
+    }
+
+    private Optional<Lease> register(Plain plain, UUID key, @Nullable Credential held) {
+        return limiter.pass(hub.timeout(), () -> run(plain, key, held, Registration::register))
+                .map(granted -> new Token(granted, key).lease(plain));
+    }
+
+    @Override
+    public void renew(Lease lease) {
+        // The wait is half of the time that a Hold allows, so that a renewal which gets its turn can also finish.
+        if (!limiter.pass(lease.ttl().dividedBy(8), () -> run(lease, false, EndpointRegistrar::isRenewed))) {
+            throw new LeaseExpiredException(lease);
+        }
+    }
+
+    private static boolean isRenewed(Registration registration) {
+        return registration.heartbeat(HubConnection.SHORT_TIMEOUT)
+                || registration.state().credential() != null;
+    }
+
+    @Override
+    public void deregister(Lease lease) {
+        run(lease, true, registration -> registration.delete(Goal.LEAVE, HubConnection.SHORT_TIMEOUT));
+    }
+
+    @Override
+    public Withdrawal withdraw(Lease lease, Duration timeout) {
+        Deadline deadline = Deadline.after(timeout);
+        return run(lease, true, registration -> {
+            Withdrawal result = WithdrawalRequests.repeat(deadline, () -> withdrawOnce(registration, lease, deadline));
+            try {
+                registration.delete(Goal.CALL, WithdrawalRequests.ANSWER_ALLOWANCE);
+            } catch (RegistryException e) {
+                LOG.debug("The endpoint is unlisted, and its registration has ended or is left to lapse", e);
+                registration.state().forget();
+            }
+            return result;
+        });
+    }
+
+    private Withdrawal withdrawOnce(Registration registration, Lease lease, Deadline deadline) {
+        return registration.withdraw(Goal.LEAVE, lease.service(), deadline).orElseGet(() -> {
+            if (hub.freshInfo().features().contains(Wire.FEATURE_WITHDRAWALS)) {
+                return WithdrawalRequests.sendUnregistered(hub, lease, deadline);
+            }
+            // An older hub asks its callers only for a registrant, so the endpoint becomes one again.
+            return registration
+                    .register()
+                    .flatMap(granted -> registration.withdraw(Goal.LEAVE, lease.service(), deadline))
+                    .orElse(Withdrawal.unconfirmed(
+                            List.of(),
+                            "a successor has its id, and the hub is too old to ask callers then: upgrade it"));
+        });
+    }
+
+    /** If an endpoint that is {@code leaving} has to register again, it spares a successor and draws no new call. */
+    private <T> T run(Lease lease, boolean leaving, Function<Registration, T> operation) {
+        Token token = currentToken(lease);
+        Endpoint endpoint = leaving ? lease.endpoint().withWeight(0) : lease.endpoint();
+        Plain plain = new Plain(lease.service(), endpoint, lease.ttl(), leaving);
+        return run(plain, token.key, token.credential, registration -> {
+            try {
+                return operation.apply(registration);
+            } finally {
+                Credential now = registration.state().credential();
+                if (now == null) {
+                    recovered.remove(lease.token());
+                } else if (!now.equals(token.credential)) {
+                    recovered.put(lease.token(), now);
+                }
+            }
+        });
+    }
+
+    private <T> T run(Plain plain, UUID key, @Nullable Credential held, Function<Registration, T> operation) {
+        boolean wasInDoubt = key.equals(keysInDoubt.get(slot(plain)));
+        RegistrationState state = new RegistrationState(false, key, held, wasInDoubt);
+        try {
+            return operation.apply(new Registration(hub, state, plain));
+        } finally {
+            if (state.isInDoubt()) {
+                keysInDoubt.put(slot(plain), key);
+            } else if (wasInDoubt) {
+                keysInDoubt.remove(slot(plain), key);
+            }
+        }
+    }
+
+    private Token currentToken(Lease lease) {
+        Token issued = Token.of(lease);
+        return new Token(recovered.getOrDefault(lease.token(), issued.credential), issued.key);
+    }
+
+    private static String slot(Plain plain) {
+        return plain.service() + "/" + plain.endpoint().id();
+    }
+}

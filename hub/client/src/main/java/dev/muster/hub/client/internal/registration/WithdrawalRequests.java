@@ -1,0 +1,66 @@
+package dev.muster.hub.client.internal.registration;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.Lease;
+import dev.muster.discovery.Withdrawal;
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.text.Text;
+import dev.muster.hub.client.internal.http.HubConnection;
+import dev.muster.hub.client.internal.http.HubRequest;
+import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.internal.Tokens;
+import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.protocol.internal.WithdrawalBody;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** One withdrawal as a series of requests, since neither the hub nor the client waits without limit on one. */
+final class WithdrawalRequests {
+    /** The time for an answer to arrive once the hub has stopped waiting. */
+    static final Duration ANSWER_ALLOWANCE = Duration.ofMillis(750);
+
+    /** Less time than this is not worth another request. */
+    private static final Duration LEAST_WAIT = Duration.ofMillis(50);
+
+    /** Proxies commonly give up on an answer after 30 to 60 s, and may then count the hub as down. */
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(20);
+
+    private WithdrawalRequests() {}
+
+    /** The hub is asked to wait a little less than the client will, so that its answer arrives. */
+    static HubRequest request(String path, Deadline deadline, Duration clientTimeout) {
+        Duration remaining = deadline.remaining();
+        Duration longest = Deadline.longer(clientTimeout.minus(ANSWER_ALLOWANCE), clientTimeout.dividedBy(2));
+        Duration wait = Deadline.shorter(remaining, Deadline.shorter(longest, LONGEST_WAIT));
+        return HubRequest.toControl(
+                        "POST", path + "?timeout_ms=" + wait.toMillis() + "&remaining_ms=" + remaining.toMillis())
+                .within(wait.plus(ANSWER_ALLOWANCE));
+    }
+
+    /** Asks again for as long as the answer is a timeout that came before the deadline. */
+    static Withdrawal repeat(Deadline deadline, Supplier<Withdrawal> ask) {
+        Withdrawal result = ask.get();
+        while (result.outcome() == Withdrawal.Outcome.TIMED_OUT
+                && deadline.remaining().compareTo(LEAST_WAIT) > 0) {
+            result = ask.get();
+        }
+        return result;
+    }
+
+    /** Waits for the calls that were picked before an endpoint was unlisted, as not ready, replaced or expired. */
+    static Withdrawal sendUnregistered(HubConnection hub, Lease lease, Deadline deadline) {
+        Endpoint endpoint = lease.endpoint();
+        HubRequest request = request(Wire.path(Wire.WITHDRAWALS, lease.service()), deadline, hub.timeout())
+                .withBody(Json.object("id", endpoint.id(), "host", endpoint.host(), "port", endpoint.port()));
+        try {
+            return hub.send(request, WithdrawalBody::read);
+        } catch (HubException e) {
+            if (!Tokens.isAboutTheCaller(e)) {
+                throw e;
+            }
+            return Withdrawal.unconfirmed(List.of(), "the hub would not ask its callers: " + Text.describe(e));
+        }
+    }
+}
