@@ -46,6 +46,7 @@
     <module>tests/backends</module>
     <module>tests/cli</module>
     <module>tests/fuzz</module>
+    <module>tests/java17</module>
     <module>tests/system</module>
     <module>tests/torture</module>
   </modules>

@@ -28,17 +28,22 @@ use_jdk_on_path() {
     use_jdk "$(java -XshowSettings:properties -version 2>&1 | sed -n 's/^ *java\.home = //p')"
 }
 
-use_installed_jdk() {
-  local folders home
-  use_jdk "${JAVA_HOME:-}" && return
-  [[ -n ${local_dir:-} ]] && use_jdk "$local_dir/jdk/lib/jvm" && return
+# Calls $1 with each folder where a JDK may be installed, until it succeeds.
+search_jdk_folders() {
+  local folders folder home
   IFS=: read -ra folders <<<"${MUSTER_JDK_FOLDERS:-/usr/lib/jvm:/usr/java:/opt:/opt/java:/Library/Java/JavaVirtualMachines:${HOME:-}/.sdkman/candidates/java:${HOME:-}/.jdks}"
   for folder in "${folders[@]}"; do
     for home in "$folder"/*; do
-      if use_jdk "$home" || use_jdk "$home/Contents/Home"; then return; fi
+      if "$1" "$home" || "$1" "$home/Contents/Home"; then return 0; fi
     done
   done
-  use_jdk_on_path
+  return 1
+}
+
+use_installed_jdk() {
+  use_jdk "${JAVA_HOME:-}" && return
+  [[ -n ${local_dir:-} ]] && use_jdk "$local_dir/jdk/lib/jvm" && return
+  search_jdk_folders use_jdk || use_jdk_on_path
 }
 
 # A launcher's first step, with its arguments. Sets $subcommand, and $wraps if that is `register` with a command to run.

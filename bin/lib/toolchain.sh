@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Finds or installs a JDK 21+, and runs Maven on it. The caller sets $root.
+# Finds or installs a JDK 21+ to run Maven on, and a Java 17 for the tests. The caller sets $root.
 
 local_dir=${root:?}/.local
 # shellcheck source=bin/lib/java.sh
@@ -12,6 +12,23 @@ find_jdk() {
     micromamba create -y -q -p "$local_dir/jdk" -c conda-forge 'openjdk=21' >&2 </dev/null || true
     use_jdk "$local_dir/jdk/lib/jvm" || fail "micromamba could not install a JDK: install a JDK 21 or newer"
   fi
+}
+
+# The long tests run programs that use the client libraries on this Java.
+use_java17() {
+  [[ -x $1/bin/java ]] && grep -qs '^JAVA_VERSION="17[."]' "$1/release" && export MUSTER_JAVA17_HOME=$1
+}
+
+use_installed_java17() {
+  local home=${MUSTER_JAVA17_HOME:-}
+  unset MUSTER_JAVA17_HOME
+  use_java17 "$home" || use_java17 "${JAVA_HOME:-}" || use_java17 "$local_dir/java17/lib/jvm" || search_jdk_folders use_java17
+}
+
+install_java17() {
+  command -v micromamba >/dev/null || return 1
+  echo "muster: installing Java 17 into .local/java17" >&2
+  micromamba create -y -q -p "$local_dir/java17" -c conda-forge 'openjdk=17' >&2 </dev/null && use_installed_java17
 }
 
 maven() {

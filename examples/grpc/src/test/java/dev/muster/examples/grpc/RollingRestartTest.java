@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The example's programs as real processes, which find a hub and its token by the environment alone. */
+/** The example's programs as real processes on Java 17, which find a hub and its token by the environment alone. */
 @Tag("long")
 class RollingRestartTest {
     private static final String TOKEN = "a-token-for-the-example";
@@ -71,7 +71,7 @@ class RollingRestartTest {
     }
 
     private Child start(Class<?> main, Object... args) {
-        children.add(Child.start(Child.java(main, args), environment));
+        children.add(Child.start(Child.java17(System.getProperty("java.class.path"), main, args), environment));
         return children.getLast();
     }
 

@@ -25,6 +25,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+/** The example's programs as real processes on Java 17. */
 @Tag("long")
 class RollingRestartTest {
     private static final int CLIENTS = 4;
@@ -83,7 +84,8 @@ class RollingRestartTest {
     }
 
     private Child start(Class<?> main, Object... args) {
-        Child child = Child.start(Child.java(main, args), Map.of("MUSTER_REGISTRY", hub.uri()));
+        Child child = Child.start(
+                Child.java17(System.getProperty("java.class.path"), main, args), Map.of("MUSTER_REGISTRY", hub.uri()));
         children.add(child);
         return child;
     }

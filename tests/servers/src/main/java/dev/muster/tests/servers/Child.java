@@ -54,11 +54,24 @@ public final class Child implements AutoCloseable {
     }
 
     static List<String> java(String classPath, String main, Object... args) {
-        List<String> command = new ArrayList<>(
-                List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+        return java(System.getProperty("java.home"), Runtime.version().feature(), classPath, main, args);
+    }
+
+    /** The same on the Java 17 that {@code bin/test} found. Without one the test is skipped, or in CI fails. */
+    public static List<String> java17(String classPath, Class<?> main, Object... args) {
+        String home = System.getenv("MUSTER_JAVA17_HOME");
+        if (home == null) {
+            throw Programs.missing("bin/test found no Java 17: set MUSTER_JAVA17_HOME to one");
+        }
+        return java(home, 17, classPath, main.getName(), args);
+    }
+
+    private static List<String> java(String home, int version, String classPath, String main, Object[] args) {
+        List<String> command =
+                new ArrayList<>(List.of(Path.of(home, "bin", "java").toString()));
         command.addAll(List.of(
                 "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx256m", "--enable-native-access=ALL-UNNAMED"));
-        if (Runtime.version().feature() >= 23) {
+        if (version >= 23) {
             command.add("--sun-misc-unsafe-memory-access=allow");
         }
         command.add("-Dmuster.root=" + System.getProperty("muster.root", "."));

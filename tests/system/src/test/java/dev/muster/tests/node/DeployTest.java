@@ -61,8 +61,8 @@ class DeployTest extends NodeFixture {
     }
 
     private Provider provider(String service, String budget) throws InterruptedException {
-        Child process =
-                closing(Child.start(Child.java(NodeProvider.class, registry, service, budget, transport, callMillis), Map.of()));
+        Child process = closing(Child.start(
+                Child.java(NodeProvider.class, registry, service, budget, transport, callMillis), Map.of()));
         providers.add(new Provider(
                 process, PeerInfo.fromJson(process.awaitLine("peer ").substring("peer ".length()))));
         return providers.getLast();
@@ -160,7 +160,8 @@ class DeployTest extends NodeFixture {
     }
 
     private void roll(int providerCount, int callerCount) throws Exception {
-        // Every caller always has a call in flight, but together they make 500 a second, which leaves CPU for JVMs to start.
+        // Every caller always has a call in flight, but together they make 500 a second, which leaves CPU for JVMs to
+        // start.
         callMillis = 2 * callerCount;
         for (int i = 0; i < providerCount; i++) {
             provider("s", "PT25S");

@@ -40,13 +40,15 @@ class RollingRestartTest extends HubFixture {
     }
 
     private Child provider(String withdrawalTimeout) throws InterruptedException {
-        Child provider = closing(Child.start(Child.java(HttpProvider.class, uri(), withdrawalTimeout, callMillis), Map.of()));
+        Child provider =
+                closing(Child.start(Child.java(HttpProvider.class, uri(), withdrawalTimeout, callMillis), Map.of()));
         provider.awaitLine("listed");
         return provider;
     }
 
     private void roll(int providerCount, int callerCount) throws Exception {
-        // Every caller always has a call in flight, but together they make 500 a second, which leaves CPU for JVMs to start.
+        // Every caller always has a call in flight, but together they make 500 a second, which leaves CPU for JVMs to
+        // start.
         callMillis = 2 * callerCount;
         startEmpty();
         List<Child> providers = new ArrayList<>();
