@@ -2,6 +2,7 @@ package dev.muster.tests.node;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.muster.node.CallException.Outcome;
 import dev.muster.node.Dispatch;
@@ -10,12 +11,16 @@ import dev.muster.node.Operation;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.Target;
 import dev.muster.node.runtime.Node;
+import dev.muster.node.spi.Transport;
 import dev.muster.tests.servers.Child;
 import dev.muster.tests.support.Answer;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.BeforeAll;
@@ -48,6 +53,7 @@ class RustPeerTest extends NodeFixture {
     private final List<String> notes = new CopyOnWriteArrayList<>();
     private Child rust;
     private Node java;
+    private PeerInfo rustInfo;
     private Target toRust;
 
     RustPeerTest(String transport) {
@@ -70,7 +76,8 @@ class RustPeerTest extends NodeFixture {
         java = closing((uds ? Node.builder().uds(folder.resolve("java")) : Loopback.node(transport))
                 .maxStagedBytes(4 << 20)
                 .start());
-        toRust = java.peer(PeerInfo.fromJson(rust.awaitLine("instance_id")));
+        rustInfo = PeerInfo.fromJson(rust.awaitLine("instance_id"));
+        toRust = java.peer(rustInfo);
         java.handle(ECHO, Message::body);
         java.handle(ADD, request -> new Sum(request.body().a() + request.body().b()));
         java.handle(
@@ -108,6 +115,18 @@ class RustPeerTest extends NodeFixture {
         await().until(() -> toRust.call(Operation.text("notes"), "").equals("acked,fired"));
         String mebibyte = "0123456789abcdef".repeat(1 << 16);
         assertThat(toRust.call(ECHO, mebibyte).equals(mebibyte)).isTrue();
+    }
+
+    @Test
+    void aQuicConnectionToRustOutlivesTheTimeForAKeepAlive() throws IOException {
+        assumeTrue(transport.equals("quic"));
+        Transport dialler = Loopback.transport(transport);
+        closing(dialler::shutdown);
+        dialler.start((frame, source) -> {});
+        CompletableFuture<IOException> closed = new CompletableFuture<>();
+
+        dialler.connect(rustInfo.address().entries().get(transport), closed::complete);
+        await().during(Duration.ofMillis(2500)).until(() -> !closed.isDone());
     }
 
     @Test

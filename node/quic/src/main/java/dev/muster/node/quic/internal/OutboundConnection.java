@@ -1,7 +1,6 @@
 package dev.muster.node.quic.internal;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.muster.node.runtime.internal.socket.FrameReader;
 import dev.muster.node.runtime.internal.socket.FrameWriter;
@@ -25,18 +24,13 @@ import io.netty.handler.codec.quic.QuicStreamType;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.PortUnreachableException;
-import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One outbound connection, on a UDP socket of its own. That socket is connected, so a port that has closed is reported. */
 final class OutboundConnection extends ChannelInboundHandlerAdapter implements Outbox.Sink {
-    /** Often, because a peer that has died is noticed only when something is sent to it. */
-    private static final Duration KEEP_ALIVE = Duration.ofSeconds(1);
-
     private final Outbox outbox;
     private final InetSocketAddress remote;
     private final Transport.Receiver receiver;
@@ -80,20 +74,11 @@ final class OutboundConnection extends ChannelInboundHandlerAdapter implements O
     private void handshake(Channel udp) {
         udp.pipeline().addLast(this);
         QuicChannelBootstrap bootstrap = QuicChannel.newBootstrap(udp)
-                .handler(new KeepAliveDiscarder())
+                .handler(new KeepAlives(true))
                 .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, (int) Outboxes.CONNECT_TIMEOUT.toMillis())
                 .remoteAddress(remote);
         then(bootstrap.connect(), quic -> {
             connection = quic;
-            Future<?> keepingAlive = quic.eventLoop()
-                    .scheduleWithFixedDelay(
-                            () -> {
-                                var unused = quic.writeAndFlush(Unpooled.wrappedBuffer(new byte[1]));
-                            },
-                            KEEP_ALIVE.toMillis(),
-                            KEEP_ALIVE.toMillis(),
-                            MILLISECONDS);
-            quic.closeFuture().addListener(closed -> keepingAlive.cancel(false));
             then(quic.createStream(QuicStreamType.BIDIRECTIONAL, null), this::opened);
         });
     }

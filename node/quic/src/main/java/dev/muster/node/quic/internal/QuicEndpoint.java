@@ -163,7 +163,7 @@ public final class QuicEndpoint implements Transport {
                 .handler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel connection) {
-                        connection.pipeline().addLast(new KeepAliveDiscarder());
+                        connection.pipeline().addLast(new KeepAlives(false));
                         connections.add(connection);
                         connection.attr(ACCEPTED).set(limiter.admit(connection));
                         if (stopping) {
