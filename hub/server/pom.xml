@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>muster-hub-server</artifactId>
-  <description>The hub: registration, authority, extensions, services and the memory store.</description>
+  <description>The hub: registrations, the catalog, callers, extensions, the HTTP API and the memory store.</description>
 
   <dependencies>
     <dependency>
@@ -21,8 +21,8 @@
       <artifactId>muster-node-runtime</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.vertx</groupId>
-      <artifactId>vertx-core</artifactId>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-codec-http</artifactId>
     </dependency>
     <dependency>
       <groupId>tools.jackson.core</groupId>

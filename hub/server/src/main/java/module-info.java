@@ -3,11 +3,13 @@ module dev.muster.hub.server {
     requires transitive dev.muster.hub.protocol;
     requires dev.muster.integrations.micrometer;
     requires dev.muster.node.runtime;
+    requires io.netty.buffer;
     requires io.netty.codec;
     requires io.netty.codec.http;
     requires io.netty.common;
+    requires io.netty.handler;
     requires io.netty.transport;
-    requires io.vertx.core;
+    requires io.netty.transport.classes.epoll;
     requires micrometer.registry.prometheus;
     requires org.slf4j;
     requires org.snakeyaml.engine;

@@ -3,11 +3,10 @@ package dev.muster.bench.micro;
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.hub.server.spi.MemoryStore;
+import dev.muster.hub.server.spi.RemovalCause;
 import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.hub.server.spi.WriteResult;
 import dev.muster.node.InstanceId;
-import dev.muster.node.PeerInfo;
-import dev.muster.node.WorkerAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
@@ -30,14 +29,13 @@ public class StoreWrites {
     private int turn;
 
     private static StoreRecord record() {
-        return StoreRecord.builder(
-                        PeerInfo.of(InstanceId.random(), WorkerAddress.EMPTY), UUID.randomUUID(), Duration.ofHours(1))
+        return StoreRecord.builder(InstanceId.random(), UUID.randomUUID(), Duration.ofHours(1))
                 .build();
     }
 
     @Setup
     public void fill() {
-        store.attach(removed -> {}, MonotonicClock.system());
+        store.attach(change -> {}, MonotonicClock.system());
         Stream.generate(StoreWrites::record).limit(owners).forEach(record -> store.put(record, HubStore.ABSENT));
     }
 
@@ -45,6 +43,6 @@ public class StoreWrites {
     public WriteResult.Applied putAndRemove() {
         StoreRecord record = visitors.get(turn++ & 1023);
         WriteResult.Applied put = (WriteResult.Applied) store.put(record, HubStore.ABSENT);
-        return (WriteResult.Applied) store.remove(record.peer().instanceId(), put.incarnation());
+        return (WriteResult.Applied) store.remove(record.instanceId(), put.incarnation(), RemovalCause.WITHDREW);
     }
 }

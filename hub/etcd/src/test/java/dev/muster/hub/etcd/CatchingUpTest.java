@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import dev.muster.discovery.Endpoint;
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.RemovalCause;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreException;
 import dev.muster.hub.server.spi.StoreRecord;
@@ -58,7 +59,7 @@ class CatchingUpTest extends StoreFixture {
         StoreEntry left = add(store);
         StoreEntry old = add(store);
         etcd.snapshot();
-        store.remove(left.instanceId(), left.incarnation());
+        store.remove(left.instanceId(), left.incarnation(), RemovalCause.WITHDREW);
         IntStream.range(0, 100).forEach(i -> add(store));
         store.setServices(old.instanceId(), old.incarnation(), Map.of("s", Endpoint.parse("10.0.0.1:80")));
         StoreEntry last = add(store);

@@ -9,6 +9,7 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.RemovalCause;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.hub.server.spi.WriteResult;
@@ -61,7 +62,8 @@ class LostAnswersTest extends StoreFixture {
         StoreEntry entry = add(store, record);
         FaultProxy.Trap trap = proxy.trap("/p/s/" + id, FaultProxy.Fault.DROP_ANSWER);
 
-        assertThat(store.remove(id, entry.incarnation())).isEqualTo(new WriteResult.Applied(entry.incarnation()));
+        assertThat(store.remove(id, entry.incarnation(), RemovalCause.WITHDREW))
+                .isEqualTo(new WriteResult.Applied(entry.incarnation()));
 
         trap.awaitSprung();
         assertThat(removed).containsExactly(id);

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.StoreChange;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.hub.server.spi.WriteResult;
@@ -82,7 +83,13 @@ abstract class StoreFixture {
 
     HubStore open(String uri) throws InterruptedException {
         HubStore store = closing(EtcdStores.connect(uri));
-        store.attach(entry -> removed.add(entry.instanceId()), nanos::get);
+        store.attach(
+                change -> {
+                    if (change instanceof StoreChange.Removed removal) {
+                        removed.add(removal.before().instanceId());
+                    }
+                },
+                nanos::get);
         return store;
     }
 

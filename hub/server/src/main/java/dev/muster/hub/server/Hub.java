@@ -6,8 +6,8 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.hub.protocol.internal.Tokens;
-import dev.muster.hub.server.internal.Blueprint;
-import dev.muster.hub.server.internal.Launch;
+import dev.muster.hub.server.internal.HubOptions;
+import dev.muster.hub.server.internal.Launcher;
 import dev.muster.hub.server.internal.RunningHub;
 import dev.muster.hub.server.internal.config.AccessRule;
 import dev.muster.hub.server.spi.HubStore;
@@ -81,8 +81,12 @@ public final class Hub implements AutoCloseable {
         return running.awaitStopped(timeout);
     }
 
-    /** Blocks until the hub stops, and stops it in order when the JVM is asked to exit, as by SIGTERM or Ctrl-C. */
+    /**
+     * Blocks until the hub stops, and stops it in order when the JVM is asked to exit, as by SIGTERM or Ctrl-C. If the hub runs
+     * out of memory from now on, the JVM exits at once with status 3. Without this call, such a hub only stops.
+     */
     public void runUntilSignal() throws InterruptedException {
+        running.haltOnOutOfMemory();
         Runtime.getRuntime().addShutdownHook(new Thread(this::close, "muster-hub-signal"));
         awaitStopped(Deadline.FOREVER);
     }
@@ -175,7 +179,7 @@ public final class Hub implements AutoCloseable {
          * @throws HubStartException if a later step failed
          */
         public Hub serve() {
-            Blueprint blueprint = new Blueprint(
+            HubOptions options = new HubOptions(
                     config.settings(),
                     List.copyOf(bundles),
                     List.copyOf(extensions),
@@ -184,7 +188,7 @@ public final class Hub implements AutoCloseable {
                     token,
                     List.copyOf(access),
                     clock);
-            return new Hub(Launch.start(blueprint));
+            return new Hub(Launcher.start(options));
         }
     }
 }

@@ -41,7 +41,7 @@ public final class HubConfig {
 
     /** The file that holds the hub's token, if the config names one. */
     public Optional<Path> tokenFile() {
-        return settings.file(Setting.TOKEN_FILE);
+        return settings.get(Setting.TOKEN_FILE);
     }
 
     Settings settings() {

@@ -5,19 +5,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.hub.server.internal.config.AccessRule;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
-import dev.muster.hub.server.internal.config.TlsMode;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -44,30 +45,44 @@ class HubConfigTest {
     @Test
     void theDefaultsAreThoseOfTheBaseProtocolOnLoopback() {
         Settings settings = HubConfig.parse("{}".getBytes(UTF_8)).settings();
-        assertThat(settings.text(Setting.BIND_ADDR)).isEqualTo("127.0.0.1");
+        assertThat(settings.get(Setting.BIND_ADDR)).isEqualTo("127.0.0.1");
+        assertThat(Stream.of(Setting.PUBLIC_PORT, Setting.CONTROL_PORT, Setting.HEARTBEAT_MAX_FAILURES)
+                        .map(settings::get))
+                .containsExactly(1337, 8337, 3);
         assertThat(Stream.of(
-                                "public_port",
-                                "control_port",
-                                "ttl_ms",
-                                "prune_interval_ms",
-                                "heartbeat_interval_ms",
-                                "heartbeat_max_failures",
-                                "lock_timeout_ms",
-                                "step_timeout_ms",
-                                "shutdown_timeout_ms")
-                        .map(key -> settings.number(Setting.valueOf(key.toUpperCase(Locale.ROOT)))))
-                .containsExactly(1337, 8337, 30_000, 10_000, 10_000, 3, 5000, 5000, 5000);
+                                Setting.TTL,
+                                Setting.PRUNE_INTERVAL,
+                                Setting.HEARTBEAT_INTERVAL,
+                                Setting.LOCK_TIMEOUT,
+                                Setting.STEP_TIMEOUT,
+                                Setting.SHUTDOWN_TIMEOUT)
+                        .map(key -> settings.get(key).toMillis()))
+                .containsExactly(30_000L, 10_000L, 10_000L, 5000L, 5000L, 5000L);
         assertThat(HubConfig.parse("# nothing\n".getBytes(UTF_8)).settings()).isEqualTo(settings);
+    }
+
+    /** The values of a fixture's server section, in the file's order, as text. */
+    private static List<String> valuesOf(String fixture, Settings settings) throws IOException {
+        Map<String, Object> byKey = new HashMap<>();
+        settings.values().forEach((setting, value) -> byKey.put(setting.key(), value));
+        return Files.readAllLines(Path.of("src/test/resources", fixture)).stream()
+                .map(line -> line.split(":", 2)[0].strip())
+                .filter(byKey::containsKey)
+                .map(key -> byKey.get(key) instanceof Optional<?> optional
+                        ? optional.<Object>map(value -> value).orElse("off")
+                        : byKey.get(key))
+                .map(value -> String.valueOf(value instanceof Duration time ? (Object) time.toMillis() : value))
+                .toList();
     }
 
     @Test
     void theFirstFormatStillOpensWhole() throws IOException {
         Settings settings = HubConfig.parse(Files.readAllBytes(Path.of("src/test/resources/config-v1.yaml")))
                 .settings();
-        List<Object> expected =
-                new ArrayList<>(List.of("::1", 1001, 1002, Setting.OFF, "hub.example:1003", "token.txt", true));
-        IntStream.rangeClosed(11, 35).forEach(expected::add);
-        assertThat(new TreeMap<>(settings.values()).values()).containsExactlyElementsOf(expected);
+        List<String> expected =
+                new ArrayList<>(List.of("::1", "1001", "1002", "off", "hub.example:1003", "token.txt", "true"));
+        IntStream.rangeClosed(11, 35).forEach(number -> expected.add(String.valueOf(number)));
+        assertThat(valuesOf("config-v1.yaml", settings)).containsExactlyElementsOf(expected);
         assertThat(settings.bundles()).isEqualTo(Map.of("capacity", "{\"maxSlots\":16}"));
     }
 
@@ -76,20 +91,23 @@ class HubConfigTest {
         Settings settings = HubConfig.parse(Files.readAllBytes(Path.of("src/test/resources/config-v1-secured.yaml")))
                 .settings();
 
-        assertThat(new TreeMap<>(settings.values()).values())
+        RegistryUri store = settings.get(Setting.STORE).orElseThrow();
+        assertThat(store.parameters("lock_ttl")).isEqualTo(Map.of("lock_ttl", "5s"));
+        assertThat(store.toString()).startsWith("etcd://a:2379,b:2379/hub");
+        assertThat(valuesOf("config-v1-secured.yaml", settings))
                 .containsExactly(
-                        "etcd://a:2379,b:2379/hub?lock_ttl=5s",
-                        true,
+                        store.toString(),
+                        "true",
                         "10.0.0.1",
                         "10.0.0.2",
                         "10.0.0.3",
                         "hub.pem",
                         "hub.key",
                         "ca.pem",
-                        TlsMode.ON,
-                        TlsMode.OPTIONAL,
-                        TlsMode.REQUIRED,
-                        true);
+                        "ON",
+                        "OPTIONAL",
+                        "REQUIRED",
+                        "true");
         assertThat(settings.access().getFirst())
                 .isEqualTo(AccessRule.ofIdentity("spiffe://prod/payments/*", List.of("payments", "payments-*")));
         assertThat(settings.access().getLast().services()).isEmpty();
@@ -102,15 +120,14 @@ class HubConfigTest {
         HubConfig typed = HubConfig.defaults().with("allowed_hosts", " HUB.example, dashboard.example,");
 
         assertThat(List.of(stored, typed))
-                .allSatisfy(
-                        config -> assertThat(config.settings().allowedHosts().names())
-                                .containsExactlyInAnyOrder("hub.example", "dashboard.example"));
+                .allSatisfy(config -> assertThat(config.settings().get(Setting.ALLOWED_HOSTS))
+                        .containsExactlyInAnyOrder("hub.example", "dashboard.example"));
     }
 
     @Test
     void readsJsonAndYamlHoweverTheyWereSaved() {
         Settings expected = new Settings(
-                Map.of(Setting.PUBLIC_PORT, 1, Setting.TTL_MS, 2, Setting.INSECURE, true),
+                Map.of(Setting.PUBLIC_PORT, 1, Setting.TTL, Duration.ofMillis(2), Setting.INSECURE, true),
                 Map.of("b", "{\"list\":[1,\"é\"]}"),
                 List.of());
         for (String text : List.of(JSON, YAML)) {

@@ -5,6 +5,8 @@ import dev.muster.discovery.MonotonicClock;
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.hub.server.spi.MemoryStore;
+import dev.muster.hub.server.spi.RemovalCause;
+import dev.muster.hub.server.spi.StoreChange;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreException;
 import dev.muster.hub.server.spi.StoreRecord;
@@ -91,7 +93,7 @@ public final class FaultStore implements HubStore {
     public void expire(InstanceId instance) {
         StoreEntry entry = entries.get(instance);
         if (entry != null) {
-            entries.remove(instance, entry.incarnation());
+            entries.remove(instance, entry.incarnation(), RemovalCause.EXPIRED);
         }
     }
 
@@ -137,8 +139,8 @@ public final class FaultStore implements HubStore {
     }
 
     @Override
-    public List<StoreEntry> attach(Consumer<StoreEntry> hook, MonotonicClock clock) {
-        return entries.attach(hook, clock);
+    public void attach(Consumer<StoreChange> listener, MonotonicClock clock) {
+        entries.attach(listener, clock);
     }
 
     @Override
@@ -163,8 +165,13 @@ public final class FaultStore implements HubStore {
     }
 
     @Override
-    public WriteResult remove(InstanceId instance, long incarnation) {
-        return change(Call.REMOVE, () -> entries.remove(instance, incarnation));
+    public WriteResult remove(InstanceId instance, long incarnation, RemovalCause cause) {
+        return change(Call.REMOVE, () -> entries.remove(instance, incarnation, cause));
+    }
+
+    @Override
+    public void depart(String service, String id) {
+        entries.depart(service, id);
     }
 
     @Override

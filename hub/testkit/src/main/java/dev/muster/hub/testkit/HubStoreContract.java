@@ -1,12 +1,15 @@
 package dev.muster.hub.testkit;
 
 import static dev.muster.hub.server.spi.HubStore.ABSENT;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.RemovalCause;
+import dev.muster.hub.server.spi.StoreChange;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.hub.server.spi.WriteResult;
@@ -41,7 +44,7 @@ public abstract class HubStoreContract {
 
     private final InstanceId id = InstanceId.random();
     private final AtomicLong nanos = new AtomicLong();
-    private final List<StoreEntry> heard = new CopyOnWriteArrayList<>();
+    private final List<StoreChange> heard = new CopyOnWriteArrayList<>();
     private HubStore store;
 
     protected HubStoreContract() {}
@@ -70,7 +73,7 @@ public abstract class HubStoreContract {
     final void incarnationsRiseAcrossReplacementAndRemoval() {
         long first = put(record(id), ABSENT);
         long second = put(record(id), first);
-        store.remove(id, second);
+        store.remove(id, second, RemovalCause.WITHDREW);
         long third = put(record(id), ABSENT);
         assertThat(List.of(ABSENT, first, second, third)).isSorted().doesNotHaveDuplicates();
     }
@@ -100,7 +103,7 @@ public abstract class HubStoreContract {
     final void changesToAnAbsentEntryAreNotFound() {
         assertThat(changes(1)).containsOnly(new WriteResult.NotFound());
         long incarnation = put(record(id), ABSENT);
-        store.remove(id, incarnation);
+        store.remove(id, incarnation, RemovalCause.WITHDREW);
         assertThat(changes(incarnation)).containsOnly(new WriteResult.NotFound());
     }
 
@@ -116,12 +119,14 @@ public abstract class HubStoreContract {
     }
 
     @Test
-    final void attachingReturnsEveryEntry() {
+    final void attachingReportsEveryEntry() {
         StoreRecord one = record(id);
         StoreRecord other = record(InstanceId.random());
-        List<StoreEntry> written =
-                List.of(new StoreEntry(one, put(one, ABSENT)), new StoreEntry(other, put(other, ABSENT)));
-        assertThat(attach()).containsExactlyInAnyOrderElementsOf(written);
+        List<StoreChange> loaded = List.of(
+                new StoreChange.Loaded(new StoreEntry(one, put(one, ABSENT))),
+                new StoreChange.Loaded(new StoreEntry(other, put(other, ABSENT))));
+        attach();
+        assertThat(heard).containsExactlyInAnyOrderElementsOf(loaded);
     }
 
     @Test
@@ -131,28 +136,48 @@ public abstract class HubStoreContract {
     }
 
     @Test
-    final void theHookHearsEachRemovalOnceBeforeTheCallReturns() {
+    final void theListenerHearsEachChangeOnceAndInOrderBeforeTheCallReturns() {
         attach();
-        long replaced = put(record(id), ABSENT);
-        long first = put(record(id), replaced);
-        store.remove(id, replaced);
-        assertThat(heard).isEmpty();
-        store.remove(id, first);
-        assertThat(heard).extracting(StoreEntry::incarnation).containsExactly(first);
-        store.remove(id, first);
-        long second = put(record(id), ABSENT);
-        store.remove(id, second);
-        assertThat(heard).extracting(StoreEntry::incarnation).containsExactly(first, second);
+        StoreEntry first = putEntry(ABSENT);
+        assertThat(heard).containsExactly(new StoreChange.Written(null, first));
+        StoreEntry second = putEntry(first.incarnation());
+        StoreEntry joined =
+                new StoreEntry(second.record().toBuilder().services(SERVICES).build(), second.incarnation());
+        store.setServices(id, second.incarnation(), SERVICES);
+        store.touch(id, second.incarnation());
+        store.depart("router", "earlier");
+        changes(first.incarnation());
+        store.remove(id, second.incarnation(), RemovalCause.FAILED_PROBES);
+        changes(second.incarnation());
+
+        assertThat(heard)
+                .containsExactly(
+                        new StoreChange.Written(null, first),
+                        new StoreChange.Written(first, second),
+                        new StoreChange.Written(second, joined),
+                        new StoreChange.Departed("router", "earlier"),
+                        new StoreChange.Removed(joined, RemovalCause.FAILED_PROBES));
     }
 
     @Test
     @Timeout(30)
-    final void theHookCanReadTheStoreAndFindsTheEntryGone() {
-        List<Boolean> sawItGone = new CopyOnWriteArrayList<>();
-        store.attach(
-                removed -> sawItGone.add(store.get(id) == null && store.list().isEmpty()), nanos::get);
-        store.remove(id, put(record(id), ABSENT));
-        assertThat(sawItGone).containsExactly(true);
+    final void theListenerCanReadTheStoreAndFindsTheChangeMade() {
+        List<Integer> sizes = new CopyOnWriteArrayList<>();
+        store.attach(change -> sizes.add(store.list().size()), nanos::get);
+        store.remove(id, put(record(id), ABSENT), RemovalCause.WITHDREW);
+        assertThat(sizes).containsExactly(1, 0);
+    }
+
+    @Test
+    final void aTouchThatCannotBlockRenewsTheCurrentIncarnationOrSaysThatItDidNot() {
+        attach();
+        long old = put(record(id), ABSENT);
+        long current = put(record(id), old);
+        pass(TTL.minusMillis(1));
+        assertThat(store.tryTouch(id, old)).isFalse();
+        boolean renewed = store.tryTouch(id, current);
+        pass(Duration.ofMillis(1));
+        assertThat(store.size()).isEqualTo(renewed ? 1 : 0);
     }
 
     @Test
@@ -196,7 +221,7 @@ public abstract class HubStoreContract {
         assertThat(store.resolve(id, UUID.randomUUID())).isEmpty();
         long current = put(second, replaced);
         assertThat(store.resolve(id, first.op())).isEmpty();
-        store.remove(id, current);
+        store.remove(id, current, RemovalCause.WITHDREW);
         assertThat(store.resolve(id, second.op())).isEmpty();
     }
 
@@ -220,9 +245,9 @@ public abstract class HubStoreContract {
         pass(TTL.minusMillis(1));
         assertThat(store.touch(id, incarnation)).isEqualTo(new WriteResult.Applied(incarnation));
         pass(TTL.minusMillis(1));
-        assertThat(heard).isEmpty();
+        StoreEntry expiring = requireNonNull(store.get(id));
         pass(Duration.ofMillis(1));
-        assertThat(heard).extracting(StoreEntry::incarnation).containsExactly(incarnation);
+        assertThat(heard).endsWith(new StoreChange.Removed(expiring, RemovalCause.EXPIRED));
         assertThat(store.list()).extracting(StoreEntry::instanceId).containsExactly(patient.instanceId());
     }
 
@@ -253,7 +278,7 @@ public abstract class HubStoreContract {
         long incarnation = put(record(holder), ABSENT);
         assertThat(store.put(record(rival), ABSENT)).isEqualTo(new WriteResult.Conflict(holder));
         assertThat(store.get(rival.workerId())).isEqualTo(store.get(holder));
-        store.remove(holder, incarnation);
+        store.remove(holder, incarnation, RemovalCause.WITHDREW);
         assertThat(store.put(record(rival), ABSENT)).isInstanceOf(WriteResult.Applied.class);
     }
 
@@ -268,14 +293,14 @@ public abstract class HubStoreContract {
                         .extracting(Future::resultNow)
                         .filteredOn(WriteResult.Applied.class::isInstance)
                         .hasSize(1);
-                store.list().forEach(entry -> store.remove(entry.instanceId(), entry.incarnation()));
+                store.list()
+                        .forEach(entry -> store.remove(entry.instanceId(), entry.incarnation(), RemovalCause.WITHDREW));
             }
         }
     }
 
     private static StoreRecord record(InstanceId instance) {
-        return StoreRecord.builder(PeerInfo.of(instance, WorkerAddress.EMPTY), UUID.randomUUID(), TTL)
-                .build();
+        return StoreRecord.builder(instance, UUID.randomUUID(), TTL).build();
     }
 
     private long put(StoreRecord record, long expected) {
@@ -288,11 +313,16 @@ public abstract class HubStoreContract {
         return List.of(
                 store.touch(id, incarnation),
                 store.setServices(id, incarnation, SERVICES),
-                store.remove(id, incarnation));
+                store.remove(id, incarnation, RemovalCause.WITHDREW));
     }
 
-    private List<StoreEntry> attach() {
-        return store.attach(heard::add, nanos::get);
+    private StoreEntry putEntry(long expected) {
+        StoreRecord record = record(id);
+        return new StoreEntry(record, put(record, expected));
+    }
+
+    private void attach() {
+        store.attach(heard::add, nanos::get);
     }
 
     private void pass(Duration time) {

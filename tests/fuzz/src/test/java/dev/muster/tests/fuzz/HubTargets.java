@@ -47,7 +47,7 @@ final class HubTargets {
                                 fixture("hub/server", "config-v1.yaml"),
                                 fixture("hub/server", "config-v1-secured.yaml"),
                                 "bundles: {a: &x [1.5, 0x1f, !!str 2, ~], b: {<<: {c: *x}}}",
-                                "// A hub.\n{\"server\": {\"" + Setting.TTL_MS.key() + "\": \"2\"},}"),
+                                "// A hub.\n{\"server\": {\"" + Setting.TTL.key() + "\": \"2\"},}"),
                 Target.ofJson("hub/register", RegisterBody::read, RegisterBody::tree)
                         .from(new RegisterBody(
                                 Samples.PEER,

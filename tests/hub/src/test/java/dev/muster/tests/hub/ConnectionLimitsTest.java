@@ -1,7 +1,7 @@
 package dev.muster.tests.hub;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.muster.tests.support.Answer;
@@ -10,15 +10,18 @@ import dev.muster.tests.support.HubFixture;
 import dev.muster.tests.support.Line;
 import dev.muster.tests.support.Port;
 import java.io.IOException;
+import java.net.Socket;
 import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
 /** What a connection may hold of the hub: its place, the body that it sends and the answers that it leaves unread. */
 class ConnectionLimitsTest extends HubFixture {
     private static final String HEALTH = Line.get("/v1/health");
+    private static final String SESSION = UUID.randomUUID().toString();
     private static final String LARGE = "/v1/services/large/endpoints";
 
     private Line line(Port port) throws IOException {
@@ -44,24 +47,46 @@ class ConnectionLimitsTest extends HubFixture {
     }
 
     @Test
-    void connectionsPastTheLimitAreToldSoAndTheControlPortKeepsAShare() throws IOException {
-        set("max_connections", 8);
+    void connectionsPastTheLimitAreToldSoAndAnotherClientKeepsAShare() throws IOException {
+        set("max_connections", 8, "max_watches", 100);
         start();
         List<Line> held = new ArrayList<>();
         for (int i = 0; i < 7; i++) {
             held.add(line(open));
-            held.getLast().send(HEALTH).answer().is(200);
+            held.getLast().send(Line.get("/v1/services/s/watch")).answer().is(200);
         }
-        line(control).send(HEALTH).answer().is(200);
-
         Line surplus = line(control).send(HEALTH);
         surplus.answer().isError(503, "unavailable").says("max_connections").hasReason("limit");
         assertThat(surplus.ends()).isTrue();
-        assertThat(line(open).ends()).as("past even the surplus").isTrue();
-        held.getFirst().send(HEALTH).answer().is(200);
+        line(control);
+        assertThat(line(control).ends() || line(control).ends())
+                .as("past even the surplus")
+                .isTrue();
+        closing(new Line(control.openFrom("127.0.0.2", HEALTH))).answer().is(200);
+    }
 
-        held.getFirst().close();
-        await().ignoreExceptions().until(() -> ask(control, HEALTH).status() == 200);
+    @Test
+    void anIdleConnectionGivesWayToANewOneButNotToAClientThatHoldsMore() throws IOException {
+        set("max_connections", 8, "read_timeout_ms", 60_000);
+        start();
+        Line modest = closing(new Line(open.openFrom("127.0.0.2", HEALTH)));
+        modest.answer().is(200);
+        Events watch = closing(open.events("/v1/services/s/watch"));
+        watch.next("initial");
+        List<Line> idle = new ArrayList<>();
+        for (int i = 0; i < 5; i++) {
+            idle.add(line(open).send(HEALTH));
+            idle.getLast().answer().is(200);
+        }
+
+        await().ignoreExceptions()
+                .until(() -> ask(control, Line.post("/v1/services/s/endpoints", "{'host':'h','port':1}"))
+                                .status()
+                        == 200);
+
+        assertThat(idle.getFirst().ends()).isTrue();
+        modest.send(HEALTH).answer().is(200);
+        watch.next("added");
     }
 
     @Test
@@ -141,36 +166,109 @@ class ConnectionLimitsTest extends HubFixture {
 
     @Test
     void aClientThatNeverReadsItsAnswerLosesItsConnection() throws IOException {
-        set("max_unread_mib", 1, "idle_timeout_ms", 500, "read_timeout_ms", 60_000);
+        set("idle_timeout_ms", 500, "read_timeout_ms", 60_000);
         start();
         fillALargeService();
-        Line stopped = line(open).send(Line.get(LARGE));
-        assertThat(stopped.ends()).isFalse();
+        Socket stopped = closing(open.open(Line.get(LARGE)));
+        await().until(() -> isReset(stopped));
+    }
 
-        await().until(() -> ask(open, Line.get(LARGE)).status() == 200);
-        assertThatThrownBy(() -> {
-                    while (!stopped.ends()) {}
-                })
-                .isInstanceOf(SocketException.class);
+    /** Finds out by writing, since reading would make it a reader that keeps up. */
+    private static boolean isReset(Socket socket) throws IOException {
+        try {
+            socket.getOutputStream().write('\n');
+            return false;
+        } catch (SocketException reset) {
+            return true;
+        }
     }
 
     @Test
-    void slowReadersHoldUpLargeAnswersOnlyUntilTheyAreCutOff() throws IOException {
-        set("max_unread_mib", 1, "read_timeout_ms", 700);
+    void readersThatHaveStoppedGiveWayToOneThatReads() throws IOException {
+        set("max_unread_mib", 1);
         start();
         fillALargeService();
-        String secret = UUID.randomUUID().toString();
-        Events session = closing(open.events("/v1/watch", "x-muster-session: " + secret));
+        Events session = closing(open.events("/v1/watch", "x-muster-session: " + SESSION));
         session.next("session");
-        closing(open.events(LARGE + "/watch"));
+        Socket oldest = closing(open.open(Line.get(LARGE + "/watch")));
+        for (int i = 0; i < 16 * Runtime.getRuntime().availableProcessors(); i++) {
+            closing(open.open(Line.get(LARGE + "/watch")));
+        }
+        await().until(() -> isReset(oldest));
+        await().until(() -> Integer.parseInt(open.get("/v1/status").field("watches"))
+                <= 1 + 6 * Runtime.getRuntime().availableProcessors());
 
-        await().until(() -> open.get(LARGE).text().contains("max_unread_mib"));
-        open.post("/v1/watch", "{'seq':1,'follow':['large']}", "x-muster-session", secret)
+        open.post("/v1/watch", "{'seq':1,'follow':['large']}", "x-muster-session", SESSION)
                 .is(204);
-        assertThat(listedIds("small")).isEmpty();
-
-        await().until(() -> open.get("/v1/status").field("watches").equals("1"));
         assertThat(session.frameStart(15)).isEqualTo("event: snapshot");
+    }
+
+    @Test
+    void aReaderThatHasStoppedMayNotHoldOnToAListThatHasBeenRewritten() throws IOException {
+        set("max_unread_mib", 1);
+        start();
+        fillALargeService();
+        Socket first = closing(open.open(Line.get(LARGE)));
+        Socket second = closing(open.open(Line.get(LARGE + "/watch")));
+        assertThat(List.of(
+                        first.getInputStream().read(), second.getInputStream().read()))
+                .containsOnly((int) 'H');
+        stays(() -> !isReset(first) && !isReset(second));
+
+        fillALargeService();
+
+        await().until(() -> isReset(first) && isReset(second));
+    }
+
+    @Test
+    void aSessionThatFallsBehindIsToldOfAnIdThatCameAndWentUnseen() throws IOException {
+        start();
+        fillALargeService();
+        Events session = closing(open.events("/v1/watch", "x-muster-session: " + SESSION));
+        session.next("session");
+        open.post("/v1/watch", "{'seq':1,'follow':['s','large']}", "x-muster-session", SESSION)
+                .is(204);
+        session.next("snapshot");
+
+        plain("s", "'host':'h','port':1").unregister().is(204);
+
+        session.next("snapshot");
+        assertThat(session.next("change").get("removed").toString()).isEqualTo("[\"h:1\"]");
+    }
+
+    @Test
+    void aLongListingComesWholeInChunksOrOverOldHttpUntilTheEnd() throws IOException {
+        start();
+        fillALargeService();
+        Answer chunked = open.get("/v1/prometheus/targets");
+        assertThat(chunked.json()).hasSize(170);
+        assertThat(chunked.headers().firstValue("transfer-encoding")).hasValue("chunked");
+        try (Socket old = open.open("GET /v1/prometheus/targets HTTP/1.0\r\nConnection: keep-alive\r\n\r\n")) {
+            assertThat(new String(old.getInputStream().readAllBytes(), UTF_8)
+                            .split("\r\n\r\n", 2)[1].equals(chunked.text()))
+                    .isTrue();
+        }
+    }
+
+    @Test
+    void aBodyWhoseValuesWouldNotFitIsRefusedUnparsed() throws IOException {
+        set("max_bodies_mib", 1);
+        start();
+        ask(control, Line.post("/v1/instances", "[" + "{},".repeat(10_000) + "0]"))
+                .isError(400, "bad_request")
+                .says("max_bodies_mib");
+    }
+
+    @Test
+    void unfinishedHeadsCountAsUnread() throws IOException {
+        set("max_unread_mib", 1, "read_timeout_ms", 60_000);
+        start();
+        Supplier<String> log = captureLog();
+        for (int i = 0; i < 8; i++) {
+            line(open).send("GET / HTTP/1.1\r\n" + "a:\r\n".repeat(2000));
+        }
+        await().until(() -> log.get().contains("max_unread_mib"));
+        ask(open, HEALTH).is(200);
     }
 
     @Test

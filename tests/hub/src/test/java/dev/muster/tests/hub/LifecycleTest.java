@@ -282,6 +282,18 @@ class LifecycleTest extends HubFixture {
     }
 
     @Test
+    void aHubThatRunsOutOfMemoryStopsAndFreesItsPorts() throws Exception {
+        Ledger ledger = ledger("a");
+        start(ledger);
+        ledger.once("get", () -> {
+            throw new OutOfMemoryError("on request");
+        });
+        open.get("/v1/ext/a/entries/" + newOwner().id()).isError(500, "internal");
+        assertThat(hub.awaitStopped(PATIENCE)).isTrue();
+        assertPortsFree();
+    }
+
+    @Test
     @Tag("one-store")
     void aFencedStoreStopsTheHub() throws Exception {
         start();

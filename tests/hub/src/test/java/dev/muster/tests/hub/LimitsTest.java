@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
+import java.util.function.BiFunction;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
@@ -79,6 +80,24 @@ class LimitsTest extends HubFixture {
         post.apply(refused).isError(503, "unavailable").says("max_registry_mib").hasReason("limit");
         pass(Duration.ofMinutes(1));
         await().until(() -> post.apply(refused).status() == 200);
+    }
+
+    @Test
+    void theLastRegistrationsAreKeptForAnotherToken() {
+        set("max_registrations", 16);
+        hub = builder()
+                .token("the-greedy-token")
+                .allowToken("the-modest-token", List.of("*"))
+                .serve();
+        BiFunction<String, Integer, Answer> post = (token, port) -> control.post(
+                "/v1/services/s/endpoints", "{'host':'h','port':" + port + "}", "authorization", "Bearer " + token);
+
+        assertThat(IntStream.rangeClosed(1, 20)
+                        .filter(port -> post.apply("the-greedy-token", port).status() == 200))
+                .hasSize(14);
+
+        post.apply("the-modest-token", 21).is(200);
+        post.apply("the-greedy-token", 1).is(200);
     }
 
     @Test
@@ -148,7 +167,7 @@ class LimitsTest extends HubFixture {
                 .is(204);
         Owner owner = newOwner().register("{'services':['s']}");
         String withdraw = "/v1/services/s/instances/" + owner.id() + "/withdraw?timeout_ms=";
-        for (int i = 0; i < 9; i++) {
+        for (int i = 0; i < 10; i++) {
             assertThat(owner.send("POST", withdraw + 0).field("outcome")).isEqualTo("timed_out");
         }
         for (int i = 0; i < 8; i++) {

@@ -13,7 +13,7 @@ import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.Hub;
 import dev.muster.hub.server.HubConfig;
-import dev.muster.hub.server.internal.registration.PlainIds;
+import dev.muster.hub.server.internal.catalog.PlainIds;
 import dev.muster.node.InstanceId;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerAddress;

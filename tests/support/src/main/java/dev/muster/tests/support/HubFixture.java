@@ -11,6 +11,7 @@ import dev.muster.hub.server.Hub;
 import dev.muster.hub.server.HubConfig;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.hub.server.spi.MemoryStore;
+import dev.muster.hub.server.spi.RemovalCause;
 import dev.muster.hub.testkit.FaultStore;
 import dev.muster.node.InstanceId;
 import dev.muster.tests.servers.FaultProxy;
@@ -76,7 +77,7 @@ public abstract class HubFixture {
         if (store != null) {
             store.expire(owner.instanceId());
         } else {
-            memory.remove(owner.instanceId(), memory.get(owner.instanceId()).incarnation());
+            memory.remove(owner.instanceId(), memory.get(owner.instanceId()).incarnation(), RemovalCause.EXPIRED);
         }
     }
 

@@ -18,7 +18,11 @@ public final class Line implements AutoCloseable {
     private final InputStream in;
 
     public Line(Port port) throws IOException {
-        socket = port.open("");
+        this(port.open(""));
+    }
+
+    public Line(Socket socket) throws IOException {
+        this.socket = socket;
         socket.setTcpNoDelay(true);
         in = new BufferedInputStream(socket.getInputStream(), 1024);
     }

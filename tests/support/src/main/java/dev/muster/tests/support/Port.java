@@ -65,6 +65,13 @@ public record Port(int number) {
         return open(socket, request);
     }
 
+    /** As {@link #open(String)}, from another loopback address, which the hub counts as another client. */
+    public Socket openFrom(String address, String request) throws IOException {
+        Socket socket = new Socket();
+        socket.bind(new InetSocketAddress(address, 0));
+        return open(socket, request);
+    }
+
     private Socket open(Socket socket, String request) throws IOException {
         socket.setSoTimeout(60_000);
         socket.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), number));

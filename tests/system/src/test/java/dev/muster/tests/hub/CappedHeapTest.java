@@ -11,6 +11,7 @@ import dev.muster.tests.support.Line;
 import dev.muster.tests.support.Owner;
 import dev.muster.tests.support.Port;
 import java.io.IOException;
+import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -41,10 +42,16 @@ class CappedHeapTest extends HubFixture {
     }
 
     @AfterEach
-    void theBystanderIsServed() {
+    void theBystanderIsServed() throws IOException {
         assertThat(process.process().err()).noneMatch(line -> line.matches(".*(OutOf\\w*Memory|ERROR).*"));
-        bystander.heartbeat().is(200);
-        assertThat(process.control.get("/v1/services/bystander/endpoints").text())
+        String heartbeat = "POST /v1/instances/" + bystander.id() + "/heartbeat HTTP/1.1\r\n" + Owner.HEADER + ": "
+                + bystander.credential() + "\r\n\r\n";
+        Line elsewhere = closing(new Line(process.control.openFrom("127.0.0.2", heartbeat)));
+        elsewhere.answer().is(200);
+        assertThat(elsewhere
+                        .send(Line.get("/v1/services/bystander/endpoints"))
+                        .answer()
+                        .text())
                 .contains("10.0.0.1:80");
     }
 
@@ -81,8 +88,8 @@ class CappedHeapTest extends HubFixture {
     }
 
     /** Of all JSON, this takes the most memory to parse. */
-    private static String denseBody() {
-        return "{'ignored':[" + "{'':0},".repeat(LARGE_BODY_BYTES / 7) + "0]}";
+    private static String denseBody(int bytes) {
+        return "{'ignored':[" + "{'':0},".repeat(bytes / 7) + "0]}";
     }
 
     private void isFullAndStillAnswersEverything(Answer refusal, String service) {
@@ -96,7 +103,34 @@ class CappedHeapTest extends HubFixture {
                 "/metrics")) {
             await().until(() -> process.control.get(path).status() == 200);
         }
-        process.control.post("/v1/instances", denseBody()).is(400).says("peer");
+        process.control
+                .post("/v1/instances", denseBody(LARGE_BODY_BYTES / 5))
+                .is(400)
+                .says("peer");
+    }
+
+    @Test
+    void everyLimitAtOnce() throws IOException {
+        flood(n -> endpoint("s" + n, n, "")).isError(503, "unavailable").hasReason("limit");
+        for (int session = 0; session < 10; session++) {
+            follow4096Services();
+        }
+        for (int i = 0; i < 9000; i++) {
+            String request = switch (i % 4) {
+                case 0 -> "GET / HTTP/1.1\r\n" + "a:\r\n".repeat(2000);
+                case 1 -> Line.postHead("/v1/instances", 100_000) + " ".repeat(10_000);
+                case 2 -> Line.get("/v1/instances");
+                default -> Line.get("/v1/services/s" + i + "/endpoints/watch");
+            };
+            try {
+                closing(process.control.openFrom("127.0.1." + (1 + i % 3), request));
+            } catch (SocketException refused) {
+                // The hub closes what is past its limit.
+            }
+        }
+        closing(new Line(process.control.openFrom("127.0.0.2", endpoint("s1", 0, ""))))
+                .answer()
+                .is(200);
     }
 
     @Test
@@ -137,7 +171,12 @@ class CappedHeapTest extends HubFixture {
                 .is(400)
                 .says("max_json_depth");
 
-        String dense = Line.post("/v1/instances", denseBody());
+        line.send(Line.post("/v1/instances", denseBody(LARGE_BODY_BYTES)))
+                .answer()
+                .is(400)
+                .says("max_bodies_mib");
+
+        String dense = Line.post("/v1/instances", denseBody(LARGE_BODY_BYTES / 5));
         List<Future<Answer>> answers = IntStream.range(0, 32)
                 .mapToObj(n -> async(() -> line(process.control).send(dense).answer()))
                 .toList();
@@ -162,19 +201,21 @@ class CappedHeapTest extends HubFixture {
         } while (answer.status() == 200 && ++opened < 10_000);
         answer.isError(503, "unavailable").says("max_watches");
 
-        do {
-            answer = line(process.open).send(Line.get("/v1/health")).answer();
-        } while (answer.status() == 200 && ++opened < 10_000);
-        answer.isError(503, "unavailable").says("max_connections");
-        line(process.control).send(endpoint("s1", 1, "")).answer().is(200);
+        // Past the limit a connection is refused, or takes the place of an idle one.
+        for (; opened < 10_000; opened++) {
+            line(process.open);
+        }
+        closing(new Line(process.control.openFrom("127.0.0.2", endpoint("s1", 1, ""))))
+                .answer()
+                .is(200);
     }
 
     @Test
     void requestsPipelinedBehindWatches() throws IOException {
-        // A body first, after which the hub takes 64 KiB from the socket at each read.
-        String opening = Line.post("/v1/instances", " ".repeat(300_000));
+        // A body first, after which the hub takes as much from the socket at each read as it ever does.
+        String opening = Line.post("/v1/instances", " ".repeat(40_000));
         String queued = Line.get("/v1/services/s/watch") + Line.get("/x").repeat(2000);
-        for (int i = 0; i < 300; i++) {
+        for (int i = 0; i < 1500; i++) {
             Line line = line(process.control);
             line.send(opening).answer().is(400);
             line.send(queued);
@@ -185,20 +226,22 @@ class CappedHeapTest extends HubFixture {
 
     @Test
     void sessionsThatFollowMuch() throws IOException {
-        for (int session = 0; session < 50; session++) {
-            String secret = UUID.randomUUID().toString();
-            Events events = closing(process.open.events("/v1/watch", "x-muster-session: " + secret));
-            events.next("session");
-            String names = IntStream.range(0, 4096)
-                    .mapToObj(n -> "'" + secret + n + "'")
-                    .collect(Collectors.joining(","));
-            process.open
-                    .post("/v1/watch", "{'seq':1,'follow':[" + names + "]}", "x-muster-session", secret)
-                    .is(204);
-            if (session == 49) {
-                assertThat(events.next("refused").toString()).contains("max_follows");
-            }
+        for (int session = 0; session < 49; session++) {
+            follow4096Services();
         }
+        assertThat(follow4096Services().next("refused").toString()).contains("max_follows");
+    }
+
+    private Events follow4096Services() throws IOException {
+        String secret = UUID.randomUUID().toString();
+        Events events = closing(process.open.events("/v1/watch", "x-muster-session: " + secret));
+        events.next("session");
+        String names =
+                IntStream.range(0, 4096).mapToObj(n -> "'" + secret + n + "'").collect(Collectors.joining(","));
+        process.open
+                .post("/v1/watch", "{'seq':1,'follow':[" + names + "]}", "x-muster-session", secret)
+                .is(204);
+        return events;
     }
 
     @Test
@@ -214,8 +257,7 @@ class CappedHeapTest extends HubFixture {
             readers.add(line(process.open).send(Line.get("/v1/services/large/endpoints/watch")));
         }
 
-        await().until(() ->
-                process.open.get("/v1/services/large/endpoints").text().contains("max_unread_mib"));
+        await().until(() -> process.process().err().stream().anyMatch(logged -> logged.contains("max_unread_mib")));
         line.send(largeEndpoint(1000)).answer().is(200);
         bystander.heartbeat().is(200);
         for (Line reader : readers) {

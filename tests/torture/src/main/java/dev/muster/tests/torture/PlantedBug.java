@@ -11,12 +11,12 @@ import javax.tools.ToolProvider;
 enum PlantedBug {
     FORGETFUL_TAKEOVER(
             Promise.REGISTRATIONS_KEPT,
-            "hub/server/src/main/java/dev/muster/hub/server/internal/registration/Registrations.java",
-            "if (hub.store().get(entry.instanceId()) != null) {",
-            "if (false) {"),
+            "hub/server/src/main/java/dev/muster/hub/server/internal/catalog/Catalog.java",
+            "-> join(entry, Map.of());",
+            "-> {}"),
     ANY_CREDENTIAL(
             Promise.STALE_REFUSED,
-            "hub/server/src/main/java/dev/muster/hub/server/internal/registration/Secrets.java",
+            "hub/server/src/main/java/dev/muster/hub/server/internal/access/Secrets.java",
             "return (high | low) == 0;",
             "return true;"),
     ANY_EPOCH(
@@ -32,8 +32,8 @@ enum PlantedBug {
     FORGOTTEN_CALLER(
             Promise.CONFIRMED_IS_TRUE,
             "hub/server/src/main/java/dev/muster/hub/server/internal/config/Setting.java",
-            "CALLER_MEMORY_MS(300_000,",
-            "CALLER_MEMORY_MS(5_000,"),
+            "\"caller_memory_ms\", 300_000,",
+            "\"caller_memory_ms\", 5_000,"),
     DEAF_VIEW(
             Promise.VIEWS_CONVERGE,
             "hub/client/src/main/java/dev/muster/hub/client/internal/watch/FollowedService.java",

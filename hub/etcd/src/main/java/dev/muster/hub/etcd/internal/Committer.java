@@ -22,18 +22,18 @@ final class Committer {
     private static final Duration MAX_RETRY_DELAY = Duration.ofMillis(500);
     private static final Duration LOOK_EVERY = Duration.ofMillis(500);
 
-    private final Sync sync;
+    private final Replicator replicator;
     private final WriteQueue queue;
-    private final Tenure tenure;
+    private final PrefixOwnership ownership;
     private final EntryTable table;
     private final Backoff backoff = new Backoff();
     private String lastProblem = "";
 
-    Committer(Sync sync, WriteQueue queue, Tenure tenure, EntryTable table) {
+    Committer(Replicator replicator, WriteQueue queue, PrefixOwnership ownership, EntryTable table) {
         this.table = table;
-        this.sync = sync;
+        this.replicator = replicator;
         this.queue = queue;
-        this.tenure = tenure;
+        this.ownership = ownership;
     }
 
     void start() {
@@ -42,31 +42,31 @@ final class Committer {
 
     private void run() {
         try {
-            while (!tenure.isOver()) {
+            while (!ownership.isOver()) {
                 step();
             }
         } catch (InterruptedException | RuntimeException | Error e) {
             LOG.error("The store's writer has failed", e);
-            tenure.fence("it can no longer write");
+            ownership.fence("it can no longer write");
         } finally {
             queue.close();
-            sync.stopWatching();
+            replicator.stopWatching();
         }
     }
 
     private void step() throws InterruptedException {
         try {
-            if (sync.continuity() == Continuity.LIVE) {
-                queue.await(LOOK_EVERY, () -> sync.continuity() != Continuity.LIVE || tenure.isOver());
+            if (replicator.continuity() == Continuity.LIVE) {
+                queue.await(LOOK_EVERY, () -> replicator.continuity() != Continuity.LIVE || ownership.isOver());
                 commitNext();
             } else {
-                sync.catchUp();
+                replicator.catchUp();
                 LOG.info("The store is live again");
             }
         } catch (RegistryException e) {
-            sync.lostTouch(e);
+            replicator.lostTouch(e);
             report(e);
-            tenure.lasts(backoff.next(MAX_RETRY_DELAY));
+            ownership.outlasts(backoff.next(MAX_RETRY_DELAY));
         }
     }
 
@@ -75,14 +75,14 @@ final class Committer {
         List<Op> transactions;
         // Under the table's lock, each write is judged and its conditions are read at one revision.
         try (var held = table.lock()) {
-            batch = sync.continuity() == Continuity.LIVE ? queue.next() : List.of();
+            batch = replicator.continuity() == Continuity.LIVE ? queue.next() : List.of();
             transactions = batch.stream().map(Write::transaction).toList();
         }
         if (batch.isEmpty()) {
             return;
         }
         try {
-            List<Boolean> applied = sync.commit(transactions);
+            List<Boolean> applied = replicator.commit(transactions);
             for (int i = 0; i < batch.size(); i++) {
                 batch.get(i).progress = applied.get(i) ? Write.Progress.APPLIED : Write.Progress.REFUSED;
             }

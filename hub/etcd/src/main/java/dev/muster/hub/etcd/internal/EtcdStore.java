@@ -11,6 +11,8 @@ import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.server.internal.store.EntryTable;
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.RemovalCause;
+import dev.muster.hub.server.spi.StoreChange;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreException;
 import dev.muster.hub.server.spi.StoreRecord;
@@ -36,42 +38,43 @@ final class EtcdStore implements HubStore {
     private static final Duration REAPER_LOOK = Duration.ofMillis(50);
 
     private final Etcd etcd;
-    private final Tenure tenure;
+    private final PrefixOwnership ownership;
     private final EntryTable table = new EntryTable();
     private final WriteQueue queue = new WriteQueue();
     private final LocalCopy copy;
-    private final Sync sync;
+    private final Replicator replicator;
     private final Writes writes;
 
-    private EtcdStore(Etcd etcd, Keys keys, Tenure tenure) {
+    private EtcdStore(Etcd etcd, Keys keys, PrefixOwnership ownership) {
         this.etcd = etcd;
-        this.tenure = tenure;
-        this.copy = new LocalCopy(table, keys, tenure);
-        this.sync = new Sync(etcd, keys, tenure, table, copy, queue::wake);
-        this.writes = new Writes(keys, tenure.custody(), table, copy);
+        this.ownership = ownership;
+        this.copy = new LocalCopy(table, keys, ownership);
+        this.replicator = new Replicator(etcd, keys, ownership, table, copy, queue::wake);
+        this.writes = new Writes(keys, ownership.custody(), table, copy);
     }
 
     /** If this fails, the lock is freed and the connection is still the caller's. */
-    static EtcdStore load(Etcd etcd, StoreUri uri, Tenure tenure) throws InterruptedException {
-        EtcdStore store = new EtcdStore(etcd, uri.keys(), tenure);
+    static EtcdStore load(Etcd etcd, StoreUri uri, PrefixOwnership ownership) throws InterruptedException {
+        EtcdStore store = new EtcdStore(etcd, uri.keys(), ownership);
         try {
-            tenure.keepLock();
+            ownership.keepLock();
             store.start();
             return store;
         } catch (InterruptedException | RuntimeException | Error e) {
-            tenure.release();
-            store.sync.stopWatching();
+            ownership.release();
+            store.replicator.stopWatching();
             throw e;
         }
     }
 
     private void start() throws InterruptedException {
-        sync.catchUp();
-        tenure.keepCustody(copy::leasesInUse);
-        new Committer(sync, queue, tenure, table).start();
+        replicator.catchUp();
+        ownership.keepCustody(copy::leasesInUse);
+        new Committer(replicator, queue, ownership, table).start();
         for (StoreEntry entry : list()) {
             if (entry.record().isPinned()
-                    && remove(entry.instanceId(), entry.incarnation()) instanceof WriteResult.Indeterminate) {
+                    && remove(entry.instanceId(), entry.incarnation(), RemovalCause.WITHDREW)
+                            instanceof WriteResult.Indeterminate) {
                 throw new RegistryException("etcd did not confirm the removal of an earlier hub's own entry");
             }
         }
@@ -84,7 +87,7 @@ final class EtcdStore implements HubStore {
 
     @Override
     public String generation() {
-        return tenure.generation();
+        return ownership.generation();
     }
 
     /** No hub makes a change every microsecond, and unlike etcd's revision the time does not go back with a restore. */
@@ -95,16 +98,16 @@ final class EtcdStore implements HubStore {
 
     @Override
     public Continuity continuity() {
-        Continuity ofCopy = sync.continuity();
-        if (tenure.isFenced()) {
+        Continuity ofCopy = replicator.continuity();
+        if (ownership.isFenced()) {
             return Continuity.FENCED;
         }
-        return ofCopy == Continuity.LIVE && !tenure.isSure() ? Continuity.DEGRADED : ofCopy;
+        return ofCopy == Continuity.LIVE && !ownership.isLockValid() ? Continuity.DEGRADED : ofCopy;
     }
 
     @Override
-    public List<StoreEntry> attach(Consumer<StoreEntry> hook, MonotonicClock clock) {
-        return table.attach(hook, clock);
+    public void attach(Consumer<StoreChange> listener, MonotonicClock clock) {
+        table.attach(listener, clock);
     }
 
     @Override
@@ -142,7 +145,7 @@ final class EtcdStore implements HubStore {
                 : refusal(instance, incarnation);
     }
 
-    /** The lock waits out a removal that is being applied, so that the hook has heard of it. */
+    /** The lock waits out a removal that is being applied, so that the listener has heard of it. */
     private WriteResult refusal(InstanceId instance, long incarnation) {
         try (var held = table.lock()) {
             return requireNonNullElse(table.refusalOfChange(instance, incarnation), new WriteResult.NotFound());
@@ -150,8 +153,18 @@ final class EtcdStore implements HubStore {
     }
 
     @Override
-    public WriteResult remove(InstanceId instance, long incarnation) {
-        return change(writes.remove(instance, incarnation));
+    public boolean tryTouch(InstanceId instance, long incarnation) {
+        return table.touch(instance, incarnation);
+    }
+
+    @Override
+    public WriteResult remove(InstanceId instance, long incarnation, RemovalCause cause) {
+        return change(writes.remove(instance, incarnation, cause));
+    }
+
+    @Override
+    public void depart(String service, String id) {
+        table.report(new StoreChange.Departed(service, id));
     }
 
     @Override
@@ -160,7 +173,7 @@ final class EtcdStore implements HubStore {
                 .limit(MAX_EXPIRED_PER_PASS)
                 .map(writes::expire)
                 .toList();
-        Deadline deadline = patience();
+        Deadline deadline = answerDeadline();
         try {
             expiries.forEach(expiry -> queue.add(expiry, deadline));
             // The hub's timer calls this, and must soon hear if the store is no longer live.
@@ -181,13 +194,13 @@ final class EtcdStore implements HubStore {
     }
 
     /** A little over one request's time, so that a request which got no answer can still be settled. */
-    private Deadline patience() {
+    private Deadline answerDeadline() {
         return Deadline.after(etcd.timeout().plus(etcd.timeout().dividedBy(8)));
     }
 
     /** Empty if the write was sent and its outcome is not known in time. */
     private <T> Optional<T> run(Write<T> write) {
-        Deadline deadline = patience();
+        Deadline deadline = answerDeadline();
         queue.add(write, Deadline.after(etcd.timeout().multipliedBy(3).dividedBy(4)));
         if (!write.await(deadline.remaining()) && queue.abandon(write) && !write.result.isDone()) {
             throw WriteQueue.behind();
@@ -223,8 +236,8 @@ final class EtcdStore implements HubStore {
     public void close() {
         try (etcd) {
             queue.close();
-            tenure.release();
-            sync.stopWatching();
+            ownership.release();
+            replicator.stopWatching();
         }
     }
 }

@@ -44,7 +44,7 @@ public final class EtcdStoreProvider implements StoreProvider {
     }
 
     private static HubStore await(Etcd etcd, StoreUri uri, boolean standby) throws InterruptedException {
-        LockSeeker seeker = new LockSeeker(etcd, uri);
+        LockAcquirer seeker = new LockAcquirer(etcd, uri);
         Deadline giveUp =
                 Deadline.after(standby ? Deadline.FOREVER : uri.lockTtl().plus(LAPSE_ALLOWANCE));
         String held = "another hub holds the prefix " + uri.keys();
@@ -54,9 +54,9 @@ public final class EtcdStoreProvider implements StoreProvider {
             String obstacle = held;
             Duration pause = POLL;
             try {
-                Tenure tenure = seeker.tryToTake();
-                if (tenure != null) {
-                    return EtcdStore.load(etcd, uri, tenure);
+                PrefixOwnership ownership = seeker.tryToTake();
+                if (ownership != null) {
+                    return EtcdStore.load(etcd, uri, ownership);
                 }
                 backoff.reset();
             } catch (RegistryException e) {

@@ -30,9 +30,9 @@ final class LocalCopy {
 
     private final EntryTable table;
     private final Keys keys;
-    private final Tenure tenure;
+    private final PrefixOwnership ownership;
     private final Map<InstanceId, Stored<StoreRecord>> records = new ConcurrentHashMap<>();
-    private final Map<InstanceId, Stored<Records.LaterServices>> laterServices = new ConcurrentHashMap<>();
+    private final Map<InstanceId, Stored<RecordJson.LaterServices>> laterServices = new ConcurrentHashMap<>();
     private volatile long revision;
     private volatile long barrier;
     private long lastIncarnation;
@@ -43,13 +43,13 @@ final class LocalCopy {
     /** @param value null if it is unreadable */
     private record Stored<T>(@Nullable T value, long revision, long lease) {}
 
-    LocalCopy(EntryTable table, Keys keys, Tenure tenure) {
+    LocalCopy(EntryTable table, Keys keys, PrefixOwnership ownership) {
         this.table = table;
         this.keys = keys;
-        this.tenure = tenure;
+        this.ownership = ownership;
     }
 
-    /** The last revision applied. The hook has heard of every removal up to it. */
+    /** The last revision applied. The listener has heard of every change up to it. */
     long revision() {
         return revision;
     }
@@ -98,14 +98,14 @@ final class LocalCopy {
     }
 
     /** etcd will now give out again revisions that it gave before. */
-    void wentBack() {
+    void revisionsWentBack() {
         try (var held = table.lock()) {
             incarnationBase = lastIncarnation;
         }
     }
 
     /** The instances that a listing has a record of, and this copy has not. */
-    List<InstanceId> strangersIn(Etcd.Listing listing) {
+    List<InstanceId> unknownIn(Etcd.Listing listing) {
         return listing.entries().stream()
                 .flatMap(entry -> instance(keys.name(entry.getKey()), Keys.RECORD).stream())
                 .filter(instance -> !records.containsKey(instance))
@@ -122,16 +122,16 @@ final class LocalCopy {
         if (name.equals(Keys.BARRIER)) {
             barrier = present ? entry.getModRevision() : 0;
         } else if (name.equals(Keys.LOCK)
-                && !(present && entry.getModRevision() == tenure.lock().revision())) {
-            tenure.fence("its lock has gone");
+                && !(present && entry.getModRevision() == ownership.lock().revision())) {
+            ownership.fence("its lock has gone");
         }
         Optional<InstanceId> ofRecord = instance(name, Keys.RECORD);
         Optional<InstanceId> ofServices = instance(name, Keys.SERVICES);
         ofRecord.ifPresent(instance -> records.compute(
                 instance,
-                (id, before) -> present ? read(entry, value -> checkOwner(id, Records.readRecord(value))) : null));
-        ofServices.ifPresent(instance ->
-                laterServices.compute(instance, (id, before) -> present ? read(entry, Records::readServices) : null));
+                (id, before) -> present ? read(entry, value -> checkOwner(id, RecordJson.readRecord(value))) : null));
+        ofServices.ifPresent(instance -> laterServices.compute(
+                instance, (id, before) -> present ? read(entry, RecordJson::readServices) : null));
         if (present && name.startsWith(Keys.RECORD) && ofRecord.isEmpty()) {
             reportUnreadable(entry, "its key is no instance id");
         }
@@ -150,8 +150,8 @@ final class LocalCopy {
     }
 
     private static StoreRecord checkOwner(InstanceId instance, StoreRecord record) {
-        if (!record.peer().instanceId().equals(instance)) {
-            throw new MalformedException("it is the record of " + record.peer().instanceId());
+        if (!record.instanceId().equals(instance)) {
+            throw new MalformedException("it is the record of " + record.instanceId());
         }
         return record;
     }
@@ -180,7 +180,7 @@ final class LocalCopy {
             table.evict(instance);
             return;
         }
-        Stored<Records.LaterServices> later = laterServices.get(instance);
+        Stored<RecordJson.LaterServices> later = laterServices.get(instance);
         if (later != null && later.value() != null && later.value().op().equals(record.op())) {
             record = record.toBuilder().services(later.value().services()).build();
         }

@@ -47,7 +47,7 @@ abstract class Write<T> {
     abstract Op transaction();
 
     /** It is over, or has been put off, and no transaction of its can still apply. */
-    void rest() {}
+    void release() {}
 
     /** True if it is over, in whatever way. An interrupt ends the wait, and stays set. */
     final boolean await(Duration timeout) {

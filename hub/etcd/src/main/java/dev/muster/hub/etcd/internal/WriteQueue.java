@@ -76,7 +76,7 @@ final class WriteQueue {
     /** Ends the writes at the front that the copy settles, and returns those to send, which keep their places. */
     List<Write<?>> next() {
         try (var held = monitor.enter()) {
-            Batch<Write<?>> batch = new Batch<>();
+            TxnBatch<Write<?>> batch = new TxnBatch<>();
             Set<WorkerId> busy = new HashSet<>();
             List<Write<?>> over = new ArrayList<>();
             for (Map.Entry<Write<?>, Deadline> entry : waiting.entrySet()) {
@@ -85,13 +85,13 @@ final class WriteQueue {
                     continue;
                 }
                 if (write.settle() || isTooLate(write, entry.getValue())) {
-                    write.rest();
+                    write.release();
                     over.add(write);
                 } else if (batch.add(write, write.bytes)) {
                     write.progress = Write.Progress.UNANSWERED;
                     busy.add(write.instance.workerId());
                 } else {
-                    write.rest();
+                    write.release();
                     break;
                 }
             }

@@ -9,6 +9,7 @@ import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.internal.store.EntryTable;
 import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.RemovalCause;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.hub.server.spi.WriteResult;
@@ -29,8 +30,8 @@ record Writes(Keys keys, long custody, EntryTable table, LocalCopy copy) {
     private static final Logger LOG = LoggerFactory.getLogger(Writes.class);
 
     Write<WriteResult> put(StoreRecord record, long expected) {
-        ByteSequence value = fitting(Records.write(record));
-        return new Write<>(record.peer().instanceId(), value.size()) {
+        ByteSequence value = fitting(RecordJson.write(record));
+        return new Write<>(record.instanceId(), value.size()) {
             @Override
             @Nullable
             WriteResult outcome() {
@@ -74,9 +75,9 @@ record Writes(Keys keys, long custody, EntryTable table, LocalCopy copy) {
     }
 
     Write<WriteResult> setServices(StoreEntry entry, Map<String, Endpoint> services) {
-        fitting(Records.write(entry.record().toBuilder().services(services).build()));
+        fitting(RecordJson.write(entry.record().toBuilder().services(services).build()));
         ByteSequence value = ByteSequence.from(
-                Records.write(new Records.LaterServices(entry.record().op(), services)));
+                RecordJson.write(new RecordJson.LaterServices(entry.record().op(), services)));
         return new Write<>(entry.instanceId(), value.size()) {
             @Override
             @Nullable
@@ -97,7 +98,7 @@ record Writes(Keys keys, long custody, EntryTable table, LocalCopy copy) {
         };
     }
 
-    Write<WriteResult> remove(InstanceId instance, long incarnation) {
+    Write<WriteResult> remove(InstanceId instance, long incarnation, RemovalCause cause) {
         return new Write<>(instance, 0) {
             @Override
             @Nullable
@@ -110,6 +111,8 @@ record Writes(Keys keys, long custody, EntryTable table, LocalCopy copy) {
 
             @Override
             Op transaction() {
+                // etcd does not keep the cause, so the table is told before the watch shows the removal.
+                table.expectRemoval(instance, incarnation, cause);
                 return removal(instance);
             }
         };
@@ -121,7 +124,7 @@ record Writes(Keys keys, long custody, EntryTable table, LocalCopy copy) {
             @Override
             @Nullable
             Boolean outcome() {
-                return table.condemn(entry) ? null : Boolean.TRUE;
+                return table.beginExpiry(entry) ? null : Boolean.TRUE;
             }
 
             @Override
@@ -130,8 +133,8 @@ record Writes(Keys keys, long custody, EntryTable table, LocalCopy copy) {
             }
 
             @Override
-            void rest() {
-                table.pardon(entry);
+            void release() {
+                table.cancelExpiry(entry);
             }
         };
     }
@@ -163,7 +166,7 @@ record Writes(Keys keys, long custody, EntryTable table, LocalCopy copy) {
     }
 
     private static ByteSequence fitting(byte[] value) {
-        if (value.length > Batch.MAX_BYTES) {
+        if (value.length > TxnBatch.MAX_BYTES) {
             throw new HubException(
                             ErrorCode.BAD_REQUEST,
                             "the registration takes " + value.length + " bytes, and the etcd store keeps up to 1 MiB")

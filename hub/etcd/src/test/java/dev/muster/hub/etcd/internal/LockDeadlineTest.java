@@ -12,8 +12,8 @@ class LockDeadlineTest {
     private static final Duration TTL = Duration.ofHours(1);
 
     private final StoreUri uri = StoreUri.of(RegistryUri.parse("etcd://never.dialled"));
-    private final Tenure tenure =
-            new Tenure(new Etcd(uri.etcd()), uri, new PrefixLock(ByteSequence.EMPTY, ByteSequence.EMPTY, 1, 1), 2, "g");
+    private final PrefixOwnership tenure = new PrefixOwnership(
+            new Etcd(uri.etcd()), uri, new PrefixLock(ByteSequence.EMPTY, ByteSequence.EMPTY, 1, 1), 2, "g");
 
     @Test
     void anAnswerCountsFromWhenItsRenewalWasSentAndALaterOneRestoresTheHold() {

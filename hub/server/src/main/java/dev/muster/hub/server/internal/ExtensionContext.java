@@ -4,7 +4,9 @@ import dev.muster.hub.server.Authorization;
 import dev.muster.hub.server.Extension;
 import dev.muster.hub.server.HubContext;
 import dev.muster.hub.server.internal.extension.BackgroundWork;
-import dev.muster.hub.server.internal.registration.Registrations;
+import dev.muster.hub.server.internal.extension.Extensions;
+import dev.muster.hub.server.internal.node.HubNode;
+import dev.muster.hub.server.internal.registration.Credentials;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.node.InstanceId;
@@ -14,16 +16,18 @@ import java.util.Optional;
 import java.util.UUID;
 
 /** The hub as one extension sees it. */
-record ExtensionContext(Extension<?, ?> self, Registrations.Parts hub, HubStore store, BackgroundWork work)
+record ExtensionContext(
+        Extension<?, ?> self,
+        UUID hubId,
+        Extensions extensions,
+        Credentials credentials,
+        HubNode node,
+        HubStore store,
+        BackgroundWork work)
         implements HubContext {
     @Override
-    public UUID hubId() {
-        return hub.id();
-    }
-
-    @Override
     public <E> E extension(Class<E> type) {
-        return hub.extensions().inStartOrder().stream()
+        return extensions.inStartOrder().stream()
                 .filter(other -> self.requires().contains(other.name()) && type.isInstance(other))
                 .map(type::cast)
                 .findFirst()
@@ -33,12 +37,12 @@ record ExtensionContext(Extension<?, ?> self, Registrations.Parts hub, HubStore 
 
     @Override
     public Authorization authorize(InstanceId owner, UUID credential) {
-        return hub.authority().authorize(owner, credential);
+        return credentials.authorize(owner, credential);
     }
 
     @Override
     public Optional<Messenger> messenger() {
-        return hub.node().messengerFor(self.name());
+        return node.messengerFor(self.name());
     }
 
     @Override

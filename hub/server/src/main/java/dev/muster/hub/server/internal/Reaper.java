@@ -2,14 +2,16 @@ package dev.muster.hub.server.internal;
 
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.hub.server.internal.callers.CallerSessions;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
-import dev.muster.hub.server.internal.directory.Directory;
-import dev.muster.hub.server.internal.directory.Sessions;
 import dev.muster.hub.server.internal.http.EventStreams;
+import dev.muster.hub.server.internal.store.ServingClock;
+import dev.muster.hub.server.internal.watch.CatalogJson;
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
 import java.time.Duration;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,10 +28,11 @@ final class Reaper {
     private final Duration interval;
     private final ServingClock clock;
     private final HubStore store;
-    private final Sessions sessions;
+    private final CallerSessions sessions;
     private final EventStreams streams;
-    private final Rush rush;
+    private final RecoverySurge surge;
     private final Runnable onFenced;
+    private final Consumer<OutOfMemoryError> onOutOfMemory;
     private boolean stopped;
     private boolean failing;
 
@@ -37,13 +40,15 @@ final class Reaper {
             Settings settings,
             ServingClock clock,
             HubStore store,
-            Sessions sessions,
+            CallerSessions sessions,
             EventStreams streams,
-            Rush rush,
-            Runnable onFenced) {
-        this.rush = rush;
+            RecoverySurge surge,
+            Runnable onFenced,
+            Consumer<OutOfMemoryError> onOutOfMemory) {
+        this.onOutOfMemory = onOutOfMemory;
+        this.surge = surge;
         this.streams = streams;
-        this.interval = Deadline.shorter(settings.duration(Setting.PRUNE_INTERVAL_MS), LONGEST_INTERVAL);
+        this.interval = Deadline.shorter(settings.get(Setting.PRUNE_INTERVAL), LONGEST_INTERVAL);
         this.clock = clock;
         this.store = store;
         this.sessions = sessions;
@@ -68,21 +73,25 @@ final class Reaper {
             }
         } catch (InterruptedException stopping) {
             Thread.currentThread().interrupt();
+        } catch (OutOfMemoryError error) {
+            onOutOfMemory.accept(error);
         }
     }
 
     private void pass() {
         try {
             Continuity continuity = store.continuity();
-            clock.tick(!rush.look() && continuity == Continuity.LIVE);
+            clock.tick(!surge.tick() && continuity == Continuity.LIVE);
             sessions.tick(continuity == Continuity.LIVE);
             switch (continuity) {
                 case LIVE -> store.reap();
                 case FENCED -> onFenced.run();
                 // Another hub may be taking over, so watchers must not take silence for "no change".
-                case DEGRADED, LOST -> streams.endAllWith(Directory.disconnected());
+                case DEGRADED, LOST -> streams.endAllWith(CatalogJson.DISCONNECTED);
             }
             failing = false;
+        } catch (OutOfMemoryError error) {
+            throw error;
         } catch (Throwable failure) {
             if (!failing) {
                 LOG.warn("The store failed to expire entries; it will be tried again", failure);

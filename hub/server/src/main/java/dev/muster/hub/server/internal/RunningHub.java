@@ -4,27 +4,10 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.net.Hosts;
-import dev.muster.hub.server.internal.config.Bind;
-import dev.muster.hub.server.internal.config.Binds;
+import dev.muster.hub.server.internal.concurrent.TimedCalls;
+import dev.muster.hub.server.internal.config.ListenerConfig;
+import dev.muster.hub.server.internal.config.ListenerConfigs;
 import dev.muster.hub.server.internal.config.Setting;
-import dev.muster.hub.server.internal.config.Settings;
-import dev.muster.hub.server.internal.directory.Directory;
-import dev.muster.hub.server.internal.directory.Sessions;
-import dev.muster.hub.server.internal.directory.Withdrawals;
-import dev.muster.hub.server.internal.extension.BackgroundWork;
-import dev.muster.hub.server.internal.extension.Extensions;
-import dev.muster.hub.server.internal.extension.Steps;
-import dev.muster.hub.server.internal.http.Listeners;
-import dev.muster.hub.server.internal.node.HubNode;
-import dev.muster.hub.server.internal.node.Prober;
-import dev.muster.hub.server.internal.observe.Journal;
-import dev.muster.hub.server.internal.registration.Authority;
-import dev.muster.hub.server.internal.registration.BoundedStore;
-import dev.muster.hub.server.internal.registration.Capacity;
-import dev.muster.hub.server.internal.registration.ChangeLocks;
-import dev.muster.hub.server.internal.registration.Registrations;
-import dev.muster.hub.server.internal.registration.Removals;
-import dev.muster.hub.server.internal.routes.RouteTable;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.runtime.Node;
@@ -42,104 +25,72 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Puts a hub together, starts it in order, and stops it in order. */
+/** Starts a hub in order, and stops it in order. */
 public final class RunningHub {
     private static final Logger LOG = LoggerFactory.getLogger(RunningHub.class);
 
-    private final Settings settings;
-    private final Binds binds;
+    /** The status with which a JVM exits by {@code -XX:+ExitOnOutOfMemoryError}. */
+    private static final int OUT_OF_MEMORY_STATUS = 3;
+
+    private final ListenerConfigs listeners;
     private final HubStore store;
-    private final Registrations.Parts parts;
-    private final ServingClock clock;
-    private final Sessions sessions;
-    private final Reaper reaper;
-    private final Prober prober;
-    private final BackgroundWork work = new BackgroundWork();
-    private final Listeners listeners;
+    private final HubAssembly parts;
+    private final Duration stepTimeout;
     private final Duration shutdownTimeout;
     private final AtomicBoolean stopping = new AtomicBoolean();
     private final CountDownLatch stopped = new CountDownLatch(1);
+    private volatile boolean haltsOnOutOfMemory;
 
     private interface StopStep {
         void run() throws Exception;
     }
 
-    RunningHub(Plan plan, HubStore store) {
+    RunningHub(CheckedOptions options, HubStore store) {
         this.store = store;
-        settings = plan.settings();
-        binds = plan.binds();
-        Duration stepTimeout = settings.duration(Setting.STEP_TIMEOUT_MS);
-        Extensions extensions = new Extensions(plan.extensions(), stepTimeout);
-        shutdownTimeout = settings.duration(Setting.SHUTDOWN_TIMEOUT_MS);
-
-        Authority authority = new Authority(store);
-        ChangeLocks locks = new ChangeLocks(extensions.areAllPerOwner());
-        UUID id = UUID.randomUUID();
-        BoundedStore bounded = new BoundedStore(store, stepTimeout);
-        HubNode node = new HubNode(id, settings, plan.nodeTransports(), store, bounded);
-        Capacity capacity = new Capacity(store, node, settings);
-        Directory directory = new Directory(store.generation(), store.firstRevision(), capacity::replaced);
-        Journal journal = new Journal();
-        Removals removals = new Removals(authority, locks, extensions, directory, node, bounded, journal);
-        parts = new Registrations.Parts(
-                id,
-                bounded,
-                authority,
-                locks,
-                extensions,
-                directory,
-                removals,
-                new Withdrawals(),
-                journal,
-                node,
-                capacity);
-        clock = new ServingClock(plan.clock());
-        sessions = new Sessions(parts.id(), directory, parts.withdrawals(), settings, clock);
-        listeners = new Listeners(settings, binds, plan.access());
-        reaper = new Reaper(
-                settings, clock, store, sessions, listeners.streams(), new Rush(authority::returns), this::fenced);
-        prober = new Prober(parts, store, settings, clock);
+        listeners = options.listeners();
+        stepTimeout = options.settings().get(Setting.STEP_TIMEOUT);
+        shutdownTimeout = options.settings().get(Setting.SHUTDOWN_TIMEOUT);
+        parts = new HubAssembly(options, store, this::fenced, this::outOfMemory);
     }
 
     void startOrUndo() throws InterruptedException {
         try {
-            listeners.bind();
-            parts.node().start();
-            parts.extensions().start(extension -> new ExtensionContext(extension, parts, store, work));
-            Registrations registrations = new Registrations(parts, settings);
-            RouteTable routes = RouteTable.collect(parts, registrations, sessions, store, listeners, settings);
+            parts.http.bind();
+            parts.node.start();
+            parts.extensions.start(parts::contextFor);
+            HubAssembly.RouteTable routes = parts.routes();
             // Attaching cannot be undone, so it comes after all that can fail: the store may then go to another hub.
-            store.attach(parts.removals()::heard, clock).forEach(registrations::restore);
-            reaper.start();
-            prober.start();
-            listeners.serve(routes.open(), routes.control());
+            parts.attachStore();
+            parts.reaper.start();
+            parts.prober.start();
+            parts.http.serve(routes.open(), routes.control());
         } catch (RuntimeException | Error | InterruptedException failure) {
             stopEach(
-                    () -> work.stop(shutdownTimeout),
-                    () -> parts.extensions().shutdown(shutdownTimeout),
-                    parts.node()::unpin,
-                    () -> parts.node().stop(shutdownTimeout),
-                    () -> listeners.close(shutdownTimeout));
+                    () -> parts.background.stop(shutdownTimeout),
+                    () -> parts.extensions.shutdown(shutdownTimeout),
+                    parts.node::unpin,
+                    () -> parts.node.stop(shutdownTimeout),
+                    () -> parts.http.close(shutdownTimeout));
             throw failure;
         }
     }
 
     public UUID id() {
-        return parts.id();
+        return parts.id;
     }
 
     public InetSocketAddress publicAddress() {
-        return listeners.publicAddress();
+        return parts.http.publicAddress();
     }
 
     public InetSocketAddress controlAddress() {
-        return listeners.controlAddress();
+        return parts.http.controlAddress();
     }
 
     /** A URI has one host and one scheme for both ports. Where they differ it names the control port, which has all routes. */
     public String uri() {
-        Bind open = binds.open();
-        Bind control = binds.control();
+        ListenerConfig open = listeners.open();
+        ListenerConfig control = listeners.control();
         InetSocketAddress address = open.address().equals(control.address()) && open.isTls() == control.isTls()
                 ? publicAddress()
                 : controlAddress();
@@ -147,15 +98,15 @@ public final class RunningHub {
     }
 
     public URI publicUrl() {
-        return url(binds.open(), publicAddress());
+        return url(listeners.open(), publicAddress());
     }
 
     public URI controlUrl() {
-        return url(binds.control(), controlAddress());
+        return url(listeners.control(), controlAddress());
     }
 
-    private static URI url(Bind bind, InetSocketAddress address) {
-        return URI.create((bind.isTls() ? "https://" : "http://") + local(address));
+    private static URI url(ListenerConfig listener, InetSocketAddress address) {
+        return URI.create((listener.isTls() ? "https://" : "http://") + local(address));
     }
 
     private static String local(InetSocketAddress address) {
@@ -166,7 +117,7 @@ public final class RunningHub {
     }
 
     public Optional<PeerInfo> node() {
-        return parts.node().running().map(Node::peerInfo);
+        return parts.node.running().map(Node::peerInfo);
     }
 
     private void fenced() {
@@ -176,8 +127,25 @@ public final class RunningHub {
         }
     }
 
+    public void haltOnOutOfMemory() {
+        haltsOnOutOfMemory = true;
+    }
+
+    /** Any thread may have died of it, or left a change half made, so the hub must not go on holding its ports. */
+    private void outOfMemory(OutOfMemoryError error) {
+        try {
+            LOG.error("The hub has run out of memory, so it stops", error);
+        } catch (OutOfMemoryError again) {
+            // Stopping matters more than saying so.
+        }
+        if (haltsOnOutOfMemory) {
+            Runtime.getRuntime().halt(OUT_OF_MEMORY_STATUS);
+        }
+        beginShutdown();
+    }
+
     public void beginShutdown() {
-        parts.locks().close();
+        parts.locks.close();
         if (stopping.compareAndSet(false, true)) {
             Thread.ofPlatform().daemon().name("muster-hub-stop").start(this::stop);
         }
@@ -190,30 +158,29 @@ public final class RunningHub {
     private void stop() {
         AtomicBoolean exclusive = new AtomicBoolean();
         stopEach(
-                () -> exclusive.set(parts.locks().awaitIdle(Deadline.longer(longestChange(), shutdownTimeout))),
-                () -> work.stop(shutdownTimeout),
-                prober::stop,
-                () -> reaper.stop(shutdownTimeout),
+                () -> exclusive.set(parts.locks.awaitIdle(Deadline.longer(longestChange(), shutdownTimeout))),
+                () -> parts.background.stop(shutdownTimeout),
+                parts.prober::stop,
+                () -> parts.reaper.stop(shutdownTimeout),
                 () -> deliverRemovals(exclusive.get()),
-                () -> parts.extensions().shutdown(shutdownTimeout),
-                sessions::close,
-                listeners.streams()::endAll,
-                () -> listeners.close(shutdownTimeout),
-                parts.node()::unpin,
-                () -> Steps.call(shutdownTimeout, Executors.callable(store::close)),
-                () -> parts.node().stop(shutdownTimeout));
+                () -> parts.extensions.shutdown(shutdownTimeout),
+                parts.sessions::close,
+                parts.http.streams()::endAll,
+                () -> parts.http.close(shutdownTimeout),
+                parts.node::unpin,
+                () -> TimedCalls.call(shutdownTimeout, Executors.callable(store::close)),
+                () -> parts.node.stop(shutdownTimeout));
         stopped.countDown();
     }
 
     /** A prepare and an onRegistered for each extension, then a write, a read-back and a remove. */
     private Duration longestChange() {
-        return settings.duration(Setting.STEP_TIMEOUT_MS)
-                .multipliedBy(2L * parts.extensions().inStartOrder().size() + 3);
+        return stepTimeout.multipliedBy(2L * parts.extensions.inStartOrder().size() + 3);
     }
 
     private void deliverRemovals(boolean exclusive) throws ExecutionException, TimeoutException {
         if (exclusive) {
-            Steps.call(shutdownTimeout, Executors.callable(parts.removals()::deliverAllPending));
+            TimedCalls.call(shutdownTimeout, Executors.callable(parts.removals::deliverAllPending));
         } else {
             LOG.warn("An extension's hook is blocking, so the hub stops without delivering its last removals");
         }

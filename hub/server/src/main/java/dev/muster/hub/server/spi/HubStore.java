@@ -8,12 +8,14 @@ import dev.muster.node.WorkerId;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a hub's registrations. One store serves one hub. Implementations are thread-safe.
+ * Keeps a hub's registrations, orders the changes to them, and reports each. One store serves one hub. Implementations are
+ * thread-safe.
  *
  * <p>Each write of an instance gets an <em>incarnation</em>, above 0 and above every earlier one of that instance. Every
  * change names the incarnation it expects, so late work cannot touch a later registration.
@@ -27,8 +29,19 @@ public interface HubStore extends AutoCloseable {
     /** The incarnation of an instance that has no entry. */
     long ABSENT = 0;
 
+    /** Something that a store may promise beyond this contract. */
+    enum Capability {
+        /** No call waits for I/O, so the hub needs no further thread to time one out. */
+        NON_BLOCKING
+    }
+
     /** A word for this kind of store, such as {@code memory}. */
     String kind();
+
+    /** The same for the store's whole life. */
+    default Set<Capability> capabilities() {
+        return Set.of();
+    }
 
     /** Names the store's contents. It changes only when entries may have been lost, and never under one hub. */
     String generation();
@@ -45,12 +58,12 @@ public interface HubStore extends AutoCloseable {
      * Gives the store to a hub. Every entry's TTL starts afresh on {@code clock}, which stands still while the hub cannot
      * take heartbeats. Nothing expires before this call.
      *
-     * @param hook hears each later removal once, in order, after reads have stopped showing the entry, and before any call
-     *     that caused or raced the removal returns. It may read the store, and does not block. A replacement is no removal.
-     * @return every entry present at the moment the hook takes effect
+     * @param listener hears of each entry that is present, before this returns, and then of every change once, in order and
+     *     one at a time. It hears of a change after reads show it, and before any call that caused or raced it returns. It
+     *     may read the store, and does not block.
      * @throws IllegalStateException if the store already has a hub
      */
-    List<StoreEntry> attach(Consumer<StoreEntry> hook, MonotonicClock clock);
+    void attach(Consumer<StoreChange> listener, MonotonicClock clock);
 
     /**
      * Writes a record, with its services, if its instance is at incarnation {@code expected}, and starts its TTL. Answers
@@ -71,8 +84,16 @@ public interface HubStore extends AutoCloseable {
     /** Starts an entry's TTL again. Answers Applied, Stale or NotFound. */
     WriteResult touch(InstanceId instance, long incarnation);
 
-    /** Removes an entry with its services. Answers Applied, Stale, NotFound or Indeterminate. */
-    WriteResult remove(InstanceId instance, long incarnation);
+    /** As {@link #touch}, but it never blocks. After false, the hub calls {@code touch} on a thread that may wait. */
+    default boolean tryTouch(InstanceId instance, long incarnation) {
+        return false;
+    }
+
+    /** Removes an entry with its services, and reports the cause. Answers Applied, Stale, NotFound or Indeterminate. */
+    WriteResult remove(InstanceId instance, long incarnation, RemovalCause cause);
+
+    /** Reports a {@link StoreChange.Departed}, in order with the other changes. It need not outlast the hub. */
+    void depart(String service, String id);
 
     /** Removes the entries whose TTL has run out, except pinned ones. The hub calls this ten times a second. */
     void reap();
@@ -88,7 +109,7 @@ public interface HubStore extends AutoCloseable {
     /** Every entry, in no order. */
     List<StoreEntry> list();
 
-    /** The number of entries, pinned ones included. Read on every new registration, so it must be cheap. */
+    /** The number of entries, pinned ones included. */
     int size();
 
     /** Frees the store's resources and keeps its entries, if it is durable. Harmless when repeated. */

@@ -34,6 +34,11 @@ public final class MemoryStore implements HubStore {
     }
 
     @Override
+    public Set<Capability> capabilities() {
+        return Set.of(Capability.NON_BLOCKING);
+    }
+
+    @Override
     public String generation() {
         return generation;
     }
@@ -44,13 +49,13 @@ public final class MemoryStore implements HubStore {
     }
 
     @Override
-    public List<StoreEntry> attach(Consumer<StoreEntry> hook, MonotonicClock clock) {
-        return table.attach(hook, clock);
+    public void attach(Consumer<StoreChange> listener, MonotonicClock clock) {
+        table.attach(listener, clock);
     }
 
     @Override
     public WriteResult put(StoreRecord record, long expected) {
-        InstanceId instance = record.peer().instanceId();
+        InstanceId instance = record.instanceId();
         try (var held = table.lock()) {
             WriteResult refusal = barredOps.contains(record.op())
                     ? new WriteResult.Stale(table.incarnation(instance))
@@ -87,15 +92,28 @@ public final class MemoryStore implements HubStore {
 
     @Override
     public WriteResult touch(InstanceId instance, long incarnation) {
-        // The lock waits out a removal in progress, so that the hook has heard of it before this returns.
+        // The lock waits out a removal in progress, so that the listener has heard of it before this returns.
         return table.touch(instance, incarnation)
                 ? new WriteResult.Applied(incarnation)
                 : change(instance, incarnation, () -> {});
     }
 
     @Override
-    public WriteResult remove(InstanceId instance, long incarnation) {
-        return change(instance, incarnation, () -> table.evict(instance));
+    public boolean tryTouch(InstanceId instance, long incarnation) {
+        return table.touch(instance, incarnation);
+    }
+
+    @Override
+    public WriteResult remove(InstanceId instance, long incarnation, RemovalCause cause) {
+        return change(instance, incarnation, () -> {
+            table.expectRemoval(instance, incarnation, cause);
+            table.evict(instance);
+        });
+    }
+
+    @Override
+    public void depart(String service, String id) {
+        table.report(new StoreChange.Departed(service, id));
     }
 
     private WriteResult change(InstanceId instance, long incarnation, Runnable change) {
@@ -113,7 +131,7 @@ public final class MemoryStore implements HubStore {
     public void reap() {
         for (StoreEntry entry : table.expired()) {
             try (var held = table.lock()) {
-                if (table.condemn(entry)) {
+                if (table.beginExpiry(entry)) {
                     table.evict(entry.instanceId());
                 }
             }

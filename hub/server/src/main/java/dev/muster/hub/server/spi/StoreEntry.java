@@ -5,6 +5,6 @@ import dev.muster.node.InstanceId;
 /** A record as a store holds it. */
 public record StoreEntry(StoreRecord record, long incarnation) {
     public InstanceId instanceId() {
-        return record.peer().instanceId();
+        return record.instanceId();
     }
 }

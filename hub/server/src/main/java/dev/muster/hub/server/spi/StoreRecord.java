@@ -1,7 +1,9 @@
 package dev.muster.hub.server.spi;
 
 import dev.muster.discovery.Endpoint;
+import dev.muster.node.InstanceId;
 import dev.muster.node.PeerInfo;
+import dev.muster.node.WorkerAddress;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -11,11 +13,14 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One registration. Immutable. It holds digests and never a secret, so a copy of the store gives no authority. A digest
+ * One registration: an instance id, a TTL, its endpoint in each service, and an address if it is a peer. Immutable.
+ *
+ * <p>It holds digests and never a secret, so a copy of the store gives no authority. A digest
  * is SHA-256 of a UUID's 16 bytes, in lower-case hex.
  */
 public final class StoreRecord {
-    private final PeerInfo peer;
+    private final InstanceId instanceId;
+    private final @Nullable PeerInfo peer;
     private final UUID op;
     private final Duration ttl;
     private final @Nullable UUID epoch;
@@ -29,7 +34,10 @@ public final class StoreRecord {
     private final @Nullable String plainId;
 
     private StoreRecord(Builder builder) {
-        peer = builder.peer;
+        instanceId = builder.instanceId;
+        peer = builder.address == null || builder.address.equals(WorkerAddress.EMPTY)
+                ? null
+                : PeerInfo.of(instanceId, builder.address);
         op = builder.op;
         ttl = builder.ttl;
         epoch = builder.epoch;
@@ -43,12 +51,18 @@ public final class StoreRecord {
         plainId = builder.plainId;
     }
 
+    public static Builder builder(InstanceId instanceId, UUID op, Duration ttl) {
+        return new Builder(instanceId, op, ttl);
+    }
+
+    /** Starts with the id and the address of a peer. */
     public static Builder builder(PeerInfo peer, UUID op, Duration ttl) {
-        return new Builder(peer, op, ttl);
+        return builder(peer.instanceId(), op, ttl).address(peer.address());
     }
 
     public Builder toBuilder() {
-        return builder(peer, op, ttl)
+        return builder(instanceId, op, ttl)
+                .address(address().orElse(null))
                 .epoch(epoch)
                 .digests(acceptedDigest, pendingDigest)
                 .attempt(attemptDigest, attempt)
@@ -58,8 +72,18 @@ public final class StoreRecord {
                 .plainId(plainId);
     }
 
+    public InstanceId instanceId() {
+        return instanceId;
+    }
+
+    /** Where the registrant takes messages; empty if it is no peer, or gave an empty address. */
+    public Optional<WorkerAddress> address() {
+        return Optional.ofNullable(peer).map(PeerInfo::address);
+    }
+
+    /** The id and the address as the base protocol sends and stores them, with an empty address in place of none. */
     public PeerInfo peer() {
-        return peer;
+        return peer != null ? peer : PeerInfo.of(instanceId, WorkerAddress.EMPTY);
     }
 
     /** Names the put that wrote this record. */
@@ -119,6 +143,7 @@ public final class StoreRecord {
 
     private List<@Nullable Object> fields() {
         return Arrays.<@Nullable Object>asList(
+                instanceId,
                 peer,
                 op,
                 ttl,
@@ -145,14 +170,15 @@ public final class StoreRecord {
 
     @Override
     public String toString() {
-        return "StoreRecord[" + peer.instanceId() + ", op " + op + ", " + services + "]";
+        return "StoreRecord[" + instanceId + ", op " + op + ", " + services + "]";
     }
 
     /** Builds a {@link StoreRecord}; each method sets what the record's accessors describe. */
     public static final class Builder {
-        private final PeerInfo peer;
+        private final InstanceId instanceId;
         private final UUID op;
         private final Duration ttl;
+        private @Nullable WorkerAddress address;
         private @Nullable UUID epoch;
         private @Nullable String acceptedDigest;
         private @Nullable String pendingDigest;
@@ -163,10 +189,15 @@ public final class StoreRecord {
         private boolean pinned;
         private @Nullable String plainId;
 
-        private Builder(PeerInfo peer, UUID op, Duration ttl) {
-            this.peer = peer;
+        private Builder(InstanceId instanceId, UUID op, Duration ttl) {
+            this.instanceId = instanceId;
             this.op = op;
             this.ttl = ttl;
+        }
+
+        public Builder address(@Nullable WorkerAddress address) {
+            this.address = address;
+            return this;
         }
 
         public Builder epoch(@Nullable UUID epoch) {

@@ -13,12 +13,12 @@ public final class StoreTargets {
         String[] records = stored(Keys.RECORD);
         String ofRust = records[1].replaceFirst("\\{},.*", "{\"services\":[\"math\"]},\"pinned\":true}");
         return List.of(
-                Target.ofBytes("hub/record", Records::readRecord)
-                        .writtenBy(Records::write)
+                Target.ofBytes("hub/record", RecordJson::readRecord)
+                        .writtenBy(RecordJson::write)
                         .fromText(records)
                         .fromText(ofRust),
-                Target.ofBytes("hub/record-services", Records::readServices)
-                        .writtenBy(Records::write)
+                Target.ofBytes("hub/record-services", RecordJson::readServices)
+                        .writtenBy(RecordJson::write)
                         .fromText(stored(Keys.SERVICES)),
                 // With no underscore before it, no parameter names a file to open.
                 Target.ofText("hub/store-uri", text -> StoreUri.of(RegistryUri.parse(text.replace("_file", "-file"))))

@@ -9,11 +9,11 @@ import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Caller;
 import dev.muster.hub.server.internal.config.AccessRule;
-import dev.muster.hub.server.internal.registration.Secrets;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -104,8 +104,9 @@ public final class Access {
             return Permit.EVERYTHING;
         }
         List<List<String>> matched = new ArrayList<>();
-        if (authorization != null && authorization.regionMatches(true, 0, "Bearer ", 0, 7)) {
-            matched.addAll(ofToken(authorization.substring(7).strip()));
+        Optional<String> token = bearer(authorization);
+        if (token.isPresent() && !matched.addAll(ofToken(digest(token.get())))) {
+            throw unknown("the token is not this hub's");
         }
         List<String> names = identities.isEmpty() ? List.of() : caller.identities();
         identities.stream()
@@ -123,17 +124,28 @@ public final class Access {
         return new Permit(matched.stream().flatMap(List::stream).toList());
     }
 
+    /** Stands for the token or the identity by which the hub knows this caller; null if it knows neither. */
+    public @Nullable Object principal(@Nullable String authorization, Caller caller) {
+        ByteBuffer token =
+                bearer(authorization).map(text -> ByteBuffer.wrap(digest(text))).orElse(null);
+        if (token != null && !ofToken(token.array()).isEmpty()) {
+            return token;
+        }
+        return caller.identities().stream().findFirst().orElse(null);
+    }
+
+    private static Optional<String> bearer(@Nullable String authorization) {
+        return Optional.ofNullable(authorization)
+                .filter(header -> header.regionMatches(true, 0, "Bearer ", 0, 7))
+                .map(header -> header.substring(7).strip());
+    }
+
     /** Compares every digest in full, so that the time taken shows neither a token nor its length. */
-    private List<List<String>> ofToken(String presented) {
-        byte[] digest = digest(presented);
-        List<List<String>> matched = tokens.stream()
+    private List<List<String>> ofToken(byte[] digest) {
+        return tokens.stream()
                 .filter(holder -> MessageDigest.isEqual(holder.digest().array(), digest))
                 .map(TokenHolder::services)
                 .toList();
-        if (matched.isEmpty()) {
-            throw unknown("the token is not this hub's");
-        }
-        return matched;
     }
 
     static HubException unknown(String problem) {

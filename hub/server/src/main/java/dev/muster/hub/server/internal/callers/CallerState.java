@@ -1,5 +1,7 @@
 package dev.muster.hub.server.internal.callers;
 
+import dev.muster.hub.server.internal.catalog.ServiceKey;
+import dev.muster.hub.server.internal.limits.Client;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -9,7 +11,11 @@ import org.jspecify.annotations.Nullable;
 /** What {@link Callers} knows of one caller. It outlives the caller's connections. */
 final class CallerState {
     final UUID id;
-    final Set<String> follows = new HashSet<>();
+
+    /** Whom its follows count against. */
+    final Client client;
+
+    final Set<ServiceKey> follows = new HashSet<>();
 
     /** The withdrawals that it has not let go of, oldest first. */
     final Set<PendingWithdrawal> open = new LinkedHashSet<>(0);
@@ -33,7 +39,8 @@ final class CallerState {
     @Nullable
     Long unansweredSinceNanos;
 
-    CallerState(UUID id) {
+    CallerState(UUID id, Client client) {
+        this.client = client;
         this.id = id;
     }
 

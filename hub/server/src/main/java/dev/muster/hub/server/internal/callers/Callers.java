@@ -3,6 +3,9 @@ package dev.muster.hub.server.internal.callers;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.muster.hub.server.internal.catalog.ServiceKey;
+import dev.muster.hub.server.internal.limits.Client;
+import dev.muster.hub.server.internal.limits.Quota;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -38,9 +41,6 @@ public final class Callers {
     /** A process that outlives the start of its exit by this much is finishing work, and may be cut off meanwhile. */
     private static final long QUICK_EXIT_NANOS = Duration.ofSeconds(1).toNanos();
 
-    /** Caps the notices that are outstanding (withdrawals x followers), to bound memory. */
-    private static final long NOTICES_PER_FOLLOW = 8;
-
     /**
      * The hub's settings for its callers.
      *
@@ -48,9 +48,11 @@ public final class Callers {
      * @param memory how long such a caller is remembered
      * @param warmUp how long a caller that this hub does not know may need to find it
      * @param maxDisconnected the most callers to remember
-     * @param maxFollows the most pairs of a caller and a service
+     * @param follows limits the pairs of a caller and a service
+     * @param notices limits the pairs of a withdrawal and a caller that it has asked
      */
-    public record Limits(Duration grace, Duration memory, Duration warmUp, int maxDisconnected, int maxFollows) {}
+    public record Limits(
+            Duration grace, Duration memory, Duration warmUp, int maxDisconnected, Quota follows, Quota notices) {}
 
     /** What the protocol must do. Neither may block, or call back. */
     public interface Effects {
@@ -70,9 +72,9 @@ public final class Callers {
 
     private final Limits limits;
     private final Effects effects;
-    private final BlindSpots blindSpots = new BlindSpots();
+    private final UnknownCallers unknownCallers = new UnknownCallers();
     private final Map<UUID, CallerState> byId = new HashMap<>();
-    private final Map<String, Set<CallerState>> followers = new HashMap<>();
+    private final Map<ServiceKey, Set<CallerState>> followers = new HashMap<>();
     private final TreeSet<CallerState> inGrace =
             new TreeSet<>(Comparator.<CallerState>comparingLong(caller -> requireNonNull(caller.graceEndsNanos))
                     .thenComparing(caller -> caller.id));
@@ -81,22 +83,21 @@ public final class Callers {
     private final LinkedHashMap<CallerState, Long> disconnected = new LinkedHashMap<>();
 
     private final PendingWithdrawals pending;
-    private int follows;
     private boolean closed;
 
     /** For a hub that starts with no memory of its callers. */
     public Callers(Limits limits, Effects effects, long nowNanos) {
         this.limits = limits;
         this.effects = effects;
-        this.pending = new PendingWithdrawals(NOTICES_PER_FOLLOW * limits.maxFollows);
-        blindSpots.addEverywhere(
+        this.pending = new PendingWithdrawals(limits.notices);
+        unknownCallers.addEverywhere(
                 nowNanos + limits.warmUp.toNanos(),
                 "the hub has just started, so callers of an earlier one may not be back yet (wait for warm_up_ms)");
     }
 
     /** A caller has a new connection, in place of any earlier one. It is given notices once it follows again. */
-    public void connected(UUID id, String name) {
-        CallerState caller = byId.computeIfAbsent(id, CallerState::new);
+    public void connected(UUID id, String name, Client client) {
+        CallerState caller = byId.computeIfAbsent(id, unused -> new CallerState(id, client));
         caller.name = name;
         caller.connected = true;
         disconnected.remove(caller);
@@ -168,7 +169,7 @@ public final class Callers {
     }
 
     /** The services that a connected caller follows. */
-    public Set<String> followedBy(UUID id) {
+    public Set<ServiceKey> followedBy(UUID id) {
         return known(id).follows;
     }
 
@@ -176,23 +177,23 @@ public final class Callers {
      * Adds a service to those of a connected caller, if there is room. Call {@link #resume} once its list is on its way.
      * Callers that are disconnected give way to it.
      */
-    public boolean follow(UUID id, String service, long nowNanos) {
+    public boolean follow(UUID id, ServiceKey service, long nowNanos) {
         CallerState caller = known(id);
         if (caller.follows.contains(service)) {
             return true;
         }
-        while (follows >= limits.maxFollows && !disconnected.isEmpty()) {
+        while (!limits.follows.tryAcquire(caller.client, 1)) {
+            if (disconnected.isEmpty()
+                    || !givesWay(requireNonNull(disconnected.firstEntry()).getKey(), caller)) {
+                // It may hold a list from an earlier hub, and will ask again within the time that any caller needs.
+                doubt(
+                        service,
+                        nowNanos + limits.warmUp.toNanos(),
+                        "the hub had no room for a caller that may hold an old list (raise max_follows)");
+                return false;
+            }
             forgetOldest("max_follows");
         }
-        if (follows >= limits.maxFollows) {
-            // It may hold a list from an earlier hub, and will ask again within the time that any caller needs.
-            doubt(
-                    service,
-                    nowNanos + limits.warmUp.toNanos(),
-                    "the hub had no room for a caller that may hold an old list (raise max_follows)");
-            return false;
-        }
-        follows++;
         caller.follows.add(service);
         followers.computeIfAbsent(service, unused -> new HashSet<>()).add(caller);
         // It may bring picks from a list that this hub never sent.
@@ -200,8 +201,14 @@ public final class Callers {
         return true;
     }
 
+    /** A client that holds much of the limit must not make the hub forget the callers of one that holds less. */
+    private boolean givesWay(CallerState remembered, CallerState connected) {
+        return limits.follows.holdsLittle(connected.client)
+                || limits.follows.held(remembered.client) >= limits.follows.held(connected.client);
+    }
+
     /** Gives a connected caller the notices that it has not answered for services that it has just followed, or again. */
-    public void resume(UUID id, Set<String> services, long nowNanos) {
+    public void resume(UUID id, Set<ServiceKey> services, long nowNanos) {
         CallerState caller = known(id);
         for (PendingWithdrawal withdrawal : caller.open) {
             if (services.contains(withdrawal.request().service())) {
@@ -211,7 +218,7 @@ public final class Callers {
     }
 
     /** The caller holds no pick of these services, and will make none. */
-    public void unfollow(UUID id, Set<String> services) {
+    public void unfollow(UUID id, Set<ServiceKey> services) {
         CallerState caller = known(id);
         services.forEach(service -> removeFollow(caller, service));
         for (PendingWithdrawal withdrawal : List.copyOf(caller.open)) {
@@ -221,9 +228,9 @@ public final class Callers {
         }
     }
 
-    private void removeFollow(CallerState caller, String service) {
+    private void removeFollow(CallerState caller, ServiceKey service) {
         if (caller.follows.remove(service)) {
-            follows--;
+            limits.follows.release(caller.client, 1);
             followers.computeIfPresent(service, (name, set) -> set.remove(caller) && set.isEmpty() ? null : set);
         }
     }
@@ -243,7 +250,7 @@ public final class Callers {
     /** Asks the callers of a service to let go. Its result may be there at once. */
     public PendingWithdrawal withdraw(WithdrawalRequest request, long nowNanos) {
         PendingWithdrawal withdrawal = pending.begin(request, nowNanos);
-        blindSpots.reason(request.service(), nowNanos).ifPresent(withdrawal::doubt);
+        unknownCallers.reason(request.service(), nowNanos).ifPresent(withdrawal::doubt);
         if (request.exit() == WithdrawalRequest.Exit.SUCCEEDED_IN_PLACE) {
             withdrawal.doubt("a successor lists the same id at the same address, so callers go on calling there");
         }
@@ -307,7 +314,7 @@ public final class Callers {
                 .filter(withdrawal -> withdrawal.ageNanos(nowNanos)
                         >= withdrawal.request().timeout().toNanos())
                 .forEach(withdrawal -> timeOut(withdrawal, nowNanos));
-        blindSpots.expire(nowNanos);
+        unknownCallers.expire(nowNanos);
     }
 
     private void giveUpOn(CallerState caller) {
@@ -322,7 +329,7 @@ public final class Callers {
     /** A caller that is forgotten early still counts, without its name, for as long as it would have. */
     private void forgetOldest(String limit) {
         Map.Entry<CallerState, Long> oldest = requireNonNull(disconnected.firstEntry());
-        for (String service : oldest.getKey().follows) {
+        for (ServiceKey service : oldest.getKey().follows) {
             doubt(
                     service,
                     oldest.getValue(),
@@ -339,8 +346,8 @@ public final class Callers {
         byId.remove(caller.id);
     }
 
-    private void doubt(String service, long endsNanos, String reason) {
-        blindSpots.add(service, endsNanos, reason);
+    private void doubt(ServiceKey service, long endsNanos, String reason) {
+        unknownCallers.add(service, endsNanos, reason);
         pending.in(service).forEach(withdrawal -> withdrawal.doubt(reason));
     }
 
@@ -348,7 +355,7 @@ public final class Callers {
     public void watchesRefused(long nowNanos) {
         String reason =
                 "the hub has just had trouble with its store, so callers may not be back yet (wait for warm_up_ms)";
-        blindSpots.addEverywhere(nowNanos + limits.warmUp.toNanos(), reason);
+        unknownCallers.addEverywhere(nowNanos + limits.warmUp.toNanos(), reason);
         pending.all().forEach(withdrawal -> withdrawal.doubt(reason));
     }
 

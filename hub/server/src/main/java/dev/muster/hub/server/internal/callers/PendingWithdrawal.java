@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 
 /**
  * An endpoint that has left a service, and what stands in the way of confirming that. Any thread may use its ticket,
@@ -41,7 +40,7 @@ public final class PendingWithdrawal {
         return request;
     }
 
-    public Future<Withdrawal> result() {
+    public CompletableFuture<Withdrawal> result() {
         return result;
     }
 

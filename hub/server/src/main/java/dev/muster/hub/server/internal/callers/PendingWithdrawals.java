@@ -1,5 +1,7 @@
 package dev.muster.hub.server.internal.callers;
 
+import dev.muster.hub.server.internal.catalog.ServiceKey;
+import dev.muster.hub.server.internal.limits.Quota;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -10,15 +12,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The withdrawals under way, and the callers that each is about. One ends as soon as it waits for nobody. */
 final class PendingWithdrawals {
-    private final long maxNotices;
+    private final Quota notices;
     private final Map<Long, PendingWithdrawal> byTicket = new LinkedHashMap<>();
-    private final Map<String, Set<PendingWithdrawal>> byService = new HashMap<>();
-    private long notices;
+    private final Map<ServiceKey, Set<PendingWithdrawal>> byService = new HashMap<>();
     private long lastTicket;
 
-    /** @param maxNotices the most pairs of a withdrawal and a caller */
-    PendingWithdrawals(long maxNotices) {
-        this.maxNotices = maxNotices;
+    /** @param notices limits the pairs of a withdrawal and a caller */
+    PendingWithdrawals(Quota notices) {
+        this.notices = notices;
     }
 
     PendingWithdrawal begin(WithdrawalRequest request, long nowNanos) {
@@ -40,24 +41,23 @@ final class PendingWithdrawals {
         return List.copyOf(byTicket.values());
     }
 
-    Set<PendingWithdrawal> in(String service) {
+    Set<PendingWithdrawal> in(ServiceKey service) {
         return byService.getOrDefault(service, Set.of());
     }
 
     /** Counts a caller against a withdrawal, as away until it is asked. Returns whether there was room. */
     boolean involve(CallerState caller, PendingWithdrawal withdrawal) {
-        if (notices >= maxNotices) {
+        if (!notices.tryAcquire(caller.client, 1)) {
             withdrawal.doubt("too many withdrawals were under way to ask every caller (raise max_follows)");
             return false;
         }
-        notices++;
         caller.open.add(withdrawal);
         withdrawal.set(caller, caller.whyAway());
         return true;
     }
 
     void release(CallerState caller, PendingWithdrawal withdrawal) {
-        notices--;
+        notices.release(caller.client, 1);
         caller.open.remove(withdrawal);
         withdrawal.clear(caller);
         concludeIfSettled(withdrawal);
@@ -78,7 +78,7 @@ final class PendingWithdrawals {
         byTicket.remove(withdrawal.ticket());
         byService.computeIfPresent(
                 withdrawal.request().service(), (service, set) -> set.remove(withdrawal) && set.isEmpty() ? null : set);
-        notices -= withdrawal.callers().size();
+        withdrawal.callers().forEach(caller -> notices.release(caller.client, 1));
         withdrawal.callers().forEach(caller -> caller.open.remove(withdrawal));
         withdrawal.conclude();
     }

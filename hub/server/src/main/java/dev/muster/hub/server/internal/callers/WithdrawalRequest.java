@@ -1,5 +1,6 @@
 package dev.muster.hub.server.internal.callers;
 
+import dev.muster.hub.server.internal.catalog.ServiceKey;
 import java.time.Duration;
 import java.util.List;
 
@@ -10,7 +11,7 @@ import java.util.List;
  * @param plainWatchers the names of those who watch the service and cannot acknowledge
  */
 public record WithdrawalRequest(
-        String service, String id, Exit exit, Duration timeout, boolean willRepeat, List<String> plainWatchers) {
+        ServiceKey service, String id, Exit exit, Duration timeout, boolean willRepeat, List<String> plainWatchers) {
 
     /** How the endpoint left the list. */
     public enum Exit {

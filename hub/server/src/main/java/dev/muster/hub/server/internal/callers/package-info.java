@@ -1,4 +1,4 @@
-/** Who follows which service, and what a withdrawal may say about them. Nothing here does I/O or reads a clock. */
+/** Who follows which service, and what a withdrawal may say about them. Nothing here knows a protocol. */
 @NullMarked
 package dev.muster.hub.server.internal.callers;
 

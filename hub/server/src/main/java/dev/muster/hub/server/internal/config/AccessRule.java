@@ -48,7 +48,7 @@ public record AccessRule(
     static AccessRule read(JsonValue json) {
         for (String key : json.map(value -> value).keySet()) {
             if (!KEYS.contains(key)) {
-                throw Keys.unknown("access.", key, KEYS);
+                throw UnknownKeys.unknown("access.", key, KEYS);
             }
         }
         if (json.get("token_file").isPresent() == json.get("identity").isPresent()) {

@@ -5,7 +5,6 @@ import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.discovery.internal.text.TextFiles;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -36,11 +35,9 @@ public final class ConfigFile {
         JsonValue root = parse(text, isJson);
         for (String key : root.map(value -> value).keySet()) {
             if (!SECTIONS.contains(key)) {
-                boolean misplaced = Arrays.stream(Setting.values())
-                        .anyMatch(setting -> setting.key().equals(key));
-                throw misplaced
+                throw Setting.byKey().containsKey(key)
                         ? new MalformedException("the config key " + Text.quote(key) + " belongs under \"server\"")
-                        : Keys.unknown("", key, SECTIONS);
+                        : UnknownKeys.unknown("", key, SECTIONS);
             }
         }
         Map<String, String> bundles =

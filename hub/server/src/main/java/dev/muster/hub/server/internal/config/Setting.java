@@ -1,154 +1,137 @@
 package dev.muster.hub.server.internal.config;
 
-import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.json.JsonValue;
-import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.hub.protocol.internal.Wire;
-import dev.muster.node.runtime.TcpTransport;
-import java.util.Locale;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
 
-/** The keys of the config's {@code server} section, each with its default and its range. */
-public enum Setting {
-    BIND_ADDR("127.0.0.1"),
-    PUBLIC_PORT(Wire.DEFAULT_PUBLIC_PORT, 0, 65_535),
-    CONTROL_PORT(Wire.DEFAULT_CONTROL_PORT, 0, 65_535),
-    NODE_PORT(0, 0, 65_535),
-    ADVERTISE(""),
-    TOKEN_FILE(""),
-    INSECURE(false),
+/**
+ * A key of the config's {@code server} section, with its default and the reader of its value. A key with no default of its
+ * own has an optional value.
+ *
+ * @param <T> the value's type
+ */
+public final class Setting<T> {
+    private static final Map<String, Setting<?>> BY_KEY = new LinkedHashMap<>();
 
-    TTL_MS(30_000, 1),
-    PRUNE_INTERVAL_MS(10_000, 1),
-    HEARTBEAT_INTERVAL_MS(10_000, 1),
-    HEARTBEAT_MAX_FAILURES(3, 0),
+    public static final Setting<String> BIND_ADDR = new Setting<>("bind_addr", "127.0.0.1", SettingReaders::ipAddress);
+    public static final Setting<Optional<String>> PUBLIC_BIND_ADDR =
+            optional("public_bind_addr", SettingReaders::ipAddress);
+    public static final Setting<Optional<String>> CONTROL_BIND_ADDR =
+            optional("control_bind_addr", SettingReaders::ipAddress);
+    public static final Setting<Optional<String>> NODE_BIND_ADDR =
+            optional("node_bind_addr", SettingReaders::ipAddress);
+    public static final Setting<Integer> PUBLIC_PORT = number("public_port", Wire.DEFAULT_PUBLIC_PORT, 0, 65_535);
+    public static final Setting<Integer> CONTROL_PORT = number("control_port", Wire.DEFAULT_CONTROL_PORT, 0, 65_535);
+    public static final Setting<Optional<String>> ADVERTISE = optional("advertise", SettingReaders::advertised);
 
-    LOCK_TIMEOUT_MS(5_000, 1),
-    STEP_TIMEOUT_MS(5_000, 1),
-    SHUTDOWN_TIMEOUT_MS(5_000, 1),
+    /** Empty for a hub that runs no node. */
+    public static final Setting<Optional<Integer>> NODE_PORT =
+            new Setting<>("node_port", Optional.of(0), SettingReaders::portOrOff);
 
-    KEEP_ALIVE_MS(2_000, 1),
-    SESSION_GRACE_MS(5_000, 0),
-    CALLER_MEMORY_MS(300_000, 0),
-    /** Read it by {@link Settings#warmUp()}, since its default follows {@link #KEEP_ALIVE_MS}. */
-    WARM_UP_MS(8_000, 0),
-    MAX_WITHDRAWAL_MS(60_000, 1),
+    /** Empty if it is not set, and also if it is set to {@code off}. */
+    public static final Setting<Optional<Path>> NODE_SOCKET =
+            new Setting<>("node_socket", Optional.empty(), SettingReaders::pathOrOff);
 
-    READ_TIMEOUT_MS(10_000, 1),
-    IDLE_TIMEOUT_MS(120_000, 1),
-    MAX_BODY_BYTES(2 * 1024 * 1024, 1),
-    MAX_JSON_DEPTH(Json.DEFAULT_MAX_DEPTH, 4, 256),
-    MAX_REGISTRATIONS(500_000, 1),
-    MAX_WATCHES(50_000, 1),
-    MAX_SESSION_SERVICES(4_096, 1),
-    MAX_CONNECTIONS(70_000, 1),
-    MAX_REQUESTS(10_000, 1),
-    MAX_FOLLOWS(1_000_000, 1),
-    MAX_INSTANCE_SERVICES(1_024, 1),
-    MAX_REGISTRY_MIB(Integer.MAX_VALUE, 1),
-    MAX_BODIES_MIB(256, 1),
-    MAX_UNREAD_MIB(1_024, 1),
+    /** Empty for the memory store. */
+    public static final Setting<Optional<RegistryUri>> STORE =
+            new Setting<>("store", Optional.empty(), json -> json.parsed(SettingReaders::store));
 
-    STORE("memory"),
-    STANDBY(false),
+    public static final Setting<Boolean> STANDBY = flag("standby");
+    public static final Setting<Boolean> INSECURE = flag("insecure");
+    public static final Setting<Boolean> PROTECT_READS = flag("protect_reads");
+    public static final Setting<Set<String>> ALLOWED_HOSTS =
+            new Setting<>("allowed_hosts", Set.of(), SettingReaders::hostNames);
+    public static final Setting<Optional<Path>> TOKEN_FILE = optional("token_file", SettingReaders::path);
+    public static final Setting<Optional<Path>> TLS_CERT_FILE = optional("tls_cert_file", SettingReaders::path);
+    public static final Setting<Optional<Path>> TLS_KEY_FILE = optional("tls_key_file", SettingReaders::path);
+    public static final Setting<Optional<Path>> TLS_CA_FILE = optional("tls_ca_file", SettingReaders::path);
+    public static final Setting<Optional<TlsMode>> PUBLIC_TLS = optional("public_tls", SettingReaders::tlsMode);
+    public static final Setting<Optional<TlsMode>> CONTROL_TLS = optional("control_tls", SettingReaders::tlsMode);
+    public static final Setting<Optional<TlsMode>> NODE_TLS = optional("node_tls", SettingReaders::tlsMode);
 
-    PUBLIC_BIND_ADDR(""),
-    CONTROL_BIND_ADDR(""),
-    NODE_BIND_ADDR(""),
-    TLS_CERT_FILE(""),
-    TLS_KEY_FILE(""),
-    TLS_CA_FILE(""),
-    PUBLIC_TLS(TlsMode.OFF),
-    CONTROL_TLS(TlsMode.OFF),
-    NODE_TLS(TlsMode.OFF),
-    NODE_SOCKET(""),
-    PROTECT_READS(false),
-    ALLOWED_HOSTS(AllowedHosts.NONE);
+    public static final Setting<Duration> TTL = millis("ttl_ms", 30_000, 1);
+    public static final Setting<Duration> PRUNE_INTERVAL = millis("prune_interval_ms", 10_000, 1);
+    public static final Setting<Duration> HEARTBEAT_INTERVAL = millis("heartbeat_interval_ms", 10_000, 1);
+    public static final Setting<Integer> HEARTBEAT_MAX_FAILURES =
+            number("heartbeat_max_failures", 3, 0, Integer.MAX_VALUE);
+    public static final Setting<Duration> LOCK_TIMEOUT = millis("lock_timeout_ms", 5_000, 1);
+    public static final Setting<Duration> STEP_TIMEOUT = millis("step_timeout_ms", 5_000, 1);
+    public static final Setting<Duration> SHUTDOWN_TIMEOUT = millis("shutdown_timeout_ms", 5_000, 1);
+    public static final Setting<Duration> KEEP_ALIVE = millis("keep_alive_ms", 2_000, 1);
+    public static final Setting<Duration> SESSION_GRACE = millis("session_grace_ms", 5_000, 0);
+    public static final Setting<Duration> CALLER_MEMORY = millis("caller_memory_ms", 300_000, 0);
+    public static final Setting<Optional<Duration>> WARM_UP =
+            optional("warm_up_ms", json -> SettingReaders.millis(json, 0));
+    public static final Setting<Duration> MAX_WITHDRAWAL = millis("max_withdrawal_ms", 60_000, 1);
+    public static final Setting<Duration> READ_TIMEOUT = millis("read_timeout_ms", 10_000, 1);
+    public static final Setting<Duration> IDLE_TIMEOUT = millis("idle_timeout_ms", 120_000, 1);
 
-    @SuppressWarnings("ImmutableEnumChecker") // A string, a boolean, an integer, a TLS mode or a set of hosts.
-    private final Object fallback;
+    public static final Setting<Integer> MAX_BODY_BYTES = limit("max_body_bytes", 2 * 1024 * 1024);
+    public static final Setting<Integer> MAX_JSON_DEPTH = number("max_json_depth", Json.DEFAULT_MAX_DEPTH, 4, 256);
+    public static final Setting<Integer> MAX_REGISTRATIONS = limit("max_registrations", 500_000);
+    public static final Setting<Integer> MAX_WATCHES = limit("max_watches", 50_000);
+    public static final Setting<Integer> MAX_SESSION_SERVICES = limit("max_session_services", 4_096);
+    public static final Setting<Integer> MAX_CONNECTIONS = limit("max_connections", 70_000);
+    public static final Setting<Integer> MAX_REQUESTS = limit("max_requests", 10_000);
+    public static final Setting<Integer> MAX_FOLLOWS = limit("max_follows", 1_000_000);
+    public static final Setting<Integer> MAX_INSTANCE_SERVICES = limit("max_instance_services", 1_024);
+    public static final Setting<Integer> MAX_REGISTRY_MIB = limit("max_registry_mib", Integer.MAX_VALUE);
+    public static final Setting<Integer> MAX_BODIES_MIB = limit("max_bodies_mib", 256);
+    public static final Setting<Integer> MAX_UNREAD_MIB = limit("max_unread_mib", 1_024);
 
-    private final int min;
-    private final int max;
+    private final String key;
+    private final T defaultValue;
+    private final Function<JsonValue, T> reader;
 
-    Setting(Object fallback) {
-        this(fallback, 0, 0);
+    private Setting(String key, T defaultValue, Function<JsonValue, T> reader) {
+        this.key = key;
+        this.defaultValue = defaultValue;
+        this.reader = reader;
+        BY_KEY.put(key, this);
     }
 
-    Setting(int fallback, int min) {
-        this(fallback, min, Integer.MAX_VALUE);
+    private static <T> Setting<Optional<T>> optional(String key, Function<JsonValue, T> reader) {
+        return new Setting<>(key, Optional.empty(), json -> Optional.of(reader.apply(json)));
     }
 
-    Setting(Object fallback, int min, int max) {
-        this.fallback = fallback;
-        this.min = min;
-        this.max = max;
+    private static Setting<Boolean> flag(String key) {
+        return new Setting<>(key, false, SettingReaders::flag);
     }
 
-    /** The value of {@link #NODE_PORT} for a hub that runs no node. */
-    public static final int OFF = -1;
+    private static Setting<Integer> number(String key, int defaultValue, int min, int max) {
+        return new Setting<>(key, defaultValue, json -> SettingReaders.number(json, min, max, ""));
+    }
+
+    private static Setting<Integer> limit(String key, int defaultValue) {
+        return number(key, defaultValue, 1, Integer.MAX_VALUE);
+    }
+
+    private static Setting<Duration> millis(String key, int defaultValue, int min) {
+        return new Setting<>(key, Duration.ofMillis(defaultValue), json -> SettingReaders.millis(json, min));
+    }
+
+    static Map<String, Setting<?>> byKey() {
+        return Collections.unmodifiableMap(BY_KEY);
+    }
 
     public String key() {
-        return name().toLowerCase(Locale.ROOT);
+        return key;
     }
 
-    Object fallback() {
-        return fallback;
+    T defaultValue() {
+        return defaultValue;
     }
 
-    /** Takes a number or a boolean as text too, which is how flags, the environment and templates give them. */
-    Object read(JsonValue json) {
-        String text = json.tree() instanceof String string ? string.strip() : json.toJson();
-        if (this == NODE_PORT && text.matches("(?i)off|false")) {
-            return OFF;
-        }
-        if (this == NODE_SOCKET && text.matches("(?i)off|false")) {
-            return "off";
-        }
-        if (fallback instanceof Integer) {
-            if (!text.matches("[0-9]{1,10}") || Long.parseLong(text) < min || Long.parseLong(text) > max) {
-                throw json.mustBe("a whole number from " + min + " to " + max + (this == NODE_PORT ? ", or off" : ""));
-            }
-            return Integer.valueOf(text);
-        }
-        if (fallback instanceof Boolean) {
-            if (!text.matches("(?i)true|false")) {
-                throw json.mustBe("true or false");
-            }
-            return Boolean.valueOf(text);
-        }
-        if (fallback instanceof TlsMode) {
-            return TlsMode.read(json, text);
-        }
-        if (this == ALLOWED_HOSTS) {
-            return AllowedHosts.read(json);
-        }
-        if (this == STORE) {
-            return json.parsed(Setting::checkStore);
-        }
-        if (name().endsWith("BIND_ADDR")
-                && Hosts.literal(text).filter(ip -> !ip.isMulticastAddress()).isEmpty()) {
-            throw json.mustBe("an IP address such as 127.0.0.1, 0.0.0.0 or ::1");
-        }
-        if (json.string().isBlank()) {
-            throw json.mustBe(this == ADVERTISE ? "a host" : "a file's path");
-        }
-        if (this == ADVERTISE) {
-            json.parsed(unused -> TcpTransport.builder().advertise(text));
-        }
-        return text;
-    }
-
-    private static String checkStore(String given) {
-        String store = given.strip();
-        if (store.matches("(?i)memory:?")) {
-            return "memory";
-        }
-        if (!store.contains("://")) {
-            throw new MalformedException("a store is memory, or a URI such as etcd://HOST:PORT/PREFIX");
-        }
-        RegistryUri.parse(store);
-        return store;
+    T read(JsonValue json) {
+        return reader.apply(json);
     }
 }

@@ -1,8 +1,5 @@
 package dev.muster.hub.server.internal.config;
 
-import dev.muster.discovery.internal.json.JsonValue;
-import java.util.Locale;
-
 /** Whether a listener speaks TLS, and what it asks of its clients. */
 public enum TlsMode {
     OFF,
@@ -11,16 +8,6 @@ public enum TlsMode {
     OPTIONAL,
     /** Every client must show a trusted certificate. */
     REQUIRED;
-
-    static TlsMode read(JsonValue json, String text) {
-        return switch (text.toLowerCase(Locale.ROOT)) {
-            case "off", "false" -> OFF;
-            case "on", "true" -> ON;
-            case "optional" -> OPTIONAL;
-            case "required" -> REQUIRED;
-            default -> throw json.mustBe("off, on, or for client certificates optional or required");
-        };
-    }
 
     public boolean asksForCertificate() {
         return this == OPTIONAL || this == REQUIRED;

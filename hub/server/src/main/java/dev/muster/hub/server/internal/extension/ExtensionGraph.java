@@ -7,7 +7,7 @@ import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Bundle;
 import dev.muster.hub.server.Extension;
-import dev.muster.hub.server.internal.config.Keys;
+import dev.muster.hub.server.internal.config.UnknownKeys;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -28,7 +28,7 @@ public final class ExtensionGraph {
         List<String> bundleNames = ordered.stream().map(Bundle::name).toList();
         for (String section : sections.keySet()) {
             if (!bundleNames.contains(section)) {
-                throw Keys.unknown("bundles.", section, bundleNames);
+                throw UnknownKeys.unknown("bundles.", section, bundleNames);
             }
         }
         List<Extension<?, ?>> added = new ArrayList<>();
@@ -50,7 +50,7 @@ public final class ExtensionGraph {
             @Override
             public <T> Optional<T> config(Class<T> type) {
                 read.set(true);
-                return section == null ? Optional.empty() : Binding.readConfig(key, section, type);
+                return section == null ? Optional.empty() : PayloadJson.readConfig(key, section, type);
             }
 
             @Override

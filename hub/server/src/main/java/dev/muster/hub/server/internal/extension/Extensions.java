@@ -8,6 +8,7 @@ import dev.muster.hub.server.Caller;
 import dev.muster.hub.server.Extension;
 import dev.muster.hub.server.HubContext;
 import dev.muster.hub.server.HubStartException;
+import dev.muster.hub.server.internal.concurrent.TimedCalls;
 import dev.muster.node.InstanceId;
 import dev.muster.node.PeerInfo;
 import java.time.Duration;
@@ -101,7 +102,7 @@ public final class Extensions {
                         extension.name(),
                         extension.requires(),
                         extension.registrationRequires(),
-                        Optional.ofNullable(extension.descriptor()).map(Binding::write)))
+                        Optional.ofNullable(extension.descriptor()).map(PayloadJson::write)))
                 .toList();
     }
 
@@ -110,7 +111,7 @@ public final class Extensions {
         while (!started.isEmpty()) {
             Extension<?, ?> extension = started.pop();
             try {
-                Steps.call(timeout, () -> {
+                TimedCalls.call(timeout, () -> {
                     extension.shutdown();
                     return true;
                 });

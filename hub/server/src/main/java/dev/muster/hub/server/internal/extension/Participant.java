@@ -11,6 +11,7 @@ import dev.muster.hub.server.Authorization;
 import dev.muster.hub.server.Caller;
 import dev.muster.hub.server.Extension;
 import dev.muster.hub.server.Registration;
+import dev.muster.hub.server.internal.concurrent.TimedCalls;
 import dev.muster.node.PeerInfo;
 import java.time.Duration;
 import java.util.EnumSet;
@@ -58,7 +59,7 @@ public final class Participant<P, S> implements Registration<P> {
 
     private static <P> @Nullable P decode(Extension<P, ?> extension, String json) {
         if (extension.payloadType() != Void.class) {
-            return Binding.read("the payload of " + extension.name(), json, extension.payloadType());
+            return PayloadJson.read("the payload of " + extension.name(), json, extension.payloadType());
         }
         if (!json.equals("null")) {
             throw new MalformedException("the extension " + extension.name() + " takes no data: its payload is null");
@@ -96,7 +97,7 @@ public final class Participant<P, S> implements Registration<P> {
 
     public void prepare() {
         try {
-            staged = Steps.<@Nullable S>call(stepTimeout, () -> extension.prepare(this), this::takeBack);
+            staged = TimedCalls.<@Nullable S>call(stepTimeout, () -> extension.prepare(this), this::takeBack);
         } catch (ExecutionException e) {
             throw refusalOrCrash("prepare", requireNonNullElse(e.getCause(), e));
         } catch (TimeoutException e) {
@@ -116,7 +117,7 @@ public final class Participant<P, S> implements Registration<P> {
 
     public void onRegistered(Authorization authorization) {
         try {
-            Steps.call(stepTimeout, () -> {
+            TimedCalls.call(stepTimeout, () -> {
                 extension.onRegistered(this, authorization);
                 return true;
             });

@@ -4,15 +4,15 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.internal.Wire;
-import dev.muster.hub.server.internal.config.Bind;
+import dev.muster.hub.server.internal.config.ListenerConfig;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpVersion;
 import io.netty.util.AsciiString;
-import io.vertx.core.MultiMap;
-import io.vertx.core.http.HttpHeaders;
-import io.vertx.core.http.HttpMethod;
-import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.http.HttpVersion;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -32,27 +32,27 @@ final class BrowserGuard {
     private final Set<String> allowed;
 
     /** With TLS, a rebound name fails to match the certificate. */
-    BrowserGuard(Settings settings, Bind bind) {
-        enabled = Hosts.isLoopback(bind.address()) && !bind.isTls() && !settings.flag(Setting.INSECURE);
-        allowed = settings.allowedHosts().names();
+    BrowserGuard(Settings settings, ListenerConfig listener) {
+        enabled = Hosts.isLoopback(listener.address()) && !listener.isTls() && !settings.get(Setting.INSECURE);
+        allowed = settings.get(Setting.ALLOWED_HOSTS);
     }
 
     /** Throws the 400 to answer. A request with no {@code Host}, such as a load balancer's check, is not a browser's. */
-    void check(HttpServerRequest request) {
+    void check(HttpRequest request, String path) {
         if (!enabled) {
             return;
         }
-        MultiMap headers = request.headers();
-        String authority = headers.get(HttpHeaders.HOST);
+        HttpHeaders headers = request.headers();
+        String authority = headers.get(HttpHeaderNames.HOST);
         if (authority != null && !namesAnUpstreamBlock(request, authority)) {
             String host = hostOf(authority);
             if (!isAllowedName(host) && Hosts.literal(host).isEmpty()) {
                 throw refusal("this hub does not answer to the host " + Text.quote(authority));
             }
         }
-        String origin = headers.get(HttpHeaders.ORIGIN);
+        String origin = headers.get(HttpHeaderNames.ORIGIN);
         if (origin != null) {
-            if (!isOwn(origin, authority) && !isForDashboardFile(request)) {
+            if (!isOwn(origin, authority) && !isForDashboardFile(request, path)) {
                 throw refusal("this hub does not answer web pages from " + Text.quote(origin));
             }
         } else if ("cross-site".equals(headers.get(FETCH_SITE)) && !"document".equals(headers.get(FETCH_DESTINATION))) {
@@ -65,15 +65,14 @@ final class BrowserGuard {
      * By default nginx speaks HTTP/1.0, which no browser does, and sends the name of its upstream block as the host. It may pass on a
      * page's own name instead, but a name that a site can own has a dot.
      */
-    private static boolean namesAnUpstreamBlock(HttpServerRequest request, String authority) {
-        return request.version() == HttpVersion.HTTP_1_0
+    private static boolean namesAnUpstreamBlock(HttpRequest request, String authority) {
+        return request.protocolVersion().equals(HttpVersion.HTTP_1_0)
                 && UPSTREAM_NAME.matcher(authority).matches();
     }
 
     /** A browser sends an origin for the dashboard's script, which differs from the host behind a proxy. The file is no secret. */
-    private static boolean isForDashboardFile(HttpServerRequest request) {
-        String path = request.path();
-        return request.method().equals(HttpMethod.GET) && path != null && path.startsWith(Wire.UI + "/");
+    private static boolean isForDashboardFile(HttpRequest request, String path) {
+        return request.method().equals(HttpMethod.GET) && path.startsWith(Wire.UI + "/");
     }
 
     /** Any site can be served from an IP address, so as an origin only loopback and the hub's own count. */

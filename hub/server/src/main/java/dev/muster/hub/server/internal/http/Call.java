@@ -5,17 +5,18 @@ import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Caller;
-import dev.muster.hub.server.internal.access.Access;
 import dev.muster.hub.server.internal.access.Permit;
+import dev.muster.hub.server.internal.limits.Client;
 import dev.muster.node.InstanceId;
 import dev.muster.node.internal.Uuids;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.QueryStringDecoder;
-import io.vertx.core.MultiMap;
-import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.net.SocketAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -24,35 +25,23 @@ import org.jspecify.annotations.Nullable;
 public final class Call {
     private static final Pattern JSON_TYPE = Pattern.compile("(?i)\\s*application/([^;]*\\+)?json\\s*(;.*)?");
 
-    private final Route route;
-    private final String[] segments;
-    private final String uri;
-    private final MultiMap headers;
-    private final SocketAddress remote;
-    private final SocketAddress local;
-    private final RequestBodies bodies;
-    private final byte[] body;
-    private final Caller caller;
-    private final Access access;
+    private static final byte[] NO_BODY = {};
 
-    Call(
-            Route route,
-            String[] segments,
-            HttpServerRequest request,
-            RequestBodies bodies,
-            byte[] body,
-            Caller caller,
-            Access access) {
-        this.caller = caller;
-        this.access = access;
+    final Route route;
+    private final String[] segments;
+    private final HttpRequest request;
+    private final Sender sender;
+    private final Listener listener;
+
+    /** Set before a blocking handler starts. */
+    byte[] body = NO_BODY;
+
+    Call(Route route, String[] segments, HttpRequest request, Sender sender, Listener listener) {
         this.route = route;
         this.segments = segments;
-        this.uri = request.uri();
-        this.headers = request.headers();
-        this.remote = request.remoteAddress();
-        this.local = request.localAddress();
-        this.bodies = bodies;
-        this.body = body;
+        this.request = request;
+        this.sender = sender;
+        this.listener = listener;
     }
 
     public String path(String parameter) {
@@ -87,21 +76,20 @@ public final class Call {
         });
     }
 
-    /** Refuses a misspelling of one of these parameters, and lets any other pass. */
-    public void checkQuerySpelling(String... known) {
-        BodyFields.checkSpelling(parameters().keySet(), List.of(known));
+    public Set<String> queryNames() {
+        return parameters().keySet();
     }
 
     private Map<String, List<String>> parameters() {
         try {
-            return new QueryStringDecoder(uri).parameters();
+            return new QueryStringDecoder(request.uri()).parameters();
         } catch (IllegalArgumentException e) {
             throw new MalformedException("in a query, each % is followed by two hex digits", e);
         }
     }
 
     public Optional<String> header(String name) {
-        return Optional.ofNullable(headers.get(name));
+        return Optional.ofNullable(request.headers().get(name));
     }
 
     /** Null if there is none. A malformed one is an error, and never counts as none. */
@@ -114,20 +102,34 @@ public final class Call {
     }
 
     public Caller caller() {
-        return caller;
+        return sender.caller();
+    }
+
+    public Client client() {
+        return sender.client();
     }
 
     public Permit permit() {
-        return access.permit(headers.get("authorization"), caller);
+        return sender.access().permit(sender.authorization(), sender.caller());
     }
 
     public String remoteHost() {
-        return remote == null ? "an unknown address" : remote.hostAddress();
+        return sender.address().getHostAddress();
     }
 
-    /** The port of the listener that it came to; -1 if its connection has gone. */
+    /** The port of the listener that it came to. */
     public int localPort() {
-        return local == null ? -1 : local.port();
+        return listener.port;
+    }
+
+    /** Whether the head says that a body follows. Only a blocking handler is given it. */
+    public boolean announcesBody() {
+        return announcesBody(request);
+    }
+
+    static boolean announcesBody(HttpRequest request) {
+        return HttpUtil.getContentLength(request, 0L) > 0
+                || request.headers().contains(HttpHeaderNames.TRANSFER_ENCODING);
     }
 
     public boolean hasBody() {
@@ -138,7 +140,7 @@ public final class Call {
     public Optional<JsonValue> unneededJson() {
         try {
             return hasBody()
-                    ? Optional.of(bodies.parse(body)).filter(json -> json.tree() instanceof Map)
+                    ? Optional.of(listener.bodies.parse(body)).filter(json -> json.tree() instanceof Map)
                     : Optional.empty();
         } catch (MalformedException notJson) {
             return Optional.empty();
@@ -150,6 +152,6 @@ public final class Call {
             throw new MalformedException(
                     "the body must be sent as JSON: add the header 'Content-Type: application/json'");
         }
-        return bodies.parse(body);
+        return listener.bodies.parse(body);
     }
 }

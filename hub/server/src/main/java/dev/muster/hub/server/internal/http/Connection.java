@@ -1,198 +1,244 @@
 package dev.muster.hub.server.internal.http;
 
+import dev.muster.hub.protocol.ErrorCode;
+import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.server.Caller;
+import dev.muster.hub.server.internal.access.TlsCaller;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelDuplexHandler;
+import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.ChannelOption;
-import io.netty.channel.ChannelOutboundBuffer;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
-import io.netty.util.ReferenceCountUtil;
-import io.vertx.core.http.HttpServerRequest;
+import io.netty.handler.codec.http.LastHttpContent;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.handler.ssl.SslHandshakeCompletionEvent;
+import java.io.IOException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 
 /**
- * One client's connection, seen from beneath TLS and HTTP: how long it takes to send a request, and how much it leaves
- * unread. A slow reader is cut off only once the unread answers of all have passed their limit. Stays on its event loop.
+ * One client's connection. It takes one request at a time, and begins the next only when the answer has left, so a client that
+ * pipelines requests and reads nothing costs little. Used only on its event loop.
  */
-final class Connection extends ChannelDuplexHandler {
-    static final Runnable NOTHING = () -> {};
+final class Connection extends SimpleChannelInboundHandler<HttpObject> {
+    private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
 
-    /** A socket takes an answer up to this size at once, unless its reader is behind. */
-    private static final int SMALL_ANSWER_BYTES = 16 * 1024;
+    final Listener listener;
+    final Loop loop;
+    final Outbox outbox;
+    final ConnectionLimit.Ticket ticket;
 
-    /** What a request takes once it is decoded, while it waits behind an earlier one. */
-    private static final int WAITING_REQUEST_BYTES = 1024;
-
-    final String ends;
-
-    /** Whether it was let in only to be refused. */
-    final boolean isSurplus;
-
-    private final Connections all;
     private final Channel channel;
-    private @Nullable HttpServerRequest latest;
-    private Runnable onRoom = NOTHING;
-    private boolean wantsRoom;
-    private boolean headBegun;
-    private long sweepsWaited;
-    private long sweepsBehind;
-    private long waitingRequests;
-    private long heldBytes;
-    private long unreadBytes;
+    private final RequestDecoder decoder;
+    private Sender sender;
+    private Phase phase = Phase.READING;
+    private long sweepsInPhase;
+    private boolean closing;
+    private @Nullable Exchange exchange;
+    private @Nullable EventStream stream;
 
-    Connection(Connections all, Channel channel, boolean isSurplus) {
-        this.all = all;
+    /** Each phase has its own timeout. */
+    private enum Phase {
+        /** The client is sending a request's head or its body. */
+        READING,
+        /** The hub is working on the answer, or sending events. */
+        ANSWERING,
+        /** The client is reading the answer. */
+        DRAINING,
+        /** The client has yet to begin its next request. */
+        IDLE
+    }
+
+    Connection(Listener listener, Loop loop, Channel channel, RequestDecoder decoder, ConnectionLimit.Ticket ticket) {
+        super(HttpObject.class);
+        this.listener = listener;
+        this.loop = loop;
         this.channel = channel;
-        this.isSurplus = isSurplus;
-        this.ends = Connections.ends(channel);
+        this.decoder = decoder;
+        this.ticket = ticket;
+        this.sender = Sender.of(listener.access, ticket.address, TlsCaller.of(null), null);
+        this.outbox = new Outbox(channel, loop, sender.client(), this::drained);
+        this.closing = ticket.isSurplus;
+        loop.add(this);
     }
 
     @Override
-    public void handlerAdded(ChannelHandlerContext context) {
-        all.opened(this, channel.eventLoop());
-    }
-
-    @Override
-    public void handlerRemoved(ChannelHandlerContext context) {
-        recount();
-        all.closed(this, channel.eventLoop());
-    }
-
-    @Override
-    public void channelRead(ChannelHandlerContext context, Object bytes) {
-        if (!headBegun
-                && latest != null
-                && latest.isEnded()
-                && latest.response().ended()) {
-            headBegun = true;
-            sweepsWaited = 0;
-        }
-        context.fireChannelRead(bytes);
-    }
-
-    /** Call once HTTP is set up. Vert.x decodes all that one read brings, and keeps the requests whose turn has not come. */
-    void countWaitingRequests() {
-        channel.pipeline().addBefore(channel.pipeline().lastContext().name(), null, new ChannelInboundHandlerAdapter() {
-            @Override
-            public void channelRead(ChannelHandlerContext context, Object message) {
-                if (message instanceof HttpRequest && waitingRequests++ > 0) {
-                    recount();
-                    if (all.unread.isSpent() && waitingRequests * WAITING_REQUEST_BYTES > SMALL_ANSWER_BYTES) {
-                        cutOffForMemory();
-                    }
-                }
-                if (channel.isOpen()) {
-                    context.fireChannelRead(message);
-                } else {
-                    ReferenceCountUtil.release(message);
-                }
+    public void userEventTriggered(ChannelHandlerContext context, Object event) {
+        if (event.equals(SslHandshakeCompletionEvent.SUCCESS)) {
+            Caller caller = TlsCaller.of(
+                    channel.pipeline().get(SslHandler.class).engine().getSession());
+            if (ServerTls.isTrusted(caller, listener.config)) {
+                sender = Sender.of(listener.access, ticket.address, caller, null);
+                outbox.setClient(sender.client());
+            } else {
+                outbox.reset();
             }
-        });
-    }
-
-    void requested(HttpServerRequest request) {
-        waitingRequests--;
-        latest = request;
-        onRoom = NOTHING;
-        headBegun = false;
-        sweepsWaited = 0;
+        }
     }
 
     @Override
-    public void flush(ChannelHandlerContext context) {
-        // Readers that keep up are often a little behind, so small writes have a wider margin than large ones.
-        long allowed = all.unread.isSpentTwice() ? 0 : all.unread.isSpent() ? SMALL_ANSWER_BYTES : Long.MAX_VALUE;
-        long before = unreadBytes;
-        if (isBehind()) {
-            // Before any of it can be seen, so that another loop does not take the same room meanwhile.
-            recount();
+    protected void channelRead0(ChannelHandlerContext context, HttpObject message) {
+        if (message instanceof HttpRequest request && channel.isActive()) {
+            Sender before = sender;
+            sender = sender.withAuthorization(request.headers().get(HttpHeaderNames.AUTHORIZATION));
+            if (!sender.client().equals(before.client())) {
+                outbox.setClient(sender.client());
+            }
+            enter(Phase.READING);
+            exchange = new Exchange(this, request, sender, decoder.headBytes());
+            exchange.begin();
         }
-        context.flush();
+        Exchange current = exchange;
+        if (current == null) {
+            return;
+        }
+        if (message.decoderResult().isFailure()) {
+            closing = true;
+            current.refuseUnreadable(message.decoderResult().cause());
+        } else if (message instanceof HttpContent content) {
+            current.read(content.content());
+        }
+        if (message instanceof LastHttpContent || message.decoderResult().isFailure()) {
+            decoder.pause();
+            enter(Phase.ANSWERING);
+            current.requestEnded();
+        }
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        if (phase == Phase.IDLE && decoder.isInMidHead()) {
+            enter(Phase.READING);
+        }
         recount();
-        if (unreadBytes - before > allowed) {
-            cutOffForMemory();
+    }
+
+    /** Counts what it holds of requests, and what its stream holds back. */
+    void recount() {
+        outbox.setOtherBytes(decoder.heldBytes()
+                + (exchange == null ? 0 : exchange.heldBytes())
+                + (stream == null ? 0 : stream.heldBytes()));
+    }
+
+    private void enter(Phase next) {
+        phase = next;
+        sweepsInPhase = 0;
+        ticket.setBusy(next == Phase.ANSWERING);
+    }
+
+    /** Whether the answer under way is its last. */
+    boolean isClosing() {
+        return closing;
+    }
+
+    /** The request has been read and answered. The next begins once the answer has left. */
+    void finished(boolean thenClose) {
+        exchange = null;
+        stream = null;
+        closing |= thenClose;
+        enter(Phase.DRAINING);
+        if (!closing && decoder.hasUndecodedBytes()) {
+            loop.inTurn(sender.client(), this::drained);
+        } else {
+            drained();
+        }
+        recount();
+    }
+
+    /** The request has been read, and is answered by a stream. Its head is dropped, since a watch lasts long. */
+    void streaming(EventStream opened) {
+        exchange = null;
+        stream = opened;
+        recount();
+    }
+
+    private void drained() {
+        if (outbox.isBackedUp()) {
+            return;
+        }
+        if (stream != null) {
+            stream.drained();
+        } else if (phase == Phase.DRAINING && closing) {
+            var unused = channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
+        } else if (phase == Phase.DRAINING) {
+            phase = Phase.IDLE;
+            decoder.resume(channel);
         }
     }
 
     @Override
     public void channelWritabilityChanged(ChannelHandlerContext context) {
-        context.fireChannelWritabilityChanged();
         if (channel.isWritable()) {
-            recount();
-            onRoom.run();
+            outbox.writable();
         }
     }
 
-    /** Whether 64 KiB wait for its socket already. */
-    boolean isBehind() {
-        return !channel.isWritable();
+    boolean isWritable() {
+        return channel.isWritable();
     }
 
-    /** Counts as unread what its stream holds back for it, in all. */
-    void holding(long bytes) {
-        heldBytes = bytes;
-        recount();
+    boolean isOpen() {
+        return channel.isActive();
     }
 
-    /** Whether an answer of this size must not be written now. */
-    boolean lacksRoomFor(int bytes) {
-        wantsRoom = all.unread.isSpent() && bytes > SMALL_ANSWER_BYTES;
-        return wantsRoom;
-    }
-
-    /** Sets what runs, until the next request, when it is no longer behind or has the room that it lacked. */
-    void onRoom(Runnable task) {
-        onRoom = task;
-    }
-
+    /** Closes the connection if its client has taken too long. */
     void sweep() {
-        recount();
-        sweepsBehind = unreadBytes == 0 ? 0 : sweepsBehind + 1;
-        if (all.unread.isSpent()) {
-            if (sweepsBehind > all.readSweeps) {
-                cutOffForMemory();
-            }
-        } else if (wantsRoom) {
-            wantsRoom = false;
-            onRoom.run();
-        }
-
-        boolean reading = headBegun || latest == null || !latest.isEnded();
-        if (!reading && latest != null && !latest.response().ended()) {
-            sweepsWaited = 0;
-        } else if (++sweepsWaited > (reading ? all.readSweeps : all.idleSweeps)) {
-            if (unreadBytes > 0) {
-                cutOff();
-            } else {
-                var unused = channel.close();
-            }
+        long timeout = phase == Phase.READING ? loop.readTimeoutSweeps : loop.idleTimeoutSweeps;
+        if (phase != Phase.ANSWERING && ++sweepsInPhase > timeout) {
+            close();
         }
     }
 
-    private void cutOffForMemory() {
-        all.warn(all.tooMuchUnread());
-        cutOff();
-    }
-
-    /** Closes with a reset, and drops what is unread. An orderly close would wait for the reader. */
-    void cutOff() {
-        ChannelHandlerContext context = channel.pipeline().context(this);
-        if (context != null && channel.isOpen()) {
-            channel.config().setOption(ChannelOption.SO_LINGER, 0);
-            var unused = context.close();
-            recount();
+    private void close() {
+        if (outbox.isBackedUp()) {
+            outbox.reset();
+        } else {
+            var unused = channel.close();
         }
     }
 
-    private void recount() {
-        ChannelOutboundBuffer waiting = channel.unsafe().outboundBuffer();
-        long bytes = waiting == null
-                ? 0
-                : waiting.totalPendingWriteBytes() + heldBytes + waitingRequests * WAITING_REQUEST_BYTES;
-        if (bytes != unreadBytes) {
-            all.unread.add(bytes - unreadBytes);
-            unreadBytes = bytes;
+    /** For the shutdown. A request that has begun is answered first. */
+    void closeWhenIdle() {
+        closing = true;
+        if (exchange == null && stream == null) {
+            decoder.pause();
+            phase = Phase.DRAINING;
+            drained();
+        }
+    }
+
+    /** For the shutdown, when it can wait no longer. */
+    void abort() {
+        if (exchange != null) {
+            exchange.answer(
+                    Reply.error(new HubException(ErrorCode.UNAVAILABLE, "the hub stopped before it could answer")));
+        }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable failure) {
+        loop.checkMemory(failure);
+        boolean isClients = failure instanceof IOException || failure.getCause() instanceof IOException;
+        LOG.atLevel(isClients ? Level.DEBUG : Level.WARN).setCause(failure).log("A connection failed");
+        var unused = channel.close();
+    }
+
+    @Override
+    public void handlerRemoved(ChannelHandlerContext context) {
+        loop.remove(this);
+        ticket.release();
+        outbox.closed();
+        if (exchange != null) {
+            exchange.connectionClosed();
+        }
+        if (stream != null) {
+            stream.closed();
         }
     }
 }

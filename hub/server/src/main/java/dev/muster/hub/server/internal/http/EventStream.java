@@ -1,91 +1,112 @@
 package dev.muster.hub.server.internal.http;
 
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpServerResponse;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.muster.hub.server.internal.access.Access;
+import dev.muster.hub.server.internal.limits.Client;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
-/** An open answer of server-sent events. Apart from {@link #loop()}, it is used only on that loop. */
+/** An open answer of server-sent events. Apart from {@link #loop()} and {@link #client()}, it is used only on that loop. */
 public final class EventStream {
-    private static final Buffer KEEP_ALIVE = Buffer.buffer(":\n\n");
+    private static final byte[] COMMENT = ":\n\n".getBytes(US_ASCII);
+    private static final byte[] COMMENT_AS_CHUNK = "3\r\n:\n\n\r\n".getBytes(US_ASCII);
 
+    final Sender sender;
+    final Access.Need need;
     private final Connection connection;
-    private final HttpServerResponse response;
-    private final Executor loop;
+    private final boolean chunked;
+    private final boolean keepAlive;
     private final Consumer<EventStream> release;
+    private Runnable onDrain = () -> {};
     private Runnable onClose = () -> {};
     private long heldBytes;
     private boolean closed;
 
-    EventStream(Connection connection, HttpServerResponse response, Executor loop, Consumer<EventStream> release) {
+    EventStream(
+            Connection connection,
+            Sender sender,
+            Access.Need need,
+            boolean chunked,
+            boolean keepAlive,
+            Consumer<EventStream> release) {
         this.connection = connection;
-        this.response = response;
-        this.loop = loop;
+        this.sender = sender;
+        this.need = need;
+        this.chunked = chunked;
+        this.keepAlive = keepAlive;
         this.release = release;
-        response.closeHandler(unused -> close());
     }
 
-    /** Runs tasks in the order given, and never inside the call. One object for each event loop. */
+    /** Runs tasks in the order given, and never inside the call. There is one object for each event loop. */
     public Executor loop() {
-        return loop;
+        return connection.loop;
+    }
+
+    public Client client() {
+        return sender.client();
     }
 
     /** Sets what runs when a stalled reader has caught up, and once when the stream is over. */
     public void listen(Runnable onDrain, Runnable onClose) {
+        this.onDrain = onDrain;
         this.onClose = onClose;
-        connection.onRoom(() -> loop.execute(onDrain));
     }
 
-    /** Whether the reader has stopped taking bytes. Whoever writes must then hold back, or memory would grow. */
+    /** Whether the reader is behind. Whoever writes must then hold back, or the stream would be cut off. */
     public boolean isStalled() {
-        return closed || connection.isBehind();
-    }
-
-    /** Whether a frame of this size must wait until the stream drains, as slow readers hold too much of the hub's memory. */
-    public boolean lacksRoomFor(int bytes) {
-        return connection.lacksRoomFor(bytes);
+        return closed || connection.outbox.isBackedUp();
     }
 
     /** Notes that so many more bytes, or fewer, are held back for a stalled reader. */
     public void held(long bytes) {
         heldBytes += bytes;
+        connection.recount();
+    }
+
+    long heldBytes() {
+        return heldBytes;
+    }
+
+    /** Sends whole events. */
+    public void write(Body frames) {
         if (!closed) {
-            connection.holding(heldBytes);
+            connection.outbox.write(frames, chunked);
         }
     }
 
-    public void write(Buffer frames) {
-        if (!closed) {
-            response.write(frames);
+    /** This also goes ahead of a large event that waits for its turn, so that the reader does not take the hub for dead. */
+    void sendKeepAlive() {
+        if (!closed && connection.isWritable()) {
+            connection.outbox.writeAhead(chunked ? COMMENT_AS_CHUNK : COMMENT);
         }
     }
 
-    void keepAlive() {
-        if (!isStalled()) {
-            write(KEEP_ALIVE);
-        }
+    void drained() {
+        onDrain.run();
     }
 
     public void end() {
         if (!closed) {
-            close();
-            response.end();
+            closed();
+            if (chunked) {
+                connection.outbox.write(Exchange.LAST_CHUNK, false);
+            }
+            connection.finished(!keepAlive);
         }
     }
 
     /** As {@link #end}, but cuts off a reader that would keep the connection open by not reading. */
     void endNow() {
         if (!closed && isStalled()) {
-            close();
-            connection.cutOff();
+            connection.outbox.reset();
         }
         end();
     }
 
-    private void close() {
+    void closed() {
         if (!closed) {
             closed = true;
-            connection.holding(0);
             release.accept(this);
             onClose.run();
         }

@@ -1,64 +1,60 @@
 package dev.muster.hub.server.internal.http;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.ErrorBody;
-import io.netty.util.AsciiString;
-import io.vertx.core.buffer.Buffer;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpVersion;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A whole answer. */
-public record Reply(
-        int status,
-        @Nullable CharSequence contentType,
-        @Nullable Buffer body,
-        Map<String, String> headers) {
-    public static final Reply NO_CONTENT = new Reply(204, null, null);
-    public static final Reply OK = new Reply(200, AsciiString.cached("text/plain; charset=utf-8"), Buffer.buffer("ok"));
+/** A whole answer. Immutable. One that is kept and sent again is encoded only once, if it is small. */
+public final class Reply implements Response {
+    public static final Reply NO_CONTENT = new Reply(204, "", Body.of(List.of()));
+    public static final Reply OK = of("text/plain; charset=utf-8", "ok".getBytes(UTF_8), Map.of());
 
     private static final Logger LOG = LoggerFactory.getLogger(Reply.class);
-    private static final CharSequence JSON = AsciiString.cached("application/json");
+    private static final String JSON = "content-type: application/json\r\n";
 
-    /** HTTP requires one on a 401. Without it, a JDK client that has an authenticator reports a broken connection. */
-    private static final Map<String, String> CHALLENGE = Map.of("www-authenticate", "Bearer realm=\"muster\"");
+    /** HTTP requires this on a 401. Without it, a JDK client that has an authenticator reports a broken connection. */
+    private static final String CHALLENGE = "www-authenticate: Bearer realm=\"muster\"\r\n";
 
-    public Reply(int status, @Nullable CharSequence contentType, @Nullable Buffer body) {
-        this(status, contentType, body, Map.of());
+    final int status;
+    final Body body;
+    private final String headerLines;
+    private volatile byte @Nullable [] encoded;
+
+    private Reply(int status, String headerLines, Body body) {
+        this.status = status;
+        this.headerLines = headerLines;
+        this.body = body;
     }
 
-    public static Reply of(String contentType, byte[] body) {
-        return new Reply(200, contentType, Buffer.buffer(body));
+    /** The headers are written as they are, so they must hold no text from a request. */
+    public static Reply of(String contentType, byte[] body, Map<String, String> headers) {
+        Reply reply = new Reply(200, "", Body.of(body)).with("content-type", contentType);
+        for (Map.Entry<String, String> header : headers.entrySet()) {
+            reply = reply.with(header.getKey(), header.getValue());
+        }
+        return reply;
     }
 
-    public static Reply encoded(Buffer json) {
+    public static Reply json(Body json) {
         return new Reply(200, JSON, json);
     }
 
     public static Reply json(Object tree) {
-        return encoded(Buffer.buffer(Json.bytes(tree)));
-    }
-
-    /** An array between two pieces of JSON text. However long it is, it takes at most twice its size to build. */
-    public static Reply jsonArray(String before, Stream<Object> trees, String after) {
-        List<byte[]> items = trees.map(Json::bytes).toList();
-        long size = items.stream().mapToLong(item -> item.length + 1L).sum() + before.length() + after.length() + 2;
-        Buffer body = Buffer.buffer(Math.toIntExact(size)).appendString(before).appendString("[");
-        for (int i = 0; i < items.size(); i++) {
-            body.appendString(i == 0 ? "" : ",").appendBytes(items.get(i));
-        }
-        return encoded(body.appendString("]").appendString(after));
-    }
-
-    int size() {
-        return body == null ? 0 : body.length();
+        return json(Body.of(Json.bytes(tree)));
     }
 
     static Reply error(Throwable failure) {
@@ -71,10 +67,40 @@ public record Reply(
                 yield new HubException(ErrorCode.INTERNAL, "the route crashed; the hub's log has the cause");
             }
         };
-        return new Reply(
-                error.code().httpStatus(),
-                JSON,
-                Buffer.buffer(Json.bytes(ErrorBody.tree(error))),
-                error.code() == ErrorCode.UNAUTHORIZED ? CHALLENGE : Map.of());
+        String headers = error.code() == ErrorCode.UNAUTHORIZED ? JSON + CHALLENGE : JSON;
+        return new Reply(error.code().httpStatus(), headers, Body.of(Json.bytes(ErrorBody.tree(error))));
+    }
+
+    Reply with(String header, String value) {
+        return new Reply(status, headerLines + header + ": " + value + "\r\n", body);
+    }
+
+    /** The status line and the headers, with {@code moreLines} last. */
+    byte[] head(HttpVersion version, String moreLines) {
+        String length = body.hasLength() && status != 204 ? "content-length: " + body.length() + "\r\n" : "";
+        return head(version, status, "cache-control: no-store\r\n" + headerLines + length + moreLines);
+    }
+
+    static byte[] head(HttpVersion version, int status, String headerLines) {
+        return (version.text() + " " + HttpResponseStatus.valueOf(status) + "\r\n" + headerLines + "\r\n")
+                .getBytes(US_ASCII);
+    }
+
+    boolean fitsOneWrite() {
+        return body.hasLength() && body.length() <= Outbox.PIECE_BYTES;
+    }
+
+    /** The head and the body, for HTTP/1.1 on a connection that stays open. Only for one that {@link #fitsOneWrite()}. */
+    byte[] encoded() {
+        byte[] whole = encoded;
+        if (whole == null) {
+            byte[] head = head(HttpVersion.HTTP_1_1, "");
+            ByteBuffer joined =
+                    ByteBuffer.allocate(head.length + (int) body.length()).put(head);
+            body.parts.forEach(joined::put);
+            whole = joined.array();
+            encoded = whole;
+        }
+        return whole;
     }
 }

@@ -4,59 +4,48 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.hub.protocol.ErrorCode;
-import dev.muster.hub.protocol.HubException;
-import dev.muster.hub.server.internal.config.Budget;
-import dev.muster.hub.server.internal.config.Setting;
-import dev.muster.hub.server.internal.config.Settings;
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpHeaders;
-import io.vertx.core.http.HttpServerRequest;
-import java.util.function.Consumer;
+import dev.muster.hub.server.internal.limits.Client;
+import dev.muster.hub.server.internal.limits.Limit;
+import dev.muster.hub.server.internal.limits.Quota;
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpUtil;
+import java.util.Arrays;
 import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
 
-/** Reads requests' bodies, within the limits on the size and depth of each and on the size of all together. */
+/** Reads requests' bodies, within the limits on the size and depth of each and on the heap that all take together. */
 final class RequestBodies {
     /** Of each body, this much is not counted, so that a usual request gets through a flood of large ones. */
     private static final int FREE_BYTES = 4096;
 
-    private final Settings settings;
-    private final Budget memory;
+    /** What a value or a key can take once it is parsed, apart from its text. */
+    private static final int VALUE_BYTES = 60;
+
+    private static final byte[] EMPTY = {};
+
+    private final Limit maxBytes;
+    private final Limit maxDepth;
+    private final Quota memory;
     private final JsonFactory parsers;
 
-    /** Takes a whole body, and runs {@code release} on the request's loop when it has done with it. */
-    interface Taker {
-        void take(byte[] body, Runnable release);
+    RequestBodies(Limit maxBytes, Limit maxDepth, Quota memory) {
+        this.maxBytes = maxBytes;
+        this.maxDepth = maxDepth;
+        this.memory = memory;
+        this.parsers = Json.factory(maxDepth.value());
     }
 
-    RequestBodies(Settings settings) {
-        this.settings = settings;
-        this.memory = new Budget(settings, Setting.MAX_BODIES_MIB);
-        this.parsers = Json.factory(settings.number(Setting.MAX_JSON_DEPTH));
+    Upload begin(HttpRequest request, Client client) {
+        checkSize(HttpUtil.getContentLength(request, 0L));
+        return new Upload(client);
     }
 
-    /** The rest of a refused body is read and dropped, or its sender would see only a reset. */
-    void read(HttpServerRequest request, Taker taker, Consumer<HubException> refuse) {
-        int limit = settings.number(Setting.MAX_BODY_BYTES);
-        String declared = request.getHeader(HttpHeaders.CONTENT_LENGTH);
-        if (declared != null && Long.parseLong(declared) > limit) {
-            throw tooLarge();
+    private void checkSize(long bytes) {
+        if (bytes > maxBytes.value()) {
+            throw maxBytes.refusal(ErrorCode.BAD_REQUEST, "the body is too large");
         }
-        Arriving body = new Arriving(request);
-        request.handler(chunk -> {
-            boolean fits = (long) body.bytes.length() + chunk.length() <= limit;
-            if (!fits || !body.tryAppend(chunk)) {
-                request.handler(null).endHandler(null);
-                body.release();
-                refuse.accept(fits ? memory.refusal("too many large bodies are under way") : tooLarge());
-            }
-        });
-        request.endHandler(unused -> taker.take(body.take(), body::release));
-    }
-
-    private HubException tooLarge() {
-        return settings.limitReached(ErrorCode.BAD_REQUEST, Setting.MAX_BODY_BYTES, "the body is too large");
     }
 
     JsonValue parse(byte[] body) {
@@ -65,54 +54,67 @@ final class RequestBodies {
         } catch (MalformedException e) {
             if (e.getCause() instanceof StreamConstraintsException
                     && String.valueOf(e.getMessage()).contains("nesting depth")) {
-                throw settings.limitReached(
-                        ErrorCode.BAD_REQUEST, Setting.MAX_JSON_DEPTH, "the body is nested too deeply");
+                throw maxDepth.refusal(ErrorCode.BAD_REQUEST, "the body is nested too deeply");
             }
             throw new MalformedException("the body is not valid JSON: " + e.getMessage(), e);
         }
     }
 
-    private final class Arriving {
-        private final HttpServerRequest request;
-        private Buffer bytes = Buffer.buffer();
+    /** One body on its way in. Each step throws the refusal to answer. */
+    final class Upload {
+        private final Client client;
+        private byte[] bytes = EMPTY;
+        private int length;
         private long counted;
 
-        Arriving(HttpServerRequest request) {
-            this.request = request;
+        private Upload(Client client) {
+            this.client = client;
         }
 
-        boolean tryAppend(Buffer chunk) {
-            long more = (long) bytes.length() + chunk.length() - FREE_BYTES - counted;
-            if (more > 0) {
-                if (request.response().closed() || !memory.tryAdd(more, counted)) {
-                    return false;
-                }
-                if (counted == 0) {
-                    request.response().closeHandler(unused -> release());
-                }
-                counted += more;
+        void append(ByteBuf chunk) {
+            long needed = (long) length + chunk.readableBytes();
+            checkSize(needed);
+            if (needed > bytes.length) {
+                int capacity = Math.clamp(2L * bytes.length, (int) needed, maxBytes.value());
+                count(capacity);
+                bytes = Arrays.copyOf(bytes, capacity);
             }
-            bytes.appendBuffer(chunk);
-            return true;
+            chunk.getBytes(chunk.readerIndex(), bytes, length, chunk.readableBytes());
+            length = (int) needed;
         }
 
-        /** From here the body counts until its handler has ended, even if the client goes. */
-        byte[] take() {
-            byte[] whole = bytes.getBytes();
-            if (counted > 0) {
-                request.response().closeHandler(null);
-                // An idle connection keeps its last request, and so this.
-                bytes = Buffer.buffer(0);
+        /** Returns the whole body, which from now on counts as it will once it is parsed. */
+        byte[] finish() {
+            bytes = length == bytes.length ? bytes : Arrays.copyOf(bytes, length);
+            if (length > FREE_BYTES) {
+                long valueBytes = VALUE_BYTES * countValues();
+                if (valueBytes > memory.max()) {
+                    throw memory.limit().refusal(ErrorCode.BAD_REQUEST, "the body has too many values to parse");
+                }
+                count(3L * length + valueBytes);
             }
-            return whole;
+            return bytes;
+        }
+
+        /** Each value or key has one of these characters. Arrays count by their ends, so that a body too deep is refused as that. */
+        private long countValues() {
+            long values = 0;
+            for (int i = 0; i < length; i++) {
+                values += bytes[i] == ',' || bytes[i] == ':' || bytes[i] == '{' || bytes[i] == ']' ? 1 : 0;
+            }
+            return values;
+        }
+
+        private void count(long heapBytes) {
+            long beyondFree = Math.max(0, heapBytes - FREE_BYTES);
+            if (beyondFree != counted && !memory.tryGrow(client, counted, beyondFree)) {
+                throw memory.refusal();
+            }
+            counted = beyondFree;
         }
 
         void release() {
-            if (counted > 0) {
-                bytes = Buffer.buffer(0);
-                memory.add(-counted);
-                counted = 0;
-            }
+            count(0);
         }
     }
 }

@@ -1,73 +1,54 @@
 package dev.muster.hub.server.internal.http;
 
 import dev.muster.hub.server.internal.access.Access;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
 
 /** A method and a path, and what answers them. */
 public final class Route {
     /** Answers a request, or throws what to answer. */
     public interface Handler {
-        Reply handle(Call call) throws Exception;
-    }
-
-    /** Checks a request, and returns what to do with the event stream that answers it. Both run on the event loop. */
-    public interface StreamHandler {
-        Consumer<EventStream> accept(Call call);
-    }
-
-    /** Where and how a route runs. */
-    sealed interface Action {
-        record Inline(Handler handler) implements Action {}
-
-        record Blocking(Handler handler) implements Action {}
-
-        record Streaming(StreamHandler handler) implements Action {}
+        Response handle(Call call) throws Exception;
     }
 
     final String method;
     final String path;
-    final Action action;
+    final Handler handler;
     final Access.Need need;
-    final AtomicInteger underWay = new AtomicInteger();
+    private final boolean waits;
     private final String[] segments;
-    private final Answers answers = new Answers();
+    private final RouteStats stats = new RouteStats();
 
-    private Route(String method, String path, Action action, Access.Need need) {
+    private Route(String method, String path, Handler handler, boolean waits, Access.Need need) {
         this.method = method;
         this.path = path;
-        this.action = action;
+        this.handler = handler;
+        this.waits = waits;
         this.need = need;
         this.segments = split(path);
     }
 
-    /** A GET that is answered on the event loop, so it must be quick. */
-    public static Route lookup(String path, Handler handler) {
-        return new Route("GET", path, new Action.Inline(handler), Access.Need.READER);
+    /** A route whose handler runs on the event loop, so it must be quick. It is given no body. */
+    public static Route inline(String method, String path, Handler handler) {
+        return new Route(method, path, handler, false, Access.Need.READER);
     }
 
-    /** As {@link #lookup}, for a POST that seldom has a body. With one, it is given a virtual thread. */
-    public static Route quick(String path, Handler handler) {
-        return new Route("POST", path, new Action.Inline(handler), Access.Need.READER);
-    }
-
-    /** A route that is given the request's body and a virtual thread. */
+    /** See {@link Response.Blocking}. */
     public static Route blocking(String method, String path, Handler handler) {
-        return new Route(method, path, new Action.Blocking(handler), Access.Need.READER);
+        return new Route(method, path, call -> new Response.Blocking(handler), true, Access.Need.READER);
     }
 
-    public static Route stream(String path, StreamHandler handler) {
-        return new Route("GET", path, new Action.Streaming(handler), Access.Need.READER);
+    /** A GET. See {@link Response.Costly}. */
+    public static Route costly(String path, Handler handler) {
+        return new Route("GET", path, call -> new Response.Costly(handler), true, Access.Need.READER);
     }
 
     /** This route, only for callers who may register. A route is otherwise for whoever may read. */
     public Route guarded() {
-        return new Route(method, path, action, Access.Need.REGISTRANT);
+        return new Route(method, path, handler, waits, Access.Need.REGISTRANT);
     }
 
-    /** This route, for anyone: it tells nothing, or it checks a credential. */
+    /** This route, for anyone, because it reveals nothing or checks a credential. */
     public Route unguarded() {
-        return new Route(method, path, action, Access.Need.NOTHING);
+        return new Route(method, path, handler, waits, Access.Need.NOTHING);
     }
 
     public String method() {
@@ -78,12 +59,13 @@ public final class Route {
         return path;
     }
 
-    public boolean blocks() {
-        return action instanceof Action.Blocking;
+    /** Whether its requests always leave the event loop. */
+    public boolean waits() {
+        return waits;
     }
 
-    public Answers answers() {
-        return answers;
+    public RouteStats stats() {
+        return stats;
     }
 
     static String[] split(String path) {

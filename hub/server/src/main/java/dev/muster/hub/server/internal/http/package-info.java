@@ -1,4 +1,4 @@
-/** The listeners and the routing of requests. */
+/** The HTTP server: listeners, connections and routing. It knows none of the hub's routes. */
 @NullMarked
 package dev.muster.hub.server.internal.http;
 

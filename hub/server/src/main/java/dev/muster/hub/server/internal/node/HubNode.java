@@ -1,5 +1,7 @@
 package dev.muster.hub.server.internal.node;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.text.LogThrottle;
@@ -10,9 +12,10 @@ import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.HubStartException;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
-import dev.muster.hub.server.internal.registration.BoundedStore;
+import dev.muster.hub.server.internal.store.TimedStore;
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.RemovalCause;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.hub.server.spi.WriteResult;
@@ -47,12 +50,12 @@ public final class HubNode {
     private final Settings settings;
     private final NodeTransports transports;
     private final HubStore store;
-    private final BoundedStore writes;
+    private final TimedStore writes;
     private final LogThrottle unreachable = new LogThrottle();
     private volatile @Nullable Node node;
     private volatile @Nullable PrivateSocket socket;
 
-    public HubNode(UUID hubId, Settings settings, NodeTransports transports, HubStore store, BoundedStore writes) {
+    public HubNode(UUID hubId, Settings settings, NodeTransports transports, HubStore store, TimedStore writes) {
         this.transports = transports;
         this.hubId = hubId;
         this.settings = settings;
@@ -73,7 +76,7 @@ public final class HubNode {
                     : transports.tcp().failed(e);
         }
         node = started;
-        StoreRecord own = StoreRecord.builder(started.peerInfo(), UUID.randomUUID(), settings.duration(Setting.TTL_MS))
+        StoreRecord own = StoreRecord.builder(started.peerInfo(), UUID.randomUUID(), settings.get(Setting.TTL))
                 .pinned(true)
                 .build();
         try {
@@ -124,30 +127,32 @@ public final class HubNode {
     }
 
     /** Only a hub with a node reads addresses, so only it refuses one that is unreadable. */
-    public void checkAddress(PeerInfo peer) {
-        if (node != null && !peer.address().equals(WorkerAddress.EMPTY)) {
-            peer.address().entries();
+    public void checkAddress(WorkerAddress address) {
+        if (node != null && !address.equals(WorkerAddress.EMPTY)) {
+            address.entries();
         }
     }
 
-    boolean canReach(PeerInfo peer) {
+    boolean canReach(StoreRecord record) {
         Node running = node;
-        return running != null && !peer.address().equals(WorkerAddress.EMPTY) && running.canReach(peer);
+        return running != null && record.address().isPresent() && running.canReach(record.peer());
     }
 
     /** Whether a Unix socket is all that the hub shares with a peer that it {@linkplain #canReach can reach}. */
     boolean sharesOnlySocket(PeerInfo peer) {
         Map<String, byte[]> others = new HashMap<>(peer.address().entries());
         return others.remove(NodeTransports.SOCKET_KEY) != null
-                && !canReach(PeerInfo.of(peer.instanceId(), WorkerAddress.of(others)));
+                && (others.isEmpty()
+                        || !requireNonNull(node).canReach(PeerInfo.of(peer.instanceId(), WorkerAddress.of(others))));
     }
 
     /** Tells the node of an address, which may be a new one for a peer that it knows. */
-    public void registered(PeerInfo peer) {
+    public void registered(StoreRecord record) {
         Node running = node;
-        if (running == null || peer.address().equals(WorkerAddress.EMPTY)) {
+        if (running == null || record.address().isEmpty()) {
             return;
         }
+        PeerInfo peer = record.peer();
         if (running.canReach(peer)) {
             running.peer(peer);
         } else {
@@ -185,7 +190,7 @@ public final class HubNode {
             throw new HubException(ErrorCode.INTERNAL, "this hub runs no node, so it cannot probe");
         }
         try {
-            Target target = running.peer(peer).withTimeout(settings.duration(Setting.HEARTBEAT_INTERVAL_MS));
+            Target target = running.peer(peer).withTimeout(settings.get(Setting.HEARTBEAT_INTERVAL));
             return Json.parse(target.call(HEARTBEAT, Json.bytes(Json.object("seq", seq, "hub_id", hubId))))
                     .get("ok")
                     .bool();
@@ -198,7 +203,7 @@ public final class HubNode {
     public void unpin() {
         id().filter(own -> store.continuity() == Continuity.LIVE)
                 .map(store::get)
-                .ifPresent(own -> writes.remove(own.instanceId(), own.incarnation()));
+                .ifPresent(own -> writes.remove(own.instanceId(), own.incarnation(), RemovalCause.WITHDREW));
     }
 
     public void stop(Duration timeout) throws InterruptedException {

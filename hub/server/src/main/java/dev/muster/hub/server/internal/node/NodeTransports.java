@@ -2,8 +2,8 @@ package dev.muster.hub.server.internal.node;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.net.Hosts;
-import dev.muster.hub.server.internal.config.Bind;
-import dev.muster.hub.server.internal.config.Binds;
+import dev.muster.hub.server.internal.config.ListenerConfig;
+import dev.muster.hub.server.internal.config.ListenerConfigs;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.config.TlsMode;
@@ -23,14 +23,14 @@ public final class NodeTransports {
     static final String SOCKET_KEY = "uds";
 
     private final Settings settings;
-    private final Binds binds;
+    private final ListenerConfigs listeners;
     private final List<Supplier<Transport>> given;
     private final Set<String> givenKeys = new HashSet<>();
 
     /** Throws {@link MalformedException} if the given transports and the settings do not agree. Binds nothing. */
-    public NodeTransports(Settings settings, Binds binds, List<Supplier<Transport>> given) {
+    public NodeTransports(Settings settings, ListenerConfigs listeners, List<Supplier<Transport>> given) {
         this.settings = settings;
-        this.binds = binds;
+        this.listeners = listeners;
         this.given = given;
         for (Supplier<Transport> transport : given) {
             String key = transport.get().key();
@@ -45,18 +45,18 @@ public final class NodeTransports {
         if (isOff() && (!given.isEmpty() || namedSocket().isPresent())) {
             throw new MalformedException("node_port is off, so the hub runs no node that could take another transport");
         }
-        if (!given.isEmpty() && tcp().mode() == TlsMode.REQUIRED && !settings.flag(Setting.INSECURE)) {
+        if (!given.isEmpty() && tcp().mode() == TlsMode.REQUIRED && !settings.get(Setting.INSECURE)) {
             throw new MalformedException("node_tls is required, but anyone could call the hub's node over " + givenKeys
                     + " with no certificate: leave that out, or accept it with insecure");
         }
     }
 
-    Bind tcp() {
-        return binds.node();
+    ListenerConfig tcp() {
+        return listeners.node();
     }
 
     boolean isOff() {
-        return tcp().port() == Setting.OFF;
+        return settings.get(Setting.NODE_PORT).isEmpty();
     }
 
     /** Whether the settings or the program add anything to TCP. */
@@ -70,19 +70,17 @@ public final class NodeTransports {
      */
     boolean wantsPrivateSocket() {
         boolean allLocal = Hosts.isLoopback(tcp().address())
-                && Hosts.isLoopback(binds.control().address());
-        return settings.text(Setting.NODE_SOCKET).isEmpty()
-                && !tcp().isTls()
-                && (allLocal || settings.flag(Setting.INSECURE));
+                && Hosts.isLoopback(listeners.control().address());
+        return !settings.isSet(Setting.NODE_SOCKET) && !tcp().isTls() && (allLocal || settings.get(Setting.INSECURE));
     }
 
     private Optional<Path> namedSocket() {
-        return settings.text(Setting.NODE_SOCKET).equals("off") ? Optional.empty() : settings.file(Setting.NODE_SOCKET);
+        return settings.get(Setting.NODE_SOCKET);
     }
 
     /** Why strangers can call the node, and what to do about it. Empty if they cannot, or if that is accepted. */
     Optional<String> exposure() {
-        if (settings.flag(Setting.INSECURE)) {
+        if (settings.get(Setting.INSECURE)) {
             return Optional.empty();
         }
         if (!given.isEmpty()) {
@@ -102,9 +100,7 @@ public final class NodeTransports {
         } else if (tcp().mode() == TlsMode.ON) {
             tcp.tls(tcp().tls().context());
         }
-        if (!settings.text(Setting.ADVERTISE).isEmpty()) {
-            tcp.advertise(settings.text(Setting.ADVERTISE));
-        }
+        settings.get(Setting.ADVERTISE).ifPresent(tcp::advertise);
         List<Transport> all = new ArrayList<>(List.of(tcp.build()));
         given.forEach(transport -> all.add(transport.get()));
         namedSocket()

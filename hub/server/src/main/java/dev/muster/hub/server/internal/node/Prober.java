@@ -4,13 +4,13 @@ import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.text.LogThrottle;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.HubException;
-import dev.muster.hub.server.internal.ServingClock;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
-import dev.muster.hub.server.internal.observe.Cause;
-import dev.muster.hub.server.internal.registration.Registrations;
+import dev.muster.hub.server.internal.store.ServingClock;
+import dev.muster.hub.server.internal.store.TimedStore;
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.RemovalCause;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.node.InstanceId;
 import java.time.Duration;
@@ -18,6 +18,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,7 +32,9 @@ import org.slf4j.LoggerFactory;
 public final class Prober {
     private static final Logger LOG = LoggerFactory.getLogger(Prober.class);
 
-    private final Registrations.Parts hub;
+    private final HubNode node;
+    private final TimedStore writes;
+    private final Predicate<InstanceId> isChanging;
     private final HubStore store;
     private final ServingClock clock;
     private final Duration interval;
@@ -44,16 +47,25 @@ public final class Prober {
 
     private record Probed(InstanceId instance, long incarnation) {}
 
-    public Prober(Registrations.Parts hub, HubStore store, Settings settings, ServingClock clock) {
-        this.hub = hub;
+    /** @param isChanging whether a change of an instance is running or queued */
+    public Prober(
+            HubNode node,
+            HubStore store,
+            TimedStore writes,
+            Predicate<InstanceId> isChanging,
+            Settings settings,
+            ServingClock clock) {
+        this.node = node;
+        this.writes = writes;
+        this.isChanging = isChanging;
         this.store = store;
         this.clock = clock;
-        this.interval = settings.duration(Setting.HEARTBEAT_INTERVAL_MS);
-        this.maxFailures = Math.max(1, settings.number(Setting.HEARTBEAT_MAX_FAILURES));
+        this.interval = settings.get(Setting.HEARTBEAT_INTERVAL);
+        this.maxFailures = Math.max(1, settings.get(Setting.HEARTBEAT_MAX_FAILURES));
     }
 
     public void start() {
-        if (hub.node().id().isPresent()) {
+        if (node.id().isPresent()) {
             thread.start();
         }
     }
@@ -81,8 +93,7 @@ public final class Prober {
         failures.keySet().removeIf(probed -> !isCurrent(probed));
         answeredBySocket.keySet().removeIf(probed -> !isCurrent(probed));
         List<StoreEntry> targets = store.list().stream()
-                .filter(entry -> !entry.record().isPinned()
-                        && hub.node().canReach(entry.record().peer()))
+                .filter(entry -> !entry.record().isPinned() && node.canReach(entry.record()))
                 .sorted(Comparator.comparing(StoreEntry::instanceId))
                 .toList();
         for (int i = 0; i < targets.size(); i++) {
@@ -99,10 +110,10 @@ public final class Prober {
             return;
         }
         long absentBefore = clock.absentNanos();
-        boolean bySocket = hub.node().sharesOnlySocket(entry.record().peer());
+        boolean bySocket = node.sharesOnlySocket(entry.record().peer());
         String problem;
         try {
-            problem = hub.node().probe(entry.record().peer(), seq) ? null : "it says that it is not registered";
+            problem = node.probe(entry.record().peer(), seq) ? null : "it says that it is not registered";
             if (bySocket) {
                 answeredBySocket.put(probed, true);
             }
@@ -115,12 +126,12 @@ public final class Prober {
         try {
             if (problem == null) {
                 failures.remove(probed);
-                hub.store().touch(probed.instance(), probed.incarnation());
+                writes.touch(probed.instance(), probed.incarnation());
             } else if (isProbeable(probed)
                     && !wasAbsentSince(absentBefore)
                     && failures.merge(probed, 1, Integer::sum) >= maxFailures) {
                 LOG.warn("Evicting {} after {} failed probes: {}", probed.instance(), maxFailures, problem);
-                hub.removals().remove(probed.instance(), probed.incarnation(), Cause.FAILED_PROBES);
+                writes.remove(probed.instance(), probed.incarnation(), RemovalCause.FAILED_PROBES);
             }
         } catch (HubException storeFailed) {
             LOG.debug("The next probe of {} will try again", probed.instance(), storeFailed);
@@ -145,7 +156,7 @@ public final class Prober {
     private boolean isProbeable(Probed probed) {
         return !stopped
                 && isCurrent(probed)
-                && !hub.locks().isInUse(probed.instance())
+                && !isChanging.test(probed.instance())
                 && store.continuity() == Continuity.LIVE;
     }
 

@@ -1,77 +1,98 @@
 package dev.muster.hub.server.internal.registration;
 
 import dev.muster.hub.protocol.ErrorCode;
-import dev.muster.hub.server.internal.config.Budget;
-import dev.muster.hub.server.internal.config.Setting;
-import dev.muster.hub.server.internal.config.Settings;
-import dev.muster.hub.server.internal.node.HubNode;
-import dev.muster.hub.server.spi.HubStore;
-import dev.muster.hub.server.spi.StoreEntry;
+import dev.muster.hub.server.internal.limits.Client;
+import dev.muster.hub.server.internal.limits.HeapEstimate;
+import dev.muster.hub.server.internal.limits.Limit;
+import dev.muster.hub.server.internal.limits.Quota;
+import dev.muster.hub.server.spi.StoreChange;
 import dev.muster.hub.server.spi.StoreRecord;
-import java.util.concurrent.atomic.AtomicInteger;
+import dev.muster.node.InstanceId;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the registrations within their number and their share of the heap, with no lock and nothing kept for each. A change
- * holds its room from before its write until it is listed, so changes in parallel cannot pass a limit together.
+ * Keeps the registrations within their number and their share of the heap, and counts each against the client that last wrote
+ * it. A change reserves its room before its write, so changes in parallel cannot pass a limit together.
  */
 public final class Capacity {
-    private final HubStore store;
-    private final HubNode node;
-    private final Settings settings;
-    private final Budget memory;
-    private final AtomicInteger arriving = new AtomicInteger();
+    private final Quota count;
+    private final Quota bytes;
+    private final Limit maxServices;
+    private final Map<InstanceId, Charge> charges = new ConcurrentHashMap<>();
+    private final Map<InstanceId, Client> writers = new ConcurrentHashMap<>();
+    private int chargedServices;
 
-    /** What one change has set aside. */
-    record Room(Capacity from, int places, long bytes) implements AutoCloseable {
+    private record Charge(Client client, long bytes) {}
+
+    /** Room that one change has set aside, until it is closed. */
+    interface Reservation extends AutoCloseable {
         @Override
-        public void close() {
-            from.arriving.addAndGet(-places);
-            from.memory.add(-bytes);
-        }
+        void close();
     }
 
-    public Capacity(HubStore store, HubNode node, Settings settings) {
-        this.store = store;
-        this.node = node;
-        this.settings = settings;
-        this.memory = new Budget(settings, Setting.MAX_REGISTRY_MIB);
+    public Capacity(Quota count, Quota bytes, Limit maxServices) {
+        this.count = count;
+        this.bytes = bytes;
+        this.maxServices = maxServices;
     }
 
-    /** The store's entries, less the hub's own. */
+    /** The number of the store's entries, less the hub's own. */
     public int registrations() {
-        return store.size() - (node.id().isPresent() ? 1 : 0);
+        return charges.size();
     }
 
-    static void checkServices(int count, Settings settings) {
-        if (count > settings.number(Setting.MAX_INSTANCE_SERVICES)) {
-            throw settings.limitReached(
-                    ErrorCode.BAD_REQUEST, Setting.MAX_INSTANCE_SERVICES, "one instance is in too many services");
+    public void checkServices(int services) {
+        if (services > maxServices.value()) {
+            throw maxServices.refusal(ErrorCode.BAD_REQUEST, "one instance is in too many services");
         }
     }
 
-    /** Makes room for a record in place of {@code prior}, or refuses. One that is no larger always has room. */
-    Room reserve(StoreRecord record, @Nullable StoreEntry prior) {
-        long bytes = Math.max(0, Footprint.of(record) - footprint(prior));
-        if (bytes > 0 && !memory.tryAdd(bytes, 0)) {
-            throw memory.refusal("the registrations fill their share of the heap");
+    /** Makes room for a record, or refuses. A replacement that is no larger always has room. The caller holds the owner's lock. */
+    Reservation reserve(Client client, StoreRecord record) {
+        Charge prior = charges.get(record.instanceId());
+        int places = prior == null ? 1 : 0;
+        long growth = Math.max(0, HeapEstimate.of(record) - (prior == null ? 0 : prior.bytes));
+        bytes.acquire(client, growth);
+        if (!count.tryAcquire(client, places)) {
+            bytes.release(client, growth);
+            throw count.refusal();
         }
-        Room room = new Room(this, prior == null ? 1 : 0, bytes);
-        // It counts itself before it reads the store, so another is in one number or the other.
-        if (prior == null
-                && arriving.incrementAndGet() + registrations() > settings.number(Setting.MAX_REGISTRATIONS)) {
-            room.close();
-            throw settings.limitReached(ErrorCode.UNAVAILABLE, Setting.MAX_REGISTRATIONS, "too many registrations");
-        }
-        return room;
+        writers.put(record.instanceId(), client);
+        return () -> {
+            writers.remove(record.instanceId());
+            count.release(client, places);
+            bytes.release(client, growth);
+        };
     }
 
-    /** Notes what the hub now holds of an instance, and what it held before. */
-    public void replaced(@Nullable StoreEntry before, @Nullable StoreEntry now) {
-        memory.add(footprint(now) - footprint(before));
+    /** Takes the store's changes, in order and one at a time, each with the number of services that the catalog has after it. */
+    public void apply(StoreChange change, int services) {
+        switch (change) {
+            case StoreChange.Loaded loaded -> charge(loaded.entry().record());
+            case StoreChange.Written written -> charge(written.after().record());
+            case StoreChange.Removed removed ->
+                refund(charges.remove(removed.before().instanceId()));
+            case StoreChange.Departed departed -> {}
+        }
+        bytes.add(Client.HUB, (long) (services - chargedServices) * HeapEstimate.SERVICE_BYTES);
+        chargedServices = services;
     }
 
-    private static long footprint(@Nullable StoreEntry entry) {
-        return entry == null ? 0 : Footprint.of(entry.record());
+    private void charge(StoreRecord record) {
+        if (!record.isPinned()) {
+            Charge charge = new Charge(writers.getOrDefault(record.instanceId(), Client.HUB), HeapEstimate.of(record));
+            count.add(charge.client, 1);
+            bytes.add(charge.client, charge.bytes);
+            refund(charges.put(record.instanceId(), charge));
+        }
+    }
+
+    private void refund(@Nullable Charge charge) {
+        if (charge != null) {
+            count.release(charge.client, 1);
+            bytes.release(charge.client, charge.bytes);
+        }
     }
 }

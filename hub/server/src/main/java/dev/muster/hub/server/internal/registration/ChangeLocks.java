@@ -17,11 +17,12 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Orders changes. One owner's always queue first come, first served. In hub-wide mode, so do all changes that run
+ * Orders changes. The changes of one owner always queue, first come, first served. In hub-wide mode, so do all changes that run
  * extensions' hooks. Once closed, no change begins.
  */
 public final class ChangeLocks {
     private final @Nullable Semaphore hubWide;
+    private final Duration usualTimeout;
     private final Map<InstanceId, OwnerLock> owners = new ConcurrentHashMap<>();
     private final AtomicInteger holders = new AtomicInteger();
     private final Monitor idle = new Monitor();
@@ -32,7 +33,8 @@ public final class ChangeLocks {
         private int users;
     }
 
-    public ChangeLocks(boolean perOwner) {
+    public ChangeLocks(boolean perOwner, Duration usualTimeout) {
+        this.usualTimeout = usualTimeout;
         hubWide = perOwner ? null : new Semaphore(1, true);
     }
 
@@ -56,6 +58,10 @@ public final class ChangeLocks {
     }
 
     /** Runs a change that calls extensions' hooks. */
+    <T> T withRegistrationLock(InstanceId owner, Supplier<T> change) {
+        return withRegistrationLock(owner, usualTimeout, change);
+    }
+
     <T> T withRegistrationLock(InstanceId owner, Duration timeout, Supplier<T> change) {
         if (hubWide == null) {
             return withOwnerLock(owner, timeout, change);
@@ -65,7 +71,11 @@ public final class ChangeLocks {
     }
 
     /** Runs a change that touches only the owner's entry and services. */
-    <T> T withOwnerLock(InstanceId owner, Duration timeout, Supplier<T> change) {
+    <T> T withOwnerLock(InstanceId owner, Supplier<T> change) {
+        return withOwnerLock(owner, usualTimeout, change);
+    }
+
+    private <T> T withOwnerLock(InstanceId owner, Duration timeout, Supplier<T> change) {
         OwnerLock lock = requireNonNull(owners.compute(owner, (id, existing) -> {
             OwnerLock joined = existing == null ? new OwnerLock() : existing;
             joined.users++;

@@ -4,5 +4,5 @@ import dev.muster.hub.server.Authorization;
 import dev.muster.node.InstanceId;
 import java.util.UUID;
 
-/** A registration's authority, less its credential. */
+/** What a registration's credential proves: whose registration it is, and which. */
 record Grant(InstanceId owner, long incarnation, UUID epoch) implements Authorization {}

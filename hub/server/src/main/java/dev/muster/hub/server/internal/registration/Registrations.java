@@ -1,239 +1,129 @@
 package dev.muster.hub.server.internal.registration;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.internal.concurrent.Deadline;
-import dev.muster.discovery.internal.json.JsonValue;
-import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Listing;
-import dev.muster.hub.protocol.internal.Registered;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Authorization;
-import dev.muster.hub.server.Caller;
-import dev.muster.hub.server.internal.access.Permit;
-import dev.muster.hub.server.internal.config.Setting;
-import dev.muster.hub.server.internal.config.Settings;
-import dev.muster.hub.server.internal.directory.Directory;
-import dev.muster.hub.server.internal.directory.Withdrawals;
-import dev.muster.hub.server.internal.extension.Extensions;
-import dev.muster.hub.server.internal.extension.Participant;
-import dev.muster.hub.server.internal.node.HubNode;
-import dev.muster.hub.server.internal.observe.Cause;
-import dev.muster.hub.server.internal.observe.Journal;
+import dev.muster.hub.server.internal.history.RegistrationLog;
+import dev.muster.hub.server.internal.limits.Client;
+import dev.muster.hub.server.internal.store.TimedStore;
+import dev.muster.hub.server.spi.RemovalCause;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.hub.server.spi.WriteResult;
 import dev.muster.node.InstanceId;
 import dev.muster.node.internal.Peers;
-import java.time.Duration;
-import java.util.Collection;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.UUID;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every change that a registrant can ask for. Each blocks for a bounded time, on a thread of the hub's that a client's
+ * Renews, changes and ends existing registrations. Each command blocks for a bounded time, on a thread that the client's
  * disconnect does not disturb, and fails with the {@link HubException} to answer.
  */
 public final class Registrations {
-    private final Parts hub;
-    private final Settings settings;
-    private final Duration lockTimeout;
+    private final TimedStore store;
+    private final Credentials credentials;
+    private final ChangeLocks locks;
+    private final Capacity capacity;
+    private final Removals removals;
 
-    /** What a change works on. */
-    public record Parts(
-            UUID id,
-            BoundedStore store,
-            Authority authority,
-            ChangeLocks locks,
-            Extensions extensions,
-            Directory directory,
-            Removals removals,
-            Withdrawals withdrawals,
-            Journal journal,
-            HubNode node,
-            Capacity capacity) {}
-
-    public Registrations(Parts hub, Settings settings) {
-        this.hub = hub;
-        this.settings = settings;
-        this.lockTimeout = settings.duration(Setting.LOCK_TIMEOUT_MS);
+    public Registrations(
+            TimedStore store, Credentials credentials, ChangeLocks locks, Capacity capacity, Removals removals) {
+        this.store = store;
+        this.credentials = credentials;
+        this.locks = locks;
+        this.capacity = capacity;
+        this.removals = removals;
     }
 
-    public Registered register(Application application, Caller caller, Permit permit) {
-        // Before anything that would tell a caller about a service that is not its own.
-        application.check(permit, null);
-        InstanceId owner = application.owner();
-        hub.locks().checkOpen();
-        hub.node().checkAddress(application.peer());
-        List<Participant<?, ?>> participants =
-                hub.extensions().admit(application.peer(), caller, application.payloads());
-        return hub.locks().withRegistrationLock(owner, lockTimeout, () -> {
-            if (application.isPlain()) {
-                // A plain registrant's protocol has no step for "busy".
-                hub.removals().deliverPending(owner);
-                requireNonNull(application.services()).forEach(hub.directory()::checkNoPeerHasId);
+    /** Renews a registration if that needs no wait. After false, {@link #renew} does it or says why not. */
+    public boolean tryRenew(InstanceId owner, @Nullable UUID credential) {
+        try {
+            return store.tryTouch(
+                    owner, credentials.authorize(owner, credential).incarnation());
+        } catch (HubException refusal) {
+            if (refusal.code() == ErrorCode.RECOVERED) {
+                return false;
             }
-            StoreEntry prior = hub.authority().beginRegistration(application);
-            try {
-                application.check(permit, prior);
-                return new Transaction(hub, application, participants, prior).run();
-            } finally {
-                hub.authority().endChange(owner);
-            }
-        });
-    }
-
-    /** When this returns, every extension has dropped the owner. */
-    public void unregister(InstanceId owner, @Nullable UUID credential) {
-        hub.locks().withRegistrationLock(owner, lockTimeout, () -> {
-            StoreEntry entry = hub.authority().beginUnregistration(owner, credential);
-            try {
-                remove(entry);
-                return true;
-            } finally {
-                hub.removals().deliverPending(owner);
-                hub.authority().endChange(owner);
-            }
-        });
-    }
-
-    private void remove(StoreEntry entry) {
-        WriteResult result = hub.removals().remove(entry.instanceId(), entry.incarnation(), Cause.WITHDREW);
-        if (result instanceof WriteResult.Indeterminate) {
-            if (hub.store().readBack(entry.record()) != BoundedStore.ReadBack.NOT_CURRENT) {
-                throw unconfirmed();
-            }
-        } else if (!(result instanceof WriteResult.Applied)) {
-            throw Authority.unknown(entry.instanceId());
+            throw refusal;
         }
     }
 
-    public void heartbeat(InstanceId owner, @Nullable UUID credential) {
+    public void renew(InstanceId owner, @Nullable UUID credential) {
         try {
             checkApplied(
                     owner,
-                    hub.store()
-                            .touch(
-                                    owner,
-                                    hub.authority().authorize(owner, credential).incarnation()));
+                    store.touch(owner, credentials.authorize(owner, credential).incarnation()));
         } catch (HubException e) {
-            // Its owner is alive, and may have a long queue of returning registrants before it.
-            StoreEntry reserved = hub.store().get(owner);
+            // A reserved entry is kept alive too, since its owner may have a long queue of returning registrants before
+            // it.
+            StoreEntry reserved = store.get(owner);
             if (e.code() == ErrorCode.RECOVERED
                     && reserved != null
-                    && Authority.canRecover(reserved.record(), credential)) {
-                hub.store().touch(owner, reserved.incarnation());
+                    && Credentials.canRecover(reserved.record(), credential)) {
+                store.touch(owner, reserved.incarnation());
             }
             throw e;
         }
     }
 
-    /** Lists the owner in a service, or with null takes it out. */
-    public void setMembership(Authorization authorization, String service, @Nullable Listing listing) {
+    /** When this returns, every extension has dropped the owner. */
+    public void unregister(InstanceId owner, @Nullable UUID credential) {
+        locks.withRegistrationLock(owner, () -> {
+            StoreEntry entry = credentials.beginUnregistration(owner, credential);
+            try {
+                remove(entry);
+                return true;
+            } finally {
+                removals.deliverPending(owner);
+                credentials.endChange(owner);
+            }
+        });
+    }
+
+    private void remove(StoreEntry entry) {
+        WriteResult result = store.remove(entry.instanceId(), entry.incarnation(), RemovalCause.WITHDREW);
+        if (result instanceof WriteResult.Indeterminate) {
+            if (store.readBack(entry.record()) != TimedStore.ReadBack.NOT_CURRENT) {
+                throw unconfirmed();
+            }
+        } else if (!(result instanceof WriteResult.Applied)) {
+            throw Credentials.unknown(entry.instanceId());
+        }
+    }
+
+    /** Lists the owner in a service, or with a null listing takes it out. */
+    public void setMembership(Authorization authorization, String service, @Nullable Listing listing, Client client) {
         InstanceId owner = authorization.owner();
-        hub.locks().withOwnerLock(owner, lockTimeout, () -> {
-            StoreEntry entry = hub.store().get(owner);
+        locks.withOwnerLock(owner, () -> {
+            StoreEntry entry = store.get(owner);
             if (entry == null || entry.incarnation() != authorization.incarnation()) {
                 throw replaced();
             }
-            Map<String, Endpoint> services = new HashMap<>(entry.record().services());
+            StoreRecord record = entry.record();
+            Map<String, Endpoint> services = new HashMap<>(record.services());
             if (listing == null) {
                 services.remove(service);
-            } else if (entry.record().plainId().isEmpty()) {
-                services.put(
-                        service, listing.applyTo(Peers.endpoint(entry.record().peer())));
+            } else if (record.plainId().isEmpty()) {
+                services.put(service, listing.applyTo(Peers.endpoint(record.peer())));
             } else if (!services.containsKey(service)) {
                 throw new HubException(
                         ErrorCode.CONFLICT, "a plain endpoint joins a service by POST " + Wire.ENDPOINTS);
             }
-            if (services.size() > entry.record().services().size()) {
-                Capacity.checkServices(services.size(), settings);
+            if (services.size() > record.services().size()) {
+                capacity.checkServices(services.size());
             }
-            StoreRecord changed = entry.record().toBuilder().services(services).build();
-            try (var room = hub.capacity().reserve(changed, entry)) {
-                // Written even if it looks unchanged: an earlier, unconfirmed change may have reached the store alone.
-                checkApplied(owner, hub.store().setServices(entry, services));
-                hub.directory().set(new StoreEntry(changed, entry.incarnation()));
+            try (var room = capacity.reserve(
+                    client, record.toBuilder().services(services).build())) {
+                // This is written even if it looks unchanged, since an earlier, unconfirmed change may still be on its
+                // way.
+                checkApplied(owner, store.setServices(entry, services));
             }
-            Endpoint before = entry.record().services().get(service);
-            if (before == null && listing != null) {
-                hub.journal().moved(service, requireNonNull(services.get(service)), Cause.JOINED);
-            } else if (before != null && listing == null) {
-                hub.journal().moved(service, before, Cause.WITHDREW);
-            }
-            return true;
-        });
-    }
-
-    /** The id under which services list the owner, or did until it left them. */
-    public String endpointId(Authorization owner) {
-        return Optional.ofNullable(hub.store().get(owner.owner()))
-                .flatMap(entry -> entry.record().plainId())
-                .orElse(owner.owner().toString());
-    }
-
-    /**
-     * Refuses a heartbeat or a membership whose body asks for what only a registration can change. It may repeat what is registered.
-     *
-     * @param setsListing the request does set a peer's weight and metadata
-     */
-    public void checkUnchanged(InstanceId owner, JsonValue body, boolean setsListing) {
-        StoreEntry entry = hub.store().get(owner);
-        if (entry == null) {
-            return;
-        }
-        StoreRecord record = entry.record();
-        Map<String, Predicate<Endpoint>> matches = new LinkedHashMap<>();
-        matches.put("host", listed -> listed.host().equals(body.get("host").parsed(Hosts::canonical)));
-        matches.put("port", listed -> listed.port() == body.get("port").intValue());
-        matches.put(
-                "ttl_ms",
-                listed -> record.ttl().toMillis() == body.get("ttl_ms").longValue());
-        if (!setsListing || record.plainId().isPresent()) {
-            matches.put(
-                    "weight", listed -> listed.weight() == body.get("weight").intValue());
-            matches.put(
-                    "metadata",
-                    listed -> listed.metadata().equals(body.get("metadata").tree()));
-        }
-        Collection<Endpoint> endpoints =
-                record.plainId().isEmpty() && record.services().isEmpty()
-                        ? List.of(Peers.endpoint(record.peer()))
-                        : record.services().values();
-        matches.forEach((field, isSame) -> {
-            if (body.get(field).tree() != null
-                    && !endpoints.isEmpty()
-                    && endpoints.stream().noneMatch(isSame)) {
-                throw new HubException(
-                        ErrorCode.CONFLICT,
-                        "this request cannot change \"" + field + "\""
-                                + (record.plainId().isPresent()
-                                        ? ": send the endpoint whole, with its credential, to POST " + Wire.ENDPOINTS
-                                        : " of a peer"));
-            }
-        });
-    }
-
-    public boolean isMember(Authorization owner, String service) {
-        StoreEntry entry = hub.store().get(owner.owner());
-        return entry != null && entry.record().services().containsKey(service);
-    }
-
-    /** Lists an entry that the store held before this hub started, unless it has gone since. */
-    public void restore(StoreEntry entry) {
-        hub.locks().withOwnerLock(entry.instanceId(), Deadline.FOREVER, () -> {
-            if (hub.store().get(entry.instanceId()) != null) {
-                hub.directory().set(entry);
-            }
+            RegistrationLog.moved(service, record.services().get(service), services.get(service));
             return true;
         });
     }
@@ -241,7 +131,7 @@ public final class Registrations {
     private static void checkApplied(InstanceId owner, WriteResult result) {
         switch (result) {
             case WriteResult.Applied applied -> {}
-            case WriteResult.NotFound notFound -> throw Authority.unknown(owner);
+            case WriteResult.NotFound notFound -> throw Credentials.unknown(owner);
             case WriteResult.Stale stale -> throw replaced();
             case WriteResult.Conflict conflict -> throw replaced();
             case WriteResult.Indeterminate unknown -> throw unconfirmed();

@@ -3,6 +3,7 @@ package dev.muster.hub.server.internal.registration;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Attempt;
+import dev.muster.hub.server.internal.access.Secrets;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreRecord;
 import java.util.LinkedHashMap;

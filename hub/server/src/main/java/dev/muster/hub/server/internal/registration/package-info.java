@@ -1,4 +1,4 @@
-/** Who is registered: authority, the registration transaction and removal. */
+/** The commands of registrants: each is checked, and then written to the store. */
 @NullMarked
 package dev.muster.hub.server.internal.registration;
 

@@ -4,7 +4,11 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.internal.json.DiscoveryJson;
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.registry.Rules;
-import dev.muster.hub.server.internal.directory.Directory;
+import dev.muster.hub.server.internal.catalog.Catalog;
+import dev.muster.hub.server.internal.catalog.Member;
+import dev.muster.hub.server.internal.catalog.ServiceKey;
+import dev.muster.hub.server.internal.catalog.ServiceSnapshot;
+import dev.muster.hub.server.internal.http.Body;
 import dev.muster.hub.server.internal.http.Call;
 import dev.muster.hub.server.internal.http.Reply;
 import java.util.ArrayList;
@@ -24,7 +28,7 @@ final class EndpointSearch {
 
     private EndpointSearch() {}
 
-    static Reply answer(Directory directory, Call call) {
+    static Reply answer(Catalog catalog, Call call) {
         call.checkQuery("search", "service", "offset", "limit");
         List<String> words = List.of(
                 call.query("search").orElse("").strip().toLowerCase(Locale.ROOT).split("\\s+", MAX_WORDS));
@@ -32,12 +36,13 @@ final class EndpointSearch {
         long offset = call.number("offset", 0, Integer.MAX_VALUE);
         long limit = call.number("limit", DEFAULT_LIMIT, MAX_LIMIT);
         List<Object> services = new ArrayList<>();
-        List<Object> page = new ArrayList<>();
+        List<byte[]> page = new ArrayList<>();
         int serviceTotal = 0;
         long total = 0;
-        for (String service : directory.names()) {
-            List<Endpoint> found = directory.list(service).stream()
-                    .filter(endpoint -> matches(service, endpoint, words))
+        for (ServiceKey key : catalog.services(ServiceKey.DEFAULT_NAMESPACE).toList()) {
+            String service = key.name();
+            List<Member> found = catalog.snapshot(key, ServiceSnapshot.Order.BY_ENDPOINT).members().stream()
+                    .filter(member -> matches(service, member.endpoint(), words))
                     .toList();
             if (!found.isEmpty() && ++serviceTotal <= MAX_SERVICES) {
                 services.add(Json.object("name", service, "endpoints", found.size()));
@@ -46,13 +51,14 @@ final class EndpointSearch {
                 found.stream()
                         .skip(Math.max(0, offset - total))
                         .limit(limit - page.size())
-                        .forEach(endpoint ->
-                                page.add(Json.object("service", service, "endpoint", DiscoveryJson.tree(endpoint))));
+                        .forEach(member -> page.add(Json.bytes(
+                                Json.object("service", service, "endpoint", DiscoveryJson.tree(member.endpoint())))));
                 total += found.size();
             }
         }
-        return Reply.json(
-                Json.object("service_total", serviceTotal, "services", services, "total", total, "matches", page));
+        String before = "{\"service_total\":" + serviceTotal + ",\"services\":" + Json.text(services) + ",\"total\":"
+                + total + ",\"matches\":";
+        return Reply.json(Body.of(Body.jsonArray(before, page::stream, "}")));
     }
 
     private static boolean matches(String service, Endpoint endpoint, List<String> words) {

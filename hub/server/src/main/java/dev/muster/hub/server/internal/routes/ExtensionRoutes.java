@@ -8,12 +8,12 @@ import dev.muster.hub.server.Caller;
 import dev.muster.hub.server.Extension;
 import dev.muster.hub.server.Request;
 import dev.muster.hub.server.Routes;
-import dev.muster.hub.server.internal.extension.Binding;
 import dev.muster.hub.server.internal.extension.Extensions;
+import dev.muster.hub.server.internal.extension.PayloadJson;
 import dev.muster.hub.server.internal.http.Call;
 import dev.muster.hub.server.internal.http.Reply;
 import dev.muster.hub.server.internal.http.Route;
-import dev.muster.hub.server.internal.registration.Authority;
+import dev.muster.hub.server.internal.registration.Credentials;
 import dev.muster.node.Handler;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,19 +26,19 @@ public final class ExtensionRoutes implements Routes {
     private static final Pattern PATH = Pattern.compile("/|(/([A-Za-z0-9._~-]+|\\{\\w+}))+");
 
     private final String prefix;
-    private final Authority authority;
+    private final Credentials credentials;
     private final List<Route> routes = new ArrayList<>();
 
-    private ExtensionRoutes(String extension, Authority authority) {
+    private ExtensionRoutes(String extension, Credentials credentials) {
         this.prefix = Wire.EXTENSIONS + extension;
-        this.authority = authority;
+        this.credentials = credentials;
     }
 
     public static List<Route> collect(
-            Extensions extensions, Authority authority, BiConsumer<Extension<?, ?>, Routes> hook) {
+            Extensions extensions, Credentials credentials, BiConsumer<Extension<?, ?>, Routes> hook) {
         List<Route> all = new ArrayList<>();
         for (Extension<?, ?> extension : extensions.inStartOrder()) {
-            ExtensionRoutes collector = new ExtensionRoutes(extension.name(), authority);
+            ExtensionRoutes collector = new ExtensionRoutes(extension.name(), credentials);
             hook.accept(extension, collector);
             all.addAll(collector.routes);
         }
@@ -71,13 +71,13 @@ public final class ExtensionRoutes implements Routes {
                     "the route " + Text.quote(path) + " of " + prefix + " must look like /things/{id}");
         }
         routes.add(Route.blocking(method, path.equals("/") ? prefix : prefix + path, call -> {
-            Object answer = handler.handle(new ExtensionRequest(call, authority));
-            return answer == null ? Reply.NO_CONTENT : Reply.json(new Json.Raw(Binding.write(answer)));
+            Object answer = handler.handle(new ExtensionRequest(call, credentials));
+            return answer == null ? Reply.NO_CONTENT : Reply.json(new Json.Raw(PayloadJson.write(answer)));
         }));
         return this;
     }
 
-    private record ExtensionRequest(Call call, Authority authority) implements Request {
+    private record ExtensionRequest(Call call, Credentials credentials) implements Request {
         @Override
         public String path(String name) {
             return call.path(name);
@@ -95,7 +95,7 @@ public final class ExtensionRoutes implements Routes {
 
         @Override
         public <T> T body(Class<T> type) {
-            return Binding.read("the body", call.json().toJson(), type);
+            return PayloadJson.read("the body", call.json().toJson(), type);
         }
 
         @Override
@@ -105,7 +105,7 @@ public final class ExtensionRoutes implements Routes {
 
         @Override
         public Authorization authorize() {
-            return authority.authorize(call.instanceId(), call.credential());
+            return credentials.authorize(call.instanceId(), call.credential());
         }
     }
 }

@@ -1,111 +1,130 @@
 package dev.muster.hub.server.internal.routes;
 
-import dev.muster.discovery.Lease;
+import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
-import dev.muster.hub.protocol.internal.EndpointBody;
-import dev.muster.hub.protocol.internal.RegisterBody;
+import dev.muster.hub.protocol.internal.Listing;
 import dev.muster.hub.protocol.internal.Wire;
-import dev.muster.hub.server.internal.config.Settings;
-import dev.muster.hub.server.internal.http.BodyFields;
+import dev.muster.hub.server.Authorization;
 import dev.muster.hub.server.internal.http.Call;
 import dev.muster.hub.server.internal.http.Reply;
+import dev.muster.hub.server.internal.http.Response;
 import dev.muster.hub.server.internal.http.Route;
 import dev.muster.hub.server.internal.node.HubNode;
-import dev.muster.hub.server.internal.registration.Application;
-import dev.muster.hub.server.internal.registration.PlainIds;
+import dev.muster.hub.server.internal.registration.Credentials;
 import dev.muster.hub.server.internal.registration.Registrations;
-import dev.muster.hub.server.spi.HubStore;
-import dev.muster.hub.server.spi.MemoryStore;
+import dev.muster.hub.server.internal.store.TimedStore;
 import dev.muster.hub.server.spi.StoreEntry;
+import dev.muster.hub.server.spi.StoreRecord;
+import dev.muster.node.InstanceId;
+import dev.muster.node.internal.Peers;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
 
-/** The routes that make, keep and end registrations. All are on the control listener. */
+/** The routes that renew, change, probe and end a registration. They are on the control listener. */
 public final class InstanceRoutes {
     private static final Reply ACKNOWLEDGED = Reply.json(Json.object("acknowledged", true));
 
     private final Registrations registrations;
-    private final HubStore store;
+    private final Credentials credentials;
+    private final TimedStore store;
     private final HubNode node;
-    private final Settings settings;
 
-    public InstanceRoutes(Registrations registrations, HubStore store, HubNode node, Settings settings) {
-        this.node = node;
+    public InstanceRoutes(Registrations registrations, Credentials credentials, TimedStore store, HubNode node) {
         this.registrations = registrations;
+        this.credentials = credentials;
         this.store = store;
-        this.settings = settings;
+        this.node = node;
     }
 
     public List<Route> onControl() {
         return List.of(
-                heartbeats().unguarded(),
-                Route.blocking("POST", Wire.ENDPOINTS, this::registerEndpoint).guarded(),
-                Route.blocking("POST", Wire.INSTANCES, this::registerPeer).guarded(),
+                Route.inline("POST", Wire.HEARTBEAT, this::heartbeat).unguarded(),
                 Route.blocking("DELETE", Wire.INSTANCE, this::unregister).unguarded(),
+                Route.blocking("PUT", Wire.MEMBERSHIP, this::join).guarded(),
+                Route.blocking("DELETE", Wire.MEMBERSHIP, this::leave).unguarded(),
                 Route.blocking("POST", Wire.PROBE, this::probe).guarded());
     }
 
-    /** Most of a large hub's requests. Only the memory store is sure never to wait for one. */
-    private Route heartbeats() {
-        return store instanceof MemoryStore
-                ? Route.quick(Wire.HEARTBEAT, this::heartbeat)
-                : Route.blocking("POST", Wire.HEARTBEAT, this::heartbeat);
-    }
-
-    private Reply registerPeer(Call call) {
-        UUID credential = call.credential();
-        JsonValue body = BodyFields.REGISTRATION.check(call, call.json());
-        BodyFields.PEER.check(body.get("peer"));
-        body.get("listings").optional(listings -> listings.map(BodyFields.LISTING::check));
-        Application application = Application.ofPeer(RegisterBody.read(body), settings, credential);
-        return Reply.json(registrations
-                .register(application, call.caller(), call.permit())
-                .tree());
-    }
-
-    private Reply registerEndpoint(Call call) {
-        UUID credential = call.credential();
-        EndpointBody body = readEndpoint(call);
-        Application application = Application.ofEndpoint(call.path("service"), body, credential);
-        Map<String, @Nullable Object> answer = registrations
-                .register(application, call.caller(), call.permit())
-                .tree();
-        answer.put("id", body.endpoint().id());
-        answer.put("ttl_ms", body.ttl().toMillis());
-        answer.put("renew_after_ms", Lease.renewAfter(body.ttl()).toMillis());
-        return Reply.json(answer);
-    }
-
-    /** A stored endpoint may have its address as its id in the registrant's own spelling. It keeps that id, or it would be listed twice. */
-    private EndpointBody readEndpoint(Call call) {
-        JsonValue json = BodyFields.ENDPOINT.check(call, call.json());
-        EndpointBody body = EndpointBody.read(json);
-        String asWritten =
-                Hosts.address(json.get("host").string(), body.endpoint().port());
-        if (json.get("id").tree() != null
-                || asWritten.equals(body.endpoint().id())
-                || store.get(PlainIds.of(call.path("service"), asWritten)) == null) {
-            return body;
+    /** These are most of a large hub's requests. Nearly all are answered on the event loop, and so wait for no thread and no limit. */
+    private Response heartbeat(Call call) {
+        if (!call.announcesBody() && registrations.tryRenew(call.instanceId(), call.credential())) {
+            return ACKNOWLEDGED;
         }
-        return new EndpointBody(
-                body.endpoint().withId(asWritten), body.ttl(), body.extensions(), body.attempt(), body.ifAbsent());
-    }
-
-    private Reply heartbeat(Call call) {
-        registrations.heartbeat(call.instanceId(), call.credential());
-        call.unneededJson().ifPresent(body -> registrations.checkUnchanged(call.instanceId(), body, false));
-        return ACKNOWLEDGED;
+        return new Response.Blocking(whole -> {
+            registrations.renew(whole.instanceId(), whole.credential());
+            whole.unneededJson().ifPresent(body -> checkUnchanged(whole.instanceId(), body, false));
+            return ACKNOWLEDGED;
+        });
     }
 
     private Reply unregister(Call call) {
         registrations.unregister(call.instanceId(), call.credential());
         return Reply.NO_CONTENT;
+    }
+
+    private Reply join(Call call) {
+        Authorization owner = credentials.authorize(call.instanceId(), call.credential());
+        String service = LookupRoutes.service(call).name();
+        call.permit().checkMayJoin(service);
+        JsonValue body = BodyFields.LISTING.check(call, call.hasBody() ? call.json() : JsonValue.of(Map.of()));
+        Listing listing = Listing.read(body);
+        if (call.hasBody()) {
+            checkUnchanged(owner.owner(), body, true);
+        }
+        registrations.setMembership(owner, service, listing, call.client());
+        return Reply.NO_CONTENT;
+    }
+
+    private Reply leave(Call call) {
+        Authorization owner = credentials.authorize(call.instanceId(), call.credential());
+        registrations.setMembership(owner, LookupRoutes.service(call).name(), null, call.client());
+        return Reply.NO_CONTENT;
+    }
+
+    /**
+     * Refuses a body that asks for what only a registration can change. It may repeat what is registered.
+     *
+     * @param setsListing whether the request does set a peer's weight and metadata
+     */
+    private void checkUnchanged(InstanceId owner, JsonValue body, boolean setsListing) {
+        StoreEntry entry = store.get(owner);
+        if (entry == null) {
+            return;
+        }
+        StoreRecord record = entry.record();
+        boolean plain = record.plainId().isPresent();
+        Map<String, Predicate<Endpoint>> matches = new LinkedHashMap<>();
+        matches.put("host", listed -> listed.host().equals(body.get("host").parsed(Hosts::canonical)));
+        matches.put("port", listed -> listed.port() == body.get("port").intValue());
+        matches.put(
+                "ttl_ms",
+                listed -> record.ttl().toMillis() == body.get("ttl_ms").longValue());
+        if (!setsListing || plain) {
+            matches.put(
+                    "weight", listed -> listed.weight() == body.get("weight").intValue());
+            matches.put(
+                    "metadata",
+                    listed -> listed.metadata().equals(body.get("metadata").tree()));
+        }
+        Collection<Endpoint> endpoints = !plain && record.services().isEmpty()
+                ? List.of(Peers.endpoint(record.peer()))
+                : record.services().values();
+        String advice =
+                plain ? ": send the endpoint whole, with its credential, to POST " + Wire.ENDPOINTS : " of a peer";
+        matches.forEach((field, isSame) -> {
+            if (body.get(field).tree() != null
+                    && !endpoints.isEmpty()
+                    && endpoints.stream().noneMatch(isSame)) {
+                throw new HubException(ErrorCode.CONFLICT, "this request cannot change \"" + field + "\"" + advice);
+            }
+        });
     }
 
     private Reply probe(Call call) {

@@ -1,71 +1,77 @@
 package dev.muster.hub.server.internal.routes;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import dev.muster.discovery.internal.json.Json;
-import dev.muster.hub.protocol.ErrorCode;
-import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Wire;
-import dev.muster.hub.server.internal.directory.Directory;
+import dev.muster.hub.server.internal.catalog.Catalog;
+import dev.muster.hub.server.internal.catalog.ServiceKey;
+import dev.muster.hub.server.internal.http.Body;
 import dev.muster.hub.server.internal.http.Reply;
 import dev.muster.hub.server.internal.http.Route;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.hub.server.spi.StoreEntry;
+import dev.muster.hub.server.spi.StoreRecord;
+import dev.muster.node.InstanceId;
 import dev.muster.node.internal.Peers;
 import java.util.List;
+import java.util.Optional;
 import java.util.TreeSet;
-import java.util.concurrent.Semaphore;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The routes that list every endpoint or every instance at once: for people, and for Prometheus. */
+/** The routes that list everything of a kind. A long listing is made as its reader takes it, so it is never in memory whole. */
 public final class ListingRoutes {
-    private final Directory directory;
+    /** What an instance's id takes once it has left the store. */
+    private static final long ID_BYTES = 64;
+
+    private final Catalog catalog;
     private final HubStore store;
 
-    /** Each of these reads the whole directory, so they take turns and leave the other cores to lookups. */
-    private final Semaphore turn = new Semaphore(1, true);
-
-    public ListingRoutes(Directory directory, HubStore store) {
-        this.directory = directory;
+    public ListingRoutes(Catalog catalog, HubStore store) {
+        this.catalog = catalog;
         this.store = store;
     }
 
     public List<Route> onBoth() {
         return List.of(
-                Route.blocking("GET", Wire.SEARCH, call -> inTurn(() -> EndpointSearch.answer(directory, call))),
-                Route.blocking(
-                        "GET",
-                        Wire.PROMETHEUS_TARGETS,
-                        call -> inTurn(() -> PrometheusTargets.answer(directory, call))));
+                Route.costly(Wire.SERVICES, call -> services()),
+                Route.costly(Wire.SEARCH, call -> EndpointSearch.answer(catalog, call)),
+                Route.costly(Wire.PROMETHEUS_TARGETS, call -> PrometheusTargets.answer(catalog, call)));
     }
 
     public Route onControl() {
-        return Route.blocking("GET", Wire.INSTANCES, call -> inTurn(this::instances))
-                .guarded();
+        return Route.costly(Wire.INSTANCES, call -> instances()).guarded();
     }
 
-    private Reply inTurn(Supplier<Reply> listing) throws InterruptedException {
-        if (!turn.tryAcquire(10, SECONDS)) {
-            throw new HubException(ErrorCode.UNAVAILABLE, "the hub is busy with other listings: try again");
-        }
-        try {
-            return listing.get();
-        } finally {
-            turn.release();
-        }
+    static Reply listing(String before, Supplier<Stream<Object>> trees, String after, LongSupplier retainedBytes) {
+        return Reply.json(Body.lazy(Body.jsonArray(before, () -> trees.get().map(Json::bytes), after), 0, retainedBytes)
+                .bufferedIfSmall());
+    }
+
+    private Reply services() {
+        return listing(
+                "{\"services\":",
+                () -> catalog.services(ServiceKey.DEFAULT_NAMESPACE).map(ServiceKey::name),
+                "}",
+                () -> 0);
     }
 
     private Reply instances() {
-        Stream<Object> instances = store.list().stream()
-                .map(StoreEntry::record)
-                .map(record -> Json.object(
-                        "peer",
-                        Peers.tree(record.peer()),
-                        "extensions",
-                        new TreeSet<>(record.extensions().keySet()),
-                        "pinned",
-                        record.isPinned()));
-        return Reply.jsonArray("{\"instances\":", instances, "}");
+        List<InstanceId> ids = store.list().stream().map(StoreEntry::instanceId).toList();
+        Supplier<Stream<Object>> instances = () -> ids.stream()
+                .map(id -> Optional.ofNullable(store.get(id)))
+                .filter(Optional::isPresent)
+                .map(entry -> tree(entry.orElseThrow().record()));
+        return listing("{\"instances\":", instances, "}", () -> ID_BYTES * ids.size());
+    }
+
+    private static Object tree(StoreRecord record) {
+        return Json.object(
+                "peer",
+                Peers.tree(record.peer()),
+                "extensions",
+                new TreeSet<>(record.extensions().keySet()),
+                "pinned",
+                record.isPinned());
     }
 }

@@ -1,33 +1,78 @@
 package dev.muster.hub.server.internal.routes;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.registry.Rules;
-import dev.muster.hub.server.internal.directory.Directory;
+import dev.muster.hub.server.internal.catalog.Catalog;
+import dev.muster.hub.server.internal.catalog.Member;
+import dev.muster.hub.server.internal.catalog.ServiceKey;
+import dev.muster.hub.server.internal.catalog.ServiceSnapshot;
 import dev.muster.hub.server.internal.http.Call;
 import dev.muster.hub.server.internal.http.Reply;
+import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The endpoints as Prometheus discovers them over HTTP. */
 final class PrometheusTargets {
     private static final String META = "__meta_muster_";
     private static final Pattern NOT_IN_A_LABEL = Pattern.compile("[^A-Za-z0-9_]");
 
-    private PrometheusTargets() {}
+    private final Catalog catalog;
+    private final Optional<ServiceKey> only;
 
-    static Reply answer(Directory directory, Call call) {
+    /** The service that is being listed. It is the only one that the listing holds on to. */
+    private @Nullable ServiceSnapshot current;
+
+    private Iterator<Member> members = Collections.emptyIterator();
+
+    private PrometheusTargets(Catalog catalog, Optional<ServiceKey> only) {
+        this.catalog = catalog;
+        this.only = only;
+    }
+
+    static Reply answer(Catalog catalog, Call call) {
         call.checkQuery("service");
-        Stream<Object> targets =
-                call.query("service").map(Rules::checkService).map(List::of).orElseGet(directory::names).stream()
-                        .flatMap(service -> directory.list(service).stream()
-                                .filter(endpoint -> endpoint.port() != 0)
-                                .map(endpoint -> Json.object(
-                                        "targets", List.of(endpoint.address()), "labels", labels(service, endpoint))));
-        return Reply.jsonArray("", targets, "");
+        PrometheusTargets targets = new PrometheusTargets(
+                catalog, call.query("service").map(Rules::checkService).map(ServiceKey::of));
+        return ListingRoutes.listing(
+                "", targets::stream, "", () -> targets.current == null ? 0 : targets.current.retainedBytes());
+    }
+
+    /** This is not {@code flatMap}, whose iterator would make all of a service's targets at once. */
+    private Stream<Object> stream() {
+        Iterator<ServiceKey> services = only.map(Stream::of)
+                .orElseGet(() -> catalog.services(ServiceKey.DEFAULT_NAMESPACE))
+                .iterator();
+        members = Collections.emptyIterator();
+        return Stream.generate(() -> next(services))
+                .takeWhile(Optional::isPresent)
+                .map(Optional::orElseThrow);
+    }
+
+    private Optional<Object> next(Iterator<ServiceKey> services) {
+        while (members.hasNext() || services.hasNext()) {
+            if (!members.hasNext()) {
+                current = catalog.snapshot(services.next(), ServiceSnapshot.Order.BY_ENDPOINT);
+                members = current.members().iterator();
+                continue;
+            }
+            Endpoint endpoint = members.next().endpoint();
+            if (endpoint.port() != 0) {
+                String service = requireNonNull(current).key().name();
+                return Optional.of(
+                        Json.object("targets", List.of(endpoint.address()), "labels", labels(service, endpoint)));
+            }
+        }
+        return Optional.empty();
     }
 
     /** Metadata goes under a prefix, so that no registrant can set a label that Prometheus acts on. */

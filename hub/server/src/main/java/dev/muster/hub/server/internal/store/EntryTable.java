@@ -5,6 +5,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.internal.concurrent.Monitor;
 import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.RemovalCause;
+import dev.muster.hub.server.spi.StoreChange;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.WriteResult;
 import dev.muster.node.InstanceId;
@@ -23,26 +25,27 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A store's entries in memory, with their TTLs and the removal hook. Reads and touches take no lock. Each change takes
+ * A store's entries in memory, with their TTLs and the listener that hears of each change. Reads and touches take no lock. Each change takes
  * the table's, which a caller may {@linkplain #lock() hold} across a check and its change.
  */
 public final class EntryTable {
-    private static final long CONDEMNED = Long.MIN_VALUE;
+    private static final long EXPIRING = Long.MIN_VALUE;
 
     private final Map<InstanceId, Slot> byInstance = new ConcurrentHashMap<>();
     private final Map<WorkerId, Slot> byWorker = new ConcurrentHashMap<>();
     private final Monitor writes = new Monitor();
 
-    /** Slots by the 100 ms in which to look at them next. A touch moves nothing: the reaper finds it and files again. */
-    private final TreeMap<Long, Set<Slot>> calendar = new TreeMap<>();
+    /** Slots by the 100 ms in which to look at them next. A touch leaves a slot where it is, and the reaper moves it on. */
+    private final TreeMap<Long, Set<Slot>> expiryBuckets = new TreeMap<>();
 
     private volatile MonotonicClock clock = () -> 0;
-    private @Nullable Consumer<StoreEntry> hook;
+    private @Nullable Consumer<StoreChange> listener;
 
     private static final class Slot {
         private final AtomicLong expiresAt = new AtomicLong();
         private volatile StoreEntry entry;
-        private long page;
+        private volatile RemovalCause removalCause = RemovalCause.EXPIRED;
+        private long bucket;
 
         Slot(StoreEntry entry) {
             this.entry = entry;
@@ -54,16 +57,16 @@ public final class EntryTable {
     }
 
     /** As {@link HubStore#attach}. */
-    public List<StoreEntry> attach(Consumer<StoreEntry> hook, MonotonicClock clock) {
+    public void attach(Consumer<StoreChange> listener, MonotonicClock clock) {
         try (var held = lock()) {
-            if (this.hook != null) {
+            if (this.listener != null) {
                 throw new IllegalStateException("this store already has a hub");
             }
-            this.hook = hook;
+            this.listener = listener;
             this.clock = clock;
-            calendar.clear();
+            expiryBuckets.clear();
             byInstance.values().forEach(this::startTtl);
-            return list();
+            byInstance.values().forEach(slot -> listener.accept(new StoreChange.Loaded(slot.entry)));
         }
     }
 
@@ -104,41 +107,61 @@ public final class EntryTable {
         try (var held = lock()) {
             Slot prior = byInstance.get(entry.instanceId());
             if (prior != null && prior.entry.incarnation() == entry.incarnation()) {
-                prior.entry = entry;
+                StoreEntry before = prior.entry;
+                if (!before.equals(entry)) {
+                    prior.entry = entry;
+                    report(new StoreChange.Written(before, entry));
+                }
                 return;
             }
             if (prior != null) {
-                unfile(prior);
+                unschedule(prior);
             }
             Slot slot = new Slot(entry);
             startTtl(slot);
             byInstance.put(entry.instanceId(), slot);
             byWorker.put(entry.instanceId().workerId(), slot);
+            report(new StoreChange.Written(prior == null ? null : prior.entry, entry));
         }
     }
 
-    /** Removes the instance's entry, if it has one, and tells the hook. */
+    /** Removes the instance's entry, if it has one. It has expired, unless another cause is {@linkplain #expectRemoval expected}. */
     public void evict(InstanceId instance) {
         try (var held = lock()) {
             Slot slot = byInstance.remove(instance);
             if (slot != null) {
-                unfile(slot);
+                unschedule(slot);
                 byWorker.remove(instance.workerId(), slot);
-                if (hook != null) {
-                    hook.accept(slot.entry);
-                }
+                report(new StoreChange.Removed(slot.entry, slot.removalCause));
             }
         }
     }
 
-    /** Starts a TTL again. False if that incarnation is not current, or is condemned. */
+    /** Sets the cause to report if this incarnation is evicted. */
+    public void expectRemoval(InstanceId instance, long incarnation, RemovalCause cause) {
+        Slot slot = slot(instance, incarnation);
+        if (slot != null) {
+            slot.removalCause = cause;
+        }
+    }
+
+    /** Tells the listener of a change, in order with the table's own. */
+    public void report(StoreChange change) {
+        try (var held = lock()) {
+            if (listener != null) {
+                listener.accept(change);
+            }
+        }
+    }
+
+    /** Starts a TTL again. False if that incarnation is not current, or its expiry has begun. */
     public boolean touch(InstanceId instance, long incarnation) {
         Slot slot = slot(instance, incarnation);
         if (slot == null) {
             return false;
         }
         long renewed = expiry(slot);
-        return slot.expiresAt.updateAndGet(at -> at == CONDEMNED ? at : Math.max(at, renewed)) != CONDEMNED;
+        return slot.expiresAt.updateAndGet(at -> at == EXPIRING ? at : Math.max(at, renewed)) != EXPIRING;
     }
 
     /** The entries whose TTL has run out. It takes the lock one slot at a time, so as not to hold up registrations. */
@@ -150,8 +173,8 @@ public final class EntryTable {
                 if (slot.expiresAt.get() <= now) {
                     expired.add(slot.entry);
                 } else if (slot.equals(byInstance.get(slot.entry.instanceId()))) {
-                    unfile(slot);
-                    file(slot);
+                    unschedule(slot);
+                    schedule(slot);
                 }
             }
         }
@@ -160,26 +183,26 @@ public final class EntryTable {
 
     private List<Slot> due(long now) {
         try (var held = lock()) {
-            return hook == null
+            return listener == null
                     ? List.of()
-                    : calendar.headMap(page(now), true).values().stream()
+                    : expiryBuckets.headMap(bucket(now), true).values().stream()
                             .flatMap(Set::stream)
                             .toList();
         }
     }
 
-    /** Makes an entry untouchable if it is current and still expired. The caller then evicts or pardons it. */
-    public boolean condemn(StoreEntry entry) {
+    /** Makes touches of an entry fail, if it is current and still expired. The caller then evicts it, or cancels this. */
+    public boolean beginExpiry(StoreEntry entry) {
         Slot slot = slot(entry.instanceId(), entry.incarnation());
         long now = clock.nanos();
-        return slot != null && slot.expiresAt.updateAndGet(at -> at <= now ? CONDEMNED : at) == CONDEMNED;
+        return slot != null && slot.expiresAt.updateAndGet(at -> at <= now ? EXPIRING : at) == EXPIRING;
     }
 
-    /** Leaves a condemned entry expired, but open to a touch. */
-    public void pardon(StoreEntry entry) {
+    /** Lets touches of an entry succeed again. It stays expired until one comes. */
+    public void cancelExpiry(StoreEntry entry) {
         Slot slot = slot(entry.instanceId(), entry.incarnation());
         if (slot != null) {
-            slot.expiresAt.compareAndSet(CONDEMNED, clock.nanos());
+            slot.expiresAt.compareAndSet(EXPIRING, clock.nanos());
         }
     }
 
@@ -195,20 +218,21 @@ public final class EntryTable {
     private void startTtl(Slot slot) {
         slot.expiresAt.set(expiry(slot));
         if (!slot.entry.record().isPinned()) {
-            file(slot);
+            schedule(slot);
         }
     }
 
-    private void file(Slot slot) {
-        slot.page = page(slot.expiresAt.get());
-        calendar.computeIfAbsent(slot.page, page -> new HashSet<>()).add(slot);
+    private void schedule(Slot slot) {
+        slot.bucket = bucket(slot.expiresAt.get());
+        expiryBuckets.computeIfAbsent(slot.bucket, bucket -> new HashSet<>()).add(slot);
     }
 
-    private void unfile(Slot slot) {
-        calendar.computeIfPresent(slot.page, (page, slots) -> slots.remove(slot) && slots.isEmpty() ? null : slots);
+    private void unschedule(Slot slot) {
+        expiryBuckets.computeIfPresent(
+                slot.bucket, (bucket, slots) -> slots.remove(slot) && slots.isEmpty() ? null : slots);
     }
 
-    private static long page(long nanos) {
+    private static long bucket(long nanos) {
         return Math.floorDiv(nanos, MILLISECONDS.toNanos(100));
     }
 

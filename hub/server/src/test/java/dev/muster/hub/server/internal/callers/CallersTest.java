@@ -6,6 +6,9 @@ import static dev.muster.discovery.Withdrawal.Outcome.UNCONFIRMED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.muster.discovery.Withdrawal;
+import dev.muster.hub.server.internal.catalog.ServiceKey;
+import dev.muster.hub.server.internal.limits.Client;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +29,8 @@ class CallersTest implements Callers.Effects {
     private Callers hub(int maxDisconnected, int maxFollows) {
         Duration warmUp = Simulation.WARM_UP;
         return new Callers(
-                new Callers.Limits(Simulation.GRACE, Simulation.MEMORY, warmUp, maxDisconnected, maxFollows),
+                Simulation.limits(Simulation.MEMORY, warmUp, maxDisconnected, maxFollows)
+                        .get(),
                 this,
                 -warmUp.toNanos());
     }
@@ -43,16 +47,17 @@ class CallersTest implements Callers.Effects {
 
     private UUID follower(String name) {
         UUID id = UUID.nameUUIDFromBytes(new byte[] {(byte) name.hashCode()});
-        callers.connected(id, name);
+        callers.connected(id, name, Client.HUB);
         callers.heard(id, ++seq);
-        callers.follow(id, "s", now);
-        callers.resume(id, Set.of("s"), now);
+        callers.follow(id, ServiceKey.of("s"), now);
+        callers.resume(id, Set.of(ServiceKey.of("s")), now);
         return id;
     }
 
     private PendingWithdrawal withdraw(String service, boolean willRepeat) {
         return callers.withdraw(
-                new WithdrawalRequest(service, "a", WithdrawalRequest.Exit.BY_CHANGE, TIMEOUT, willRepeat, List.of()),
+                new WithdrawalRequest(
+                        ServiceKey.of(service), "a", WithdrawalRequest.Exit.BY_CHANGE, TIMEOUT, willRepeat, List.of()),
                 now);
     }
 
@@ -127,7 +132,7 @@ class CallersTest implements Callers.Effects {
         UUID mute = follower("mute");
         withdraw();
         pass(TIMEOUT);
-        callers.connected(mute, "mute");
+        callers.connected(mute, "mute", Client.HUB);
         ended(withdraw(), UNCONFIRMED, "mute");
         follower("mute");
         assertThat(withdraw().result()).isNotDone();
@@ -209,13 +214,30 @@ class CallersTest implements Callers.Effects {
     }
 
     @Test
+    void aClientThatFollowsMuchMakesTheHubForgetNobodyElsesCallersAndLeavesThemRoom() {
+        callers = hub(100, 64);
+        callers.disconnected(follower("crashed"), now);
+        UUID greedy = UUID.randomUUID();
+        callers.connected(greedy, "greedy", new Client(null, InetAddress.getLoopbackAddress()));
+
+        assertThat(IntStream.range(0, 100).filter(n -> callers.follow(greedy, ServiceKey.of("g" + n), now)))
+                .hasSize(55);
+
+        pass(Simulation.GRACE);
+        ended(withdraw(), UNCONFIRMED, "crashed");
+        UUID other = UUID.randomUUID();
+        callers.connected(other, "other", new Client("a token", InetAddress.getLoopbackAddress()));
+        assertThat(callers.follow(other, ServiceKey.of("t"), now)).isTrue();
+    }
+
+    @Test
     void rememberedCallersGiveWayToLiveOnesAndARefusedOneIsNotOverlooked() {
         callers = hub(100, 1);
         callers.disconnected(follower("crashed"), now);
         UUID live = follower("live");
-        assertThat(callers.followedBy(live)).containsExactly("s");
+        assertThat(callers.followedBy(live)).containsExactly(ServiceKey.of("s"));
 
-        assertThat(callers.follow(live, "t", now)).isFalse();
+        assertThat(callers.follow(live, ServiceKey.of("t"), now)).isFalse();
         assertThat(ended(withdraw("t", false), UNCONFIRMED).reason().orElseThrow())
                 .contains("max_follows");
     }

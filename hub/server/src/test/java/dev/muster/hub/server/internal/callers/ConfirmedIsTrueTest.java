@@ -20,8 +20,8 @@ class ConfirmedIsTrueTest {
             Duration memory, Duration warmUp, int maxDisconnected, int maxFollows) {
         Map<Withdrawal.Outcome, Integer> outcomes = new EnumMap<>(Withdrawal.Outcome.class);
         for (int seed = 1; seed <= SEEDS; seed++) {
-            Simulation simulation = new Simulation(
-                    seed, new Callers.Limits(Simulation.GRACE, memory, warmUp, maxDisconnected, maxFollows));
+            Simulation simulation =
+                    new Simulation(seed, Simulation.limits(memory, warmUp, maxDisconnected, maxFollows));
             try {
                 simulation.run(STEPS);
             } catch (AssertionError | RuntimeException e) {
@@ -33,7 +33,7 @@ class ConfirmedIsTrueTest {
     }
 
     @ParameterizedTest(name = "with room for {0} disconnected callers and {1} follows")
-    @CsvSource({"1000, 1000", "1, 8"})
+    @CsvSource({"1000, 1000", "1, 9"})
     void noCoveredCallerHoldsOrStartsAPickAfterAConfirmation(int maxDisconnected, int maxFollows) {
         assertThat(run(Simulation.MEMORY, Simulation.WARM_UP, maxDisconnected, maxFollows))
                 .containsOnlyKeys(

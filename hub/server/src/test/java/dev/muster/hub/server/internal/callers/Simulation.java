@@ -6,6 +6,10 @@ import dev.muster.discovery.Withdrawal;
 import dev.muster.hub.server.internal.callers.SimulatedCaller.Connection;
 import dev.muster.hub.server.internal.callers.SimulatedCaller.Endpoint;
 import dev.muster.hub.server.internal.callers.SimulatedCaller.Message;
+import dev.muster.hub.server.internal.catalog.ServiceKey;
+import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.limits.Client;
+import dev.muster.hub.server.internal.limits.Limits;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -19,6 +23,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
@@ -35,7 +40,7 @@ final class Simulation implements Callers.Effects {
     final Map<Withdrawal.Outcome, Integer> outcomes = new EnumMap<>(Withdrawal.Outcome.class);
 
     private final Random random;
-    private final Callers.Limits limits;
+    private final Supplier<Callers.Limits> limits;
     private final Map<UUID, SimulatedCaller> fleet = new LinkedHashMap<>();
     private final Set<Endpoint> listed = new TreeSet<>();
     private final Set<Endpoint> departed = new TreeSet<>();
@@ -50,10 +55,18 @@ final class Simulation implements Callers.Effects {
     private long startedAt;
     private int serial;
 
-    Simulation(long seed, Callers.Limits limits) {
+    /** Each hub gets quotas of its own. */
+    static Supplier<Callers.Limits> limits(Duration memory, Duration warmUp, int maxDisconnected, int maxFollows) {
+        return () -> {
+            Limits all = new Limits(Settings.DEFAULTS.with(Map.of("max_follows", maxFollows)), 1L << 30, 1024, false);
+            return new Callers.Limits(GRACE, memory, warmUp, maxDisconnected, all.follows, all.notices);
+        };
+    }
+
+    Simulation(long seed, Supplier<Callers.Limits> limits) {
         this.random = new Random(seed);
         this.limits = limits;
-        this.hub = new Callers(limits, this, now);
+        this.hub = new Callers(limits.get(), this, now);
     }
 
     void run(int steps) {
@@ -90,7 +103,7 @@ final class Simulation implements Callers.Effects {
         } else if (draw >= 88 && draw < 93 && (caller.reading == null || caller.reading != caller.atHub)) {
             forgetIfLongGone(caller);
             caller.connect(new Connection());
-            hub.connected(caller.id, caller.id.toString());
+            hub.connected(caller.id, caller.id.toString(), Client.HUB);
         } else if (draw >= 93 && draw < 99) {
             caller.follow(any(SERVICES));
         } else if (draw == 99) {
@@ -113,7 +126,7 @@ final class Simulation implements Callers.Effects {
             departed.add(endpoint);
             subscribers(endpoint).forEach(connection -> connection.events.add(caller -> caller.list.remove(endpoint)));
             WithdrawalRequest request = new WithdrawalRequest(
-                    endpoint.service(),
+                    ServiceKey.of(endpoint.service()),
                     "" + endpoint.number(),
                     WithdrawalRequest.Exit.BY_CHANGE,
                     TIMEOUT,
@@ -161,7 +174,7 @@ final class Simulation implements Callers.Effects {
         pending.clear();
         departed.clear();
         startedAt = now;
-        hub = new Callers(limits, this, now);
+        hub = new Callers(limits.get(), this, now);
         for (SimulatedCaller caller : fleet.values()) {
             caller.atHub = null;
             caller.leaving = false;
@@ -187,18 +200,18 @@ final class Simulation implements Callers.Effects {
         hub.heard(caller.id, ++caller.seq);
         switch (caller.outbox.remove()) {
             case Message.Follow(String service) -> {
-                assertThat(hub.follow(caller.id, service, now)).isTrue();
+                assertThat(hub.follow(caller.id, ServiceKey.of(service), now)).isTrue();
                 caller.knownToHub.put(service, true);
                 caller.atHub.subscribed.add(service);
                 Set<Endpoint> snapshot = in(service, listed);
                 Set<Endpoint> gone = in(service, departed);
                 caller.atHub.events.add(reader -> reader.snapshot(service, snapshot, gone));
-                hub.resume(caller.id, Set.of(service), now);
+                hub.resume(caller.id, Set.of(ServiceKey.of(service)), now);
             }
             case Message.Unfollow(String service) -> {
                 caller.knownToHub.remove(service);
                 caller.atHub.subscribed.remove(service);
-                hub.unfollow(caller.id, Set.of(service));
+                hub.unfollow(caller.id, Set.of(ServiceKey.of(service)));
             }
             case Message.Answer(long ticket, Callers.Answer answer) -> hub.answered(caller.id, ticket, answer);
         }

@@ -11,9 +11,11 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.EnumSet;
+import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -40,7 +42,15 @@ class ConfigFileTest {
               "token_file": "clé.txt"}}
             """;
     private static final Settings PLAIN = new Settings(
-            Map.of(Setting.TTL_MS, 20, Setting.INSECURE, true, Setting.TOKEN_FILE, "clé.txt"), Map.of(), List.of());
+            Map.of(
+                    Setting.TTL,
+                    Duration.ofMillis(20),
+                    Setting.INSECURE,
+                    true,
+                    Setting.TOKEN_FILE,
+                    Optional.of(Path.of("clé.txt"))),
+            Map.of(),
+            List.of());
 
     private static void assertRefused(byte[] file, String complaint) {
         assertThatThrownBy(() -> ConfigFile.read(file))
@@ -50,14 +60,14 @@ class ConfigFileTest {
 
     @Test
     void everyKeyIsInAFixture() throws IOException {
-        Set<Setting> stored = EnumSet.noneOf(Setting.class);
+        Set<Setting<?>> stored = new HashSet<>();
         try (var fixtures = Files.newDirectoryStream(Path.of("src/test/resources"), "config-v*")) {
             for (Path fixture : fixtures) {
                 stored.addAll(
                         ConfigFile.read(Files.readAllBytes(fixture)).values().keySet());
             }
         }
-        assertThat(stored).contains(Setting.values());
+        assertThat(stored).containsAll(Setting.byKey().values());
     }
 
     @ParameterizedTest

@@ -1,0 +1,124 @@
+package dev.muster.hub.etcd.internal;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.internal.json.DiscoveryJson;
+import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.json.JsonValue;
+import dev.muster.discovery.internal.registry.Rules;
+import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.server.spi.StoreRecord;
+import dev.muster.node.PeerInfo;
+import dev.muster.node.internal.Peers;
+import dev.muster.node.internal.Uuids;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.json.JsonFactory;
+
+/** The stored JSON: the Rust hub's record, with all that Muster adds under {@code muster}. */
+final class RecordJson {
+    private static final int FORMAT = 1;
+
+    /** The base protocol's TTL, for a record that a Rust hub wrote. */
+    private static final Duration BASE_TTL = Duration.ofSeconds(30);
+
+    /** Deeper than any body that a hub can be set to take. */
+    private static final JsonFactory PARSERS = Json.factory(300);
+
+    /** The services of the record that {@code op} wrote, since they were last changed. */
+    record LaterServices(UUID op, Map<String, Endpoint> services) {}
+
+    private RecordJson() {}
+
+    static byte[] write(StoreRecord record) {
+        Map<String, Json.Raw> extensions = new TreeMap<>();
+        record.extensions().forEach((name, json) -> extensions.put(name, new Json.Raw(json)));
+        return Json.bytes(Json.object(
+                "peer", Peers.tree(record.peer()),
+                "op", record.op(),
+                "epoch", record.epoch().orElse(null),
+                "accepted", record.acceptedDigest().orElse(null),
+                "pending", record.pendingDigest().orElse(null),
+                "extensions", extensions,
+                "pinned", record.isPinned(),
+                "muster",
+                        Json.object(
+                                "format", FORMAT,
+                                "ttl_ms", record.ttl().toMillis(),
+                                "attempt_key", record.attemptDigest().orElse(null),
+                                "attempt", record.attempt(),
+                                "plain_id", record.plainId().orElse(null),
+                                "services", tree(record.services()))));
+    }
+
+    static StoreRecord readRecord(byte[] value) {
+        JsonValue json = parse(value);
+        PeerInfo peer = Peers.read(json.get("peer"));
+        Optional<JsonValue> added = json.get("muster").optional(RecordJson::checkFormat);
+        Duration ttl = added.map(
+                        fields -> Duration.ofMillis(fields.get("ttl_ms").longValue(0, Integer.MAX_VALUE)))
+                .orElse(BASE_TTL);
+        StoreRecord.Builder record = StoreRecord.builder(peer, Uuids.read(json.get("op")), ttl)
+                .epoch(json.get("epoch").optional(Uuids::read).orElse(null))
+                .digests(text(json.get("accepted")), text(json.get("pending")))
+                .extensions(json.get("extensions").map(JsonValue::toJson))
+                .pinned(json.get("pinned").bool());
+        if (added.isEmpty()) {
+            List<String> names = json.get("extensions")
+                    .get(Wire.SERVICES_EXTENSION)
+                    .listOrEmpty(name -> name.parsed(Rules::checkService));
+            return record.services(names.stream()
+                            .distinct()
+                            .collect(Collectors.toMap(name -> name, name -> Peers.endpoint(peer))))
+                    .build();
+        }
+        JsonValue fields = added.get();
+        return record.attempt(
+                        text(fields.get("attempt_key")), fields.get("attempt").longValue())
+                .plainId(text(fields.get("plain_id")))
+                .services(services(fields))
+                .build();
+    }
+
+    static byte[] write(LaterServices later) {
+        return Json.bytes(Json.object("format", FORMAT, "op", later.op(), "services", tree(later.services())));
+    }
+
+    static LaterServices readServices(byte[] value) {
+        JsonValue json = checkFormat(parse(value));
+        return new LaterServices(Uuids.read(json.get("op")), services(json));
+    }
+
+    private static JsonValue parse(byte[] value) {
+        return Json.read(() -> PARSERS.createParser(ObjectReadContext.empty(), value));
+    }
+
+    private static JsonValue checkFormat(JsonValue json) {
+        if (json.get("format").longValue() != FORMAT) {
+            throw json.get("format").mustBe(FORMAT + ", the only one that this release reads");
+        }
+        return json;
+    }
+
+    private static @Nullable String text(JsonValue json) {
+        return json.optional(JsonValue::string).orElse(null);
+    }
+
+    private static Map<String, ?> tree(Map<String, Endpoint> services) {
+        Map<String, Object> tree = new TreeMap<>();
+        services.forEach((name, endpoint) -> tree.put(name, DiscoveryJson.tree(endpoint)));
+        return tree;
+    }
+
+    private static Map<String, Endpoint> services(JsonValue json) {
+        Map<String, Endpoint> services = json.get("services").map(DiscoveryJson::readEndpoint);
+        services.keySet().forEach(Rules::checkService);
+        return services;
+    }
+}

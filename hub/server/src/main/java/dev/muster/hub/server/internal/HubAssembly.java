@@ -1,0 +1,172 @@
+package dev.muster.hub.server.internal;
+
+import dev.muster.discovery.internal.net.OpenFiles;
+import dev.muster.hub.protocol.internal.WatchTiming;
+import dev.muster.hub.server.Extension;
+import dev.muster.hub.server.HubContext;
+import dev.muster.hub.server.internal.callers.CallerSessions;
+import dev.muster.hub.server.internal.callers.Callers;
+import dev.muster.hub.server.internal.callers.Withdrawals;
+import dev.muster.hub.server.internal.catalog.Catalog;
+import dev.muster.hub.server.internal.config.ListenerConfigs;
+import dev.muster.hub.server.internal.config.Setting;
+import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.extension.BackgroundWork;
+import dev.muster.hub.server.internal.extension.Extensions;
+import dev.muster.hub.server.internal.history.History;
+import dev.muster.hub.server.internal.http.HttpServer;
+import dev.muster.hub.server.internal.http.Route;
+import dev.muster.hub.server.internal.limits.Limits;
+import dev.muster.hub.server.internal.monitoring.MetricsRoute;
+import dev.muster.hub.server.internal.monitoring.StaticRoutes;
+import dev.muster.hub.server.internal.monitoring.StatusReport;
+import dev.muster.hub.server.internal.node.HubNode;
+import dev.muster.hub.server.internal.node.Prober;
+import dev.muster.hub.server.internal.registration.Capacity;
+import dev.muster.hub.server.internal.registration.ChangeLocks;
+import dev.muster.hub.server.internal.registration.Credentials;
+import dev.muster.hub.server.internal.registration.Registrar;
+import dev.muster.hub.server.internal.registration.Registrations;
+import dev.muster.hub.server.internal.registration.Removals;
+import dev.muster.hub.server.internal.registration.WithdrawalCommands;
+import dev.muster.hub.server.internal.routes.ExtensionRoutes;
+import dev.muster.hub.server.internal.routes.HubRoutes;
+import dev.muster.hub.server.internal.routes.InstanceRoutes;
+import dev.muster.hub.server.internal.routes.ListingRoutes;
+import dev.muster.hub.server.internal.routes.LookupRoutes;
+import dev.muster.hub.server.internal.routes.RegisterRoutes;
+import dev.muster.hub.server.internal.routes.WatchRoutes;
+import dev.muster.hub.server.internal.routes.WithdrawalRoutes;
+import dev.muster.hub.server.internal.store.ServingClock;
+import dev.muster.hub.server.internal.store.TimedStore;
+import dev.muster.hub.server.internal.watch.CatalogJson;
+import dev.muster.hub.server.internal.watch.Watches;
+import dev.muster.hub.server.spi.HubStore;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** Makes each part of a hub, and hands it the others that it uses. This is the one place that knows them all. */
+final class HubAssembly {
+    final UUID id = UUID.randomUUID();
+    final Extensions extensions;
+    final BackgroundWork background = new BackgroundWork();
+    final ChangeLocks locks;
+    final Removals removals;
+    final CallerSessions sessions;
+    final HubNode node;
+    final Prober prober;
+    final Reaper reaper;
+    final HttpServer http;
+
+    private final Settings settings;
+    private final HubStore store;
+    private final TimedStore writes;
+    private final ServingClock clock;
+    private final Catalog catalog;
+    private final History history = new History();
+    private final Capacity capacity;
+    private final Credentials credentials;
+
+    HubAssembly(CheckedOptions options, HubStore store, Runnable onFenced, Consumer<OutOfMemoryError> onOutOfMemory) {
+        this.store = store;
+        settings = options.settings();
+        ListenerConfigs listeners = options.listeners();
+        Limits limits = new Limits(
+                settings,
+                Runtime.getRuntime().maxMemory(),
+                OpenFiles.limit(),
+                listeners.open().isTls() || listeners.control().isTls());
+        clock = new ServingClock(options.clock());
+        writes = new TimedStore(store, settings.get(Setting.STEP_TIMEOUT));
+        catalog = new Catalog(store.generation(), store.firstRevision());
+        sessions = new CallerSessions(callerLimits(limits), limits.sessionServices, clock);
+        extensions = new Extensions(options.extensions(), settings.get(Setting.STEP_TIMEOUT));
+        node = new HubNode(id, settings, options.nodeTransports(), store, writes);
+        locks = new ChangeLocks(extensions.areAllPerOwner(), settings.get(Setting.LOCK_TIMEOUT));
+        credentials = new Credentials(writes);
+        capacity = new Capacity(limits.registrations, limits.registryBytes, limits.instanceServices);
+        removals = new Removals(credentials, locks, extensions, node);
+        http = new HttpServer(settings, listeners, limits, options.access(), onOutOfMemory);
+        prober = new Prober(node, store, writes, locks::isInUse, settings, clock);
+        reaper = new Reaper(
+                settings,
+                clock,
+                store,
+                sessions,
+                http.streams(),
+                new RecoverySurge(credentials::recoveries),
+                onFenced,
+                onOutOfMemory);
+    }
+
+    private Callers.Limits callerLimits(Limits limits) {
+        // Unless it is set, the warm-up is the time that a caller needs to notice that an earlier hub is silent, and to
+        // come back.
+        Duration warmUp =
+                settings.get(Setting.WARM_UP).orElse(WatchTiming.timeToReturn(settings.get(Setting.KEEP_ALIVE)));
+        return new Callers.Limits(
+                settings.get(Setting.SESSION_GRACE),
+                settings.get(Setting.CALLER_MEMORY),
+                warmUp,
+                limits.watches.limit().value(),
+                limits.follows,
+                limits.notices);
+    }
+
+    HubContext contextFor(Extension<?, ?> extension) {
+        return new ExtensionContext(extension, id, extensions, credentials, node, store, background);
+    }
+
+    /** From here on, what the store applies reaches every part that follows the registrations. Nothing else alters those. */
+    void attachStore() {
+        store.attach(
+                change -> {
+                    history.apply(change);
+                    catalog.apply(change);
+                    capacity.apply(change, catalog.serviceCount());
+                    removals.apply(change);
+                },
+                clock);
+    }
+
+    /** The routes of the public and of the control listener. They are tried in order, so the busiest come first. */
+    record RouteTable(List<Route> open, List<Route> control) {}
+
+    /** Call once the node and the extensions have started. This runs each extension's route code. */
+    RouteTable routes() {
+        Registrar registrar = new Registrar(writes, credentials, locks, capacity, extensions, removals, catalog, node);
+        Registrations registrations = new Registrations(writes, credentials, locks, capacity, removals);
+        Withdrawals withdrawals = new Withdrawals(sessions);
+        WithdrawalCommands withdrawing = new WithdrawalCommands(writes, registrations, catalog, sessions, withdrawals);
+        CatalogJson json = new CatalogJson(catalog.generation());
+        StatusReport status = new StatusReport(id, store, locks, capacity, catalog, sessions, history, http.streams());
+        MetricsRoute metrics = new MetricsRoute(status, history, withdrawals, node.running());
+        ListingRoutes listings = new ListingRoutes(catalog, store);
+
+        List<Route> open = new ArrayList<>(new LookupRoutes(catalog, json, store).onBoth());
+        open.addAll(new WatchRoutes(new Watches(catalog, json, sessions, id, settings), sessions, writes).onBoth());
+        open.addAll(
+                new HubRoutes(id, node.id(), http.controlAddress().getPort(), extensions, status, settings).onBoth());
+        open.addAll(listings.onBoth());
+        open.addAll(StaticRoutes.onBoth());
+        open.add(metrics.route());
+
+        List<Route> control = new ArrayList<>(new InstanceRoutes(registrations, credentials, writes, node).onControl());
+        control.addAll(
+                new RegisterRoutes(registrar, capacity, writes, settings.get(Setting.TTL), id, node.id()).onControl());
+        control.addAll(open);
+        control.addAll(new WithdrawalRoutes(withdrawing, credentials, writes, settings.get(Setting.MAX_WITHDRAWAL))
+                .onControl());
+        control.add(listings.onControl());
+
+        open.addAll(ExtensionRoutes.collect(extensions, credentials, Extension::publicRoutes));
+        ExtensionRoutes.collect(extensions, credentials, Extension::controlRoutes)
+                .forEach(route -> control.add(route.guarded()));
+        metrics.count(Stream.concat(open.stream(), control.stream()).distinct().toList());
+        return new RouteTable(open, control);
+    }
+}

@@ -1,0 +1,17 @@
+package dev.muster.hub.server.internal.catalog;
+
+/** Names a service. Services of the same name in different namespaces have nothing in common. */
+public record ServiceKey(String namespace, String name) implements Comparable<ServiceKey> {
+    public static final String DEFAULT_NAMESPACE = "default";
+
+    /** A service of the default namespace. */
+    public static ServiceKey of(String name) {
+        return new ServiceKey(DEFAULT_NAMESPACE, name);
+    }
+
+    @Override
+    public int compareTo(ServiceKey other) {
+        int byNamespace = namespace.compareTo(other.namespace);
+        return byNamespace != 0 ? byNamespace : name.compareTo(other.name);
+    }
+}

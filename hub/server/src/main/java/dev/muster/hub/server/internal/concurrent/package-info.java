@@ -1,0 +1,5 @@
+/** Timeouts and fair queueing. */
+@NullMarked
+package dev.muster.hub.server.internal.concurrent;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,288 @@
+package dev.muster.hub.server.internal.http;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.text.Text;
+import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.server.internal.limits.Quota;
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.HttpVersion;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One request and its answer: it finds the route, and does what each {@link Response} asks. Used only on its event loop. */
+final class Exchange {
+    static final Body LAST_CHUNK = Body.of("0\r\n\r\n".getBytes(US_ASCII));
+
+    private static final String CHUNKED = "transfer-encoding: chunked\r\n";
+    private static final byte[] CONTINUE = Reply.head(HttpVersion.HTTP_1_1, 100, "");
+
+    /** Without the last of these, nginx holds events back until they fill a buffer. */
+    private static final String EVENT_HEADERS =
+            "content-type: text/event-stream\r\ncache-control: no-cache\r\nx-accel-buffering: no\r\n";
+
+    private static final int HEADER_OVERHEAD_BYTES = 128;
+    private static final int FREE_HEAD_BYTES = 4096;
+
+    private final Connection connection;
+    private final Listener listener;
+    private final HttpRequest request;
+    private final Sender sender;
+    private final int headBytes;
+    private final boolean isOldHttp;
+    private boolean keepAlive;
+    private boolean ended;
+    private boolean answered;
+    private @Nullable Call call;
+    private RequestBodies.@Nullable Upload upload;
+    private @Nullable Runnable whenEnded;
+
+    /** Set while the request counts against its route's limit. */
+    private @Nullable Quota underWay;
+
+    private long leftLoopAtNanos;
+
+    Exchange(Connection connection, HttpRequest request, Sender sender, int headBytes) {
+        this.connection = connection;
+        this.listener = connection.listener;
+        this.request = request;
+        this.sender = sender;
+        this.headBytes = headBytes;
+        this.isOldHttp = request.protocolVersion().equals(HttpVersion.HTTP_1_0);
+        this.keepAlive = HttpUtil.isKeepAlive(request);
+    }
+
+    void begin() {
+        if (request.decoderResult().isFailure()) {
+            return;
+        }
+        if (HttpUtil.is100ContinueExpected(request)) {
+            connection.outbox.writeAhead(CONTINUE);
+        }
+        if (connection.ticket.isSurplus) {
+            answer(Reply.error(connection.ticket.refusal()));
+        } else if (listener.readsTakeTurns && isRead() && !Call.announcesBody(request)) {
+            connection.loop.inTurn(sender.client(), this::dispatch);
+        } else {
+            dispatch();
+        }
+    }
+
+    private boolean isRead() {
+        return request.method().equals(HttpMethod.GET) || request.method().equals(HttpMethod.HEAD);
+    }
+
+    private void dispatch() {
+        try {
+            if (!isOldHttp && !request.protocolVersion().equals(HttpVersion.HTTP_1_1)) {
+                keepAlive = false;
+                throw new MalformedException("the request is not plain HTTP/1.1: it is "
+                        + Text.quote(request.protocolVersion().text()));
+            }
+            String path = Router.pathOf(request.uri());
+            listener.guard.check(request, path);
+            Router router = listener.router;
+            if (router == null) {
+                throw HubException.notReady("the hub is starting");
+            }
+            Router.Match match = router.match(request.method().name(), path);
+            Route route = match.route();
+            if (route == null) {
+                answer(router.noRoute(request.method().name(), match.segments()));
+            } else if (connection.isOpen()) {
+                call = new Call(route, match.segments(), request, sender, listener);
+                listener.access.admit(route.need, sender.authorization(), sender.caller());
+                respond(call, handle(route.handler, call));
+            }
+        } catch (Throwable failure) {
+            answer(errorFor(failure));
+        }
+    }
+
+    /** Any thread may call this. */
+    private Response handle(Route.Handler handler, Call with) {
+        try {
+            return handler.handle(with);
+        } catch (Throwable failure) {
+            return errorFor(failure);
+        }
+    }
+
+    private Reply errorFor(Throwable failure) {
+        connection.loop.checkMemory(failure);
+        return Reply.error(
+                failure instanceof CompletionException ? requireNonNullElse(failure.getCause(), failure) : failure);
+    }
+
+    private void respond(Call to, Response response) {
+        try {
+            switch (response) {
+                case Reply reply -> answer(reply);
+                case Response.Blocking(Route.Handler handler) -> {
+                    upload = listener.bodies.begin(request, sender.client());
+                    afterRequest(() -> {
+                        to.body = requireNonNull(upload).finish();
+                        leaveLoop(to);
+                        listener.workers.runBlocking(() -> respondLater(to, handle(handler, to)));
+                    });
+                }
+                case Response.Costly(Route.Handler handler) -> {
+                    leaveLoop(to);
+                    listener.workers.runCostly(
+                            sender.client(),
+                            () -> respondLater(to, connection.isOpen() ? handle(handler, to) : Reply.NO_CONTENT));
+                }
+                case Response.Deferred(CompletionStage<Reply> stage) -> {
+                    leaveLoop(to);
+                    var unused = stage.exceptionally(this::errorFor).thenAccept(reply -> respondLater(to, reply));
+                }
+                case Response.Events(Consumer<EventStream> serve) -> afterRequest(() -> stream(to.route, serve));
+            }
+        } catch (Throwable failure) {
+            answer(errorFor(failure));
+        }
+    }
+
+    private void respondLater(Call to, Response response) {
+        connection.loop.execute(() -> respond(to, response));
+    }
+
+    private void afterRequest(Runnable step) {
+        if (ended) {
+            step.run();
+        } else {
+            whenEnded = step;
+        }
+    }
+
+    private void leaveLoop(Call to) {
+        if (underWay == null) {
+            Quota quota = listener.workers.quotaOf(to.route);
+            quota.acquire(sender.client(), 1);
+            underWay = quota;
+            leftLoopAtNanos = System.nanoTime();
+        }
+    }
+
+    /** The rest of a refused body is read and dropped, or its sender would see only a reset. */
+    void read(ByteBuf content) {
+        try {
+            if (upload != null) {
+                upload.append(content);
+            }
+        } catch (HubException refusal) {
+            answer(Reply.error(refusal));
+        }
+    }
+
+    void requestEnded() {
+        ended = true;
+        if (answered) {
+            connection.finished(!keepAlive);
+        } else if (whenEnded != null) {
+            try {
+                whenEnded.run();
+            } catch (Throwable failure) {
+                answer(errorFor(failure));
+            }
+        }
+    }
+
+    void refuseUnreadable(Throwable cause) {
+        answer(Reply.error(
+                new MalformedException("the request is not plain HTTP/1.1: " + Text.quote(Text.describe(cause)))));
+    }
+
+    /** A request that was read whole keeps its room until its handler has ended. */
+    void connectionClosed() {
+        if (!ended && upload != null) {
+            upload.release();
+        }
+    }
+
+    /** What its head takes, if that is unusually much. */
+    long heldBytes() {
+        return Math.max(
+                0, headBytes + (long) HEADER_OVERHEAD_BYTES * request.headers().size() - FREE_HEAD_BYTES);
+    }
+
+    /** Only the first answer counts. */
+    void answer(Reply given) {
+        if (answered) {
+            return;
+        }
+        answered = true;
+        // Only a read has done nothing that its sender must hear of, so only its answer can be withheld.
+        boolean withheld = !given.fitsOneWrite() && isRead() && !connection.outbox.tryReserve(given.body);
+        Reply reply = withheld ? Reply.error(connection.loop.unread.refusal()) : given;
+        release(reply.status);
+        send(reply);
+        if (ended) {
+            connection.finished(!keepAlive);
+        }
+    }
+
+    private void release(int status) {
+        if (upload != null) {
+            upload.release();
+            upload = null;
+        }
+        if (call != null) {
+            call.route.stats().answered(status);
+            if (underWay != null) {
+                underWay.release(sender.client(), 1);
+                call.route.stats().handledIn(System.nanoTime() - leftLoopAtNanos);
+            }
+        }
+    }
+
+    private void send(Reply reply) {
+        boolean chunked = !reply.body.hasLength() && !isOldHttp;
+        // HTTP/1.0 has no chunks, so only the end of the connection can end a body of unknown length.
+        keepAlive &= !connection.isClosing() && (chunked || reply.body.hasLength());
+        boolean headOnly = request.method().equals(HttpMethod.HEAD);
+        if (keepAlive && !isOldHttp && !headOnly && reply.fitsOneWrite()) {
+            connection.outbox.writeAhead(reply.encoded());
+            return;
+        }
+        connection.outbox.writeAhead(reply.head(version(), framingLines(chunked)));
+        if (!headOnly) {
+            connection.outbox.write(reply.body, chunked);
+        }
+        if (!headOnly && chunked) {
+            connection.outbox.write(LAST_CHUNK, false);
+        }
+    }
+
+    private HttpVersion version() {
+        return isOldHttp ? HttpVersion.HTTP_1_0 : HttpVersion.HTTP_1_1;
+    }
+
+    private String framingLines(boolean chunked) {
+        return (chunked ? CHUNKED : "")
+                + (!keepAlive ? "connection: close\r\n" : isOldHttp ? "connection: keep-alive\r\n" : "");
+    }
+
+    private void stream(Route route, Consumer<EventStream> serve) {
+        keepAlive &= !isOldHttp;
+        EventStream stream = listener.streams.open(connection, sender, route.need, !isOldHttp, keepAlive);
+        answered = true;
+        release(200);
+        connection.outbox.writeAhead(Reply.head(version(), 200, EVENT_HEADERS + framingLines(!isOldHttp)));
+        if (request.method().equals(HttpMethod.HEAD)) {
+            stream.closed();
+            connection.finished(!keepAlive);
+        } else {
+            connection.streaming(stream);
+            listener.streams.serve(stream, serve);
+        }
+    }
+}

@@ -1,0 +1,46 @@
+package dev.muster.hub.server.internal.http;
+
+import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.hub.server.internal.access.Access;
+import dev.muster.hub.server.internal.config.ListenerConfig;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+
+/** The public or the control listener, with all that its connections use. */
+final class Listener {
+    final ListenerConfig config;
+    final BrowserGuard guard;
+    final Access access;
+    final RequestBodies bodies;
+    final Workers workers;
+    final EventStreams streams;
+
+    /** Whether each GET waits for its client's turn, so that no crowd of them holds up a renewal. */
+    final boolean readsTakeTurns;
+
+    volatile int port;
+
+    /** Null until the hub has started. */
+    volatile @Nullable Router router;
+
+    Listener(
+            ListenerConfig config,
+            BrowserGuard guard,
+            boolean readsTakeTurns,
+            Access access,
+            RequestBodies bodies,
+            Workers workers,
+            EventStreams streams) {
+        this.config = config;
+        this.guard = guard;
+        this.readsTakeTurns = readsTakeTurns;
+        this.access = access;
+        this.bodies = bodies;
+        this.workers = workers;
+        this.streams = streams;
+    }
+
+    InetSocketAddress address() {
+        return new InetSocketAddress(Hosts.literal(config.address()).orElseThrow(), port);
+    }
+}

@@ -1,0 +1,127 @@
+package dev.muster.hub.server.internal.monitoring;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.muster.discovery.Withdrawal;
+import dev.muster.hub.protocol.HubStatus;
+import dev.muster.hub.server.internal.callers.Withdrawals;
+import dev.muster.hub.server.internal.history.Cause;
+import dev.muster.hub.server.internal.history.History;
+import dev.muster.hub.server.internal.http.Route;
+import dev.muster.hub.server.internal.http.RouteStats;
+import dev.muster.hub.server.spi.Continuity;
+import dev.muster.integrations.micrometer.NodeMetrics;
+import dev.muster.node.runtime.Node;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.FunctionTimer;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
+import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
+import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.LongSupplier;
+import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
+
+/** The meters themselves. No label holds anything that a registrant chose. Not thread-safe. */
+final class HubMeters {
+    private final PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    private HubStatus status;
+
+    HubMeters(History history, Withdrawals withdrawals, Optional<Node> node, List<Route> routes, HubStatus first) {
+        this.status = first;
+        gauge("ready", "1 while the hub takes registrations", now -> now.isReady() ? 1 : 0);
+        gauge("registrations", "Registered peers and plain endpoints", HubStatus::registrations);
+        gauge("services", "Services with a member", HubStatus::services);
+        gauge("endpoints", "Members of all services", HubStatus::endpoints);
+        gauge("watches", "Open event streams", HubStatus::watches);
+        gauge("withdrawals.pending", "Withdrawals that wait for callers", now -> withdrawals.pending());
+        for (Continuity state : Continuity.values()) {
+            String word = word(state);
+            gauge(
+                    "store",
+                    "1 for the store's present state",
+                    now -> now.continuity().equals(word) ? 1 : 0,
+                    "kind",
+                    first.store(),
+                    "state",
+                    word);
+        }
+        for (Cause cause : EnumSet.complementOf(EnumSet.of(Cause.JOINED))) {
+            counter(
+                    cause.isArrival() ? "arrivals" : "removals",
+                    cause.isArrival() ? "Registrations made" : "Registrations ended",
+                    () -> history.count(cause),
+                    "reason",
+                    cause.word());
+        }
+        for (Withdrawal.Outcome outcome : EnumSet.complementOf(EnumSet.of(Withdrawal.Outcome.UNKNOWN))) {
+            counter("withdrawals", "Withdrawals answered", () -> withdrawals.count(outcome), "outcome", word(outcome));
+        }
+        routes.forEach(this::answers);
+        Stream.of(
+                        new JvmMemoryMetrics(),
+                        new JvmThreadMetrics(),
+                        new ProcessorMetrics(),
+                        new FileDescriptorMetrics(),
+                        new UptimeMetrics())
+                .forEach(binder -> binder.bindTo(meters));
+        node.ifPresent(running -> NodeMetrics.of(running).bindTo(meters));
+    }
+
+    private static String word(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT);
+    }
+
+    private void gauge(String name, String description, ToIntFunction<HubStatus> reading, String... tags) {
+        Gauge.builder("muster.hub." + name, this, self -> reading.applyAsInt(self.status))
+                .description(description)
+                .tags(tags)
+                .register(meters);
+    }
+
+    private void counter(String name, String description, LongSupplier reading, String... tags) {
+        FunctionCounter.builder("muster.hub." + name, this, self -> reading.getAsLong())
+                .description(description)
+                .tags(tags)
+                .register(meters);
+    }
+
+    private void answers(Route route) {
+        for (int hundreds : List.of(2, 4, 5)) {
+            counter(
+                    "requests",
+                    "Requests answered",
+                    () -> route.stats().count(hundreds),
+                    "method",
+                    route.method(),
+                    "route",
+                    route.path(),
+                    "status",
+                    hundreds + "xx");
+        }
+        if (route.waits()) {
+            FunctionTimer.builder(
+                            "muster.hub.handling",
+                            route.stats(),
+                            RouteStats::handled,
+                            RouteStats::handlingNanos,
+                            NANOSECONDS)
+                    .description("Time in the routes that may wait")
+                    .tags("method", route.method(), "route", route.path())
+                    .register(meters);
+        }
+    }
+
+    String scrape(HubStatus now) {
+        status = now;
+        return meters.scrape();
+    }
+}

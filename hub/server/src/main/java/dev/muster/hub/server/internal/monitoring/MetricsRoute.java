@@ -1,0 +1,53 @@
+package dev.muster.hub.server.internal.monitoring;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.muster.hub.protocol.HubStatus;
+import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.server.internal.callers.Withdrawals;
+import dev.muster.hub.server.internal.history.History;
+import dev.muster.hub.server.internal.http.Reply;
+import dev.muster.hub.server.internal.http.Route;
+import dev.muster.node.runtime.Node;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+
+/** Serves the meters. Each reads a count that the hub keeps anyway, so a hub that nobody scrapes never loads Micrometer. */
+public final class MetricsRoute {
+    private static final String PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8";
+
+    private final StatusReport status;
+    private final History history;
+    private final Withdrawals withdrawals;
+    private final Optional<Node> node;
+    private final List<Route> routes = new CopyOnWriteArrayList<>();
+    private @Nullable HubMeters meters;
+
+    public MetricsRoute(StatusReport status, History history, Withdrawals withdrawals, Optional<Node> node) {
+        this.status = status;
+        this.history = history;
+        this.withdrawals = withdrawals;
+        this.node = node;
+    }
+
+    public Route route() {
+        return Route.costly(Wire.METRICS, call -> Reply.of(PROMETHEUS_TEXT, scrape().getBytes(UTF_8), Map.of()));
+    }
+
+    /** Sets the routes whose answers are shown. */
+    public void count(Collection<Route> served) {
+        routes.addAll(served);
+    }
+
+    private synchronized String scrape() {
+        HubStatus now = status.now();
+        if (meters == null) {
+            meters = new HubMeters(history, withdrawals, node, routes, now);
+        }
+        return meters.scrape(now);
+    }
+}
