@@ -53,7 +53,7 @@ class ArchitectureTest {
         "dev.muster.node.ucx.., io.netty.buffer.. org.openucx.. org.msgpack.. dev.muster.node.runtime.." + NODE_API,
         "dev.muster.hub.protocol.., " + NODE_API,
         "dev.muster.hub.client.., javax.net.ssl.. dev.muster.hub.protocol.." + NODE_API,
-        "dev.muster.hub.server.., javax.net.ssl.. dev.muster.hub.protocol.. dev.muster.node.. io.vertx.. io.netty.. tools.jackson.. org.snakeyaml.. io.micrometer.. dev.muster.integrations.micrometer",
+        "dev.muster.hub.server.., javax.net.ssl.. dev.muster.hub.protocol.. dev.muster.node.. io.netty.. tools.jackson.. org.snakeyaml.. io.micrometer.. dev.muster.integrations.micrometer",
         "dev.muster.integrations.grpc.., io.grpc..",
         "dev.muster.integrations.micrometer, io.micrometer.. dev.muster.node dev.muster.node.spi dev.muster.node.runtime"
     })

@@ -12,18 +12,18 @@ class LockDeadlineTest {
     private static final Duration TTL = Duration.ofHours(1);
 
     private final StoreUri uri = StoreUri.of(RegistryUri.parse("etcd://never.dialled"));
-    private final PrefixOwnership tenure = new PrefixOwnership(
+    private final PrefixOwnership ownership = new PrefixOwnership(
             new Etcd(uri.etcd()), uri, new PrefixLock(ByteSequence.EMPTY, ByteSequence.EMPTY, 1, 1), 2, "g");
 
     @Test
     void anAnswerCountsFromWhenItsRenewalWasSentAndALaterOneRestoresTheHold() {
-        tenure.renewed(System.nanoTime() - TTL.minusSeconds(30).toNanos(), TTL);
-        assertThat(tenure.isSure()).as("within the allowance for drift").isFalse();
+        ownership.renewed(System.nanoTime() - TTL.minusSeconds(30).toNanos(), TTL);
+        assertThat(ownership.isLockValid()).as("within the allowance for drift").isFalse();
 
-        tenure.renewed(System.nanoTime() - TTL.dividedBy(2).toNanos(), TTL);
-        assertThat(tenure.isSure()).isTrue();
+        ownership.renewed(System.nanoTime() - TTL.dividedBy(2).toNanos(), TTL);
+        assertThat(ownership.isLockValid()).isTrue();
 
-        tenure.fence("its lock has gone");
-        assertThat(tenure.isSure()).isFalse();
+        ownership.fence("its lock has gone");
+        assertThat(ownership.isLockValid()).isFalse();
     }
 }
