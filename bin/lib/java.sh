@@ -100,6 +100,8 @@ run_muster() {
   shift
   # A request to one of a name's addresses still gives the name as its Host.
   jdk_flags+=(-Djdk.httpclient.allowRestrictedHeaders=host)
+  # A JVM that has run out of memory may have lost any thread, and must not stay up to hold its ports.
+  jdk_flags+=(-XX:+ExitOnOutOfMemoryError)
   if [[ $subcommand == serve ]]; then
     # With less inlining, the hub reaches its full speed in half the time.
     jdk_flags+=(-XX:InlineSmallCode=800 -XX:MaxInlineLevel=8 -XX:FreqInlineSize=100)

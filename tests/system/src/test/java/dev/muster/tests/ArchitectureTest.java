@@ -2,8 +2,8 @@ package dev.muster.tests;
 
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,6 +12,7 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaMember;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.muster.hub.server.spi.StoreChange;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -71,8 +72,24 @@ class ArchitectureTest {
     @Test
     void theInternalPackagesOfAModuleFormNoCycle() {
         JavaClasses internal = MUSTER.that(resideInAPackage("..internal.."));
-        internal = internal.that(resideOutsideOfPackage("dev.muster.hub.server..")); // The hub still has cycles.
         slices().matching("dev.muster.(**)").should().beFreeOfCycles().check(internal);
+    }
+
+    @Test
+    void theHubsCatalogAndCallersKnowNoProtocol() {
+        noClasses()
+                .that(resideInAnyPackage("..hub.server.internal.catalog", "..hub.server.internal.callers"))
+                .should()
+                .dependOnClassesThat(resideInAnyPackage(
+                        "io.netty..", "tools.jackson..", "..internal.json", "..hub.protocol.internal", "..hub.server.internal.http"))
+                .check(MUSTER);
+    }
+
+    @Test
+    void onlyTheStoresListenerAltersTheHubsCatalog() {
+        assertThat(MUSTER.get("dev.muster.hub.server.internal.catalog.Catalog").getMethod("apply", StoreChange.class).getAccessesToSelf())
+                .extracting(call -> call.getOriginOwner().getSimpleName() + "." + call.getOrigin().getName())
+                .containsExactly("HubAssembly.attachStore");
     }
 
     @Test

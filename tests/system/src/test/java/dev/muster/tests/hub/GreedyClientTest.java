@@ -40,7 +40,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 @Tag("long")
 class GreedyClientTest extends HubFixture {
-    private static final String ELSEWHERE = "127.0.0.2";
+    private static final String ELSEWHERE = "127.0.0.4";
     private static final String LARGE = "/v1/services/large/endpoints";
     private static final int LARGE_ENDPOINTS = 3000;
 

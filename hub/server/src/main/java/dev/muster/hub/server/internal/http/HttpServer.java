@@ -191,7 +191,9 @@ public final class HttpServer {
                 LOG.warn("Some connections did not close within {}, and are cut off", Text.duration(timeout));
             }
         } finally {
-            groups.forEach(group -> group.shutdownGracefully(0, 1, SECONDS));
+            for (EventLoopGroup group : groups) {
+ var unused = group.shutdownGracefully(0, 1, SECONDS);
+ }
         }
         for (EventLoopGroup group : groups) {
             group.awaitTermination(

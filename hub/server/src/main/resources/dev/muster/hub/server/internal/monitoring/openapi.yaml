@@ -168,7 +168,7 @@ paths:
   /v1/watch:
     get:
       operationId: openSession
-      summary: "Events: session, snapshot, change, departed, withdrawal and refused"
+      summary: "Events: session, snapshot, change, departed, withdrawal and refused; disconnected"
       tags: [both]
       parameters:
         - {$ref: '#/components/parameters/session'}
