@@ -9,6 +9,7 @@ import dev.muster.hub.server.spi.StoreRecord;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -19,7 +20,7 @@ public final class History {
     private static final int KEPT = 100;
 
     private final Deque<HubStatus.Change> recent = new ArrayDeque<>();
-    private final long[] counts = new long[Cause.values().length];
+    private final Map<Cause, Long> counts = new EnumMap<>(Cause.class);
 
     public synchronized void apply(StoreChange change) {
         switch (change) {
@@ -47,7 +48,7 @@ public final class History {
     }
 
     private void registered(StoreRecord record, Map<String, Endpoint> before, Cause cause) {
-        counts[cause.ordinal()]++;
+        counts.merge(cause, 1L, Long::sum);
         moved(before, record.services(), cause == Cause.RETURNED ? Cause.JOINED : cause);
     }
 
@@ -57,7 +58,7 @@ public final class History {
     }
 
     private void removed(StoreRecord record, Cause cause) {
-        counts[cause.ordinal()]++;
+        counts.merge(cause, 1L, Long::sum);
         keepAllBut(record.services(), Set.of(), cause);
     }
 
@@ -79,6 +80,6 @@ public final class History {
     }
 
     public synchronized long count(Cause cause) {
-        return counts[cause.ordinal()];
+        return counts.getOrDefault(cause, 0L);
     }
 }

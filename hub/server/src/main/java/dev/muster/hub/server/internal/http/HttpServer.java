@@ -192,8 +192,8 @@ public final class HttpServer {
             }
         } finally {
             for (EventLoopGroup group : groups) {
- var unused = group.shutdownGracefully(0, 1, SECONDS);
- }
+                var unused = group.shutdownGracefully(0, 1, SECONDS);
+            }
         }
         for (EventLoopGroup group : groups) {
             group.awaitTermination(
