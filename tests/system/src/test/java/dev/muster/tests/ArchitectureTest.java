@@ -81,14 +81,21 @@ class ArchitectureTest {
                 .that(resideInAnyPackage("..hub.server.internal.catalog", "..hub.server.internal.callers"))
                 .should()
                 .dependOnClassesThat(resideInAnyPackage(
-                        "io.netty..", "tools.jackson..", "..internal.json", "..hub.protocol.internal", "..hub.server.internal.http"))
+                        "io.netty..",
+                        "tools.jackson..",
+                        "..internal.json",
+                        "..hub.protocol.internal",
+                        "..hub.server.internal.http"))
                 .check(MUSTER);
     }
 
     @Test
     void onlyTheStoresListenerAltersTheHubsCatalog() {
-        assertThat(MUSTER.get("dev.muster.hub.server.internal.catalog.Catalog").getMethod("apply", StoreChange.class).getAccessesToSelf())
-                .extracting(call -> call.getOriginOwner().getSimpleName() + "." + call.getOrigin().getName())
+        assertThat(MUSTER.get("dev.muster.hub.server.internal.catalog.Catalog")
+                        .getMethod("apply", StoreChange.class)
+                        .getAccessesToSelf())
+                .extracting(call -> call.getOriginOwner().getSimpleName() + "."
+                        + call.getOrigin().getName())
                 .containsExactly("HubAssembly.attachStore");
     }
 

@@ -33,7 +33,7 @@ import dev.muster.hub.protocol.HubInfo;
 import dev.muster.hub.protocol.HubStatus;
 import dev.muster.hub.protocol.internal.HubInfoBody;
 import dev.muster.hub.protocol.internal.HubStatusBody;
-import dev.muster.hub.protocol.internal.Listing;
+import dev.muster.hub.protocol.internal.MembershipBody;
 import dev.muster.hub.protocol.internal.Tokens;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.node.InstanceId;
@@ -256,7 +256,7 @@ public final class HubClient implements Registry, Membership {
      * @throws HubException if the hub refuses the client's token, or one more service for this peer
      */
     public ServiceGuard serve(String service) {
-        return peer.serve(Rules.checkService(service), Listing.DEFAULT);
+        return peer.serve(Rules.checkService(service), MembershipBody.DEFAULT);
     }
 
     /** Sends the changes to the served names that the hub has not confirmed, and throws if it does not confirm them now. */

@@ -45,7 +45,7 @@ public final class HubException extends RegistryException {
 
     @Override
     public boolean isRefusal() {
-        return code == ErrorCode.BAD_REQUEST || Wire.REASON_LIMIT.equals(reason) || Tokens.isAboutTheCaller(this);
+        return code == ErrorCode.BAD_REQUEST || Wire.REASON_LIMIT.equals(reason) || Tokens.isAccessDenied(this);
     }
 
     /** Whether this came from {@link #notReady}. */

@@ -12,9 +12,9 @@ import dev.muster.hub.protocol.internal.EndpointBody;
 import dev.muster.hub.protocol.internal.ErrorBody;
 import dev.muster.hub.protocol.internal.HubInfoBody;
 import dev.muster.hub.protocol.internal.HubStatusBody;
-import dev.muster.hub.protocol.internal.Listing;
-import dev.muster.hub.protocol.internal.RegisterBody;
-import dev.muster.hub.protocol.internal.Registered;
+import dev.muster.hub.protocol.internal.MembershipBody;
+import dev.muster.hub.protocol.internal.PeerBody;
+import dev.muster.hub.protocol.internal.RegisteredBody;
 import dev.muster.hub.protocol.internal.SessionBody;
 import dev.muster.hub.protocol.internal.WithdrawalBody;
 import dev.muster.hub.server.internal.config.ConfigFile;
@@ -48,19 +48,19 @@ final class HubTargets {
                                 fixture("hub/server", "config-v1-secured.yaml"),
                                 "bundles: {a: &x [1.5, 0x1f, !!str 2, ~], b: {<<: {c: *x}}}",
                                 "// A hub.\n{\"server\": {\"" + Setting.TTL.key() + "\": \"2\"},}"),
-                Target.ofJson("hub/register", RegisterBody::read, RegisterBody::tree)
-                        .from(new RegisterBody(
+                Target.ofJson("hub/register", PeerBody::read, PeerBody::tree)
+                        .from(new PeerBody(
                                 Samples.PEER,
                                 Map.of("quota", "{\"slots\":[4,0.5e3]}"),
-                                Map.of("web", Listing.of(Samples.ENDPOINT)),
+                                Map.of("web", MembershipBody.of(Samples.ENDPOINT)),
                                 ATTEMPT)),
                 Target.ofJson("hub/endpoint", EndpointBody::read, EndpointBody::tree)
                         // The client sends no extensions with an endpoint, so none is written.
                         .comparedBy(body -> new EndpointBody(
                                 body.endpoint(), body.ttl(), Map.of(), body.attempt(), body.ifAbsent()))
                         .from(new EndpointBody(Samples.ENDPOINT, TTL, Map.of(), ATTEMPT, true)),
-                Target.ofJson("hub/registered", Registered::read, Registered::tree)
-                        .from(new Registered(INSTANCE, ID, ID, ID, Optional.of(INSTANCE))),
+                Target.ofJson("hub/registered", RegisteredBody::read, RegisteredBody::tree)
+                        .from(new RegisteredBody(INSTANCE, ID, ID, ID, Optional.of(INSTANCE))),
                 Target.ofJson("hub/session", SessionBody::read, SessionBody::tree)
                         .from(new SessionBody(
                                 1,

@@ -3,6 +3,7 @@ package dev.muster.tests.support;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -79,7 +80,9 @@ public record Port(int number) {
             Socket socket = new Socket();
             try {
                 socket.setSoLinger(true, 0);
-                socket.bind(new InetSocketAddress(address, FIRST_SOURCE_PORT + Math.floorMod(SOURCE_PORTS_TAKEN.getAndIncrement(), SOURCE_PORTS)));
+                socket.bind(new InetSocketAddress(
+                        address,
+                        FIRST_SOURCE_PORT + Math.floorMod(SOURCE_PORTS_TAKEN.getAndIncrement(), SOURCE_PORTS)));
                 return open(socket, request);
             } catch (IOException e) {
                 socket.close();

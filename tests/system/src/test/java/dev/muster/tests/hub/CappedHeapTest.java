@@ -111,7 +111,9 @@ class CappedHeapTest extends HubFixture {
 
     @Test
     void everyLimitAtOnce() throws IOException {
-        flood(n -> endpoint("s" + n, n, "'k':'" + "v".repeat(2000) + "'")).isError(503, "unavailable").hasReason("limit");
+        flood(n -> endpoint("s" + n, n, "'k':'" + "v".repeat(2000) + "'"))
+                .isError(503, "unavailable")
+                .hasReason("limit");
         for (int session = 0; session < 10; session++) {
             follow4096Services();
         }
@@ -204,10 +206,10 @@ class CappedHeapTest extends HubFixture {
         // Past the limit a connection is refused, or takes the place of an idle one.
         for (; opened < 10_000; opened++) {
             try {
- closing(process.open.openFrom("127.0.0.1", ""));
- } catch (SocketException refused) {
- // The hub closes what is past its limit.
- }
+                closing(process.open.openFrom("127.0.0.1", ""));
+            } catch (SocketException refused) {
+                // The hub closes what is past its limit.
+            }
         }
         closing(new Line(process.control.openFrom("127.0.0.2", endpoint("s1", 1, ""))))
                 .answer()

@@ -35,7 +35,7 @@ public record EndpointBody(
                 json.get("ttl_ms")
                         .optional(ttl -> Duration.ofMillis(ttl.longValue()))
                         .orElse(Lease.DEFAULT_TTL),
-                RegisterBody.readExtensions(json),
+                PeerBody.readExtensions(json),
                 Attempt.read(json),
                 json.get("if_absent").optional(JsonValue::bool).orElse(false));
     }

@@ -24,7 +24,7 @@ public final class Tokens {
     }
 
     /** Whether a refusal is of the caller's token or certificate, and so leaves its credential good. */
-    public static boolean isAboutTheCaller(HubException refusal) {
+    public static boolean isAccessDenied(HubException refusal) {
         return refusal.code() == ErrorCode.UNAUTHORIZED
                 && (Wire.hasReason(refusal, Wire.REASON_TOKEN) || Wire.hasReason(refusal, Wire.REASON_FORBIDDEN));
     }

@@ -30,7 +30,7 @@ enum Failure {
             case REGISTER_AGAIN -> REGISTER_AGAIN;
             case NOT_FOUND -> NOT_FOUND;
             case CONFLICT -> Wire.hasReason(error, Wire.REASON_PRESENT) ? PRESENT : OTHER;
-            case UNAUTHORIZED -> Tokens.isAboutTheCaller(error) ? OTHER : BAD_CREDENTIAL;
+            case UNAUTHORIZED -> Tokens.isAccessDenied(error) ? OTHER : BAD_CREDENTIAL;
             case BAD_REQUEST, METHOD_NOT_ALLOWED, INTERNAL, BAD_GATEWAY, UNAVAILABLE -> OTHER;
         };
     }

@@ -19,7 +19,7 @@ import dev.muster.hub.client.internal.registration.Registrant.Peer;
 import dev.muster.hub.client.internal.registration.RegistrationState.Goal;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
-import dev.muster.hub.protocol.internal.Listing;
+import dev.muster.hub.protocol.internal.MembershipBody;
 import dev.muster.hub.protocol.internal.Tokens;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.node.Dispatch;
@@ -137,14 +137,14 @@ public final class LocalPeer {
         leave();
     }
 
-    public ServiceGuard serve(String service, Listing listing) {
+    public ServiceGuard serve(String service, MembershipBody listing) {
         memberships.add(service, listing);
         ServiceGuard guard = new Guard(service, new AtomicBoolean(), memberships, renewal);
         try {
             syncServices();
         } catch (RegistryException e) {
             if (e instanceof HubException error
-                    && (Tokens.isAboutTheCaller(error) || error.code() == ErrorCode.BAD_REQUEST)) {
+                    && (Tokens.isAccessDenied(error) || error.code() == ErrorCode.BAD_REQUEST)) {
                 guard.close();
                 throw e;
             }
@@ -166,8 +166,8 @@ public final class LocalPeer {
     }
 
     /** A listing that the hub refuses is taken back, or every later registration would be refused for carrying it. */
-    void update(String service, Listing listing) {
-        Listing before = memberships.replace(service, listing);
+    void update(String service, MembershipBody listing) {
+        MembershipBody before = memberships.replace(service, listing);
         try {
             syncServices();
         } catch (RegistryException e) {
@@ -206,11 +206,11 @@ public final class LocalPeer {
     }
 
     private static HubRequest request(InstanceId self, Memberships.Change change) {
-        Listing listing = change.listing();
+        MembershipBody listing = change.listing();
         String path = Wire.path(Wire.MEMBERSHIP, change.service(), self);
         HubRequest request =
                 HubRequest.toControl(listing == null ? "DELETE" : "PUT", path).within(HubConnection.SHORT_TIMEOUT);
-        return listing == null || listing.equals(Listing.DEFAULT) ? request : request.withBody(listing.tree());
+        return listing == null || listing.equals(MembershipBody.DEFAULT) ? request : request.withBody(listing.tree());
     }
 
     /** A withdrawal waits too long to hold the lock. So a heartbeat goes first, to recover the registration if need be. */

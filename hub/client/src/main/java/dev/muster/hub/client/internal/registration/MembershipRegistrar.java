@@ -9,7 +9,7 @@ import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.hub.client.ServiceGuard;
 import dev.muster.hub.client.internal.http.HubConnection;
-import dev.muster.hub.protocol.internal.Listing;
+import dev.muster.hub.protocol.internal.MembershipBody;
 import dev.muster.hub.protocol.internal.Wire;
 import java.time.Duration;
 import java.util.Map;
@@ -35,7 +35,7 @@ public final class MembershipRegistrar implements Registrar {
     public Lease register(String service, Endpoint endpoint, Duration ttl) {
         Rules.checkRegistration(service, endpoint, ttl);
         Lease lease = Lease.of(service, endpoint, ttl, UUID.randomUUID().toString());
-        guards.put(lease.token(), peer.serve(service, Listing.of(endpoint)));
+        guards.put(lease.token(), peer.serve(service, MembershipBody.of(endpoint)));
         return lease;
     }
 
@@ -57,7 +57,7 @@ public final class MembershipRegistrar implements Registrar {
     public Lease update(Lease lease, Endpoint endpoint) {
         Rules.checkUpdate(lease.endpoint(), endpoint);
         renew(lease);
-        peer.update(lease.service(), Listing.of(endpoint));
+        peer.update(lease.service(), MembershipBody.of(endpoint));
         return Lease.of(lease.service(), endpoint, lease.ttl(), lease.token());
     }
 

@@ -1,6 +1,6 @@
 package dev.muster.hub.client.internal.registration;
 
-import dev.muster.hub.protocol.internal.Listing;
+import dev.muster.hub.protocol.internal.MembershipBody;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The services that a peer is in, and the changes to them that the hub has yet to acknowledge. Thread-safe. */
 final class Memberships {
-    private final SortedMap<String, Listing> listings = new TreeMap<>();
+    private final SortedMap<String, MembershipBody> listings = new TreeMap<>();
 
     /** By service, the version of its latest change, so that an answer acknowledges only the change that it was about. */
     private final Map<String, Long> pending = new LinkedHashMap<>();
@@ -18,12 +18,12 @@ final class Memberships {
     private long version;
 
     /** The listing is null if the peer has left the service. */
-    record Change(String service, @Nullable Listing listing, long version) {}
+    record Change(String service, @Nullable MembershipBody listing, long version) {}
 
     /** What a registration carries. */
-    record Snapshot(SortedMap<String, Listing> listings, long version) {}
+    record Snapshot(SortedMap<String, MembershipBody> listings, long version) {}
 
-    synchronized void add(String service, Listing listing) {
+    synchronized void add(String service, MembershipBody listing) {
         if (listings.putIfAbsent(service, listing) != null) {
             throw new IllegalStateException("this client already serves " + service);
         }
@@ -31,8 +31,8 @@ final class Memberships {
     }
 
     /** Returns the listing that it replaced; null if the peer is not in the service. */
-    synchronized @Nullable Listing replace(String service, Listing listing) {
-        Listing before = listings.replace(service, listing);
+    synchronized @Nullable MembershipBody replace(String service, MembershipBody listing) {
+        MembershipBody before = listings.replace(service, listing);
         if (before != null) {
             pending.put(service, ++version);
         }

@@ -8,9 +8,9 @@ import dev.muster.hub.client.internal.http.HubRequest;
 import dev.muster.hub.protocol.internal.Attempt;
 import dev.muster.hub.protocol.internal.EndpointBody;
 import dev.muster.hub.protocol.internal.HubInfoBody;
-import dev.muster.hub.protocol.internal.Listing;
-import dev.muster.hub.protocol.internal.RegisterBody;
-import dev.muster.hub.protocol.internal.Registered;
+import dev.muster.hub.protocol.internal.MembershipBody;
+import dev.muster.hub.protocol.internal.PeerBody;
+import dev.muster.hub.protocol.internal.RegisteredBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.node.InstanceId;
 import dev.muster.node.PeerInfo;
@@ -26,7 +26,7 @@ sealed interface Registrant {
     HubInfoBody checkHub(HubConnection hub);
 
     /** Makes the request of one try, and has {@code send} deliver it. */
-    Registered post(@Nullable Attempt attempt, int retries, Function<HubRequest, Registered> send);
+    RegisteredBody post(@Nullable Attempt attempt, int retries, Function<HubRequest, RegisteredBody> send);
 
     /** A host and port in one service, with a TTL of its own. */
     record Plain(String service, Endpoint endpoint, Duration ttl, boolean ifAbsent) implements Registrant {
@@ -44,7 +44,7 @@ sealed interface Registrant {
 
         /** Each try waits twice as long as the last: a lost answer costs little, and a slow hub still gets its turn. */
         @Override
-        public Registered post(@Nullable Attempt attempt, int retries, Function<HubRequest, Registered> send) {
+        public RegisteredBody post(@Nullable Attempt attempt, int retries, Function<HubRequest, RegisteredBody> send) {
             return send.apply(HubRequest.toControl("POST", Wire.path(Wire.ENDPOINTS, service))
                     .withBody(new EndpointBody(endpoint, ttl, Map.of(), attempt, ifAbsent).tree())
                     .within(FIRST_TIMEOUT.multipliedBy(1L << retries)));
@@ -64,14 +64,14 @@ sealed interface Registrant {
         }
 
         @Override
-        public Registered post(@Nullable Attempt attempt, int retries, Function<HubRequest, Registered> send) {
+        public RegisteredBody post(@Nullable Attempt attempt, int retries, Function<HubRequest, RegisteredBody> send) {
             Memberships.Snapshot carried = memberships.snapshot();
             Map<String, String> extensions = new HashMap<>(payloads);
             extensions.put(Wire.SERVICES_EXTENSION, Json.text(carried.listings().keySet()));
-            Map<String, Listing> listings = new HashMap<>(carried.listings());
-            listings.values().removeIf(Listing.DEFAULT::equals);
-            Registered answer = send.apply(HubRequest.toControl("POST", Wire.INSTANCES)
-                    .withBody(new RegisterBody(info, extensions, listings, attempt).tree()));
+            Map<String, MembershipBody> listings = new HashMap<>(carried.listings());
+            listings.values().removeIf(MembershipBody.DEFAULT::equals);
+            RegisteredBody answer = send.apply(HubRequest.toControl("POST", Wire.INSTANCES)
+                    .withBody(new PeerBody(info, extensions, listings, attempt).tree()));
             memberships.acknowledged(carried);
             return answer;
         }

@@ -15,7 +15,7 @@ import dev.muster.hub.client.internal.registration.RegistrationState.Credential;
 import dev.muster.hub.client.internal.registration.RegistrationState.Goal;
 import dev.muster.hub.client.internal.registration.RegistrationState.Step;
 import dev.muster.hub.protocol.internal.Attempt;
-import dev.muster.hub.protocol.internal.Registered;
+import dev.muster.hub.protocol.internal.RegisteredBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.protocol.internal.WithdrawalBody;
 import dev.muster.node.InstanceId;
@@ -94,10 +94,10 @@ record Registration(HubConnection hub, RegistrationState state, Registrant regis
     private Step post(Step step) {
         UUID key = state.onHubInfo(registrant.checkHub(hub));
         UUID secret = step.credential() == null ? null : step.credential().secret();
-        Registered answer = registrant.post(
+        RegisteredBody answer = registrant.post(
                 key == null ? null : nextAttempt(key),
                 step.retries(),
-                request -> hub.send(request.withCredential(secret).once(), Registered::read));
+                request -> hub.send(request.withCredential(secret).once(), RegisteredBody::read));
         Step next = state.onRegistered(step, new Credential(answer.instanceId(), answer.credential(), answer.hubId()));
         hub.restarts().saw(answer.hubId());
         return next;

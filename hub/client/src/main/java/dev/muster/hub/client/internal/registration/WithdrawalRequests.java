@@ -57,7 +57,7 @@ final class WithdrawalRequests {
         try {
             return hub.send(request, WithdrawalBody::read);
         } catch (HubException e) {
-            if (!Tokens.isAboutTheCaller(e)) {
+            if (!Tokens.isAccessDenied(e)) {
                 throw e;
             }
             return Withdrawal.unconfirmed(List.of(), "the hub would not ask its callers: " + Text.describe(e));

@@ -29,7 +29,7 @@ final class Service {
     long heapBytes;
 
     /** The same, summed over every member that it has ever replaced or removed. */
-    volatile long discardedBytes;
+    final AtomicLong discardedBytes = new AtomicLong();
 
     Service(ServiceKey key, AtomicLong revisions) {
         this.key = key;
@@ -71,7 +71,7 @@ final class Service {
         size = byInstance.size();
         long discarded = before == null ? 0 : before.heapBytes;
         heapBytes += (after == null ? 0 : after.heapBytes) - discarded;
-        discardedBytes = discardedBytes + discarded;
+        discardedBytes.addAndGet(discarded);
         if (before == null || after == null) {
             publish(new Change.OfInstance(instance, before == null));
         }
@@ -116,10 +116,14 @@ final class Service {
         if (byInstance.isEmpty()) {
             return new ServiceSnapshot(this, revisions.get(), List.of());
         }
-        return switch (order) {
-            case BY_ENDPOINT -> endpoints = new ServiceSnapshot(this, revision, byId.values());
-            case BY_INSTANCE -> instances = new ServiceSnapshot(this, revision, byInstance.values());
-        };
+        if (order == ServiceSnapshot.Order.BY_ENDPOINT) {
+            snapshot = new ServiceSnapshot(this, revision, byId.values());
+            endpoints = snapshot;
+        } else {
+            snapshot = new ServiceSnapshot(this, revision, byInstance.values());
+            instances = snapshot;
+        }
+        return snapshot;
     }
 
     void subscribe(Subscriber subscriber) {

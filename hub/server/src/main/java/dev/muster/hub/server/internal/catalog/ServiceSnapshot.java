@@ -25,7 +25,7 @@ public final class ServiceSnapshot extends Encodable<ServiceSnapshot> {
         this.revision = revision;
         this.members = List.copyOf(members);
         this.heapBytes = service.heapBytes;
-        this.discardedBefore = service.discardedBytes;
+        this.discardedBefore = service.discardedBytes.get();
     }
 
     public ServiceKey key() {
@@ -48,6 +48,6 @@ public final class ServiceSnapshot extends Encodable<ServiceSnapshot> {
     /** At most this much of the heap would be freed if nobody held this snapshot. It grows as the service moves on. */
     public long retainedBytes() {
         long list = service.isCurrent(this) ? 0 : (long) Integer.BYTES * members.size();
-        return list + Math.min(heapBytes, service.discardedBytes - discardedBefore);
+        return list + Math.min(heapBytes, service.discardedBytes.get() - discardedBefore);
     }
 }

@@ -148,7 +148,7 @@ public final class Participant<P, S> implements Registration<P> {
     private HubException refusalOrCrash(String hook, Throwable failure) {
         return switch (failure) {
             case HubException refusal
-            when REFUSALS.contains(refusal.code()) || Tokens.isAboutTheCaller(refusal) -> refusal;
+            when REFUSALS.contains(refusal.code()) || Tokens.isAccessDenied(refusal) -> refusal;
             case MalformedException refusal -> new HubException(ErrorCode.BAD_REQUEST, Text.describe(refusal));
             default -> crash(hook, failure);
         };

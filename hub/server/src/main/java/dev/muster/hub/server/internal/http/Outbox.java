@@ -67,7 +67,7 @@ final class Outbox {
     /** Sends a few bytes ahead of the bodies that have not begun. Does nothing if one has. */
     void writeAhead(byte[] bytes) {
         if (channel.isActive() && (queue.isEmpty() || !queue.getFirst().hasBegun())) {
-            channel.writeAndFlush(channel.alloc().ioBuffer(bytes.length).writeBytes(bytes), channel.voidPromise());
+            send(channel.alloc().ioBuffer(bytes.length).writeBytes(bytes));
             recount();
         }
     }
@@ -93,8 +93,13 @@ final class Outbox {
             if (queue.getFirst().isDone()) {
                 finishFirst();
             }
-            channel.writeAndFlush(piece, channel.voidPromise());
+            send(piece);
         }
+    }
+
+    /** A failure goes to the connection's exception handler. */
+    private void send(ByteBuf bytes) {
+        var unused = channel.writeAndFlush(bytes, channel.voidPromise());
     }
 
     private boolean mayBegin(Transfer transfer) {

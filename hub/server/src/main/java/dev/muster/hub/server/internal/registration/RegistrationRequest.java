@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.hub.protocol.internal.Attempt;
-import dev.muster.hub.protocol.internal.Listing;
+import dev.muster.hub.protocol.internal.MembershipBody;
 import dev.muster.hub.server.internal.access.Permit;
 import dev.muster.hub.server.internal.access.Secrets;
 import dev.muster.hub.server.internal.catalog.PlainIds;
@@ -43,7 +43,8 @@ public record RegistrationRequest(
         boolean ifAbsent) {
 
     /** A peer's endpoint in each of these services, from its address and what it chose. */
-    public static Map<String, Endpoint> memberships(PeerInfo peer, Map<String, Listing> listings, Set<String> names) {
+    public static Map<String, Endpoint> memberships(
+            PeerInfo peer, Map<String, MembershipBody> listings, Set<String> names) {
         if (names.isEmpty()) {
             return Map.of();
         }
@@ -51,7 +52,8 @@ public record RegistrationRequest(
         return names.stream()
                 .collect(Collectors.toMap(
                         name -> name,
-                        name -> listings.getOrDefault(name, Listing.DEFAULT).applyTo(bare)));
+                        name -> listings.getOrDefault(name, MembershipBody.DEFAULT)
+                                .applyTo(bare)));
     }
 
     /** The registrant as extensions see it. */
@@ -73,9 +75,9 @@ public record RegistrationRequest(
 
     /** The record to write in place of {@code prior}. */
     StoreRecord toRecord(@Nullable StoreEntry prior, UUID epoch, UUID newCredential) {
-        Map<String, Listing> kept = new HashMap<>();
+        Map<String, MembershipBody> kept = new HashMap<>();
         if (prior != null && services == null) {
-            prior.record().services().forEach((name, endpoint) -> kept.put(name, Listing.of(endpoint)));
+            prior.record().services().forEach((name, endpoint) -> kept.put(name, MembershipBody.of(endpoint)));
         }
         return StoreRecord.builder(owner, UUID.randomUUID(), ttl)
                 .plainId(plainId)

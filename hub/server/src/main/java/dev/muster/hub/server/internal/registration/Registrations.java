@@ -3,7 +3,7 @@ package dev.muster.hub.server.internal.registration;
 import dev.muster.discovery.Endpoint;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
-import dev.muster.hub.protocol.internal.Listing;
+import dev.muster.hub.protocol.internal.MembershipBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Authorization;
 import dev.muster.hub.server.internal.history.RegistrationLog;
@@ -97,7 +97,8 @@ public final class Registrations {
     }
 
     /** Lists the owner in a service, or with a null listing takes it out. */
-    public void setMembership(Authorization authorization, String service, @Nullable Listing listing, Client client) {
+    public void setMembership(
+            Authorization authorization, String service, @Nullable MembershipBody listing, Client client) {
         InstanceId owner = authorization.owner();
         locks.withOwnerLock(owner, () -> {
             StoreEntry entry = store.get(owner);

@@ -27,7 +27,7 @@ public final class WithdrawalCommands {
     private final CallerSessions sessions;
     private final Withdrawals withdrawals;
 
-    /** @param willRepeat whether the provider asks again after the deadline */
+    /** How long the provider waits, and whether it then asks again. */
     public record Wait(Deadline deadline, boolean willRepeat) {}
 
     public WithdrawalCommands(

@@ -6,7 +6,7 @@ import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
-import dev.muster.hub.protocol.internal.Listing;
+import dev.muster.hub.protocol.internal.MembershipBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Authorization;
 import dev.muster.hub.server.internal.http.Call;
@@ -74,7 +74,7 @@ public final class InstanceRoutes {
         String service = LookupRoutes.service(call).name();
         call.permit().checkMayJoin(service);
         JsonValue body = BodyFields.LISTING.check(call, call.hasBody() ? call.json() : JsonValue.of(Map.of()));
-        Listing listing = Listing.read(body);
+        MembershipBody listing = MembershipBody.read(body);
         if (call.hasBody()) {
             checkUnchanged(owner.owner(), body, true);
         }

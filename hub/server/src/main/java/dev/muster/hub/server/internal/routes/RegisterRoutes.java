@@ -9,8 +9,8 @@ import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.internal.EndpointBody;
-import dev.muster.hub.protocol.internal.RegisterBody;
-import dev.muster.hub.protocol.internal.Registered;
+import dev.muster.hub.protocol.internal.PeerBody;
+import dev.muster.hub.protocol.internal.RegisteredBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.internal.catalog.PlainIds;
 import dev.muster.hub.server.internal.http.Call;
@@ -62,7 +62,7 @@ public final class RegisterRoutes {
 
     private Map<String, @Nullable Object> register(Call call, RegistrationRequest request) {
         Registrar.Issued issued = registrar.register(request, call.caller(), call.permit(), call.client());
-        return new Registered(request.owner(), issued.credential(), issued.epoch(), hubId, nodeId).tree();
+        return new RegisteredBody(request.owner(), issued.credential(), issued.epoch(), hubId, nodeId).tree();
     }
 
     private Reply registerEndpoint(Call call) {
@@ -108,7 +108,7 @@ public final class RegisterRoutes {
         JsonValue json = BodyFields.REGISTRATION.check(call, call.json());
         BodyFields.PEER.check(json.get("peer"));
         json.get("listings").optional(listings -> listings.map(BodyFields.LISTING::check));
-        RegisterBody body = RegisterBody.read(json);
+        PeerBody body = PeerBody.read(json);
         return Reply.json(register(
                 call,
                 new RegistrationRequest(
@@ -124,7 +124,7 @@ public final class RegisterRoutes {
     }
 
     /** Null if the body has no {@code services} payload. */
-    private @Nullable Map<String, Endpoint> services(RegisterBody body) {
+    private @Nullable Map<String, Endpoint> services(PeerBody body) {
         String payload = body.extensions().get(Wire.SERVICES_EXTENSION);
         Set<String> names = new HashSet<>();
         if (payload != null) {

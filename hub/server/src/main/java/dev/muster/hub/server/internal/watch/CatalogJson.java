@@ -25,8 +25,7 @@ public final class CatalogJson {
     /** Tells a watcher that it can no longer be kept up to date. */
     public static final Body DISCONNECTED = event("disconnected", null);
 
-    private static final Function<Member, byte[]> ENDPOINT =
-            member -> Json.bytes(DiscoveryJson.tree(member.endpoint()));
+    private static final Function<Member, byte[]> ENDPOINT = CatalogJson::encode;
 
     static final Function<ServiceSnapshot, Body> INITIAL_EVENT =
             snapshot -> instances("event: initial\ndata: ", snapshot, "\n\n");
@@ -55,6 +54,10 @@ public final class CatalogJson {
 
     public static byte[] endpoint(Member member) {
         return member.encoded(ENDPOINT);
+    }
+
+    private static byte[] encode(Member member) {
+        return Json.bytes(DiscoveryJson.tree(member.endpoint()));
     }
 
     private Body endpoints(String before, ServiceSnapshot snapshot, String after) {

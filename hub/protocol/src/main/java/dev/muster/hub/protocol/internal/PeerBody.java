@@ -15,10 +15,10 @@ import org.jspecify.annotations.Nullable;
  * @param extensions each payload as JSON text, by extension name
  * @param listings by name, the services in which the peer's endpoint is not the default one
  */
-public record RegisterBody(
+public record PeerBody(
         PeerInfo peer,
         Map<String, String> extensions,
-        Map<String, Listing> listings,
+        Map<String, MembershipBody> listings,
         @Nullable Attempt attempt) {
     public Object tree() {
         Map<String, Json.Raw> payloads = new LinkedHashMap<>();
@@ -35,11 +35,13 @@ public record RegisterBody(
         return tree;
     }
 
-    public static RegisterBody read(JsonValue json) {
-        return new RegisterBody(
+    public static PeerBody read(JsonValue json) {
+        return new PeerBody(
                 Peers.read(json.get("peer")),
                 readExtensions(json),
-                json.get("listings").optional(all -> all.map(Listing::read)).orElse(Map.of()),
+                json.get("listings")
+                        .optional(all -> all.map(MembershipBody::read))
+                        .orElse(Map.of()),
                 Attempt.read(json));
     }
 

@@ -11,7 +11,8 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The answer to a registration. */
-public record Registered(InstanceId instanceId, UUID credential, UUID epoch, UUID hubId, Optional<InstanceId> nodeId) {
+public record RegisteredBody(
+        InstanceId instanceId, UUID credential, UUID epoch, UUID hubId, Optional<InstanceId> nodeId) {
     public Map<String, @Nullable Object> tree() {
         Map<String, @Nullable Object> tree =
                 Json.object("instance_id", instanceId, "hub_instance_id", nodeId.orElse(null));
@@ -21,8 +22,8 @@ public record Registered(InstanceId instanceId, UUID credential, UUID epoch, UUI
         return tree;
     }
 
-    public static Registered read(JsonValue json) {
-        return new Registered(
+    public static RegisteredBody read(JsonValue json) {
+        return new RegisteredBody(
                 Peers.readId(json.get("instance_id")),
                 Uuids.read(json.get("credential")),
                 Uuids.read(json.get("epoch")),

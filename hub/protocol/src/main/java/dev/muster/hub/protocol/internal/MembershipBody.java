@@ -10,13 +10,13 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** What a peer chooses about its endpoint in one service: {@code {weight?, metadata?}}. The rest follows from its address. */
-public record Listing(int weight, Map<String, String> metadata) {
-    public static final Listing DEFAULT = new Listing(Endpoint.DEFAULT_WEIGHT, Map.of());
+public record MembershipBody(int weight, Map<String, String> metadata) {
+    public static final MembershipBody DEFAULT = new MembershipBody(Endpoint.DEFAULT_WEIGHT, Map.of());
 
-    public static Listing of(Endpoint endpoint) {
+    public static MembershipBody of(Endpoint endpoint) {
         Map<String, String> own = new TreeMap<>(endpoint.metadata());
         own.remove(Rules.PEER_KEY);
-        return new Listing(endpoint.weight(), own);
+        return new MembershipBody(endpoint.weight(), own);
     }
 
     /** Gives this weight and metadata to {@code bare}, the endpoint that follows from the peer's address. */
@@ -33,8 +33,8 @@ public record Listing(int weight, Map<String, String> metadata) {
         return Json.object("weight", weight, "metadata", metadata);
     }
 
-    public static Listing read(JsonValue json) {
-        return new Listing(
+    public static MembershipBody read(JsonValue json) {
+        return new MembershipBody(
                 json.get("weight").optional(JsonValue::intValue).orElse(Endpoint.DEFAULT_WEIGHT),
                 json.get("metadata")
                         .optional(pairs -> pairs.map(JsonValue::string))
