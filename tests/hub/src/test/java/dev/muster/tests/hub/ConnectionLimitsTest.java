@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.muster.hub.server.Extension;
+import dev.muster.hub.server.Routes;
+import dev.muster.hub.testkit.Gate;
 import dev.muster.tests.support.Answer;
 import dev.muster.tests.support.Events;
 import dev.muster.tests.support.HubFixture;
@@ -17,6 +20,8 @@ import java.util.List;
 import java.util.UUID;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a connection may hold of the hub: its place, the body that it sends and the answers that it leaves unread. */
 class ConnectionLimitsTest extends HubFixture {
@@ -185,16 +190,16 @@ class ConnectionLimitsTest extends HubFixture {
 
     @Test
     void readersThatHaveStoppedGiveWayToOneThatReads() throws IOException {
-        set("max_unread_mib", 1);
+        set("max_unread_mib", 1, "read_timeout_ms", 700);
         start();
         fillALargeService();
+        Supplier<String> log = captureLog();
         Events session = closing(open.events("/v1/watch", "x-muster-session: " + SESSION));
         session.next("session");
-        Socket oldest = closing(open.open(Line.get(LARGE + "/watch")));
         for (int i = 0; i < 16 * Runtime.getRuntime().availableProcessors(); i++) {
             closing(open.open(Line.get(LARGE + "/watch")));
         }
-        await().until(() -> isReset(oldest));
+        await().until(() -> log.get().contains("max_unread_mib"));
         await().until(() -> Integer.parseInt(open.get("/v1/status").field("watches"))
                 <= 1 + 6 * Runtime.getRuntime().availableProcessors());
 
@@ -260,12 +265,65 @@ class ConnectionLimitsTest extends HubFixture {
     }
 
     @Test
-    void unfinishedHeadsCountAsUnread() throws IOException {
+    void anAnswerForAClientThatHasGoneHoldsNothing() throws Exception {
+        set("max_unread_mib", 1);
+        Gate gate = closing(new Gate());
+        start(new Extension<Void, Void>() {
+            @Override
+            public String name() {
+                return "large";
+            }
+
+            @Override
+            public Class<Void> payloadType() {
+                return Void.class;
+            }
+
+            @Override
+            public void publicRoutes(Routes routes) {
+                routes.get("/", request -> {
+                    gate.pass();
+                    return "x".repeat(900_000);
+                });
+            }
+        });
+        try (Socket leaving = open.openFrom("127.0.0.1", Line.get("/v1/ext/large"))) {
+            gate.awaitReached();
+        }
+        ask(open, HEALTH).is(200);
+        ask(open, HEALTH).is(200);
+        gate.open();
+        await().until(() -> open.get("/metrics").text().contains("route=\"/v1/ext/large\",status=\"2xx\"} 1"));
+
+        open.get("/v1/ext/large").is(200);
+    }
+
+    @Test
+    void aRequestWithOverAHundredHeadersIsRefused() throws IOException {
+        start();
+        ask(open, "GET /v1/services HTTP/1.1\r\n" + "a:\r\n".repeat(100) + "\r\n")
+                .is(200);
+        ask(open, "GET /v1/services HTTP/1.1\r\n" + "a:\r\n".repeat(101) + "\r\n")
+                .isError(400, "bad_request")
+                .says("100 headers");
+    }
+
+    @Test
+    void aClientThatHasFinishedSendingStillGetsItsLookup() throws IOException {
+        start();
+        Socket socket = closing(control.open(Line.get(LARGE)));
+        socket.shutdownOutput();
+        assertThat(new String(socket.getInputStream().readAllBytes(), UTF_8)).startsWith("HTTP/1.1 200");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"GET / HTTP/1.1\r\n", "POST /x HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n"})
+    void unfinishedHeadersAndTrailersCountAsUnread(String opening) throws IOException {
         set("max_unread_mib", 1, "read_timeout_ms", 60_000);
         start();
         Supplier<String> log = captureLog();
         for (int i = 0; i < 8; i++) {
-            line(open).send("GET / HTTP/1.1\r\n" + "a:\r\n".repeat(2000));
+            line(open).send(opening + "a:\r\n".repeat(2000));
         }
         await().until(() -> log.get().contains("max_unread_mib"));
         ask(open, HEALTH).is(200);

@@ -127,7 +127,7 @@ final class Service {
     }
 
     void subscribe(Subscriber subscriber) {
-        groups.computeIfAbsent(subscriber.executor(), executor -> new SubscriberGroup(key, executor))
+        groups.computeIfAbsent(subscriber.executor(), executor -> new SubscriberGroup(this, executor))
                 .join(subscriber);
     }
 

@@ -15,7 +15,7 @@ final class SubscriberGroup {
     private static final long MAX_QUEUED_BYTES = 16 << 20;
     private static final long CHANGE_BYTES = 64;
 
-    private final ServiceKey key;
+    private final Service service;
     private final Executor executor;
     private final Map<Subscriber, Subscription> subscriptions = new LinkedHashMap<>(2);
     private List<Change> queue = new ArrayList<>();
@@ -28,8 +28,8 @@ final class SubscriberGroup {
     /** @param joinedAt the number of changes that had been posted when it joined */
     private record Subscription(Subscriber subscriber, long joinedAt) {}
 
-    SubscriberGroup(ServiceKey key, Executor executor) {
-        this.key = key;
+    SubscriberGroup(Service service, Executor executor) {
+        this.service = service;
         this.executor = executor;
     }
 
@@ -73,14 +73,14 @@ final class SubscriberGroup {
             queue = new ArrayList<>();
             queuedBytes = 0;
         }
-        ChangeBatch whole = new ChangeBatch(key, changes);
+        ChangeBatch whole = new ChangeBatch(service, changes);
         for (Subscription recipient : recipients) {
             int earlier = (int) Math.max(0, recipient.joinedAt - first);
             if (recipient.joinedAt < lost) {
                 recipient.subscriber.missedChanges();
             } else if (earlier < changes.size()) {
                 recipient.subscriber.changed(
-                        earlier == 0 ? whole : new ChangeBatch(key, changes.subList(earlier, changes.size())));
+                        earlier == 0 ? whole : new ChangeBatch(service, changes.subList(earlier, changes.size())));
             }
         }
     }

@@ -109,8 +109,8 @@ public final class Body {
         return length != UNKNOWN;
     }
 
-    /** Exact if it {@link #hasLength()}. */
-    long length() {
+    /** This is rough for a lazy body. */
+    public long length() {
         return roughLength;
     }
 

@@ -124,10 +124,6 @@ public final class Call {
 
     /** Whether the head says that a body follows. Only a blocking handler is given it. */
     public boolean announcesBody() {
-        return announcesBody(request);
-    }
-
-    static boolean announcesBody(HttpRequest request) {
         return HttpUtil.getContentLength(request, 0L) > 0
                 || request.headers().contains(HttpHeaderNames.TRANSFER_ENCODING);
     }

@@ -103,6 +103,9 @@ final class Connection extends SimpleChannelInboundHandler<HttpObject> {
             current.refuseUnreadable(message.decoderResult().cause());
         } else if (message instanceof HttpContent content) {
             current.read(content.content());
+            if (content.content().isReadable()) {
+                progressed();
+            }
         }
         if (message instanceof LastHttpContent || message.decoderResult().isFailure()) {
             decoder.pause();
@@ -129,7 +132,11 @@ final class Connection extends SimpleChannelInboundHandler<HttpObject> {
     private void enter(Phase next) {
         phase = next;
         sweepsInPhase = 0;
-        ticket.setBusy(next == Phase.ANSWERING);
+        progressed();
+    }
+
+    private void progressed() {
+        ticket.setBusy(phase == Phase.ANSWERING);
     }
 
     /** Whether the answer under way is its last. */
@@ -175,6 +182,7 @@ final class Connection extends SimpleChannelInboundHandler<HttpObject> {
     @Override
     public void channelWritabilityChanged(ChannelHandlerContext context) {
         if (channel.isWritable()) {
+            progressed();
             outbox.writable();
         }
     }

@@ -33,7 +33,7 @@ final class ConnectionLimit extends ChannelInboundHandlerAdapter {
 
     private static final Logger LOG = LoggerFactory.getLogger(ConnectionLimit.class);
     private static final int MAX_SURPLUS = 256;
-    private static final int MAX_EVICTION_SCAN = 4096;
+    private static final int MAX_EVICTION_SCAN = 1024;
 
     /** A younger connection may be about to send its request. */
     private static final long EVICTABLE_AFTER_NANOS = SECONDS.toNanos(1);

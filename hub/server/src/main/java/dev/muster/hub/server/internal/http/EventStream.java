@@ -40,7 +40,7 @@ public final class EventStream {
 
     /** Runs tasks in the order given, and never inside the call. There is one object for each event loop. */
     public Executor loop() {
-        return connection.loop;
+        return connection.listener.readsTakeTurns ? connection.loop.inSlices : connection.loop;
     }
 
     public Client client() {

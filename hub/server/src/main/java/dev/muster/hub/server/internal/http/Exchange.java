@@ -7,6 +7,8 @@ import static java.util.Objects.requireNonNullElse;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.server.internal.access.Access;
+import dev.muster.hub.server.internal.limits.Limits;
 import dev.muster.hub.server.internal.limits.Quota;
 import io.netty.buffer.ByteBuf;
 import io.netty.handler.codec.http.HttpMethod;
@@ -29,8 +31,9 @@ final class Exchange {
     private static final String EVENT_HEADERS =
             "content-type: text/event-stream\r\ncache-control: no-cache\r\nx-accel-buffering: no\r\n";
 
-    private static final int HEADER_OVERHEAD_BYTES = 128;
-    private static final int FREE_HEAD_BYTES = 4096;
+    private static final int MAX_HEADERS = 100;
+    private static final int HEADER_OVERHEAD_BYTES = 100;
+    private static final int USUAL_HEAD_BYTES = 1536;
 
     private final Connection connection;
     private final Listener listener;
@@ -69,8 +72,6 @@ final class Exchange {
         }
         if (connection.ticket.isSurplus) {
             answer(Reply.error(connection.ticket.refusal()));
-        } else if (listener.readsTakeTurns && isRead() && !Call.announcesBody(request)) {
-            connection.loop.inTurn(sender.client(), this::dispatch);
         } else {
             dispatch();
         }
@@ -80,13 +81,20 @@ final class Exchange {
         return request.method().equals(HttpMethod.GET) || request.method().equals(HttpMethod.HEAD);
     }
 
+    private void checkHead() {
+        if (!isOldHttp && !request.protocolVersion().equals(HttpVersion.HTTP_1_1)) {
+            keepAlive = false;
+            throw new MalformedException("the request is not plain HTTP/1.1: it is "
+                    + Text.quote(request.protocolVersion().text()));
+        }
+        if (request.headers().size() > MAX_HEADERS) {
+            throw new MalformedException("a request may have " + MAX_HEADERS + " headers at most");
+        }
+    }
+
     private void dispatch() {
         try {
-            if (!isOldHttp && !request.protocolVersion().equals(HttpVersion.HTTP_1_1)) {
-                keepAlive = false;
-                throw new MalformedException("the request is not plain HTTP/1.1: it is "
-                        + Text.quote(request.protocolVersion().text()));
-            }
+            checkHead();
             String path = Router.pathOf(request.uri());
             listener.guard.check(request, path);
             Router router = listener.router;
@@ -97,13 +105,23 @@ final class Exchange {
             Route route = match.route();
             if (route == null) {
                 answer(router.noRoute(request.method().name(), match.segments()));
-            } else if (connection.isOpen()) {
-                call = new Call(route, match.segments(), request, sender, listener);
-                listener.access.admit(route.need, sender.authorization(), sender.caller());
-                respond(call, handle(route.handler, call));
+            } else {
+                serve(new Call(route, match.segments(), request, sender, listener));
             }
         } catch (Throwable failure) {
             answer(errorFor(failure));
+        }
+    }
+
+    private void serve(Call routed) {
+        call = routed;
+        Route route = routed.route;
+        listener.access.admit(route.need, sender.authorization(), sender.caller());
+        Runnable step = () -> respond(routed, connection.isOpen() ? handle(route.handler, routed) : Reply.NO_CONTENT);
+        if (listener.readsTakeTurns && isRead() && !route.waits() && route.need != Access.Need.NOTHING) {
+            connection.loop.nowOrInTurn(sender.client(), step);
+        } else {
+            step.run();
         }
     }
 
@@ -166,7 +184,7 @@ final class Exchange {
     private void leaveLoop(Call to) {
         if (underWay == null) {
             Quota quota = listener.workers.quotaOf(to.route);
-            quota.acquire(sender.client(), 1);
+            quota.acquire(sender.client(), weight());
             underWay = quota;
             leftLoopAtNanos = System.nanoTime();
         }
@@ -208,10 +226,19 @@ final class Exchange {
         }
     }
 
-    /** What its head takes, if that is unusually much. */
+    /** What it holds that no other quota counts: a head of unusual size, and the start of an unfinished body. */
     long heldBytes() {
+        return ended ? 0 : excessHeadBytes() + (upload == null ? 0 : upload.uncountedBytes());
+    }
+
+    private long excessHeadBytes() {
         return Math.max(
-                0, headBytes + (long) HEADER_OVERHEAD_BYTES * request.headers().size() - FREE_HEAD_BYTES);
+                0, headBytes + (long) HEADER_OVERHEAD_BYTES * request.headers().size() - USUAL_HEAD_BYTES);
+    }
+
+    /** A request with a large head counts as several, since it keeps that head until it is answered. */
+    private long weight() {
+        return 1 + excessHeadBytes() / Limits.REQUEST_BYTES;
     }
 
     /** Only the first answer counts. */
@@ -238,7 +265,7 @@ final class Exchange {
         if (call != null) {
             call.route.stats().answered(status);
             if (underWay != null) {
-                underWay.release(sender.client(), 1);
+                underWay.release(sender.client(), weight());
                 call.route.stats().handledIn(System.nanoTime() - leftLoopAtNanos);
             }
         }
@@ -272,6 +299,9 @@ final class Exchange {
     }
 
     private void stream(Route route, Consumer<EventStream> serve) {
+        if (answered) {
+            return;
+        }
         keepAlive &= !isOldHttp;
         EventStream stream = listener.streams.open(connection, sender, route.need, !isOldHttp, keepAlive);
         answered = true;

@@ -15,7 +15,7 @@ final class Listener {
     final Workers workers;
     final EventStreams streams;
 
-    /** Whether each GET waits for its client's turn, so that no crowd of them holds up a renewal. */
+    /** Whether lookups and watches wait for their turn, so that no crowd of them holds up a renewal. */
     final boolean readsTakeTurns;
 
     volatile int port;

@@ -9,6 +9,7 @@ import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.limits.Client;
 import dev.muster.hub.server.internal.limits.Quota;
 import io.netty.channel.EventLoop;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -30,6 +31,10 @@ final class Loop implements Executor {
     private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
     private static final long SLICE_NANOS = MILLISECONDS.toNanos(1);
     private static final long BACKLOG_SWEEP_MILLIS = 100;
+    private static final int BRIEF_STALL_SWEEPS = 5;
+
+    /** As {@link #execute}, but the tasks take turns with the clients' work. */
+    final Executor inSlices = task -> execute(() -> inTurn(Client.HUB, task));
 
     final EventLoop events;
     final Quota unread;
@@ -39,6 +44,7 @@ final class Loop implements Executor {
 
     private final Consumer<OutOfMemoryError> onOutOfMemory;
     private final long sweepMillis;
+    private final long longStallSweeps;
     private final Set<Connection> connections = new HashSet<>();
     private final SequencedSet<Outbox> backlogged = new LinkedHashSet<>();
     private final FairQueue<Client> turns = new FairQueue<>();
@@ -56,6 +62,7 @@ final class Loop implements Executor {
         sweepMillis = Math.clamp(Math.min(readMillis, idleMillis) / 10, 1, 1000);
         readTimeoutSweeps = readMillis / sweepMillis;
         idleTimeoutSweeps = idleMillis / sweepMillis;
+        longStallSweeps = readMillis / BACKLOG_SWEEP_MILLIS;
     }
 
     /** Runs tasks in the order given, and never inside the call. After the loop has stopped it drops them. */
@@ -98,6 +105,15 @@ final class Loop implements Executor {
         }
     }
 
+    /** As {@link #inTurn}, but the first such task since the last slice runs at once. */
+    void nowOrInTurn(Client client, Runnable task) {
+        boolean now = !slicing;
+        inTurn(client, now ? () -> {} : task);
+        if (now) {
+            task.run();
+        }
+    }
+
     private void runSlice() {
         long start = System.nanoTime();
         do {
@@ -136,13 +152,22 @@ final class Loop implements Executor {
         }
     }
 
-    /** Stalled readers give way first. The newest waiting ones then start, since the oldest are the likeliest to have given up. */
+    /** Stalled readers give way, and then the newest that wait begin, since the oldest are the likeliest to have given up. */
     private void sweepBacklog() {
         sweepingBacklog = false;
-        List<Outbox> newestFirst = List.copyOf(backlogged.reversed());
+        List<Outbox> oldestFirst = List.copyOf(backlogged);
         backlogged.clear();
-        newestFirst.reversed().stream().filter(Outbox::hasBacklog).forEach(this::addBacklogged);
-        newestFirst.stream().filter(Outbox::mustGiveWay).toList().forEach(Outbox::cutOff);
-        newestFirst.forEach(Outbox::retry);
+        oldestFirst.stream().filter(Outbox::hasBacklog).forEach(this::addBacklogged);
+        oldestFirst.forEach(Outbox::countSweep);
+        oldestFirst.stream()
+                .filter(outbox -> outbox.stalledSweeps() > longStallSweeps)
+                .forEach(outbox -> outbox.giveWay(true));
+        // A reader on a slow link looks stalled for seconds. So only the last to stall give way this soon, and the rest
+        // can finish.
+        oldestFirst.stream()
+                .filter(outbox -> outbox.stalledSweeps() > BRIEF_STALL_SWEEPS)
+                .sorted(Comparator.comparingInt(Outbox::stalledSweeps))
+                .forEach(outbox -> outbox.giveWay(false));
+        oldestFirst.reversed().forEach(Outbox::retry);
     }
 }

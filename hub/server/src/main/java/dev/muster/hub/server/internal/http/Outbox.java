@@ -3,6 +3,7 @@ package dev.muster.hub.server.internal.http;
 import dev.muster.discovery.internal.text.LogThrottle;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.server.internal.limits.Client;
+import dev.muster.hub.server.internal.limits.Quota;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
@@ -10,6 +11,7 @@ import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.WriteBufferWaterMark;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,9 +31,6 @@ final class Outbox {
     private static final Logger LOG = LoggerFactory.getLogger(Outbox.class);
     private static final LogThrottle WARNINGS = new LogThrottle();
     private static final int PIECES_PER_TURN = 4;
-
-    /** When room is scarce, a reader that has taken nothing for so many sweeps gives way. */
-    private static final int STALLED_SWEEPS = 5;
 
     private final Channel channel;
     private final Loop loop;
@@ -164,14 +163,16 @@ final class Outbox {
         for (Transfer transfer : queue) {
             bytes += transfer.retainedBytes();
         }
-        if (!tryCount(channel.isActive() ? bytes : 0)) {
+        if (!tryCount(bytes)) {
             cutOff();
         } else if (hasBacklog()) {
             loop.addBacklogged(this);
         }
     }
 
-    private boolean tryCount(long bytes) {
+    /** A closed connection counts as nothing, whatever is still written to it. */
+    private boolean tryCount(long wanted) {
+        long bytes = channel.isActive() ? wanted : 0;
         boolean fits = bytes == countedBytes || loop.unread.tryGrow(client, countedBytes, bytes);
         countedBytes = fits ? bytes : countedBytes;
         return fits;
@@ -182,10 +183,21 @@ final class Outbox {
     }
 
     /** Call once in each sweep. */
-    boolean mustGiveWay() {
+    void countSweep() {
         stalledSweeps = unsentBytes() == 0 ? 0 : stalledSweeps + 1;
-        return stalledSweeps > STALLED_SWEEPS
-                && (loop.unread.isScarceFor(client) || (hasTransfer && loop.transfers.isScarceFor(client)));
+    }
+
+    /** For how many sweeps its socket has taken nothing. */
+    int stalledSweeps() {
+        return stalledSweeps;
+    }
+
+    /** Cuts it off if it holds what is scarce. */
+    void giveWay(boolean evenIfClientHoldsLittle) {
+        Predicate<Quota> isOwed = quota -> quota.isScarce() && (evenIfClientHoldsLittle || !quota.holdsLittle(client));
+        if (channel.isActive() && (isOwed.test(loop.unread) || (hasTransfer && isOwed.test(loop.transfers)))) {
+            cutOff();
+        }
     }
 
     /** Counts again, since a body retains more as its service moves on, and starts a body that was waiting for a transfer. */
@@ -196,7 +208,7 @@ final class Outbox {
         }
     }
 
-    void cutOff() {
+    private void cutOff() {
         LOG.atLevel(WARNINGS.level())
                 .log("Cutting off {}: {}", channel.remoteAddress(), Text.describe(loop.unread.refusal()));
         reset();
@@ -216,6 +228,7 @@ final class Outbox {
         while (!queue.isEmpty()) {
             finishFirst();
         }
+        otherBytes = 0;
         tryCount(0);
     }
 }

@@ -113,6 +113,10 @@ final class RequestBodies {
             counted = beyondFree;
         }
 
+        int uncountedBytes() {
+            return Math.min(bytes.length, FREE_BYTES);
+        }
+
         void release() {
             count(0);
         }

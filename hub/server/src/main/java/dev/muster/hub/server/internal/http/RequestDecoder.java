@@ -4,27 +4,42 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpRequestDecoder;
 import java.util.List;
 
 /** Decodes one request at a time. Requests that are pipelined behind it stay as bytes, and no more are read meanwhile. */
 final class RequestDecoder extends HttpRequestDecoder {
-    /** A head of the shortest possible headers takes this many times its size once it is decoded. */
-    private static final int HEAD_EXPANSION = 32;
+    /** The shortest possible headers, or trailers, take this many times their size once they are decoded. */
+    private static final int HEADER_EXPANSION = 32;
 
-    private static final int FREE_HEAD_BYTES = 256;
+    private static final int USUAL_HEAD_BYTES = 1024;
 
     private boolean paused;
     private boolean inHead = true;
+
+    /** What it has consumed since it last handed something on. */
+    private int pendingBytes;
+
     private int headBytes;
+    private int longestBytes;
 
     @Override
     protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) throws Exception {
         if (!paused) {
             int before = in.readerIndex();
             super.decode(context, in, out);
-            headBytes += inHead ? in.readerIndex() - before : 0;
-            inHead &= out.isEmpty();
+            pendingBytes += in.readerIndex() - before;
+            boolean isBody = !inHead
+                    && !out.isEmpty()
+                    && out.getLast() instanceof HttpContent content
+                    && content.content().isReadable();
+            longestBytes = isBody ? longestBytes : Math.max(longestBytes, pendingBytes);
+            if (!out.isEmpty()) {
+                headBytes = inHead ? pendingBytes : headBytes;
+                inHead = false;
+                pendingBytes = 0;
+            }
         }
     }
 
@@ -48,7 +63,6 @@ final class RequestDecoder extends HttpRequestDecoder {
     void resume(Channel channel) {
         paused = false;
         inHead = true;
-        headBytes = 0;
         if (hasUndecodedBytes()) {
             channel.config().setAutoRead(true);
             ChannelHandlerContext context = channel.pipeline().context(this);
@@ -66,17 +80,17 @@ final class RequestDecoder extends HttpRequestDecoder {
     }
 
     boolean isInMidHead() {
-        return !paused && inHead && (headBytes > 0 || hasUndecodedBytes());
+        return !paused && inHead && (pendingBytes > 0 || hasUndecodedBytes());
     }
 
-    /** The size of the latest head, so far. */
+    /** The size of the latest head. */
     int headBytes() {
         return headBytes;
     }
 
-    /** What it holds of requests that it has yet to hand on. */
+    /** What it holds of requests that it has yet to hand on. A long head leaves a buffer of its size behind, and maybe a token. */
     long heldBytes() {
-        long head = inHead && headBytes > FREE_HEAD_BYTES ? (long) HEAD_EXPANSION * headBytes : 0;
-        return head + (hasUndecodedBytes() ? internalBuffer().capacity() : 0);
+        long undecoded = hasUndecodedBytes() ? internalBuffer().capacity() : 0;
+        return undecoded + (long) HEADER_EXPANSION * pendingBytes + 2L * Math.max(0, longestBytes - USUAL_HEAD_BYTES);
     }
 }

@@ -9,6 +9,9 @@ import java.util.concurrent.atomic.AtomicLong;
  * together may fill three quarters of the heap. A limit that the config sets is taken as it is.
  */
 public final class Limits {
+    /** What one request under way counts as. */
+    public static final long REQUEST_BYTES = 8192;
+
     private static final long KIB = 1024;
     private static final long MIB = KIB * KIB;
 
@@ -16,7 +19,7 @@ public final class Limits {
     private static final long NOTICES_PER_FOLLOW = 9;
 
     /** Each transfer also fills its socket's buffer, which no heap bounds. */
-    private static final long MAX_TRANSFERS = 2048;
+    private static final long MAX_TRANSFERS = 512;
 
     private final Settings settings;
     private final long heapBytes;
@@ -63,7 +66,7 @@ public final class Limits {
         return counted(
                 limit(Setting.MAX_REQUESTS, heapBytes / (128 * KIB)),
                 1,
-                8 * KIB,
+                REQUEST_BYTES,
                 "too many requests are under way on this route");
     }
 

@@ -116,12 +116,12 @@ public final class Quota {
     }
 
     public boolean holdsLittle(Client client) {
-        return held(client) <= max / LITTLE_DIVISOR;
+        return held(client) <= Math.max(1, max / LITTLE_DIVISOR);
     }
 
-    /** Whether room is short enough that this client should lose what it holds and does not use. */
-    public synchronized boolean isScarceFor(Client client) {
-        return !isWithin(holdsLittle(client) ? 16 : 4, 1);
+    /** Whether three quarters are in use, of this quota or of the heap's budget. */
+    public synchronized boolean isScarce() {
+        return !isWithin(4, 1);
     }
 
     public HubException refusal() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.net.OpenFiles;
 import dev.muster.discovery.internal.text.LogThrottle;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.ErrorCode;
@@ -102,7 +103,12 @@ public final class HubNode {
     }
 
     private Node listen(Optional<Path> privateSocket) {
+        long heapBytes = Runtime.getRuntime().maxMemory();
+        // The registrations need the heap. The node mostly probes, which takes a connection from each peer and little
+        // else.
         Node.Builder builder = Node.builder()
+                .maxMemory(Math.max(4 << 20, heapBytes / 16))
+                .maxConnections(Math.clamp(Math.min(heapBytes / (32 << 10), OpenFiles.limit() / 2), 1, 500_000))
                 .peerLookup(worker -> Optional.ofNullable(store.get(worker))
                         .map(entry -> entry.record().peer()));
         transports.build(privateSocket).forEach(builder::transport);

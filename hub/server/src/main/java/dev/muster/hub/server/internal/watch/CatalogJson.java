@@ -12,9 +12,11 @@ import dev.muster.hub.server.internal.catalog.ServiceKey;
 import dev.muster.hub.server.internal.catalog.ServiceSnapshot;
 import dev.muster.hub.server.internal.http.Body;
 import dev.muster.hub.server.internal.http.Reply;
+import dev.muster.hub.server.internal.limits.HeapEstimate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +38,7 @@ public final class CatalogJson {
             .toList());
 
     private static final int INSTANCE_ID_BYTES = 39;
+    private static final long CHANGE_BYTES = 256;
 
     public final Function<ServiceSnapshot, Reply> instancesReply =
             snapshot -> Reply.json(instances("{\"instances\":", snapshot, "}").measured());
@@ -89,7 +92,18 @@ public final class CatalogJson {
         batch.ofEndpoints()
                 .forEach(change ->
                         changeEvent(named, change.revision(), List.of(change)).forEach(parts::add));
-        return Body.of(parts);
+        return ofChanges(parts, batch.ofEndpoints().size(), batch.discardedBytes());
+    }
+
+    /** Events' members belong to the service, so they count as retained only once the service may have discarded them. */
+    static Body ofChanges(Iterable<byte[]> parts, int changes, LongSupplier discardedBytes) {
+        long length = Body.of(parts).length();
+        long before = discardedBytes.getAsLong();
+        return Body.lazy(
+                parts,
+                length,
+                () -> CHANGE_BYTES * changes
+                        + Math.min(HeapEstimate.COPIES * length, discardedBytes.getAsLong() - before));
     }
 
     /** One event for any number of changes, each to another id. */

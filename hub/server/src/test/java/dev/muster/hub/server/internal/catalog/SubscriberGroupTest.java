@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
 class SubscriberGroupTest {
@@ -16,7 +17,8 @@ class SubscriberGroupTest {
             new Member(InstanceId.random(), Endpoint.of("h", 1).withMetadata("k", "v".repeat(8000)), true);
 
     private final Queue<Runnable> tasks = new ArrayDeque<>();
-    private final SubscriberGroup group = new SubscriberGroup(ServiceKey.of("s"), tasks::add);
+    private final SubscriberGroup group =
+            new SubscriberGroup(new Service(ServiceKey.of("s"), new AtomicLong()), tasks::add);
 
     private final class Recorder implements Subscriber {
         private final List<String> heard = new ArrayList<>();
