@@ -37,12 +37,8 @@ final class HubTargets {
     static List<Target<?>> all() {
         return List.of(
                 Target.ofBytes("hub/config", ConfigFile::read)
-                        .obeying((input, settings) -> {
-                            settings.bundles().values().forEach(Json::parse);
-                            settings.values().keySet().stream()
-                                    .filter(setting -> setting.key().endsWith("_file"))
-                                    .forEach(settings::file);
-                        })
+                        .obeying(
+                                (input, settings) -> settings.bundles().values().forEach(Json::parse))
                         .fromText(
                                 fixture("hub/server", "config-v1.yaml"),
                                 fixture("hub/server", "config-v1-secured.yaml"),

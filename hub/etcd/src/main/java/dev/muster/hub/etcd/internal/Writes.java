@@ -115,6 +115,11 @@ record Writes(Keys keys, long custody, EntryTable table, LocalCopy copy) {
                 table.expectRemoval(instance, incarnation, cause);
                 return removal(instance);
             }
+
+            @Override
+            void release() {
+                table.expectRemoval(instance, incarnation, RemovalCause.EXPIRED);
+            }
         };
     }
 
@@ -129,6 +134,8 @@ record Writes(Keys keys, long custody, EntryTable table, LocalCopy copy) {
 
             @Override
             Op transaction() {
+                // An earlier removal may have gone unanswered, and never applied.
+                table.expectRemoval(instance, entry.incarnation(), RemovalCause.EXPIRED);
                 return removal(instance);
             }
 

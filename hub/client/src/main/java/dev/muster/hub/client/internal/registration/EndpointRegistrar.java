@@ -124,16 +124,16 @@ public final class EndpointRegistrar implements Registrar {
     @Override
     public Withdrawal withdraw(Lease lease, Duration timeout) {
         Deadline deadline = Deadline.after(timeout);
-        return run(lease, true, registration -> {
-            Withdrawal result = WithdrawalRequests.repeat(deadline, () -> withdrawOnce(registration, lease, deadline));
-            try {
-                registration.delete(Goal.CALL, WithdrawalRequests.ANSWER_ALLOWANCE);
-            } catch (RegistryException e) {
-                LOG.debug("The endpoint is unlisted, and its registration has ended or is left to lapse", e);
-                registration.state().forget();
-            }
-            return result;
-        });
+        // Each round takes the latest credential, since a renewal may recover the registration meanwhile.
+        Withdrawal result = WithdrawalRequests.repeat(
+                deadline, () -> run(lease, true, registration -> withdrawOnce(registration, lease, deadline)));
+        try {
+            run(lease, true, registration -> registration.delete(Goal.CALL, WithdrawalRequests.ANSWER_ALLOWANCE));
+        } catch (RegistryException e) {
+            LOG.debug("The endpoint is unlisted, and its registration has ended or is left to lapse", e);
+            recovered.remove(lease.token());
+        }
+        return result;
     }
 
     private Withdrawal withdrawOnce(Registration registration, Lease lease, Deadline deadline) {
@@ -162,7 +162,7 @@ public final class EndpointRegistrar implements Registrar {
             } finally {
                 Credential now = registration.state().credential();
                 if (now == null) {
-                    recovered.remove(lease.token());
+                    recovered.remove(lease.token(), token.credential);
                 } else if (!now.equals(token.credential)) {
                     recovered.put(lease.token(), now);
                 }

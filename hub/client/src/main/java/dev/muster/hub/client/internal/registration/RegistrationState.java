@@ -27,6 +27,8 @@ final class RegistrationState {
         KEEP,
         /** Sends a request that unlists the registration. */
         LEAVE,
+        /** As {@link #LEAVE}, after a recovery. It does not recover twice. */
+        LEAVE_RECOVERED,
         /** Sends a request once, with no recovery. */
         CALL
     }
@@ -91,15 +93,18 @@ final class RegistrationState {
         credential = granted;
         inDoubt = false;
         lockedOut = false;
-        // One that came back only in order to leave does not come back twice.
-        return step.goal == Goal.LEAVE ? step(Goal.CALL, Action.SEND) : step(step.goal, Action.STOP);
+        return step.goal == Goal.LEAVE ? step(Goal.LEAVE_RECOVERED, Action.SEND) : step(step.goal, Action.STOP);
     }
 
     synchronized Step onFailure(Step step, Failure failure) {
         if (step.action == Action.REGISTER) {
             return registrationFailed(step, failure);
         }
-        return step.goal == Goal.CALL ? callFailed(step, failure) : requestFailed(step, failure);
+        return switch (step.goal) {
+            case CALL -> callFailed(step, failure);
+            case LEAVE_RECOVERED -> failure == Failure.BUSY ? retry(step) : callFailed(step, failure);
+            case REGISTER, KEEP, LEAVE -> requestFailed(step, failure);
+        };
     }
 
     private Step registrationFailed(Step step, Failure failure) {

@@ -55,6 +55,7 @@ class RegistrationStateTest {
             plain held     | LEAVE    | NOT_FOUND                  | SEND old, STOP
             plain held     | LEAVE    | RECOVERED PRESENT          | SEND old, REGISTER, STOP
             plain held     | LEAVE    | RECOVERED OK RECOVERED     | SEND old, REGISTER, SEND new, FAIL new
+            plain held     | LEAVE    | RECOVERED OK BUSY          | SEND old, REGISTER, SEND new, SEND new
             plain doubtful | LEAVE    | BAD_CREDENTIAL OK OTHER    | SEND old, REGISTER, SEND new, FAIL new
             plain          | CALL     |                            | STOP
             peer           | REGISTER | BAD_CREDENTIAL             | REGISTER, FAIL

@@ -13,6 +13,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
@@ -40,6 +41,9 @@ public final class Callers {
 
     /** A process that outlives the start of its exit by this much is finishing work, and may be cut off meanwhile. */
     private static final long QUICK_EXIT_NANOS = Duration.ofSeconds(1).toNanos();
+
+    /** Bounds the search for a remembered caller that gives way to a new follow. */
+    private static final int MAX_ASKED_TO_GIVE_WAY = 256;
 
     /**
      * The hub's settings for its callers.
@@ -122,7 +126,7 @@ public final class Callers {
         inGrace.add(caller);
         disconnected.putIfAbsent(caller, nowNanos + Math.max(limits.memory.toNanos(), limits.grace.toNanos()));
         if (disconnected.size() > limits.maxDisconnected) {
-            forgetOldest("max_watches");
+            forgetEarly(requireNonNull(disconnected.firstEntry()).getKey(), "max_watches");
         }
     }
 
@@ -183,8 +187,11 @@ public final class Callers {
             return true;
         }
         while (!limits.follows.tryAcquire(caller.client, 1)) {
-            if (disconnected.isEmpty()
-                    || !givesWay(requireNonNull(disconnected.firstEntry()).getKey(), caller)) {
+            Optional<CallerState> yielding = disconnected.keySet().stream()
+                    .limit(MAX_ASKED_TO_GIVE_WAY)
+                    .filter(remembered -> givesWay(remembered, caller))
+                    .findFirst();
+            if (yielding.isEmpty() || !limits.follows.isAtOwnLimit()) {
                 // It may hold a list from an earlier hub, and will ask again within the time that any caller needs.
                 doubt(
                         service,
@@ -192,7 +199,7 @@ public final class Callers {
                         "the hub had no room for a caller that may hold an old list (raise max_follows)");
                 return false;
             }
-            forgetOldest("max_follows");
+            forgetEarly(yielding.get(), "max_follows");
         }
         caller.follows.add(service);
         followers.computeIfAbsent(service, unused -> new HashSet<>()).add(caller);
@@ -327,15 +334,14 @@ public final class Callers {
     }
 
     /** A caller that is forgotten early still counts, without its name, for as long as it would have. */
-    private void forgetOldest(String limit) {
-        Map.Entry<CallerState, Long> oldest = requireNonNull(disconnected.firstEntry());
-        for (ServiceKey service : oldest.getKey().follows) {
+    private void forgetEarly(CallerState caller, String limit) {
+        for (ServiceKey service : caller.follows) {
             doubt(
                     service,
-                    oldest.getValue(),
+                    requireNonNull(disconnected.get(caller)),
                     "the hub had no room to remember a caller that lost it (raise " + limit + ")");
         }
-        forget(oldest.getKey());
+        forget(caller);
     }
 
     /** The withdrawals under way keep its name, and stay unconfirmed. */

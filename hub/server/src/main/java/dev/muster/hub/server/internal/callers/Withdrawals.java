@@ -49,7 +49,7 @@ public final class Withdrawals {
                             boolean isFinal = !request.willRepeat() || result.outcome() != Withdrawal.Outcome.TIMED_OUT;
                             return isFinal ? answered(request.service(), request.id(), result) : result;
                         },
-                        timer);
+                        task -> Thread.ofVirtual().name("muster-hub-withdrawal").start(task));
     }
 
     /** Counts and logs a result, and returns it. */

@@ -3,6 +3,7 @@ package dev.muster.hub.server.internal.http;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.muster.discovery.internal.concurrent.Tasks;
+import dev.muster.discovery.internal.text.LogThrottle;
 import dev.muster.hub.server.internal.concurrent.FairQueue;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
@@ -37,6 +38,7 @@ final class Loop implements Executor {
     final Executor inSlices = task -> execute(() -> inTurn(Client.HUB, task));
 
     final EventLoop events;
+    final LogThrottle warnings = new LogThrottle();
     final Quota unread;
     final Quota transfers;
     final long readTimeoutSweeps;

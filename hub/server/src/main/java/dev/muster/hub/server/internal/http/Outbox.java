@@ -1,6 +1,5 @@
 package dev.muster.hub.server.internal.http;
 
-import dev.muster.discovery.internal.text.LogThrottle;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.server.internal.limits.Client;
 import dev.muster.hub.server.internal.limits.Quota;
@@ -29,7 +28,6 @@ final class Outbox {
     static final int MAX_BUFFERED_BYTES = 3 * PIECE_BYTES;
 
     private static final Logger LOG = LoggerFactory.getLogger(Outbox.class);
-    private static final LogThrottle WARNINGS = new LogThrottle();
     private static final int PIECES_PER_TURN = 4;
 
     private final Channel channel;
@@ -209,7 +207,7 @@ final class Outbox {
     }
 
     private void cutOff() {
-        LOG.atLevel(WARNINGS.level())
+        LOG.atLevel(loop.warnings.level())
                 .log("Cutting off {}: {}", channel.remoteAddress(), Text.describe(loop.unread.refusal()));
         reset();
     }

@@ -124,6 +124,11 @@ public final class Quota {
         return !isWithin(4, 1);
     }
 
+    /** Whether this quota is what refuses a client that holds much, and not the heap's budget. */
+    public synchronized boolean isAtOwnLimit() {
+        return used >= max - max / 8;
+    }
+
     public HubException refusal() {
         String cause = heapFillWith(0) > 0.8 ? ", and the hub's heap is nearly full (raise -Xmx)" : "";
         return limit.refusal(ErrorCode.UNAVAILABLE, problem + cause);

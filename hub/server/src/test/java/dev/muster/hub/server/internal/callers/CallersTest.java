@@ -223,6 +223,13 @@ class CallersTest implements Callers.Effects {
         assertThat(IntStream.range(0, 100).filter(n -> callers.follow(greedy, ServiceKey.of("g" + n), now)))
                 .hasSize(55);
 
+        callers.disconnected(greedy, now);
+        UUID restarted = UUID.randomUUID();
+        callers.connected(restarted, "greedy", new Client(null, InetAddress.getLoopbackAddress()));
+        assertThat(callers.follow(restarted, ServiceKey.of("g"), now))
+                .as("its own remembered caller gives way")
+                .isTrue();
+
         pass(Simulation.GRACE);
         ended(withdraw(), UNCONFIRMED, "crashed");
         UUID other = UUID.randomUUID();
