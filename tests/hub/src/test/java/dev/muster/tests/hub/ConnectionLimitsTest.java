@@ -60,13 +60,14 @@ class ConnectionLimitsTest extends HubFixture {
             held.add(line(open));
             held.getLast().send(Line.get("/v1/services/s/watch")).answer().is(200);
         }
-        Line surplus = line(control).send(HEALTH);
-        surplus.answer().isError(503, "unavailable").says("max_connections").hasReason("limit");
+        Line surplus = line(control);
+        assertThat(line(control).ends()).as("past even the surplus").isTrue();
+        surplus.send(HEALTH)
+                .answer()
+                .isError(503, "unavailable")
+                .says("max_connections")
+                .hasReason("limit");
         assertThat(surplus.ends()).isTrue();
-        line(control);
-        assertThat(line(control).ends() || line(control).ends())
-                .as("past even the surplus")
-                .isTrue();
         closing(new Line(control.openFrom("127.0.0.2", HEALTH))).answer().is(200);
     }
 

@@ -19,6 +19,7 @@ import java.io.IOException;
 import java.net.Socket;
 import java.net.SocketException;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -45,12 +46,14 @@ class GreedyClientTest extends HubFixture {
     private static final int LARGE_ENDPOINTS = 3000;
 
     /** This JVM needs some files for itself. */
-    private static final long MAX_SOCKETS = OpenFiles.limit() * 4 / 5;
+    private static final long MAX_SOCKETS = OpenFiles.limit() * 4L / 5;
 
     private final Queue<Socket> held = new ConcurrentLinkedQueue<>();
     private final List<Future<?>> loops = new ArrayList<>();
     private HubProcess process;
+    private Future<?> renewer;
     private volatile boolean done;
+    private volatile boolean renewsNoMore;
 
     private interface Step {
         void run(int n) throws Exception;
@@ -66,15 +69,15 @@ class GreedyClientTest extends HubFixture {
                 "POST /v1/instances/" + registered.field("instance_id") + "/heartbeat HTTP/1.1\r\nHost: localhost\r\n"
                         + Owner.HEADER + ": " + registered.field("credential") + "\r\n\r\n";
         // As curl does, it opens a connection for each renewal, and tries none again.
-        loops.add(async(() -> {
-            await().atMost(Duration.ofMinutes(3))
+        renewer = async(() -> {
+            await().atMost(Duration.ofMinutes(10))
                     .pollInterval(Duration.ofMillis(250))
                     .until(() -> {
                         ask(process.control, heartbeat).is(200);
-                        return done;
+                        return renewsNoMore;
                     });
             return null;
-        }));
+        });
     }
 
     @AfterEach
@@ -86,6 +89,8 @@ class GreedyClientTest extends HubFixture {
         closeHeld();
         await().until(() -> process.open.get("/v1/status").field("watches").equals("0"));
         othersAreServed("other", 1);
+        renewsNoMore = true;
+        renewer.get();
         assertThat(process.process().err()).noneMatch(line -> line.matches(".*(OutOf\\w*Memory|ERROR|LEAK).*"));
     }
 
@@ -144,11 +149,15 @@ class GreedyClientTest extends HubFixture {
     }
 
     private void reopenWatches(String from) {
-        keepDoing(1000, 10_000, n -> {
-            try (Socket watch =
-                    (n % 2 == 0 ? process.open : process.control).openFrom(from, Line.get(LARGE + "/watch"))) {
-                watch.getInputStream().readNBytes(n % 10 == 0 ? 100_000 : 100);
+        Queue<Socket> latest = new ArrayDeque<>();
+        keepDoing(1000, 20_000, n -> {
+            Socket watch = (n % 2 == 0 ? process.open : process.control).openFrom(from, Line.get(LARGE + "/watch"));
+            held.add(watch);
+            latest.add(watch);
+            if (latest.size() > 20) {
+                latest.remove().close();
             }
+            watch.getInputStream().read();
         });
     }
 
@@ -166,7 +175,7 @@ class GreedyClientTest extends HubFixture {
         try (Line line = new Line(process.control.openFrom(ELSEWHERE, ""))) {
             for (int sent = 0; sent < 500_000; sent += 50) {
                 line.send(IntStream.range(sent, sent + 50)
-                        .mapToObj(n -> endpoint("greedy" + n % 100, n, "v".repeat(500)))
+                        .mapToObj(n -> endpoint("greedy" + n % 100, n, "v".repeat(3000)))
                         .collect(Collectors.joining()));
                 for (int i = 0; i < 50; i++) {
                     Answer answer = line.answer();

@@ -380,8 +380,8 @@ class FloodsTest extends NodeFixture {
                 .hasMessageContaining("maxStagedBytes");
         assertThatThrownBy(() -> IntStream.range(0, 10_000).forEach(i -> greedy.stream(SLOW_STREAM, NOTHING)))
                 .hasMessageContaining("maxStreams");
-        callAsync(greedy, 100, new byte[1 << 20]);
-        callAsync(greedy, 200, new byte[60_000]);
+        var unused = callAsync(greedy, 100, new byte[1 << 20]);
+        unused = callAsync(greedy, 200, new byte[60_000]);
         assertThat(failure(Outcome.NOT_RUN, callAsync(greedy, 10_000, new byte[2000])))
                 .hasMessageContaining("maxInFlight");
         subscribeAndGreetAsStrangers(10_000);
