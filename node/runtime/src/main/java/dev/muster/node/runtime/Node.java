@@ -371,7 +371,7 @@ public final class Node implements Messenger, AutoCloseable {
 
         /**
          * The heap that the node may fill, which is all of the JVM's by default, and 4 MiB at least. The limits that are not set are
-         * shares of it, and together take three quarters. Set it if the application needs much of the heap, or has several nodes.
+         * shares of it, and together take about three quarters. Set it if the application needs much of the heap, or has several nodes.
          */
         public Builder maxMemory(long bytes) {
             if (bytes < LEAST_MEMORY_BYTES) {

@@ -29,6 +29,7 @@ import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.channel.socket.nio.NioDatagramChannel;
 import io.netty.handler.codec.quic.Quic;
+import io.netty.handler.codec.quic.QuicChannel;
 import io.netty.handler.codec.quic.QuicCodecBuilder;
 import io.netty.handler.codec.quic.QuicServerCodecBuilder;
 import io.netty.util.AttributeKey;
@@ -160,12 +161,12 @@ public final class QuicEndpoint implements Transport {
         return configure(new QuicServerCodecBuilder())
                 .sslContext(certificate.context())
                 .initialMaxStreamsBidirectional(1)
-                .handler(new ChannelInitializer<>() {
+                .handler(new ChannelInitializer<QuicChannel>() {
                     @Override
-                    protected void initChannel(Channel connection) {
+                    protected void initChannel(QuicChannel connection) {
                         connection.pipeline().addLast(new KeepAlives(false));
                         connections.add(connection);
-                        connection.attr(ACCEPTED).set(limiter.admit(connection));
+                        connection.attr(ACCEPTED).set(limiter.admit(connection, connection.remoteSocketAddress()));
                         if (stopping) {
                             connection.eventLoop().execute(() -> {
                                 var unused = connection.close();

@@ -42,8 +42,12 @@ public final class IoThread extends FastThreadLocalThread {
         }
     }
 
+    public static boolean mayBlock() {
+        return !(currentThread() instanceof IoThread);
+    }
+
     public static void checkMayBlock() {
-        if (currentThread() instanceof IoThread) {
+        if (!mayBlock()) {
             throw new IllegalStateException(
                     "an inline handler or a future's callback must not make a blocking call: use its async form, or another thread");
         }

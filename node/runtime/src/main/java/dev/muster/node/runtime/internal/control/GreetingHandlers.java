@@ -37,7 +37,6 @@ public final class GreetingHandlers {
         if (!peers.admit(caller, source)) {
             throw new RawHandler.Refusal("it knows as many peers as its heap allows");
         }
-
         Peer peer = peers.get(caller.workerId());
         peer.setFeatures(Greetings.readHello(hello));
         if (hello.get("sends").optional(JsonValue::bool).orElse(false)) {

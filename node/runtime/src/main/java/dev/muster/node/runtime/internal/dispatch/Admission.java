@@ -103,7 +103,6 @@ public final class Admission {
     }
 
     void done(AdmissionGate entry, Handlers.Entry handler, boolean ran) {
-
         if (!ran) {
             countRefusal(handler);
         }

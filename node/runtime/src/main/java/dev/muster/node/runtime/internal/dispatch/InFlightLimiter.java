@@ -28,6 +28,7 @@ final class InFlightLimiter {
     private final SharedLimit reserve;
     private final SharedLimit exempt;
     private final AtomicLong bytes = new AtomicLong();
+    private final AtomicLong keptBytes = new AtomicLong();
 
     InFlightLimiter(Limits limits, AdmissionGate gate) {
         this.gate = gate;
@@ -53,13 +54,16 @@ final class InFlightLimiter {
         long total = bytes.addAndGet(size);
         int ofHandler = handler.inFlight().incrementAndGet();
         boolean small = size <= Limits.SMALL_MESSAGE_BYTES;
-        boolean fitsCommonPart = Math.max(gate.inFlight(), ofHandler) <= SharedLimit.commonPart(maxRequests)
+        boolean passesDrain = handler.dispatch().runsDuringDrain();
+        // A stream's batches must not wait for the other handlers' calls to end. Their bytes bound the large ones.
+        int requests = passesDrain && !small ? ofHandler : Math.max(gate.inFlight(), ofHandler);
+        boolean fitsCommonPart = requests <= SharedLimit.commonPart(maxRequests)
                 && (total <= SharedLimit.commonPart(maxBytes) || total == size);
         if (fitsCommonPart || (small && ofHandler <= Math.min(MOST_KEPT_FOR_A_HANDLER, maxRequests / 16))) {
             return () -> {};
         }
         // In the reserve a request weighs at least its part of the bytes, which bounds their number too.
-        return small && handler.dispatch().runsDuringDrain()
+        return small && passesDrain
                 ? exempt.tryTake(sender, size + OVERHEAD_BYTES)
                 : reserve.tryTakeFromReserve(sender, Math.max(size, maxBytes / maxRequests));
     }
@@ -69,9 +73,15 @@ final class InFlightLimiter {
         handler.inFlight().decrementAndGet();
     }
 
-    /** Whether so much has been kept beyond the limit, apart from a request of this size, that no more may be. */
-    boolean isFarOver(long size) {
-        return bytes.get() - size - maxBytes > maxKeptBytes;
+    /** Counts a send that is kept beyond the limit. Returns what to run when it ends, or null if no more may be kept. */
+    @Nullable
+    Runnable tryKeep(long size) {
+        long before = keptBytes.getAndUpdate(now -> now <= maxKeptBytes ? now + size : now);
+        return before <= maxKeptBytes ? () -> keptBytes.addAndGet(-size) : null;
+    }
+
+    private boolean isFarOver() {
+        return bytes.get() - maxBytes > maxKeptBytes;
     }
 
     /** A cheap test that passes whenever one peer's unread replies can be {@linkplain #hasTooManyUnread too many}. */
@@ -82,7 +92,7 @@ final class InFlightLimiter {
     /** Far over the limit, any large reply that is unread is too many, since several callers may not be reading. */
     boolean hasTooManyUnread(ReplyChannel replies) {
         return replies.unsentFrames() > Math.max(threeQuarters(maxRequests), LEAST_BACKLOG)
-                || replies.unsentLargeBytes() > (isFarOver(0) ? 0 : threeQuarters(maxBytes));
+                || replies.unsentLargeBytes() > (isFarOver() ? 0 : threeQuarters(maxBytes));
     }
 
     private static long threeQuarters(long limit) {

@@ -10,6 +10,7 @@ import dev.muster.node.RendezvousException;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.AdmissionGate;
 import dev.muster.node.internal.HeaderMap;
+import dev.muster.node.runtime.internal.IoThread;
 import dev.muster.node.runtime.internal.limits.Limits;
 import dev.muster.node.runtime.internal.peer.Greetings;
 import dev.muster.node.runtime.internal.peer.Headers;
@@ -86,7 +87,22 @@ final class InboundRequest implements Runnable, Transport.Outgoing {
     /** Counts this request against {@code maxInFlight}, and returns whether it is to be run. */
     boolean enterLimit() {
         giveBack = limiter.enter(handler, bytes, header.sender());
-        return giveBack != null || refuseOrPause("it is serving as much as its maxInFlight allows");
+        if (giveBack != null) {
+            return true;
+        }
+        String why = "it is serving as much as its maxInFlight allows";
+        if (!wantsReply() && holdsMemory()) {
+            giveBack = limiter.tryKeep(bytes);
+            if (giveBack == null) {
+                LOG.atLevel(DROPS.level())
+                        .log(
+                                "Dropped a message to {}: this node is far over its maxInFlight",
+                                Text.quote(header.name()));
+                refuse(why);
+                return false;
+            }
+        }
+        return refuseOrPause(why);
     }
 
     WorkerId sender() {
@@ -116,12 +132,6 @@ final class InboundRequest implements Runnable, Transport.Outgoing {
      */
     boolean refuseOrPause(String why) {
         if (wantsReply()) {
-            refuse(why);
-            return false;
-        }
-        if (holdsMemory() && limiter.isFarOver(bytes)) {
-            LOG.atLevel(DROPS.level())
-                    .log("Dropped a message to {}: this node is far over its maxInFlight", Text.quote(header.name()));
             refuse(why);
             return false;
         }
@@ -188,7 +198,6 @@ final class InboundRequest implements Runnable, Transport.Outgoing {
 
     /** This is checked just before the handler runs, since a burst of small requests is admitted before any of its replies is made. */
     private boolean callerIsNotReading() {
-
         return limiter.isHigh()
                 && wantsReply()
                 && handler.kind() != Handlers.Kind.SYSTEM
@@ -260,19 +269,20 @@ final class InboundRequest implements Runnable, Transport.Outgoing {
         }
     }
 
-    /** Only a Muster node pulls a reply. One that finds no room to be staged goes inline if it can. */
+    /** Only a Muster node pulls a reply. One that finds no room to be staged goes inline if it can, and otherwise waits. */
     private Frame response(ByteBuffer result) throws InterruptedException {
         Frame inline = Headers.response(header, false, Headers.EMPTY, result);
         if (result.remaining() > LargeBodies.MAX_INLINE_BYTES
                 && handler.kind() == Handlers.Kind.CALL
                 && peers.get(sender()).isMuster()) {
+            boolean fitsFrame = inline.size() <= Frame.MAX_BYTES;
             try {
-                stagedReply = largeBodies.stageReply(inline.payload(), sender());
+                stagedReply = largeBodies.stageReply(inline.payload(), sender(), !fitsFrame && IoThread.mayBlock());
                 byte[] map = HeaderMap.encodeOwn(
                         Map.of(HeaderMap.STAGED_REPLY, stagedReply.handle().toString()));
                 return Headers.response(header, false, map, ByteBuffer.wrap(Headers.EMPTY));
             } catch (RendezvousException noRoom) {
-                if (inline.size() > Frame.MAX_BYTES) {
+                if (!fitsFrame) {
                     throw noRoom;
                 }
             }

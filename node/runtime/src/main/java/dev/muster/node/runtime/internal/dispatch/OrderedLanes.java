@@ -3,6 +3,7 @@ package dev.muster.node.runtime.internal.dispatch;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.internal.concurrent.Monitor;
+import dev.muster.node.WorkerId;
 import dev.muster.node.runtime.internal.IoThread;
 import dev.muster.node.runtime.internal.limits.SharedLimit;
 import java.util.ArrayDeque;
@@ -21,6 +22,9 @@ final class OrderedLanes {
     /** Each lane's work that has not started. A lane is present while its thread runs. */
     private final Map<Long, Deque<InboundRequest>> lanes = new HashMap<>();
 
+    /** How much each sender has in the lane that all share. */
+    private final Map<WorkerId, Integer> waitingBySender = new HashMap<>();
+
     private final Monitor monitor = new Monitor();
 
     void add(long key, InboundRequest request, int capacity) {
@@ -29,24 +33,23 @@ final class OrderedLanes {
             if (lane == null) {
                 lanes.put(key, new ArrayDeque<>());
                 Thread.ofVirtual().name("muster-lane").start(() -> runFrom(request, key));
-            } else if (hasRoom(lane, request, key, capacity) || request.refuseOrPause("the handler's lane is full")) {
+            } else if (hasRoom(lane, request, capacity) || request.refuseOrPause("the handler's lane is full")) {
                 lane.add(request);
+                count(key, request, 1);
             }
         }
     }
 
     /** In a lane that all senders share, the last eighth is for those that have little in it. */
-    private static boolean hasRoom(Deque<InboundRequest> lane, InboundRequest request, long key, int capacity) {
-        if (key != ALL_SENDERS || lane.size() < SharedLimit.commonPart(capacity)) {
-            return lane.size() < capacity;
+    private boolean hasRoom(Deque<InboundRequest> lane, InboundRequest request, int capacity) {
+        return lane.size() < SharedLimit.commonPart(capacity)
+                || (lane.size() < capacity && waitingBySender.getOrDefault(request.sender(), 0) < capacity / 32);
+    }
+
+    private void count(long key, InboundRequest request, int change) {
+        if (key == ALL_SENDERS && waitingBySender.merge(request.sender(), change, Integer::sum) == 0) {
+            waitingBySender.remove(request.sender());
         }
-        int few = capacity / 32;
-        return lane.size() < capacity
-                && lane.stream()
-                                .filter(other -> other.sender().equals(request.sender()))
-                                .limit(few)
-                                .count()
-                        < few;
     }
 
     private void runFrom(InboundRequest first, long key) {
@@ -62,6 +65,8 @@ final class OrderedLanes {
             InboundRequest request = requireNonNull(lanes.get(key)).poll();
             if (request == null) {
                 lanes.remove(key);
+            } else {
+                count(key, request, -1);
             }
             return request;
         }
@@ -75,6 +80,7 @@ final class OrderedLanes {
                 waiting.addAll(lane);
                 lane.clear();
             }
+            waitingBySender.clear();
         }
         waiting.forEach(request -> request.refuse(""));
     }

@@ -5,7 +5,11 @@ import dev.muster.node.spi.Frame;
 
 /**
  * A bound on what a node holds. Each default is a share of the node's memory, and the comments give what that share takes when it
- * is full, in 64ths. They add up to 48, so a node at every limit at once has a quarter of its memory to spare.
+ * is full, in 64ths. With one transport and 512 MiB they add up to 46, so a node at every limit at once has about a quarter of its
+ * memory to spare.
+ *
+ * <p>That sum counts {@link #QUEUED_BYTES} and {@link #LANE_BYTES} once, though each peer has its own. It leaves out TLS handshakes,
+ * the windows of the streams that the application opens, and the replies that are beyond the limit in flight or wait to be staged.
  */
 public enum Limit {
     /** 2: a request being served takes 2 KiB beyond its bytes. */
@@ -28,11 +32,11 @@ public enum Limit {
     STREAMS(65_536, 128 << 10),
     /** 0.75: a subscription to an event takes 384 bytes. */
     SUBSCRIPTIONS(1_000_000, 32 << 10),
-    /** 2, for the peers that have greeted this node. */
+    /** 2, for the peers that have greeted this node. It grows with a limit on connections that is given. */
     PEER_BYTES(1 << 30, 32),
     /** 2: a connection takes 2 KiB. Half of the open files are left for the connections that carry replies. */
     CONNECTIONS(Math.min(500_000, OpenFiles.limit() / 2), 64 << 10),
-    /** 4, and 2 more for TLS handshakes. */
+    /** 4 for each transport. It is two frames at least, which makes it 8 at 256 MiB, and 16 at 128 MiB or less. */
     PARTIAL_FRAME_BYTES(512 << 20, 16),
     /** A frame is counted by the limit of whatever holds it. */
     FRAME_BYTES(Frame.MAX_BYTES, 8);

@@ -30,7 +30,12 @@ public final class SharedLimit {
     }
 
     public @Nullable Runnable tryTake(Object peer, long amount) {
-        return common.tryTake(amount) ? () -> common.release(amount) : tryTakeFromReserve(peer, amount);
+        Runnable taken = tryTakeFromCommon(amount);
+        return taken != null ? taken : tryTakeFromReserve(peer, amount);
+    }
+
+    public @Nullable Runnable tryTakeFromCommon(long amount) {
+        return common.tryTake(amount) ? () -> common.release(amount) : null;
     }
 
     /** Waits for room in the common part, if there is none in either. */
@@ -41,11 +46,15 @@ public final class SharedLimit {
 
     /** For an owner that counts the common part itself. */
     public synchronized @Nullable Runnable tryTakeFromReserve(Object peer, long amount) {
-        if (amount > portion - reservedByPeer.getOrDefault(peer, 0L) || reserved + amount > portion * PORTIONS) {
+        if (amount > portionLeft(peer) || reserved + amount > portion * PORTIONS) {
             return null;
         }
         addReserved(peer, amount);
         return () -> addReserved(peer, -amount);
+    }
+
+    public synchronized long portionLeft(Object peer) {
+        return portion - reservedByPeer.getOrDefault(peer, 0L);
     }
 
     private synchronized void addReserved(Object peer, long amount) {

@@ -30,8 +30,12 @@ public interface LargeBodies {
     /** The caller discards the result when its call ends. */
     Staged stageRequest(byte[] body, Deadline deadline, boolean mayWait) throws InterruptedException;
 
-    /** The result is freed when the caller has pulled it, or is lost, or has not asked for as long as a lease lasts. */
-    Staged stageReply(byte[] body, WorkerId caller) throws InterruptedException;
+    /**
+     * The result is freed when the caller has pulled it, or is lost, or has not asked for as long as a lease lasts.
+     *
+     * @param mayWait whether to wait a while for room
+     */
+    Staged stageReply(byte[] body, WorkerId caller, boolean mayWait) throws InterruptedException;
 
     /**
      * Blocks.

@@ -18,7 +18,9 @@ import dev.muster.node.spi.Transport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -72,7 +74,6 @@ public final class Peer {
 
     private volatile Features features = Features.NONE;
     private volatile boolean leaving;
-
     private long activeNanos;
     private boolean greeting;
 
@@ -101,7 +102,6 @@ public final class Peer {
         this.transports = transports;
         this.calls = calls;
         this.clock = clock;
-
         this.worker = worker;
         this.budget = new ByteBudget(maxQueuedBytes);
         this.activeNanos = clock.nanos();
@@ -111,6 +111,11 @@ public final class Peer {
         return info != null;
     }
 
+    /** The address must be known. */
+    int addressBytes() {
+        return requireNonNull(info).address().toBytes().length;
+    }
+
     boolean isKnownAs(PeerInfo peer) {
         return peer.equals(info);
     }
@@ -118,7 +123,6 @@ public final class Peer {
     public void learn(PeerInfo latest) {
         PeerInfo before = info;
         if (!latest.equals(before)) {
-
             info = latest;
             if (before != null) {
                 keepEntries(before);
@@ -293,16 +297,19 @@ public final class Peer {
     }
 
     private void greet() {
+        Deque<Call> unsent = new ArrayDeque<>();
         try {
             PeerConnection fresh = Greeter.greet(this, resolve());
             // Calls that come while these are sent still queue, so none overtakes an earlier one.
-            for (List<Call> batch = takeWaiting(fresh); !batch.isEmpty(); batch = takeWaiting(fresh)) {
-                batch.forEach(call -> call.sendOn(fresh));
+            while (unsent.addAll(takeWaiting(fresh))) {
+                for (; !unsent.isEmpty(); unsent.remove()) {
+                    unsent.element().sendOn(fresh);
+                }
             }
         } catch (IOException | RuntimeException | OutOfMemoryError e) {
-            List<Call> waiting = endFailedGreeting();
+            unsent.addAll(endFailedGreeting());
             IOException failure = Greetings.explain(e, self.info());
-            waiting.forEach(call -> call.failed(failure));
+            unsent.forEach(call -> call.failed(failure));
         }
     }
 

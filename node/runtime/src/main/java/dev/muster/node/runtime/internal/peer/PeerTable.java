@@ -17,7 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The peers that this node knows. One that has had no connection for a while is dropped, and soon if memory is short. */
+/** The peers that this node knows. One that has had no connection for a while is dropped, and soon if only its greeting named it and memory is short. */
 public final class PeerTable {
     /** What a peer and the connection for its replies take, beyond its address. */
     private static final int OVERHEAD_BYTES = 4096;
@@ -105,21 +105,27 @@ public final class PeerTable {
 
     /** Learns a peer from its greeting, unless there is no room. That is shared out by connection, since a greeting can name any id. */
     public boolean admit(PeerInfo info, Transport.Source source) {
-        Peer peer = known(info.workerId());
-        if (peer != null && peer.isKnownAs(info)) {
+        WorkerId worker = info.workerId();
+        int addressBytes = info.address().toBytes().length;
+        Peer peer = known(worker);
+        // A Rust peer greets with less of an address than it registered.
+        if (peer != null
+                && (peer.isKnownAs(info) || (!admitted.containsKey(worker) && addressBytes <= peer.addressBytes()))) {
+            peer.learn(info);
             return true;
         }
-        Runnable giveBack =
-                memory.tryTake(source, (long) OVERHEAD_BYTES + info.address().toBytes().length);
+        Runnable giveBack = memory.tryTake(source, (long) OVERHEAD_BYTES + addressBytes);
         if (giveBack != null) {
-            learn(info);
-            Optional.ofNullable(admitted.put(info.workerId(), giveBack)).ifPresent(Runnable::run);
+            get(worker).learn(info);
+            Optional.ofNullable(admitted.put(worker, giveBack)).ifPresent(Runnable::run);
         }
         return giveBack != null;
     }
 
+    /** Learns a peer that the application names. If it has greeted before, it no longer counts against the limit. */
     public void learn(PeerInfo info) {
         get(info.workerId()).learn(info);
+        Optional.ofNullable(admitted.remove(info.workerId())).ifPresent(Runnable::run);
     }
 
     public void forget(WorkerId worker) {
@@ -152,8 +158,10 @@ public final class PeerTable {
     }
 
     public void sweep() {
-        Duration idleLimit = memory.isHalfFull() ? CROWDED_IDLE_LIMIT : IDLE_LIMIT;
-        peers.values().removeIf(peer -> peer.sweep(idleLimit));
+        boolean crowded = memory.isHalfFull();
+        peers.values()
+                .removeIf(peer ->
+                        peer.sweep(crowded && admitted.containsKey(peer.worker) ? CROWDED_IDLE_LIMIT : IDLE_LIMIT));
         admitted.forEach((worker, giveBack) -> {
             if (!peers.containsKey(worker) && admitted.remove(worker, giveBack)) {
                 giveBack.run();

@@ -2,11 +2,11 @@ package dev.muster.node.runtime.internal.rendezvous;
 
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.node.DataHandle;
-import dev.muster.node.RendezvousException;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.HeaderMap;
 import dev.muster.node.runtime.internal.control.PeerLossDetector;
 import dev.muster.node.runtime.internal.control.SystemMessenger;
+import dev.muster.node.runtime.internal.limits.ByteBudget;
 import dev.muster.node.runtime.internal.limits.SharedLimit;
 import dev.muster.node.runtime.internal.peer.LargeBodies;
 import java.io.IOException;
@@ -20,6 +20,7 @@ import org.slf4j.LoggerFactory;
 public final class StagedBodies implements LargeBodies {
     private static final Logger LOG = LoggerFactory.getLogger(StagedBodies.class);
     private static final Duration DEFAULT_BUDGET = Duration.ofSeconds(60);
+    private static final Duration LONGEST_WAIT = Staging.LEASE_TIMEOUT.dividedBy(2);
 
     private final SystemMessenger messenger;
     private final PeerLossDetector lossDetector;
@@ -28,15 +29,15 @@ public final class StagedBodies implements LargeBodies {
     /** Bounds the requests that have been pulled, or are being, and whose handlers have not returned. */
     private final SharedLimit pulled;
 
-    /** Keeps a caller that pulls none of its replies from filling all of the staging. */
-    private final SharedLimit replies;
+    /** Bounds the replies that wait for room, since they are on the heap already. */
+    private final ByteBudget waitingReplies;
 
     public StagedBodies(SystemMessenger messenger, PeerLossDetector lossDetector, Staging staging) {
         this.messenger = messenger;
         this.lossDetector = lossDetector;
         this.staging = staging;
         this.pulled = new SharedLimit(staging.maxBytes());
-        this.replies = new SharedLimit(staging.maxBytes());
+        this.waitingReplies = new ByteBudget(staging.maxBytes());
     }
 
     @Override
@@ -49,25 +50,21 @@ public final class StagedBodies implements LargeBodies {
     }
 
     @Override
-    public Staged stageReply(byte[] body, WorkerId caller) throws InterruptedException {
-        Runnable giveBack = replies.tryTake(caller, body.length);
-        if (giveBack == null) {
-            throw Staging.noRoom(body.length);
-        }
-        StagedPayload payload;
+    public Staged stageReply(byte[] body, WorkerId caller, boolean mayWait) throws InterruptedException {
+        boolean waits = mayWait && waitingReplies.tryTake(body.length);
         try {
-            payload = staging.stage(
+            StagedPayload payload = staging.stage(
                     body,
                     messenger.deadlineAfter(Staging.LEASE_TIMEOUT),
-                    messenger.deadlineAfter(Duration.ZERO),
+                    messenger.deadlineAfter(waits ? LONGEST_WAIT : Duration.ZERO),
                     false);
-        } catch (RendezvousException | InterruptedException e) {
-            giveBack.run();
-            throw e;
+            lossDetector.watch(caller, payload.freed, why -> payload.discard());
+            return payload;
+        } finally {
+            if (waits) {
+                waitingReplies.release(body.length);
+            }
         }
-        var unused = payload.freed.thenRun(giveBack);
-        lossDetector.watch(caller, payload.freed, why -> payload.discard());
-        return payload;
     }
 
     @Override
@@ -82,7 +79,7 @@ public final class StagedBodies implements LargeBodies {
                 pull.release();
             }
             int length = pull.length(staging.maxBytes());
-            Duration patience = Deadline.shorter(deadline.remaining(), Staging.LEASE_TIMEOUT.dividedBy(2));
+            Duration patience = Deadline.shorter(deadline.remaining(), LONGEST_WAIT);
             Runnable giveBack = pulled.take(sender, length, messenger.deadlineAfter(patience));
             if (giveBack == null) {
                 throw new IOException("the large requests being served are at the puller's maxStagedBytes");

@@ -71,7 +71,8 @@ public final class Staging {
     StagedPayload stage(byte[] data, Deadline expiry, Deadline patience, boolean holdsDrain)
             throws InterruptedException {
         if (data.length > maxBytes() || !budget.take(cost(data.length), patience)) {
-            throw noRoom(data.length);
+            throw new RendezvousException(
+                    "there is no room to stage " + data.length + " bytes within this node's maxStagedBytes", null);
         }
         synchronized (this) {
             if (!closed) {
@@ -84,11 +85,6 @@ public final class Staging {
         }
         budget.release(cost(data.length));
         throw new RendezvousException("this node has shut down", null);
-    }
-
-    static RendezvousException noRoom(int bytes) {
-        return new RendezvousException(
-                "there is no room to stage " + bytes + " bytes within this node's maxStagedBytes", null);
     }
 
     synchronized StagedPayload find(DataHandle handle) {

@@ -7,6 +7,7 @@ import dev.muster.node.runtime.internal.limits.SharedLimit;
 import dev.muster.node.spi.Transport;
 import io.netty.channel.Channel;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.util.LinkedHashSet;
 import java.util.SequencedSet;
 import java.util.concurrent.RejectedExecutionException;
@@ -23,8 +24,8 @@ public final class ConnectionLimiter {
     private static final LogThrottle CLOSES = new LogThrottle();
     private static final int MAX_HANDSHAKES = 16_384;
 
-    /** A handshake takes about half of this. As many are allowed as would fit in {@code maxPartialFrameBytes}. */
-    private static final int HANDSHAKE_BYTES = 64 * 1024;
+    /** A handshake takes about 32 KiB, so only one in this many of {@code maxConnections} may be in one. */
+    private static final int CONNECTIONS_PER_HANDSHAKE = 8;
 
     /** Fewer bytes than this are not counted, since any connection costs as much. */
     private static final int LEAST_COUNTED_BYTES = 1024;
@@ -50,6 +51,7 @@ public final class ConnectionLimiter {
     /** One accepted connection. Its methods are for its own loop. */
     public final class Accepted {
         private final Channel channel;
+        private final String host;
         private boolean spoke;
         private boolean holding;
         private Runnable discard = () -> {};
@@ -57,10 +59,12 @@ public final class ConnectionLimiter {
         // Guarded by the limiter.
         private long heldBytes;
         private @Nullable Runnable giveBackPlace;
+        private boolean inReserve;
         private boolean evicted;
 
-        private Accepted(Channel channel) {
+        private Accepted(Channel channel, String host) {
             this.channel = channel;
+            this.host = host;
         }
 
         /** Sets what frees the connection's bytes at an eviction. A paused connection would keep them past its close. */
@@ -83,11 +87,7 @@ public final class ConnectionLimiter {
          * and never brings a frame, so only its first failure is logged.
          */
         public boolean isNewProblem(String problem) {
-            return spoke || remember(host() + " " + problem.substring(0, Math.min(problem.length(), PROBLEM_CHARS)));
-        }
-
-        private String host() {
-            return channel.remoteAddress() instanceof InetSocketAddress remote ? remote.getHostString() : "";
+            return spoke || remember(host + " " + problem.substring(0, Math.min(problem.length(), PROBLEM_CHARS)));
         }
 
         public void close() {
@@ -99,17 +99,22 @@ public final class ConnectionLimiter {
     public ConnectionLimiter(Transport.Receiver limits, boolean handshakes) {
         this.places = new SharedLimit(limits.maxConnections());
         this.maxSilent = handshakes
-                ? Math.clamp(limits.maxPartialFrameBytes() / HANDSHAKE_BYTES, 64, MAX_HANDSHAKES)
+                ? Math.clamp(limits.maxConnections() / CONNECTIONS_PER_HANDSHAKE, 64, MAX_HANDSHAKES)
                 : Integer.MAX_VALUE;
         this.maxPartialBytes = limits.maxPartialFrameBytes();
     }
 
     /** Counts a registered channel until it closes. If there is no room, and none is more idle, it is closed soon. */
     public Accepted admit(Channel channel) {
-        Accepted connection = new Accepted(channel);
+        return admit(channel, channel.remoteAddress());
+    }
+
+    /** For a channel whose own remote address does not name its host, as with QUIC. */
+    public Accepted admit(Channel channel, @Nullable SocketAddress from) {
+        Accepted connection = new Accepted(channel, from instanceof InetSocketAddress ip ? ip.getHostString() : "");
         synchronized (this) {
             silent.add(connection);
-            connection.giveBackPlace = places.tryTake(connection.host(), 1);
+            takePlace(connection);
             if (connection.giveBackPlace == null) {
                 makeRoomFor(connection);
             } else if (silent.size() > maxSilent) {
@@ -120,11 +125,20 @@ public final class ConnectionLimiter {
         return connection;
     }
 
-    /** Closes silent connections, the oldest first, until there is a place for this one's host or this one is closed itself. */
+    private void takePlace(Accepted connection) {
+        Runnable common = places.tryTakeFromCommon(1);
+        connection.inReserve = common == null;
+        connection.giveBackPlace = common != null ? common : places.tryTakeFromReserve(connection.host, 1);
+    }
+
+    /** Closes the oldest silent connection if this one can have its place, and otherwise closes this one. */
     private void makeRoomFor(Accepted connection) {
-        while (connection.giveBackPlace == null && !connection.evicted) {
-            evict(silent.getFirst(), "this node is at its maxConnections");
-            connection.giveBackPlace = connection.evicted ? null : places.tryTake(connection.host(), 1);
+        Accepted oldest = silent.getFirst();
+        boolean canHavePlace =
+                !oldest.inReserve || oldest.host.equals(connection.host) || places.portionLeft(connection.host) > 0;
+        evict(canHavePlace ? oldest : connection, "this node is at its maxConnections");
+        if (!connection.evicted) {
+            takePlace(connection);
         }
     }
 
