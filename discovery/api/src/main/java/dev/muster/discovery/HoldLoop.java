@@ -34,8 +34,7 @@ final class HoldLoop {
     private volatile @Nullable Thread stepping;
     private volatile @Nullable Call call;
     private Deadline turnBy = Deadline.after(Duration.ZERO);
-
-    /** It is null again once the withdrawal has begun. */
+    private boolean withdrawing;
     private Registrar.@Nullable Subscription restarts;
 
     HoldLoop(
@@ -48,7 +47,7 @@ final class HoldLoop {
         this.hold = hold;
         this.withdrawalDelay = withdrawalDelay;
         queues = RegistryQueues.of(registrar);
-        loop = new StepLoop(queues.holdSteps, this::step);
+        loop = new StepLoop(Tasks.withCallersClassLoader(queues.holdSteps), this::step);
         keeper = new LeaseKeeper(
                 registrar,
                 hold.service(),
@@ -82,15 +81,26 @@ final class HoldLoop {
 
     /** The first status is told on the caller's thread, before the loop runs. */
     void start(Registrar registrar, boolean waitForRegistry) {
-        if (readiness != null && !readiness.checkNow()) {
-            keeper.setStatus(Hold.Status.NOT_READY);
-        } else if (!waitForRegistry) {
-            keeper.registerFirst(hold.endpoint());
+        restarts = registrar.onRestart(this::callSoon);
+        try {
+            if (readiness != null && !readiness.checkNow()) {
+                keeper.setStatus(Hold.Status.NOT_READY);
+            } else if (!waitForRegistry) {
+                keeper.registerFirst(hold.endpoint());
+            }
+        } catch (RuntimeException | Error failure) {
+            unsubscribe();
+            throw failure;
         }
         runEvents();
-        restarts = registrar.onRestart(this::callSoon);
         started = true;
         loop.wake();
+    }
+
+    private void unsubscribe() {
+        if (restarts != null) {
+            Tasks.notify(Registrar.Subscription::close, restarts);
+        }
     }
 
     /** Runs the callbacks and decides what comes next. The keeper is left alone while a call has it. */
@@ -125,17 +135,26 @@ final class HoldLoop {
         if (pending != null) {
             return awaitTurn(pending);
         }
+        // A call that outlasted the lease may have renewed it after all.
+        hold.setStatus(keeper.status());
         if (!callNow && !keeper.nextStep().hasPassed()) {
             return keeper.nextStep().nextLook();
         }
         callNow = false;
         turnBy = Deadline.after(Deadline.longer(keeper.lapsesAt().remaining(), LEAST_WAIT_FOR_A_TURN));
-        TaskQueue queue = keeper.hasLease() ? queues.renewals : queues.registrations;
-        new Call(queue, () -> keeper.step(hold.endpoint(), isReady())).submit();
+        new Call(nextQueue(), () -> keeper.step(hold.endpoint(), isReady())).submit();
         return turnBy.remaining();
     }
 
-    /** A Hold whose lease lapses while its call waits for a thread must not go on saying that it is listed. */
+    /** A Hold that keeps failing leaves the renewals' threads to the others once its lease has lapsed. */
+    private TaskQueue nextQueue() {
+        if (!keeper.hasLiveLease()) {
+            return queues.registrations;
+        }
+        return isReady() ? queues.renewals : queues.withdrawals;
+    }
+
+    /** A Hold whose lease lapses while its call waits for a thread or an answer must not go on saying that it is listed. */
     private Duration awaitTurn(Call pending) {
         if (hold.status() != Hold.Status.LISTED) {
             return Deadline.FOREVER;
@@ -145,17 +164,22 @@ final class HoldLoop {
         }
         if (pending.takeBack()) {
             keeper.failed(new RegistryException("the registry has yet to answer the calls of other Holds"), true);
+        } else if (keeper.lapsesAt().hasPassed()) {
+            hold.setStatus(Hold.Status.LOST);
+            hold.report(new RegistryException("the registry did not answer before the lease lapsed"));
+        } else {
+            return keeper.lapsesAt().nextLook();
         }
         return Deadline.FOREVER;
     }
 
     private Duration withdraw(@Nullable Call pending, Deadline deadline) {
-        if (pending != null && (restarts == null || !pending.takeBack())) {
+        if (pending != null && (withdrawing || !pending.takeBack())) {
             return Deadline.FOREVER;
         }
-        if (restarts != null) {
-            Tasks.notify(Registrar.Subscription::close, restarts);
-            restarts = null;
+        if (!withdrawing) {
+            withdrawing = true;
+            unsubscribe();
             if (readiness != null) {
                 readiness.stop();
             }

@@ -39,7 +39,7 @@ final class LeaseKeeper {
     private @Nullable Lease lastLease;
 
     private Deadline nextStep;
-    private Deadline lapsesAt;
+    private volatile Deadline lapsesAt;
     /** Until then, a write that got no answer may have left an entry that no lease can remove. */
     private Deadline unansweredUntil;
 
@@ -71,12 +71,17 @@ final class LeaseKeeper {
         return nextStep;
     }
 
+    /** Any thread may ask. */
     Deadline lapsesAt() {
         return lapsesAt;
     }
 
-    boolean hasLease() {
-        return lease != null;
+    boolean hasLiveLease() {
+        return lease != null && !lapsesAt.hasPassed();
+    }
+
+    Hold.Status status() {
+        return status;
     }
 
     void setStatus(Hold.Status next) {

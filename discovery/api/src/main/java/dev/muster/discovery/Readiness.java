@@ -10,6 +10,7 @@ import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeoutException;
@@ -26,16 +27,20 @@ final class Readiness {
 
     private static final Duration INTERVAL_WHILE_NOT_READY = Duration.ofMillis(250);
 
+    /** A check that gets no thread in this time fails, since other checks that hang must not keep a Hold listed. */
+    private static final Duration MAX_WAIT_FOR_A_TURN = Duration.ofSeconds(5);
+
     private final Callable<Boolean> check;
     private final Duration period;
     private final MonotonicClock clock;
     private final TaskQueue queue;
     private final Consumer<Throwable> report;
     private final Semaphore running = new Semaphore(MAX_RUNNING);
+    private final Executor withHoldsClassLoader = Tasks.withCallersClassLoader(Runnable::run);
     private volatile boolean ready;
-    private @Nullable FutureTask<Boolean> current;
+    private @Nullable Check current;
 
-    /** When the current check times out, or if there is none, when the next starts. */
+    /** When the next check starts. */
     private Deadline due = Deadline.after(Duration.ZERO);
 
     Readiness(
@@ -57,18 +62,21 @@ final class Readiness {
 
     /** Blocks for the verdict. */
     boolean checkNow() {
-        awaitVerdict(start(() -> {}));
+        Check first = new Check(() -> {});
+        Tasks.start("muster-readiness", first);
+        awaitVerdict(first, timeout());
         return ready;
     }
 
     /** Starts or ends a check if it is time to, and returns the time until the next step. It does not block. */
     Duration step(Runnable onCheckEnded) {
         if (current == null && due.hasPassed()) {
-            current = start(onCheckEnded);
-        } else if (current != null && (current.isDone() || due.hasPassed())) {
-            awaitVerdict(current);
+            current = new Check(onCheckEnded);
+            queue.execute(current);
+        } else if (current != null && (current.isDone() || current.timesOutAt.hasPassed())) {
+            awaitVerdict(current, Duration.ZERO);
         }
-        return due.nextLook();
+        return current == null ? due.nextLook() : Deadline.shorter(current.timesOutAt.remaining(), timeout());
     }
 
     void stop() {
@@ -79,26 +87,36 @@ final class Readiness {
         }
     }
 
-    private FutureTask<Boolean> start(Runnable onEnded) {
-        FutureTask<Boolean> task = new FutureTask<>(this::runCheck) {
-            @Override
-            protected void done() {
-                onEnded.run();
-            }
-        };
-        due = Deadline.after(timeout());
-        queue.execute(task);
-        return task;
+    /** One run of the check, whose timeout starts when it gets a thread. */
+    private final class Check extends FutureTask<Boolean> {
+        private final Runnable onEnded;
+        private volatile Deadline timesOutAt = Deadline.after(timeout().plus(MAX_WAIT_FOR_A_TURN));
+
+        Check(Runnable onEnded) {
+            super(Readiness.this::runCheck);
+            this.onEnded = onEnded;
+        }
+
+        @Override
+        public void run() {
+            timesOutAt = Deadline.after(timeout());
+            withHoldsClassLoader.execute(super::run);
+        }
+
+        @Override
+        protected void done() {
+            onEnded.run();
+        }
     }
 
     private Duration timeout() {
         return period.dividedBy(2);
     }
 
-    private void awaitVerdict(FutureTask<Boolean> task) {
+    private void awaitVerdict(Check task, Duration wait) {
         current = task;
         try {
-            ready = task.get(due.remaining().toNanos(), NANOSECONDS);
+            ready = task.get(wait.toNanos(), NANOSECONDS);
         } catch (ExecutionException e) {
             failed(requireNonNullElse(e.getCause(), e));
         } catch (TimeoutException e) {

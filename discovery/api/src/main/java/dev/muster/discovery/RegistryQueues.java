@@ -5,8 +5,8 @@ import java.util.Map;
 import java.util.WeakHashMap;
 
 /**
- * Where the Holds and Views of one registry do their work. Each kind of work has threads of its own, so a renewal waits
- * only for other renewals, and a registry that hangs holds up no other.
+ * Where the Holds and Views of one registry do their work. Each kind of work has threads of its own, so the renewal of a
+ * live lease waits only for the calls of other live leases, and a registry that hangs holds up no other.
  */
 final class RegistryQueues {
     private static final Map<Object, RegistryQueues> BY_REGISTRY = new WeakHashMap<>();

@@ -53,7 +53,7 @@ public final class View implements AutoCloseable {
     private final PickTracker picks;
     private final Selection everything;
     private final TaskQueue queue;
-    private final StepLoop loop = new StepLoop(this::execute, this::step);
+    private final StepLoop loop = new StepLoop(Tasks.withCallersClassLoader(this::execute), this::step);
     private final Backoff backoff = new Backoff();
     private Deadline retryAt;
     private volatile Status status = Status.LOADING;
@@ -179,9 +179,7 @@ public final class View implements AutoCloseable {
             if (!isDone()) {
                 return read(current);
             }
-        } catch (InterruptedException e) {
-            close();
-        } catch (RuntimeException | Error failure) {
+        } catch (InterruptedException | RuntimeException | Error failure) {
             lostTouch(failure);
         }
         monitor.change(() -> watcher = null);

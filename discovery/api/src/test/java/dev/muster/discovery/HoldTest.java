@@ -9,9 +9,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class HoldTest {
@@ -22,12 +25,15 @@ class HoldTest {
     private final Plain registrar = new Plain();
     private final List<Throwable> errors = new CopyOnWriteArrayList<>();
 
-    /** A backend with only the required methods, which can be taken down. */
+    /** A backend that cannot confirm a withdrawal, and can be taken down. */
     private final class Plain implements Registrar {
         final AtomicInteger renewals = new AtomicInteger();
         volatile boolean down;
+        volatile CompletableFuture<Boolean> answer = CompletableFuture.completedFuture(true);
+        Supplier<Subscription> subscribe = () -> () -> {};
 
         private Registrar up() {
+            answer.join();
             if (down) {
                 throw new RegistryException("it is down");
             }
@@ -54,6 +60,11 @@ class HoldTest {
         public void deregister(Lease lease) {
             up().deregister(lease);
         }
+
+        @Override
+        public Subscription onRestart(Runnable listener) {
+            return subscribe.get();
+        }
     }
 
     private Hold.Builder builder() {
@@ -73,8 +84,40 @@ class HoldTest {
 
     @Test
     void theFirstRegistrationsFailureIsThrown() {
+        AtomicInteger unsubscribed = new AtomicInteger();
+        registrar.subscribe = () -> unsubscribed::incrementAndGet;
         registrar.down = true;
         assertThatThrownBy(builder()::start).hasMessage("it is down");
+        assertThat(unsubscribed).hasValue(1);
+    }
+
+    @Test
+    void aStartThatCannotSubscribeToRestartsListsNothing() {
+        registrar.subscribe = () -> {
+            throw new RegistryException("no listeners");
+        };
+        assertThatThrownBy(builder()::start).hasMessage("no listeners");
+        assertThat(registry.services()).isEmpty();
+    }
+
+    @Test
+    void aMockThatGivesNoSubscriptionIsWithdrawnFromLikeAnyOther() {
+        registrar.subscribe = () -> null;
+        List<Hold.Status> statuses = new CopyOnWriteArrayList<>();
+        builder().onStatus(statuses::add).start().close();
+        assertThat(statuses).containsExactly(Hold.Status.LISTED, Hold.Status.CLOSED);
+        assertThat(registry.services()).isEmpty();
+    }
+
+    @Test
+    @Tag("long")
+    void aCallThatIgnoresInterruptionLeavesTheHoldLostUntilItIsAnswered() {
+        try (Hold hold = builder().ttl(Duration.ofSeconds(1)).start()) {
+            registrar.answer = new CompletableFuture<>();
+            runUntil(() -> hold.status() == Hold.Status.LOST);
+            registrar.answer.complete(true);
+            runUntil(() -> hold.status() == Hold.Status.LISTED);
+        }
     }
 
     @Test

@@ -3,6 +3,8 @@ package dev.muster.discovery;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.TaskQueue;
 import dev.muster.discovery.internal.concurrent.Tasks;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
@@ -11,12 +13,14 @@ import java.net.URLClassLoader;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.awaitility.core.ConditionFactory;
@@ -35,6 +39,7 @@ class ThreadsTest {
     /** A registrar whose renewals or registrations can be made to hang. */
     private final class Hanging implements Registrar {
         final Set<Lease> renewed = ConcurrentHashMap.newKeySet();
+        final AtomicInteger renewalsBegun = new AtomicInteger();
         volatile boolean renewalsHang;
         volatile boolean registrationsHang;
 
@@ -51,7 +56,9 @@ class ThreadsTest {
 
         @Override
         public void renew(Lease lease) {
-            hangIf(renewalsHang);
+            boolean hang = renewalsHang;
+            renewalsBegun.incrementAndGet();
+            hangIf(hang);
             renewed.add(lease);
         }
 
@@ -131,6 +138,69 @@ class ThreadsTest {
         listed.update(listed.endpoint());
 
         soon().until(() -> busy.renewed.size() == 1);
+    }
+
+    @Test
+    void aRenewalDoesNotWaitForHoldsWhoseLeasesHaveLapsed() {
+        AtomicLong nanos = new AtomicLong();
+        Hanging registrar = new Hanging();
+        Duration ttl = Duration.ofDays(1);
+        Hold healthy = hold(registrar, 1, hold -> hold.ttl(ttl)).get(0);
+        hold(registrar, 100, hold -> hold.ttl(ttl).clock(nanos::get));
+        registrar.renewalsHang = true;
+        nanos.set(ttl.toNanos());
+        soon().until(() -> registrar.renewalsBegun.get() >= 32);
+        registrar.renewalsHang = false;
+
+        healthy.update(healthy.endpoint());
+
+        soon().until(() -> !registrar.renewed.isEmpty());
+        assertThat(registrar.renewed).extracting(Lease::endpoint).containsExactly(healthy.endpoint());
+    }
+
+    @Test
+    void aReadinessCheckIsNotTimedWhileItWaitsForAThread() {
+        TaskQueue queue = new TaskQueue("test", 1);
+        Duration period = Duration.ofMillis(200);
+        Readiness readiness = new Readiness(() -> true, period, MonotonicClock.system(), queue, failure -> {});
+        soon().until(readiness::checkNow);
+        queue.execute(() -> hangIf(true));
+
+        Deadline wellPastTheTimeout = Deadline.after(period.multipliedBy(2));
+        soon().until(() -> {
+            readiness.step(() -> {});
+            return wellPastTheTimeout.hasPassed();
+        });
+
+        assertThat(readiness.isReady()).isTrue();
+    }
+
+    @Test
+    void callbacksAndChecksHaveTheClassLoaderOfTheThreadThatStartedTheirHoldOrView() throws Exception {
+        ClassLoader applications = new URLClassLoader(new URL[0]);
+        Map<String, ClassLoader> seen = new ConcurrentHashMap<>();
+        Thread starter = new Thread(() -> {
+            hold(
+                    registry,
+                    1,
+                    hold -> hold.waitForRegistry()
+                            .readyWhen(() -> note(seen, "check"))
+                            .onStatus(status -> note(seen, "status")));
+            opened.add(View.builder(registry, "s")
+                    .onChange(view -> note(seen, "change"))
+                    .follow());
+        });
+        starter.setContextClassLoader(applications);
+        starter.start();
+        starter.join();
+
+        soon().until(() -> seen.size() == 3);
+        assertThat(seen.values()).containsOnly(applications);
+    }
+
+    private static boolean note(Map<String, ClassLoader> seen, String caller) {
+        seen.put(caller, Thread.currentThread().getContextClassLoader());
+        return true;
     }
 
     @Test

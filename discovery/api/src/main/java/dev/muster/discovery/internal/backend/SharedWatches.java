@@ -34,8 +34,9 @@ final class SharedWatches {
 
     private final Backend backend;
 
-    // Watches that are loading or failing have threads of their own, so that they do not delay those that work.
+    // Watches that are loading, failing and working each have threads of their own, so that no kind delays another.
     private final TaskQueue starting = new TaskQueue("muster-watch-start", 16);
+    private final TaskQueue retrying = new TaskQueue("muster-watch-retry", 16);
     private final TaskQueue running = new TaskQueue("muster-watch", 32);
 
     private final Monitor monitor = new Monitor();
@@ -71,6 +72,8 @@ final class SharedWatches {
         private final StepLoop loop = new StepLoop(this::execute, this::step);
         private final Backoff backoff = new Backoff();
         private volatile boolean stopped;
+        private volatile boolean mustReload;
+        private boolean failing;
         private Backend.@Nullable Watch watch;
         private Deadline retryAt = Deadline.after(Duration.ZERO);
         private Deadline steadyAt = retryAt;
@@ -103,23 +106,33 @@ final class SharedWatches {
 
         private void execute(Runnable step) {
             if (watch == null) {
-                starting.execute(step);
+                (failing ? retrying : starting).execute(step);
                 return;
             }
-            Future<?> late = Tasks.onTimer(
-                    MAX_WAIT_FOR_A_TURN,
-                    () -> feed.markStale(
-                            new RegistryException("the registry has yet to answer the reads of other services")));
+            Future<?> late = Tasks.onTimer(MAX_WAIT_FOR_A_TURN, this::fellBehind);
             running.execute(() -> {
                 late.cancel(false);
                 step.run();
             });
         }
 
+        /** Only an answer from the registry ends the outage, and a step may bring none, so the service is read again. */
+        private void fellBehind() {
+            lostTouch(new RegistryException("the registry has yet to answer the reads of other services"));
+            mustReload = true;
+            loop.wake();
+        }
+
         private Duration step() {
             if (stopped) {
                 closeWatch();
                 return Deadline.FOREVER;
+            }
+            if (mustReload) {
+                mustReload = false;
+                closeWatch();
+                last.set(null);
+                return Duration.ZERO;
             }
             if (!retryAt.hasPassed()) {
                 return retryAt.remaining();
@@ -130,9 +143,10 @@ final class SharedWatches {
                     watch = backend.follow(service, this, loop::wake);
                 }
                 Duration pause = watch.step();
-                feed.markCurrent();
+                failing = false;
                 return pause;
             } catch (RuntimeException | Error e) {
+                failing = true;
                 closeWatch();
                 lostTouch(
                         e instanceof RegistryException known

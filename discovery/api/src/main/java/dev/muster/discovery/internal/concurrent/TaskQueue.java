@@ -64,8 +64,8 @@ public final class TaskQueue implements Executor {
 
     private void addThreads(int count) {
         for (int added = 0; added < count && threads < maxThreads; added++) {
-            Tasks.start(name, this::work);
             threads++;
+            Tasks.start(name, this::work);
         }
     }
 

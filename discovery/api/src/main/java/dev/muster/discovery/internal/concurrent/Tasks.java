@@ -29,6 +29,7 @@ public final class Tasks {
     private static final Logger LOG = LoggerFactory.getLogger(Tasks.class);
     private static final String IDLE_NAME = "muster-idle";
     private static final long IDLE_SECONDS = 5;
+    private static final Duration START_RETRY_DELAY = Duration.ofMillis(100);
     private static final Executor POOL = new ThreadPoolExecutor(
             0, Integer.MAX_VALUE, IDLE_SECONDS, SECONDS, new SynchronousQueue<>(), work -> daemon(IDLE_NAME, work));
     private static final ScheduledThreadPoolExecutor TIMER =
@@ -50,20 +51,42 @@ public final class Tasks {
         return thread;
     }
 
-    /** Runs a task at once, on a thread that bears the name meanwhile. Its failure is logged. */
+    /** Runs a task as soon as it can have a thread, which bears the name meanwhile. Its failure is logged. */
     @CanIgnoreReturnValue
     public static Future<?> start(String name, Runnable work) {
         Task task = new Task(name, work);
-        POOL.execute(task);
+        startOn(POOL, task);
         return task;
     }
 
-    /** Starts a task after a delay. A task that is cancelled before then leaves the timer's queue at once. */
-    @CanIgnoreReturnValue
-    public static Future<?> schedule(Duration delay, String name, Runnable work) {
-        Task task = new Task(name, work);
-        task.timer = onTimer(delay, () -> POOL.execute(task));
-        return task;
+    /** At the process's limit of threads a start fails. It is tried again, since a loop that loses a step never goes on. */
+    static void startOn(Executor pool, FutureTask<?> task) {
+        try {
+            if (!task.isCancelled()) {
+                pool.execute(task);
+            }
+        } catch (OutOfMemoryError noThread) {
+            onTimer(START_RETRY_DELAY, () -> startOn(pool, task));
+        }
+    }
+
+    public static void schedule(Duration delay, String name, Runnable work) {
+        onTimer(delay, () -> start(name, work));
+    }
+
+    /** An executor whose tasks have the context class loader of the thread that calls this, for as long as they run. */
+    public static Executor withCallersClassLoader(Executor executor) {
+        ClassLoader callers = Thread.currentThread().getContextClassLoader();
+        return task -> executor.execute(() -> {
+            Thread thread = Thread.currentThread();
+            ClassLoader own = thread.getContextClassLoader();
+            thread.setContextClassLoader(callers);
+            try {
+                task.run();
+            } finally {
+                thread.setContextClassLoader(own);
+            }
+        });
     }
 
     /** Runs an action on the timer's own thread, so it must neither block nor throw. */
@@ -74,7 +97,6 @@ public final class Tasks {
 
     private static final class Task extends FutureTask<@Nullable Void> {
         private final String name;
-        private volatile @Nullable Future<?> timer;
 
         Task(String name, Runnable work) {
             super(work, null);
@@ -93,25 +115,18 @@ public final class Tasks {
             LOG.error("The task {} failed", name, failure);
             super.setException(failure);
         }
-
-        @Override
-        protected void done() {
-            Future<?> pending = timer;
-            if (pending != null) {
-                pending.cancel(false);
-            }
-        }
     }
 
     /** Runs a task on a thread of its own, which is interrupted if the caller stops waiting. */
     public static <T extends @Nullable Object> T callWithin(Duration timeout, Callable<T> task)
             throws ExecutionException, TimeoutException, InterruptedException {
         FutureTask<T> result = new FutureTask<>(task);
-        start("muster-call", result);
+        Future<?> started = start("muster-call", result);
         try {
             return result.get(NANOSECONDS.convert(timeout), NANOSECONDS);
         } finally {
             result.cancel(true);
+            started.cancel(false);
         }
     }
 

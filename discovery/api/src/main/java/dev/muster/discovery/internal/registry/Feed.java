@@ -117,15 +117,6 @@ public final class Feed {
         });
     }
 
-    /** Ends any outage, since what was last published has turned out to be current. */
-    public void markCurrent() {
-        monitor.change(() -> {
-            if (outage != null && latest != null) {
-                offer(Set.of());
-            }
-        });
-    }
-
     /** The backend will publish no more. */
     public void end(RegistryException cause) {
         monitor.change(() -> {

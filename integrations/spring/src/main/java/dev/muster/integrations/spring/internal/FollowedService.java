@@ -7,6 +7,7 @@ import dev.muster.discovery.Registry;
 import dev.muster.discovery.Selection;
 import dev.muster.discovery.View;
 import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.TaskQueue;
 import dev.muster.discovery.internal.concurrent.Tasks;
 import java.time.Duration;
 import java.util.List;
@@ -19,6 +20,9 @@ import org.springframework.cloud.client.ServiceInstance;
 
 /** Presents one service's View as Spring's instances, and counts its open picks. */
 final class FollowedService {
+    /** The requests that waited for a load resume here, so that one which blocks holds up neither another nor the View. */
+    private static final TaskQueue RESUMING = new TaskQueue("muster-load", 1024);
+
     private final View view;
     private final MusterProperties.Following settings;
     private final CompletableFuture<Boolean> loaded = new CompletableFuture<>();
@@ -33,12 +37,11 @@ final class FollowedService {
     FollowedService(Registry registry, String service, MusterProperties.Following settings) {
         this.settings = settings;
         // All requests share one wait, so that a registry that is down does not slow each of them.
-        Tasks.schedule(settings.loadTimeout(), "muster-load", () -> loaded.complete(false));
+        Tasks.onTimer(settings.loadTimeout(), () -> loaded.complete(false));
         this.view = View.builder(registry, service)
                 .onChange(changed -> {
-                    if (changed.status() != View.Status.LOADING && !loaded.isDone()) {
-                        // The requests that waited resume on this thread, so it must not be the View's.
-                        Tasks.start("muster-load", () -> loaded.complete(true));
+                    if (changed.status() != View.Status.LOADING) {
+                        loaded.complete(true);
                     }
                 })
                 .follow();
@@ -55,7 +58,9 @@ final class FollowedService {
     /** The instances that may be called, as soon as the View has loaded or the load timeout has passed. */
     CompletableFuture<List<ServiceInstance>> instances() {
         lastAskedNanos = System.nanoTime();
-        return loaded.thenApply(inTime -> withoutSidelined());
+        return loaded.isDone()
+                ? CompletableFuture.completedFuture(withoutSidelined())
+                : loaded.thenApplyAsync(inTime -> withoutSidelined(), Tasks.withCallersClassLoader(RESUMING));
     }
 
     private List<ServiceInstance> withoutSidelined() {

@@ -20,6 +20,8 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -70,9 +72,10 @@ class FollowedServicesTest {
                     return method.invoke(watcher, arguments);
                 });
         Registry spy = (Registry) Proxy.newProxyInstance(
-                getClass().getClassLoader(),
-                new Class<?>[] {Registry.class},
-                (proxy, watch, arguments) -> spied.apply((Watcher) watch.invoke(registry, arguments)));
+                getClass().getClassLoader(), new Class<?>[] {Registry.class}, (proxy, method, arguments) -> {
+                    Object result = method.invoke(registry, arguments);
+                    return result instanceof Watcher watcher ? spied.apply(watcher) : result;
+                });
 
         try (FollowedServices services =
                 new FollowedServices(spy, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1))) {
@@ -125,6 +128,31 @@ class FollowedServicesTest {
             ServiceInstance chosen = balancer.choose().block().getServer();
             Instance.pickOf(chosen).orElseThrow().dispose();
             assertThat(chosen.getPort()).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void requestsThatWaitedForTheFirstLoadDoNotWaitForEachOther() {
+        CompletableFuture<Boolean> answer = new CompletableFuture<>();
+        CompletableFuture<Boolean> over = new CompletableFuture<>();
+        AtomicInteger resumed = new AtomicInteger();
+        Registry slow = (Registry) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {Registry.class}, (proxy, watch, arguments) -> {
+                    answer.join();
+                    return watch.invoke(registry, arguments);
+                });
+        try (FollowedServices services =
+                new FollowedServices(slow, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1))) {
+            for (int i = 0; i < 3; i++) {
+                var unused = services.instances("a").thenRun(() -> {
+                    resumed.incrementAndGet();
+                    over.join();
+                });
+            }
+            answer.complete(true);
+            await().until(() -> resumed.get() == 3);
+        } finally {
+            over.complete(true);
         }
     }
 
