@@ -39,18 +39,6 @@ class BusyNodeTest extends NodeFixture {
     }
 
     @Test
-    void asManyPeersMayGreetAsMayConnect() throws Exception {
-        Node node = start(loopback().maxMemory(4 * MIB).maxConnections(200));
-        try (RawPeer peer = new RawPeer(node)) {
-            for (int i = 0; i < 200; i++) {
-                greetAs(peer, stranger(100));
-            }
-            peer.call("_ping", "{}");
-            assertThat(node.stats().peers()).isEqualTo(201);
-        }
-    }
-
-    @Test
     void aPeerThatTheApplicationNamedMayGreetWithAShorterAddressWhenNoOtherMay() throws Exception {
         Node node = start(loopback().maxMemory(4 * MIB));
         try (RawPeer peer = new RawPeer(node)) {

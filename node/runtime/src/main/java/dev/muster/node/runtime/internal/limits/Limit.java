@@ -32,7 +32,7 @@ public enum Limit {
     STREAMS(65_536, 128 << 10),
     /** 0.75: a subscription to an event takes 384 bytes. */
     SUBSCRIPTIONS(1_000_000, 32 << 10),
-    /** 2, for the peers that have greeted this node. It grows with a limit on connections that is given. */
+    /** 2, for the peers that have greeted this node. */
     PEER_BYTES(1 << 30, 32),
     /** 2: a connection takes 2 KiB. Half of the open files are left for the connections that carry replies. */
     CONNECTIONS(Math.min(500_000, OpenFiles.limit() / 2), 64 << 10),

@@ -7,9 +7,6 @@ public record Limits(Map<Limit, Long> given, long memoryBytes, int transports) {
     /** Up to this size, messages are bounded well enough by their number. */
     public static final int SMALL_MESSAGE_BYTES = 4096;
 
-    /** What a peer that has greeted takes, with an address of 1 KiB. */
-    private static final int USUAL_PEER_BYTES = 5 << 10;
-
     public long get(Limit limit) {
         return given.getOrDefault(limit, defaultOf(limit));
     }
@@ -19,7 +16,6 @@ public record Limits(Map<Limit, Long> given, long memoryBytes, int transports) {
         return switch (limit) {
             case CONNECTIONS -> limit.fitting(memoryBytes / transports);
             case PARTIAL_FRAME_BYTES -> Math.max(share, 2 * get(Limit.FRAME_BYTES));
-            case PEER_BYTES -> Math.max(share, USUAL_PEER_BYTES * given.getOrDefault(Limit.CONNECTIONS, 0L));
             default -> share;
         };
     }
