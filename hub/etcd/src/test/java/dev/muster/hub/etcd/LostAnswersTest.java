@@ -67,6 +67,25 @@ class LostAnswersTest extends StoreFixture {
 
         trap.awaitSprung();
         assertThat(removed).containsExactly(id);
+        assertThat(causes).containsExactly(RemovalCause.WITHDREW);
+    }
+
+    @Test
+    @Tag("long")
+    void anExpiryAfterARemoveThatNeverAppliedIsStillAnExpiry() throws Exception {
+        StoreEntry entry = add(store, record);
+        FaultProxy.Trap trap = proxy.trap("/p/s/" + id, FaultProxy.Fault.HOLD);
+        Future<WriteResult> remove = async(() -> store.remove(id, entry.incarnation(), RemovalCause.WITHDREW));
+        trap.awaitSprung();
+        proxy.refuse(true);
+        assertThat(remove.get()).isEqualTo(new WriteResult.Indeterminate());
+        proxy.refuse(false);
+        awaitState(store, Continuity.LIVE);
+
+        nanos.addAndGet(TTL.toNanos());
+        store.reap();
+
+        await().untilAsserted(() -> assertThat(causes).containsExactly(RemovalCause.EXPIRED));
     }
 
     @Test

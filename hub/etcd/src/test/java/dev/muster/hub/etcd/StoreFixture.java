@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
+import dev.muster.hub.server.spi.RemovalCause;
 import dev.muster.hub.server.spi.StoreChange;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreRecord;
@@ -41,6 +42,7 @@ abstract class StoreFixture {
 
     final AtomicLong nanos = new AtomicLong();
     final List<InstanceId> removed = new CopyOnWriteArrayList<>();
+    final List<RemovalCause> causes = new CopyOnWriteArrayList<>();
     private final Deque<AutoCloseable> resources = new ArrayDeque<>();
     private final ByteArrayOutputStream log = new ByteArrayOutputStream();
     EtcdCluster etcd;
@@ -87,6 +89,7 @@ abstract class StoreFixture {
                 change -> {
                     if (change instanceof StoreChange.Removed removal) {
                         removed.add(removal.before().instanceId());
+                        causes.add(removal.cause());
                     }
                 },
                 nanos::get);

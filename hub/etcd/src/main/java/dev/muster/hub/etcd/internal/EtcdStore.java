@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A hub's registrations in etcd, under a prefix that it holds alone. Reads and touches stay in this process. */
 final class EtcdStore implements HubStore {
-    /** So that a mass expiry shares the writer with registrations. */
+    /** Caps one pass, so that a mass expiry leaves the writer time for registrations. */
     private static final int MAX_EXPIRED_PER_PASS = 4096;
 
     private static final Duration REAPER_LOOK = Duration.ofMillis(50);
@@ -90,7 +90,7 @@ final class EtcdStore implements HubStore {
         return ownership.generation();
     }
 
-    /** No hub makes a change every microsecond, and unlike etcd's revision the time does not go back with a restore. */
+    /** The time in microseconds is above every earlier revision, since no hub changes that fast. Unlike etcd's own revision, it does not go back with a restore. */
     @Override
     public long firstRevision() {
         return ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
@@ -193,7 +193,7 @@ final class EtcdStore implements HubStore {
         return run(write).orElseGet(WriteResult.Indeterminate::new);
     }
 
-    /** A little over one request's time, so that a request which got no answer can still be settled. */
+    /** The deadline is a little over one request's timeout, so that a request which got no answer can still be settled. */
     private Deadline answerDeadline() {
         return Deadline.after(etcd.timeout().plus(etcd.timeout().dividedBy(8)));
     }

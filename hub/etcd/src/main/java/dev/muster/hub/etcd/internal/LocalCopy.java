@@ -184,7 +184,7 @@ final class LocalCopy {
         if (later != null && later.value() != null && later.value().op().equals(record.op())) {
             record = record.toBuilder().services(later.value().services()).build();
         }
-        // A record that was only written back is the same registration still.
+        // A record that was only written back keeps its incarnation.
         long incarnation = table.writtenBy(instance, record.op()).orElse(incarnationBase + stored.revision());
         lastIncarnation = Math.max(lastIncarnation, incarnation);
         table.set(new StoreEntry(record, incarnation));

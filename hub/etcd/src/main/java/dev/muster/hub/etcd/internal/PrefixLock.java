@@ -7,7 +7,7 @@ import io.etcd.jetcd.op.CmpTarget;
 
 /** The lock key as this store wrote it. */
 record PrefixLock(ByteSequence key, ByteSequence holder, long revision, long lease) {
-    /** The revision notices any rewrite, and the value a revision that a restored etcd gave out twice. */
+    /** Compares the revision, which any rewrite changes. It also compares the value, since a restored etcd can give out a revision twice. */
     Cmp[] isHeld() {
         return new Cmp[] {Ops.isAt(key, revision), new Cmp(key, Cmp.Op.EQUAL, CmpTarget.value(holder))};
     }

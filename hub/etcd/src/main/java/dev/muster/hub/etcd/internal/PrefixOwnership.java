@@ -112,7 +112,7 @@ final class PrefixOwnership {
         }
     }
 
-    /** On a platform thread, which a flood of requests on virtual ones cannot starve. */
+    /** Renews on a platform thread, which a flood of requests on virtual ones cannot starve. */
     private void keep(String what, Duration ttl, Runnable renewal) {
         Thread.ofPlatform().daemon().name("muster-etcd-" + what).start(() -> {
             Backoff backoff = new Backoff();

@@ -28,7 +28,7 @@ final class RecordJson {
     /** The base protocol's TTL, for a record that a Rust hub wrote. */
     private static final Duration BASE_TTL = Duration.ofSeconds(30);
 
-    /** Deeper than any body that a hub can be set to take. */
+    /** These parsers allow deeper nesting than any hub can be set to accept. */
     private static final JsonFactory PARSERS = Json.factory(300);
 
     /** The services of the record that {@code op} wrote, since they were last changed. */

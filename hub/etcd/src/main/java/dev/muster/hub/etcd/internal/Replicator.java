@@ -151,7 +151,7 @@ final class Replicator {
         copy.revisionsWentBack();
     }
 
-    /** The backup has this store's lock, so it was taken under this hub, and the copy is the later of the two. */
+    /** Writes the local copy over a restored etcd. The backup has this store's lock, so it was taken under this hub and is older than the copy. */
     private void writeBack(long barrier) {
         TxnBatch<Op> batch = new TxnBatch<>();
         Set<InstanceId> instances = new HashSet<>(copy.unknownIn(etcd.list(keys.prefix())));
@@ -216,7 +216,7 @@ final class Replicator {
         });
     }
 
-    /** A watch that is far behind gets as long as it keeps moving. */
+    /** Waits for the copy to reach a revision. The timeout starts again whenever the watch makes progress. */
     private void awaitCopyAt(long revision) throws InterruptedException {
         try (var held = monitor.enter()) {
             while (copy.revision() < revision) {

@@ -46,7 +46,7 @@ abstract class Write<T> {
     /** Its conditional transaction. */
     abstract Op transaction();
 
-    /** It is over, or has been put off, and no transaction of its can still apply. */
+    /** Called when the write has ended or has been put off, and none of its transactions can still apply. */
     void release() {}
 
     /** True if it is over, in whatever way. An interrupt ends the wait, and stays set. */

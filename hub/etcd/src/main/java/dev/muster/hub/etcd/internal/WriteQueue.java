@@ -22,7 +22,7 @@ final class WriteQueue {
 
     private final Monitor monitor = new Monitor();
 
-    /** Each with the time by which it must first be sent, so that its answer can come before its caller gives up. */
+    /** Each write has a deadline for its first sending, so that its answer can come before its caller gives up. */
     private final LinkedHashMap<Write<?>, Deadline> waiting = new LinkedHashMap<>();
 
     private long bytes;

@@ -144,7 +144,7 @@ public final class Participant<P, S> implements Registration<P> {
         }
     }
 
-    /** Other codes would make a client drop a registration that is intact, so a hook cannot answer with them. */
+    /** A hook may refuse only with some codes, since the others would make a client drop a registration that is intact. */
     private HubException refusalOrCrash(String hook, Throwable failure) {
         return switch (failure) {
             case HubException refusal

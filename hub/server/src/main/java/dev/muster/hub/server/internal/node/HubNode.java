@@ -89,7 +89,7 @@ public final class HubNode {
         }
     }
 
-    /** Nobody asked for this socket, so a machine that has no place for one still gets a hub. */
+    /** The config did not ask for this socket, so the hub starts without it if it cannot be made. */
     private Node listenWithPrivateSocket() {
         try {
             PrivateSocket created = PrivateSocket.create();
@@ -104,8 +104,7 @@ public final class HubNode {
 
     private Node listen(Optional<Path> privateSocket) {
         long heapBytes = Runtime.getRuntime().maxMemory();
-        // The registrations need the heap. The node mostly probes, which takes a connection from each peer and little
-        // else.
+        // The node mostly probes, which takes one connection from each peer and little memory.
         Node.Builder builder = Node.builder()
                 .maxMemory(Math.max(4 << 20, heapBytes / 16))
                 .maxConnections(Math.clamp(Math.min(heapBytes / (32 << 10), OpenFiles.limit() / 2), 1, 500_000))
@@ -205,7 +204,7 @@ public final class HubNode {
         }
     }
 
-    /** A store that is not live would refuse, and the next hub to open it removes the entry. */
+    /** Removes the hub's own entry. If the store is not live, that is left to the next hub that opens it. */
     public void unpin() {
         id().filter(own -> store.continuity() == Continuity.LIVE)
                 .map(store::get)

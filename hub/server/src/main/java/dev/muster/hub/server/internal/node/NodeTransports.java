@@ -92,7 +92,7 @@ public final class NodeTransports {
                         + ": ask for client certificates with --node-tls required (node_tls: required)");
     }
 
-    /** New ones, in order of priority. */
+    /** Makes new transports, in order of priority. */
     List<Transport> build(Optional<Path> privateSocket) {
         TcpTransport.Builder tcp = TcpTransport.builder().bind(tcp().address(), tcp().port());
         if (tcp().mode() == TlsMode.REQUIRED) {

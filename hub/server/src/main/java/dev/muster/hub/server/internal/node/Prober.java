@@ -88,7 +88,7 @@ public final class Prober {
         }
     }
 
-    /** In a fixed order, so that each peer's probes come about one interval apart. */
+    /** Probes the peers in a fixed order, so that each peer's probes come about one interval apart. */
     private void round(long seq, Deadline ends) throws InterruptedException {
         failures.keySet().removeIf(probed -> !isCurrent(probed));
         answeredBySocket.keySet().removeIf(probed -> !isCurrent(probed));
@@ -138,7 +138,7 @@ public final class Prober {
         }
     }
 
-    /** Logs the first failure of a peer that has not. */
+    /** Whether the peer has ever answered over its socket. If it has not, this logs its first failure. */
     private boolean hasAnsweredBySocket(Probed probed, String problem) {
         Boolean before = answeredBySocket.putIfAbsent(probed, false);
         if (before == null) {
@@ -152,7 +152,7 @@ public final class Prober {
         return before != null && before;
     }
 
-    /** A registrant that has yet to get its answer cannot tell this registration from one that it lost. */
+    /** A peer is not probed during a change, since until it has its answer it may say that it is not registered. */
     private boolean isProbeable(Probed probed) {
         return !stopped
                 && isCurrent(probed)

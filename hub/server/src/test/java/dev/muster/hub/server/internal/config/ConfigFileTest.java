@@ -59,6 +59,14 @@ class ConfigFileTest {
     }
 
     @Test
+    void everyKeyIsInTheManual() throws IOException {
+        assertThat(Files.readString(Path.of("../../docs/settings.md")))
+                .contains(Setting.byKey().keySet().stream()
+                        .map(key -> "`" + key + "`")
+                        .toList());
+    }
+
+    @Test
     void everyKeyIsInAFixture() throws IOException {
         Set<Setting<?>> stored = new HashSet<>();
         try (var fixtures = Files.newDirectoryStream(Path.of("src/test/resources"), "config-v*")) {
