@@ -26,7 +26,7 @@ enum PlantedBug {
             ""),
     EAGER_RETRY(
             Promise.CALLS_ACCOUNTED_FOR,
-            "node/runtime/src/main/java/dev/muster/node/runtime/internal/ServiceDestination.java",
+            "node/runtime/src/main/java/dev/muster/node/runtime/internal/service/ServiceDestination.java",
             "failure.outcome() == Outcome.NOT_RUN",
             "failure.outcome() != Outcome.FAILED"),
     FORGOTTEN_CALLER(

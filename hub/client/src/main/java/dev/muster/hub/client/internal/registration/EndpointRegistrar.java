@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -124,16 +125,28 @@ public final class EndpointRegistrar implements Registrar {
     @Override
     public Withdrawal withdraw(Lease lease, Duration timeout) {
         Deadline deadline = Deadline.after(timeout);
+        AtomicBoolean registered = new AtomicBoolean();
         // Each round takes the latest credential, since a renewal may recover the registration meanwhile.
         Withdrawal result = WithdrawalRequests.repeat(
-                deadline, () -> run(lease, true, registration -> withdrawOnce(registration, lease, deadline)));
+                deadline,
+                () -> run(lease, true, registration -> {
+                    Withdrawal answer = withdrawOnce(registration, lease, deadline);
+                    registered.set(registration.state().credential() != null);
+                    return answer;
+                }));
+        if (registered.get()) {
+            deleteUnlisted(lease);
+        }
+        return result;
+    }
+
+    private void deleteUnlisted(Lease lease) {
         try {
             run(lease, true, registration -> registration.delete(Goal.CALL, WithdrawalRequests.ANSWER_ALLOWANCE));
         } catch (RegistryException e) {
             LOG.debug("The endpoint is unlisted, and its registration has ended or is left to lapse", e);
             recovered.remove(lease.token());
         }
-        return result;
     }
 
     private Withdrawal withdrawOnce(Registration registration, Lease lease, Deadline deadline) {
