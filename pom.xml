@@ -34,6 +34,7 @@
     <module>hub/client</module>
     <module>hub/server</module>
     <module>hub/etcd</module>
+    <module>hub/raft</module>
     <module>hub/testkit</module>
     <module>integrations/micrometer</module>
     <module>integrations/grpc</module>

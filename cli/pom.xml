@@ -26,6 +26,11 @@
     </dependency>
     <dependency>
       <groupId>dev.muster</groupId>
+      <artifactId>muster-hub-raft</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
       <artifactId>muster-hub-etcd</artifactId>
       <scope>runtime</scope>
     </dependency>

@@ -22,6 +22,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-hub-raft</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
       <scope>test</scope>
@@ -33,8 +38,8 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- OnMemoryStoreTest also inherits the tests that are for one store alone. -->
-          <excludedGroups>memory-store &amp; one-store,${excludedGroups}</excludedGroups>
+          <!-- OnMemoryStoreTest and OnDiskStoreTest also inherit the tests that are for one store alone. -->
+          <excludedGroups>real-store &amp; one-store,${excludedGroups}</excludedGroups>
         </configuration>
       </plugin>
     </plugins>

@@ -6,5 +6,6 @@ module dev.muster.hub.protocol {
     exports dev.muster.hub.protocol.internal to
             dev.muster.hub.client,
             dev.muster.hub.server,
-            dev.muster.hub.etcd;
+            dev.muster.hub.etcd,
+            dev.muster.hub.raft;
 }

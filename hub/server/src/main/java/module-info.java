@@ -19,7 +19,19 @@ module dev.muster.hub.server {
     exports dev.muster.hub.server;
     exports dev.muster.hub.server.spi;
     exports dev.muster.hub.server.internal.store to
-            dev.muster.hub.etcd;
+            dev.muster.hub.etcd,
+            dev.muster.hub.raft;
+    exports dev.muster.hub.server.internal.callers to
+            dev.muster.hub.raft;
+    exports dev.muster.hub.server.internal.catalog to
+            dev.muster.hub.raft;
+    exports dev.muster.hub.server.internal.cluster to
+            dev.muster.hub.raft;
+    exports dev.muster.hub.server.internal.config to
+            dev.muster.hub.raft;
+    exports dev.muster.hub.server.internal.limits to
+            dev.muster.hub.raft;
 
+    uses dev.muster.hub.server.internal.cluster.ReplicatedStore.Provider;
     uses dev.muster.hub.server.spi.StoreProvider;
 }

@@ -15,7 +15,8 @@ module dev.muster.node {
             dev.muster.hub.protocol,
             dev.muster.hub.client,
             dev.muster.hub.server,
-            dev.muster.hub.etcd;
+            dev.muster.hub.etcd,
+            dev.muster.hub.raft;
 
     uses dev.muster.node.internal.JsonCodecs;
 }

@@ -44,6 +44,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             WatchCommand.class,
             ServicesCommand.class,
             StatusCommand.class,
+            ClusterCommand.class,
             CheckCommand.class,
             EchoCommand.class,
             CallCommand.class,

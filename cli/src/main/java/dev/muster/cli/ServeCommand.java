@@ -24,6 +24,7 @@ import picocli.CommandLine.Option;
             "  muster serve",
             "  muster serve --config hub.yaml --public-port 0 --control-port 0",
             "  muster serve --bind 0.0.0.0 --token-file token.txt",
+            "  muster serve --data a --name a --cluster a=HOST:7338,b=HOST:7338,c=HOST:7338",
             "  muster serve --store etcd://localhost:2379/muster-hub --standby"
         })
 final class ServeCommand extends Subcommand {
@@ -81,10 +82,64 @@ final class ServeCommand extends Subcommand {
 
     @Option(
             names = "--store",
-            paramLabel = "memory|URI",
-            description = "Where registrations are kept: etcd://HOST:PORT,.../PREFIX (MUSTER_STORE; default memory).")
+            paramLabel = "disk|memory|URI",
+            description =
+                    "Where registrations are kept; a URI is etcd://HOST:PORT,.../PREFIX (MUSTER_STORE; default disk).")
     @Nullable
     String store;
+
+    @Option(
+            names = "--data",
+            paramLabel = "DIR",
+            description = "The disk store's folder (MUSTER_DATA; default one under ~/.local/state/muster).")
+    @Nullable
+    String data;
+
+    @Option(names = "--name", paramLabel = "NAME", description = "Which member of --cluster this hub is (MUSTER_NAME).")
+    @Nullable
+    String name;
+
+    @Option(
+            names = "--cluster",
+            paramLabel = "NAME=HOST:PORT,...",
+            description = "The cluster's members, at their cluster ports (MUSTER_CLUSTER).")
+    @Nullable
+    String cluster;
+
+    @Option(
+            names = "--join",
+            description = "Never forms a new cluster, and waits for 'muster cluster add' (MUSTER_JOIN).")
+    @Nullable
+    Boolean join;
+
+    @Option(
+            names = "--restore",
+            paramLabel = "PATH",
+            description = "Fills an empty folder from a backup, or from another hub's folder (MUSTER_RESTORE).")
+    @Nullable
+    String restore;
+
+    @Option(
+            names = "--cluster-bind",
+            paramLabel = "IP",
+            description =
+                    "Where the cluster port listens (MUSTER_CLUSTER_BIND; default by this hub's address in --cluster).")
+    @Nullable
+    String clusterBind;
+
+    @Option(
+            names = "--cluster-port",
+            paramLabel = "N",
+            description = "The cluster port, if it is forwarded from the one in --cluster (MUSTER_CLUSTER_PORT).")
+    @Nullable
+    String clusterPort;
+
+    @Option(
+            names = "--cluster-tls",
+            paramLabel = "MODE",
+            description = "off or required (MUSTER_CLUSTER_TLS; default required beyond loopback).")
+    @Nullable
+    String clusterTls;
 
     @Option(
             names = "--standby",
@@ -168,7 +223,15 @@ final class ServeCommand extends Subcommand {
         config = override(config, "token_file", "--token-file", shared.tokenFile);
         config = override(config, "insecure", "--insecure", insecure);
 
-        config = override(config, "store", "--store", store);
+        config = override(config, "store", "--store", store).withDefault("store", "disk");
+        config = override(config, "data", "--data", data);
+        config = override(config, "name", "--name", name);
+        config = override(config, "cluster", "--cluster", cluster);
+        config = override(config, "join", "--join", join);
+        config = override(config, "restore", "--restore", restore);
+        config = override(config, "cluster_bind_addr", "--cluster-bind", clusterBind);
+        config = override(config, "cluster_port", "--cluster-port", clusterPort);
+        config = override(config, "cluster_tls", "--cluster-tls", clusterTls);
         config = override(config, "standby", "--standby", standby);
         config = override(config, "public_bind_addr", "--public-bind", publicBind);
         config = override(config, "control_bind_addr", "--control-bind", controlBind);

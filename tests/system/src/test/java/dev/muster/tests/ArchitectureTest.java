@@ -45,6 +45,8 @@ class ArchitectureTest {
         "dev.muster.discovery.etcd.., io.etcd.. io.grpc.. io.netty.handler.ssl.. javax.net.ssl..",
         "dev.muster.hub.etcd.., dev.muster.hub.server.. dev.muster.hub.protocol.. dev.muster.discovery.etcd.. io.etcd.."
                 + NODE_API,
+        "dev.muster.hub.raft.., dev.muster.hub.server.. dev.muster.hub.protocol.. org.apache.ratis.. org.msgpack.. javax.net.ssl.."
+                + NODE_API,
         NODE_API + ", org.msgpack.. com.dynatrace.hash4j..",
         "dev.muster.node.runtime.., io.netty.. org.msgpack.. com.fasterxml.jackson.annotation.. tools.jackson.. javax.net.ssl.."
                 + NODE_API,
@@ -96,7 +98,7 @@ class ArchitectureTest {
                         .getAccessesToSelf())
                 .extracting(call -> call.getOriginOwner().getSimpleName() + "."
                         + call.getOrigin().getName())
-                .containsExactly("HubAssembly.attachStore");
+                .containsExactly("HubReplica.changed");
     }
 
     @Test

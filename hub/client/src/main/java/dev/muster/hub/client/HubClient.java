@@ -27,12 +27,15 @@ import dev.muster.hub.client.internal.registration.LocalPeer;
 import dev.muster.hub.client.internal.registration.MembershipRegistrar;
 import dev.muster.hub.client.internal.watch.InstanceStream;
 import dev.muster.hub.client.internal.watch.WatchSession;
+import dev.muster.hub.protocol.ClusterStatus;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.HubInfo;
 import dev.muster.hub.protocol.HubStatus;
+import dev.muster.hub.protocol.internal.ClusterBody;
 import dev.muster.hub.protocol.internal.HubInfoBody;
 import dev.muster.hub.protocol.internal.HubStatusBody;
+import dev.muster.hub.protocol.internal.Members;
 import dev.muster.hub.protocol.internal.MembershipBody;
 import dev.muster.hub.protocol.internal.Tokens;
 import dev.muster.hub.protocol.internal.Wire;
@@ -169,6 +172,38 @@ public final class HubClient implements Registry, Membership {
     /** Asks the hub for its state and its counts. */
     public HubStatus status() {
         return hub.get(Wire.STATUS, HubStatusBody::read);
+    }
+
+    /** Asks a hub on the disk store for the members of its cluster. */
+    public ClusterStatus cluster() {
+        return hub.get(Wire.CLUSTER, ClusterBody::read);
+    }
+
+    /**
+     * Adds a hub that waits to join, and returns once it has caught up. Needs a token for every service, if the hub has tokens.
+     *
+     * @param address of its cluster port, as {@code HOST:PORT}
+     */
+    public ClusterStatus addMember(String name, String address) {
+        Object body = Json.object(
+                "name",
+                Members.checkName(name),
+                "address",
+                Members.parseAddress(address).address());
+        return hub.send(HubRequest.toControl("POST", Wire.MEMBERS).withBody(body), ClusterBody::read);
+    }
+
+    /** Removes a member, which then stops if it is running. Needs what {@link #addMember} does. */
+    public ClusterStatus removeMember(String name) {
+        return hub.send(
+                HubRequest.toControl("DELETE", Wire.path(Wire.MEMBER, Members.checkName(name)))
+                        .once(),
+                ClusterBody::read);
+    }
+
+    /** The registrations of a hub on the disk store, as a file for its {@code restore} setting. Needs what {@link #addMember} does. */
+    public byte[] backup() {
+        return hub.download(HubRequest.toControl("GET", Wire.BACKUP));
     }
 
     /** Registers a node as this client's peer, with the handler that answers the hub's probes. A node calls this itself. */

@@ -12,7 +12,7 @@ import java.util.UUID;
  * <p>Only Muster implements this and its nested types, so a later release may add methods.
  */
 public interface HubStatus {
-    /** New at each start of the hub. */
+    /** New whenever the hub starts without its credentials. All members of a cluster have the same. */
     UUID hubId();
 
     /** Whether the hub takes registrations. */

@@ -36,7 +36,7 @@ public final class Hub implements AutoCloseable {
         return new Builder(config);
     }
 
-    /** New at each start. */
+    /** New at each start, unless the hub is on the disk store and has no extension. */
     public UUID id() {
         return running.id();
     }
@@ -172,7 +172,7 @@ public final class Hub implements AutoCloseable {
         }
 
         /**
-         * Starts the hub, and returns once it takes registrations. A standby first waits here for its store. An
+         * Starts the hub, and returns once it takes registrations. A standby first waits here for its store, and a member for its cluster. An
          * interrupt ends that wait; any later, the start runs to its end and the hub then stops in order.
          *
          * @throws MalformedException if the config or the graph of extensions is wrong; no port was bound

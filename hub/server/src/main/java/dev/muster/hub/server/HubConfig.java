@@ -34,6 +34,11 @@ public final class HubConfig {
         return new HubConfig(settings.with(Map.of(key, value)));
     }
 
+    /** As {@link #with}, unless the key is set already. */
+    public HubConfig withDefault(String key, Object value) {
+        return settings.values().keySet().stream().anyMatch(set -> set.key().equals(key)) ? this : with(key, value);
+    }
+
     /** A copy with both ports set; 0 picks a free port. */
     public HubConfig withPorts(int publicPort, int controlPort) {
         return with("public_port", publicPort).with("control_port", controlPort);

@@ -9,6 +9,7 @@ import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.hub.server.internal.config.AccessRule;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.config.StoreSetting;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -91,12 +92,12 @@ class HubConfigTest {
         Settings settings = HubConfig.parse(Files.readAllBytes(Path.of("src/test/resources/config-v1-secured.yaml")))
                 .settings();
 
-        RegistryUri store = settings.get(Setting.STORE).orElseThrow();
+        RegistryUri store = ((StoreSetting.Remote) settings.store()).uri();
         assertThat(store.parameters("lock_ttl")).isEqualTo(Map.of("lock_ttl", "5s"));
         assertThat(store.toString()).startsWith("etcd://a:2379,b:2379/hub");
         assertThat(valuesOf("config-v1-secured.yaml", settings))
                 .containsExactly(
-                        store.toString(),
+                        new StoreSetting.Remote(store).toString(),
                         "true",
                         "10.0.0.1",
                         "10.0.0.2",

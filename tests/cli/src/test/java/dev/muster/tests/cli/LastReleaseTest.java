@@ -1,5 +1,7 @@
 package dev.muster.tests.cli;
 
+import java.util.stream.Collectors;
+import dev.muster.hub.server.Hub;
 import static dev.muster.discovery.Withdrawal.Outcome.CONFIRMED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -57,6 +59,23 @@ class LastReleaseTest extends CliFixture {
     private void awaitWaitingFor(String caller) {
         await().until(() ->
                 open.get("/v1/status").json().get("withdrawals").toString().contains(caller));
+    }
+
+    @Test
+    void itsProviderAndItsCallerMoveBetweenTheHubsOfAClusterAndRegisterOnce() throws Exception {
+        List<Hub> members = startCluster();
+        String all = members.reversed().stream()
+                .map(member -> "127.0.0.1:" + member.publicAddress().getPort())
+                .collect(Collectors.joining(",", "hub://", ""));
+        Child caller = old("watch", "s", "--registry", all);
+        Child provider = old("register", "s", A.address(), "--ttl", "3s", "--registry", all);
+        caller.awaitLine(A.address());
+
+        members.getLast().close();
+
+        stays(Duration.ofSeconds(4), () -> listedIds("s").size() == 1);
+        assertThat(client().status().recent()).hasSize(1);
+        assertThat(provider.signal("TERM").awaitLine("withdrawn")).startsWith("withdrawn, confirmed");
     }
 
     @Test

@@ -151,13 +151,13 @@ class CredentialsTest extends HubFixture {
     void aPinnedEntryCannotBeClaimed() {
         Owner owner = newOwner();
         PeerInfo peer = PeerInfo.of(owner.instanceId(), WorkerAddress.EMPTY);
+        start();
         records()
                 .put(
                         StoreRecord.builder(peer, UUID.randomUUID(), Duration.ofSeconds(1))
                                 .pinned(true)
                                 .build(),
                         HubStore.ABSENT);
-        start();
         for (Owner claimant : List.of(owner, owner.with(UUID.randomUUID().toString()))) {
             claimant.tryRegister().is(401);
             claimant.unregister().is(401);

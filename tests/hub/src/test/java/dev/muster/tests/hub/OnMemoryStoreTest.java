@@ -6,11 +6,11 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * The protocol's tests again, on the default store. The hub treats that one differently: it calls it on the request's
+ * The protocol's tests again, on the memory store. The hub treats that one differently: it calls it on the request's
  * own thread, and answers heartbeats on the event loop. A test that sets faults or chooses its own store is tagged
  * {@code one-store}, and is left out here.
  */
-@Tag("memory-store")
+@Tag("real-store")
 class OnMemoryStoreTest {
     @Nested
     class Credentials extends CredentialsTest {

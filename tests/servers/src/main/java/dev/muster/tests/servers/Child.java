@@ -21,18 +21,23 @@ public final class Child implements AutoCloseable {
     private static final int MAX_LINES = 200_000;
 
     private final Process process;
+    private final Scratch state;
     private final List<String> out = new ArrayList<>();
     private final List<String> err = new ArrayList<>();
     private final List<Thread> readers;
     private int openStreams = 2;
     private int unread;
 
-    private Child(Process process) {
+    private Child(Process process, Scratch state) {
         this.process = process;
+        this.state = state;
         this.readers = List.of(collect(process.inputReader(UTF_8), out), collect(process.errorReader(UTF_8), err));
     }
 
-    /** Starts a command with no {@code MUSTER_} variable but those given. */
+    /**
+     * Starts a command with no {@code MUSTER_} variable but those given. It has an {@code XDG_STATE_HOME} of its own, so
+     * a hub without {@code --data} starts empty and leaves nothing behind.
+     */
     public static Child start(List<String> command, Map<String, String> environment) {
         ProcessBuilder builder = new ProcessBuilder(command);
         builder.environment()
@@ -40,10 +45,13 @@ public final class Child implements AutoCloseable {
                 .removeIf(name -> name.startsWith("MUSTER_")
                         || name.endsWith("JAVA_OPTIONS")
                         || name.equals("JAVA_TOOL_OPTIONS"));
+        Scratch state = new Scratch();
+        builder.environment().put("XDG_STATE_HOME", state.path("").toString());
         builder.environment().putAll(environment);
         try {
-            return new Child(builder.start());
+            return new Child(builder.start(), state);
         } catch (IOException e) {
+            state.close();
             throw new UncheckedIOException(e);
         }
     }
@@ -172,6 +180,7 @@ public final class Child implements AutoCloseable {
                 .onExit()
                 .orTimeout(PATIENCE.toSeconds(), SECONDS)
                 .join();
+        state.close();
     }
 
     @Override

@@ -18,11 +18,12 @@ public final class ReverseProxy implements AutoCloseable {
     private final List<Integer> ports;
     private final Server server;
 
-    private ReverseProxy(Kind kind, String settings, List<Integer> upstreams) {
+    /** @param last what follows the last port's section */
+    private ReverseProxy(Kind kind, String settings, List<Integer> upstreams, String last) {
         ports = upstreams.stream().map(unused -> Ports.free()).toList();
         String sections = IntStream.range(0, ports.size())
                 .mapToObj(i -> section(kind).formatted(ports.get(i), upstreams.get(i)))
-                .collect(Collectors.joining());
+                .collect(Collectors.joining("", "", last));
         List<String> command = switch (kind) {
             case NGINX, NGINX_UPSTREAM_BLOCK ->
                 Programs.command(
@@ -39,7 +40,20 @@ public final class ReverseProxy implements AutoCloseable {
 
     /** The settings are further lines for nginx's {@code http} block or HAProxy's {@code defaults}. */
     public static ReverseProxy start(Kind kind, String settings, List<Integer> upstreams) {
-        ReverseProxy proxy = new ReverseProxy(kind, settings, upstreams);
+        return started(new ReverseProxy(kind, settings, upstreams, ""));
+    }
+
+    /** HAProxy with one port, whose connections go to the upstreams in turn. One that meets a dead upstream is closed. */
+    public static ReverseProxy roundRobin(List<Integer> upstreams) {
+        String others = upstreams.stream()
+                .skip(1)
+                .map(port -> "  server hub_%1$d 127.0.0.1:%1$d\n".formatted(port))
+                .collect(Collectors.joining());
+        return started(
+                new ReverseProxy(Kind.HAPROXY_TCP, "balance roundrobin\nretries 0", upstreams.subList(0, 1), others));
+    }
+
+    private static ReverseProxy started(ReverseProxy proxy) {
         try {
             proxy.restart();
             return proxy;

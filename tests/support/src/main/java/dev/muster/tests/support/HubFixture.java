@@ -1,5 +1,8 @@
 package dev.muster.tests.support;
 
+import java.util.ArrayList;
+import java.util.concurrent.ExecutionException;
+import dev.muster.tests.servers.Scratch;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -50,7 +53,7 @@ public abstract class HubFixture {
             .with("node_port", "off");
     protected FaultStore store = new FaultStore();
     protected Hub hub;
-    private MemoryStore memory;
+    private HubStore real;
 
     private final Deque<AutoCloseable> resources = new ArrayDeque<>();
 
@@ -61,15 +64,19 @@ public abstract class HubFixture {
         }
     }
 
-    /** Makes the next hub run on the default store. There is then no {@link #store} to set faults on. */
+    /** Makes the next hub run on the memory store. There is then no {@link #store} to set faults on. */
     protected final void useMemoryStore() {
-        memory = new MemoryStore();
+        useStore(new MemoryStore());
+    }
+
+    protected final void useStore(HubStore other) {
+        real = other;
         store = null;
     }
 
     /** The store that the hub runs on, whichever kind it is. */
     protected HubStore records() {
-        return store != null ? store : memory;
+        return store != null ? store : real;
     }
 
     /** Removes an owner's entry from the store, as if its TTL had run out. */
@@ -77,7 +84,7 @@ public abstract class HubFixture {
         if (store != null) {
             store.expire(owner.instanceId());
         } else {
-            memory.remove(owner.instanceId(), memory.get(owner.instanceId()).incarnation(), RemovalCause.EXPIRED);
+            real.remove(owner.instanceId(), real.get(owner.instanceId()).incarnation(), RemovalCause.EXPIRED);
         }
     }
 
@@ -95,6 +102,26 @@ public abstract class HubFixture {
     /** A hub as users get it: the memory store, and real time. */
     protected void startEmpty() {
         hub = Hub.builder(config).serve();
+    }
+
+    /** Starts the members a, b and c of a cluster, on real time. The first is {@link #hub}. It needs muster-hub-raft. */
+    protected List<Hub> startCluster() throws InterruptedException, ExecutionException {
+        Scratch data = closing(new Scratch());
+        List<String> names = List.of("a", "b", "c");
+        List<String> addresses = names.stream().map(name -> name + "=127.0.0.1:" + Ports.free()).toList();
+        List<Future<Hub>> starting = names.stream()
+                .map(name -> (name.equals("a") ? config : config.withPorts(0, 0))
+                        .with("name", name)
+                        .with("data", data.path(name).toString())
+                        .with("cluster", addresses))
+                .map(member -> async(Hub.builder(member)::serve))
+                .toList();
+        List<Hub> members = new ArrayList<>();
+        for (Future<Hub> member : starting) {
+            members.add(closing(member.get()));
+        }
+        hub = members.getFirst();
+        return members;
     }
 
     /** Stops the hub and starts another on its records, as on a durable store. */

@@ -1,5 +1,6 @@
 package dev.muster.tests.etcd;
 
+import dev.muster.tests.support.Fleet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 

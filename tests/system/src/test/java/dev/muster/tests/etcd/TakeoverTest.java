@@ -1,5 +1,6 @@
 package dev.muster.tests.etcd;
 
+import dev.muster.tests.support.Fleet;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,5 +1,6 @@
 package dev.muster.tests.operators;
 
+import java.util.Optional;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -148,6 +149,21 @@ class DashboardTest extends OperatorFixture {
                 .isEqualTo("TypeError");
         browser.run("fetch(arguments[0]).catch(() => {})", "http://127.0.0.1:" + control.number() + "/v1/health");
         await().until(() -> browser.complaints().toString().contains("connect-src"));
+    }
+
+    @Test
+    void itShowsTheHubsOfAClusterAndOneThatIsLost() throws Exception {
+        List<Hub> members = startCluster();
+        visit("ready");
+        browser.awaitText("#members", "a (this one)", "leader", "follower");
+
+        members.getLast().close();
+
+        browser.awaitText("#members tr:last-child", "c", "unreachable");
+        browser.screenshot("cluster");
+        assertThat(meter("muster_hub_members{role=\"unreachable\"}")).isOne();
+        assertThat(meter("muster_hub_leader")).isEqualTo(client().cluster().leader().equals(Optional.of("a")) ? 1 : 0);
+        assertThat(browser.complaints()).isEmpty();
     }
 
     @Test

@@ -190,6 +190,15 @@ class OpenApiTest extends OperatorFixture {
         ask("DELETE /v1/instances/{instance_id}", peer.id(), null, credential);
         ask("DELETE /v1/instances/{instance_id}", peer.id(), null, credential).hasReason("expired");
 
+        ask("GET /v1/cluster", "", null).is(404);
+
+        hub.close();
+        startCluster();
+        String address = ask("GET /v1/cluster", "", null).json().at("/members/1/address").asString();
+        ask("POST /v1/cluster/members", "", "{'name':'b','address':'" + address + "'}");
+        await().until(() -> ask("DELETE /v1/cluster/members/{name}", "c", null).status() == 200);
+        ask("GET /v1/cluster/backup", "", null);
+
         assertThat(exercised).isEqualTo(described(any -> true));
     }
 }

@@ -16,6 +16,7 @@ public final class HubProcess implements AutoCloseable {
     public final Port open = new Port(Ports.free());
     public final Port control = new Port(Ports.free());
     private final List<String> jvmOptions = new ArrayList<>();
+    private Object[] flags = {};
     private Child child;
 
     /** The URI of these hubs, in this order. */
@@ -33,12 +34,19 @@ public final class HubProcess implements AutoCloseable {
 
     /** Returns without waiting for it. */
     public HubProcess start(Object... flags) {
+        this.flags = flags;
         Stream<Object> ports = Stream.of("serve", "--public-port", open.number(), "--control-port", control.number());
         List<String> command =
                 Child.java(Main.class, Stream.concat(ports, Stream.of(flags)).toArray());
         command.addAll(command.indexOf("-cp"), jvmOptions);
         child = Child.start(command, Map.of());
         return this;
+    }
+
+    /** Kills it if it is running, and starts it with the flags that it last had. */
+    public HubProcess startAgain() {
+        close();
+        return start(flags);
     }
 
     public HubProcess awaitReady() throws InterruptedException {

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -62,6 +63,16 @@ public final class AddressRotation {
         List<ServerAddress> others = after(present);
         if (!others.isEmpty() && !answers.test(present)) {
             others.stream().filter(answers).findFirst().ifPresent(this::prefer);
+        }
+    }
+
+    /** Draws an address, so that clients spread over them, and prefers it if it is the present one or passes a probe. */
+    public void preferAnyThat(Predicate<ServerAddress> suits) {
+        ServerAddress present = preferred();
+        List<ServerAddress> ring = ring();
+        ServerAddress drawn = ring.get(ThreadLocalRandom.current().nextInt(ring.size()));
+        if (!drawn.equals(present) && suits.test(drawn)) {
+            prefer(drawn);
         }
     }
 

@@ -47,6 +47,10 @@ public record HubInfoBody(
         }
     }
 
+    public boolean isCluster() {
+        return features.contains(Wire.FEATURE_CLUSTER);
+    }
+
     public Object tree() {
         Map<String, @Nullable Object> tree = Json.object("hub_id", hubId, "velo_instance_id", nodeId.orElse(null));
         tree.put("extensions", extensions.stream().map(Extension::tree).toList());

@@ -18,6 +18,10 @@ public final class Wire {
     public static final String STATUS = "/v1/status";
     public static final String SEARCH = "/v1/endpoints";
     public static final String PROMETHEUS_TARGETS = "/v1/prometheus/targets";
+    public static final String CLUSTER = "/v1/cluster";
+    public static final String MEMBERS = CLUSTER + "/members";
+    public static final String MEMBER = MEMBERS + "/{name}";
+    public static final String BACKUP = CLUSTER + "/backup";
     public static final String OPENAPI = "/v1/openapi.json";
     public static final String METRICS = "/metrics";
     public static final String UI = "/ui";
@@ -51,6 +55,9 @@ public final class Wire {
     public static final String FEATURE_ENDPOINTS = "endpoints";
     public static final String FEATURE_WITHDRAWALS = "withdrawals";
 
+    /** Any address of the hub takes any request, so a client may spread over them and ask another when one fails. */
+    public static final String FEATURE_CLUSTER = "cluster";
+
     /** Listed only by the control listener, so that a client which reached it through another port keeps to that port. */
     public static final String FEATURE_CONTROL = "control";
 
@@ -60,6 +67,7 @@ public final class Wire {
     public static final String REASON_FORBIDDEN = "forbidden";
     public static final String REASON_PRESENT = "present";
     public static final String REASON_LIMIT = "limit";
+    public static final String REASON_ANOTHER_HUB = "another_hub";
 
     private static final int MAX_CALLER_LENGTH = 128;
     private static final Pattern PARAMETER = Pattern.compile("\\{[a-z_]+}");

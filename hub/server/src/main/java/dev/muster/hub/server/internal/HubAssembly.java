@@ -1,6 +1,7 @@
 package dev.muster.hub.server.internal;
 
 import dev.muster.discovery.internal.net.OpenFiles;
+import dev.muster.hub.protocol.ClusterStatus;
 import dev.muster.hub.protocol.internal.WatchTiming;
 import dev.muster.hub.server.Extension;
 import dev.muster.hub.server.HubContext;
@@ -8,6 +9,7 @@ import dev.muster.hub.server.internal.callers.CallerSessions;
 import dev.muster.hub.server.internal.callers.Callers;
 import dev.muster.hub.server.internal.callers.Withdrawals;
 import dev.muster.hub.server.internal.catalog.Catalog;
+import dev.muster.hub.server.internal.cluster.ReplicatedStore;
 import dev.muster.hub.server.internal.config.ListenerConfigs;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
@@ -29,6 +31,7 @@ import dev.muster.hub.server.internal.registration.Registrar;
 import dev.muster.hub.server.internal.registration.Registrations;
 import dev.muster.hub.server.internal.registration.Removals;
 import dev.muster.hub.server.internal.registration.WithdrawalCommands;
+import dev.muster.hub.server.internal.routes.ClusterRoutes;
 import dev.muster.hub.server.internal.routes.ExtensionRoutes;
 import dev.muster.hub.server.internal.routes.HubRoutes;
 import dev.muster.hub.server.internal.routes.InstanceRoutes;
@@ -42,16 +45,19 @@ import dev.muster.hub.server.internal.store.TimedStore;
 import dev.muster.hub.server.internal.watch.CatalogJson;
 import dev.muster.hub.server.internal.watch.Watches;
 import dev.muster.hub.server.spi.HubStore;
+import dev.muster.node.runtime.Node;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Makes each part of a hub, and hands it the others that it uses. This is the one place that knows them all. */
 final class HubAssembly {
-    final UUID id = UUID.randomUUID();
     final Extensions extensions;
     final BackgroundWork background = new BackgroundWork();
     final ChangeLocks locks;
@@ -62,6 +68,7 @@ final class HubAssembly {
     final Reaper reaper;
     final HttpServer http;
 
+    private final UUID processId = UUID.randomUUID();
     private final Settings settings;
     private final HubStore store;
     private final TimedStore writes;
@@ -70,6 +77,12 @@ final class HubAssembly {
     private final History history = new History();
     private final Capacity capacity;
     private final Credentials credentials;
+    private final Withdrawals withdrawals;
+    private final StatusReport status;
+    private final HubReplica replica;
+
+    /** The store, if the hub's identity and credentials are kept in it. Extensions lose their state with the process, so with any they are not. */
+    private final @Nullable ReplicatedStore durable;
 
     HubAssembly(CheckedOptions options, HubStore store, Runnable onFenced, Consumer<OutOfMemoryError> onOutOfMemory) {
         this.store = store;
@@ -82,20 +95,27 @@ final class HubAssembly {
                 listeners.open().isTls() || listeners.control().isTls());
         clock = new ServingClock(options.clock());
         writes = new TimedStore(store, settings.get(Setting.STEP_TIMEOUT));
-        catalog = new Catalog(store.generation(), store.firstRevision());
-        sessions = new CallerSessions(callerLimits(limits), limits.sessionServices, clock);
+        catalog = new Catalog(store.firstRevision());
+        sessions = store instanceof ReplicatedStore log
+                ? new CallerSessions(callerLimits(limits), limits.sessionServices, log)
+                : new CallerSessions(callerLimits(limits), limits.sessionServices, clock);
+        withdrawals = new Withdrawals(sessions);
+        durable = store instanceof ReplicatedStore log && options.extensions().isEmpty() ? log : null;
         extensions = new Extensions(options.extensions(), settings.get(Setting.STEP_TIMEOUT));
-        node = new HubNode(id, settings, options.nodeTransports(), store, writes);
+        node = new HubNode(this::id, settings, options.nodeTransports(), store, writes);
         locks = new ChangeLocks(extensions.areAllPerOwner(), settings.get(Setting.LOCK_TIMEOUT));
-        credentials = new Credentials(writes);
+        credentials = new Credentials(writes, durable != null);
         capacity = new Capacity(limits.registrations, limits.registryBytes, limits.instanceServices);
         removals = new Removals(credentials, locks, extensions, node);
         http = new HttpServer(settings, listeners, limits, options.access(), onOutOfMemory);
+        replica = new HubReplica(catalog, capacity, sessions, history, removals);
+        status = new StatusReport(this::id, store, locks, capacity, catalog, sessions, history, http.streams());
         prober = new Prober(node, store, writes, locks::isInUse, settings, clock);
         reaper = new Reaper(
                 settings,
                 clock,
                 store,
+                writes,
                 sessions,
                 http.streams(),
                 new RecoverySurge(credentials::recoveries),
@@ -118,19 +138,51 @@ final class HubAssembly {
     }
 
     HubContext contextFor(Extension<?, ?> extension) {
-        return new ExtensionContext(extension, id, extensions, credentials, node, store, background);
+        return new ExtensionContext(extension, id(), extensions, credentials, node, store, background);
     }
 
-    /** From here on, what the store applies reaches every part that follows the registrations. Nothing else alters those. */
-    void attachStore() {
-        store.attach(
-                change -> {
-                    history.apply(change);
-                    catalog.apply(change);
-                    capacity.apply(change, catalog.serviceCount());
-                    removals.apply(change);
-                },
-                clock);
+    UUID id() {
+        return durable == null ? processId : durable.hubId();
+    }
+
+    /** Has the store apply its log, which it must before it can take the hub's first write. */
+    void replay(ReplicatedStore log) {
+        log.attach(replica::changed, clock);
+        log.start(replica, clock);
+    }
+
+    /** From here on, what the store applies reaches every part that follows the registrations. */
+    void followStore() {
+        replica.loaded();
+        if (!(store instanceof ReplicatedStore)) {
+            store.attach(replica::changed, clock);
+        }
+    }
+
+    void handOver() {
+        if (store instanceof ReplicatedStore log) {
+            log.handOver();
+        }
+    }
+
+    void endWithdrawals() {
+        if (writes.isClustered()) {
+            withdrawals.redirectAll();
+        } else {
+            sessions.close();
+        }
+    }
+
+    /** What a hub answers while it loads its log, or waits for the rest of its cluster. */
+    List<Route> startingRoutes() {
+        return List.of(HubRoutes.liveness(), metrics(Optional.empty()).route(), new ClusterRoutes(store).onBoth());
+    }
+
+    private MetricsRoute metrics(Optional<Node> running) {
+        Optional<Supplier<ClusterStatus>> cluster = store instanceof ReplicatedStore log && log.isClustered()
+                ? Optional.of(() -> log.membership().status())
+                : Optional.empty();
+        return new MetricsRoute(status, history, withdrawals, running, cluster);
     }
 
     /** The routes of the public and of the control listener. They are tried in order, so the busiest come first. */
@@ -140,28 +192,39 @@ final class HubAssembly {
     RouteTable routes() {
         Registrar registrar = new Registrar(writes, credentials, locks, capacity, extensions, removals, catalog, node);
         Registrations registrations = new Registrations(writes, credentials, locks, capacity, removals);
-        Withdrawals withdrawals = new Withdrawals(sessions);
-        WithdrawalCommands withdrawing = new WithdrawalCommands(writes, registrations, catalog, sessions, withdrawals);
-        CatalogJson json = new CatalogJson(catalog.generation());
-        StatusReport status = new StatusReport(id, store, locks, capacity, catalog, sessions, history, http.streams());
-        MetricsRoute metrics = new MetricsRoute(status, history, withdrawals, node.running());
+        UUID id = id();
+        WithdrawalCommands withdrawing = new WithdrawalCommands(writes, registrations, catalog, withdrawals);
+        CatalogJson json = new CatalogJson(store.generation());
+        MetricsRoute metrics = metrics(node.running());
         ListingRoutes listings = new ListingRoutes(catalog, store);
 
         List<Route> open = new ArrayList<>(new LookupRoutes(catalog, json, store).onBoth());
-        open.addAll(new WatchRoutes(new Watches(catalog, json, sessions, id, settings), sessions, writes).onBoth());
-        open.addAll(
-                new HubRoutes(id, node.id(), http.controlAddress().getPort(), extensions, status, settings).onBoth());
+        open.addAll(new WatchRoutes(
+                        new Watches(catalog, json, sessions, id, settings, writes.isClustered()), sessions, writes)
+                .onBoth());
+        open.addAll(new HubRoutes(
+                        id,
+                        node.id(),
+                        http.controlAddress().getPort(),
+                        extensions,
+                        status,
+                        settings,
+                        writes.isClustered())
+                .onBoth());
         open.addAll(listings.onBoth());
         open.addAll(StaticRoutes.onBoth());
         open.add(metrics.route());
+        ClusterRoutes cluster = new ClusterRoutes(store);
+        open.add(cluster.onBoth());
 
-        List<Route> control = new ArrayList<>(new InstanceRoutes(registrations, credentials, writes, node).onControl());
+        List<Route> control = new ArrayList<>(new InstanceRoutes(registrations, writes, node).onControl());
         control.addAll(
                 new RegisterRoutes(registrar, capacity, writes, settings.get(Setting.TTL), id, node.id()).onControl());
         control.addAll(open);
         control.addAll(new WithdrawalRoutes(withdrawing, credentials, writes, settings.get(Setting.MAX_WITHDRAWAL))
                 .onControl());
         control.add(listings.onControl());
+        control.addAll(cluster.onControl());
 
         open.addAll(ExtensionRoutes.collect(extensions, credentials, Extension::publicRoutes));
         ExtensionRoutes.collect(extensions, credentials, Extension::controlRoutes)

@@ -7,6 +7,7 @@ import dev.muster.hub.server.Bundle;
 import dev.muster.hub.server.Extension;
 import dev.muster.hub.server.internal.access.Access;
 import dev.muster.hub.server.internal.config.AccessRule;
+import dev.muster.hub.server.internal.config.DiskOptions;
 import dev.muster.hub.server.internal.config.ListenerConfig;
 import dev.muster.hub.server.internal.config.ListenerConfigs;
 import dev.muster.hub.server.internal.config.Setting;
@@ -52,13 +53,15 @@ public record HubOptions(
         checkGuarded(listeners, rules);
         Access granted = new Access(rules, settings.get(Setting.PROTECT_READS));
         checkSomebodyMayRegister(listeners.control(), rules);
+        NodeTransports transports = new NodeTransports(settings, listeners, nodeTransports);
+        List<Extension<?, ?>> started = ExtensionGraph.startOrder(bundles, extensions, settings.bundles());
+        if (settings.isSet(Setting.CLUSTER) && !started.isEmpty()) {
+            throw new MalformedException("an extension keeps its state in one process, so a cluster cannot run "
+                    + started.stream().map(Extension::name).toList()
+                    + ": run one hub on disk, or hubs on etcd with --standby");
+        }
         return new CheckedOptions(
-                settings,
-                listeners,
-                new NodeTransports(settings, listeners, nodeTransports),
-                granted,
-                ExtensionGraph.startOrder(bundles, extensions, settings.bundles()),
-                clock);
+                settings, listeners, DiskOptions.of(settings, listeners), transports, granted, started, clock);
     }
 
     private void checkGuarded(ListenerConfigs listeners, List<AccessRule> rules) {

@@ -7,8 +7,10 @@ import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.hub.server.HubStartException;
+import dev.muster.hub.server.internal.cluster.ReplicatedStore;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
+import dev.muster.hub.server.internal.config.StoreSetting;
 import dev.muster.hub.server.internal.node.OwnEntryRefused;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.hub.server.spi.MemoryStore;
@@ -53,7 +55,7 @@ public final class Launcher {
     /** A standby whose store stumbles just as it takes over gives the store back, and waits again. */
     private static RunningHub openAndStart(CheckedOptions checked) throws InterruptedException, ExecutionException {
         while (true) {
-            HubStore opened = open(checked.settings());
+            HubStore opened = open(checked);
             try {
                 return start(checked, opened, opened::close);
             } catch (ExecutionException e) {
@@ -67,11 +69,20 @@ public final class Launcher {
         }
     }
 
-    private static HubStore open(Settings settings) throws InterruptedException {
-        if (settings.get(Setting.STORE).isEmpty()) {
-            return new MemoryStore();
-        }
-        RegistryUri uri = settings.get(Setting.STORE).orElseThrow();
+    private static HubStore open(CheckedOptions checked) throws InterruptedException {
+        return switch (checked.settings().store()) {
+            case StoreSetting.Memory() -> new MemoryStore();
+            case StoreSetting.Disk() ->
+                ServiceLoader.load(ReplicatedStore.Provider.class)
+                        .findFirst()
+                        .orElseThrow(
+                                () -> new MalformedException("the disk store needs muster-hub-raft on the class path"))
+                        .open(checked.disk().orElseThrow());
+            case StoreSetting.Remote(RegistryUri uri) -> open(uri, checked.settings());
+        };
+    }
+
+    private static HubStore open(RegistryUri uri, Settings settings) throws InterruptedException {
         SortedSet<String> known = new TreeSet<>(Set.of("memory"));
         for (StoreProvider provider : ServiceLoader.load(StoreProvider.class)) {
             if (provider.scheme().equals(uri.scheme())) {
@@ -90,7 +101,7 @@ public final class Launcher {
         Thread.ofPlatform().daemon().name("muster-hub-start").start(() -> {
             try {
                 RunningHub hub = new RunningHub(checked, store);
-                hub.startOrUndo();
+                hub.startOrUndo(started::isCancelled);
                 if (!started.complete(hub)) {
                     hub.beginShutdown();
                 }

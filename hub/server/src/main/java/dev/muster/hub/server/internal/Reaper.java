@@ -7,6 +7,7 @@ import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.http.EventStreams;
 import dev.muster.hub.server.internal.store.ServingClock;
+import dev.muster.hub.server.internal.store.TimedStore;
 import dev.muster.hub.server.internal.watch.CatalogJson;
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
@@ -28,6 +29,7 @@ final class Reaper {
     private final Duration interval;
     private final ServingClock clock;
     private final HubStore store;
+    private final TimedStore writes;
     private final CallerSessions sessions;
     private final EventStreams streams;
     private final RecoverySurge surge;
@@ -40,6 +42,7 @@ final class Reaper {
             Settings settings,
             ServingClock clock,
             HubStore store,
+            TimedStore writes,
             CallerSessions sessions,
             EventStreams streams,
             RecoverySurge surge,
@@ -51,6 +54,7 @@ final class Reaper {
         this.interval = Deadline.shorter(settings.get(Setting.PRUNE_INTERVAL), LONGEST_INTERVAL);
         this.clock = clock;
         this.store = store;
+        this.writes = writes;
         this.sessions = sessions;
         this.onFenced = onFenced;
     }
@@ -82,7 +86,8 @@ final class Reaper {
         try {
             Continuity continuity = store.continuity();
             clock.tick(!surge.tick() && continuity == Continuity.LIVE);
-            sessions.tick(continuity == Continuity.LIVE);
+            sessions.tick(
+                    continuity == Continuity.LIVE && writes.whyUnwritable().isEmpty());
             switch (continuity) {
                 case LIVE -> store.reap();
                 case FENCED -> onFenced.run();

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.hub.server.internal.cluster.ReplicatedStore;
 import dev.muster.hub.server.internal.concurrent.TimedCalls;
 import dev.muster.hub.server.internal.config.ListenerConfig;
 import dev.muster.hub.server.internal.config.ListenerConfigs;
@@ -22,6 +23,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -53,14 +55,18 @@ public final class RunningHub {
         parts = new HubAssembly(options, store, this::fenced, this::outOfMemory);
     }
 
-    void startOrUndo() throws InterruptedException {
+    /** @param abandoned whether to stop waiting for the store to load */
+    void startOrUndo(BooleanSupplier abandoned) throws InterruptedException {
         try {
             parts.http.bind();
+            if (store instanceof ReplicatedStore replicated) {
+                load(replicated, abandoned);
+            }
             parts.node.start();
             parts.extensions.start(parts::contextFor);
             HubAssembly.RouteTable routes = parts.routes();
             // Attaching cannot be undone, so it comes after all that can fail: the store may then go to another hub.
-            parts.attachStore();
+            parts.followStore();
             parts.reaper.start();
             parts.prober.start();
             parts.http.serve(routes.open(), routes.control());
@@ -75,8 +81,18 @@ public final class RunningHub {
         }
     }
 
+    private void load(ReplicatedStore replicated, BooleanSupplier abandoned) throws InterruptedException {
+        parts.http.serveWhileStarting(parts.startingRoutes(), replicated::othersMayServe);
+        parts.replay(replicated);
+        while (!replicated.awaitLoaded(Duration.ofMillis(100))) {
+            if (abandoned.getAsBoolean()) {
+                throw new InterruptedException();
+            }
+        }
+    }
+
     public UUID id() {
-        return parts.id;
+        return parts.id();
     }
 
     public InetSocketAddress publicAddress() {
@@ -158,13 +174,14 @@ public final class RunningHub {
     private void stop() {
         AtomicBoolean exclusive = new AtomicBoolean();
         stopEach(
+                parts::handOver,
                 () -> exclusive.set(parts.locks.awaitIdle(Deadline.longer(longestChange(), shutdownTimeout))),
                 () -> parts.background.stop(shutdownTimeout),
                 parts.prober::stop,
                 () -> parts.reaper.stop(shutdownTimeout),
                 () -> deliverRemovals(exclusive.get()),
                 () -> parts.extensions.shutdown(shutdownTimeout),
-                parts.sessions::close,
+                parts::endWithdrawals,
                 parts.http.streams()::endAll,
                 () -> parts.http.close(shutdownTimeout),
                 parts.node::unpin,

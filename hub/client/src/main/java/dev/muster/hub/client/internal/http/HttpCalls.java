@@ -71,6 +71,10 @@ public final class HttpCalls {
         });
     }
 
+    byte[] download(ServerAddress port, HubRequest request) {
+        return exchange(port, request, ResponseBody::readAll);
+    }
+
     /** The request's timeout covers only the opening. */
     EventStream open(ServerAddress port, HubRequest request, Duration silenceLimit) {
         return exchange(port, request, (body, deadline) -> new EventStream(port, body, silenceLimit));

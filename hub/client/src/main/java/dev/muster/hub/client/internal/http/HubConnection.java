@@ -13,8 +13,11 @@ import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.HubInfoBody;
 import dev.muster.hub.protocol.internal.Wire;
+import java.net.http.HttpTimeoutException;
 import java.time.Duration;
 import java.util.Iterator;
+import java.util.Optional;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
@@ -31,6 +34,9 @@ public final class HubConnection {
 
     private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(1);
 
+    /** Behind a balancer, one address is several hubs, and each new connection may reach another. */
+    private static final int ROUNDS_ON_A_CLUSTER = 4;
+
     private final HubUri uri;
     private final HttpCalls http;
     private final RestartListeners restarts = new RestartListeners();
@@ -38,6 +44,8 @@ public final class HubConnection {
     private final AddressRotation addresses;
     private volatile @Nullable ControlPort control;
     private final AtomicBoolean silenceReported = new AtomicBoolean();
+    private final AtomicBoolean spread = new AtomicBoolean();
+    private volatile boolean cluster;
     private volatile boolean closed;
 
     /** A host's control port, known to belong to the same hub as its public port. */
@@ -47,6 +55,15 @@ public final class HubConnection {
         this.uri = uri;
         this.addresses = http.rotationOver(uri.hosts());
         this.http = http;
+    }
+
+    /** Whether the hub has said that it is a member of a cluster, whose other hubs could take a request that it fails. */
+    public boolean isCluster() {
+        return cluster;
+    }
+
+    public void sawCluster(boolean isMember) {
+        cluster = isMember;
     }
 
     public RestartListeners restarts() {
@@ -64,6 +81,11 @@ public final class HubConnection {
 
     public <T> T send(HubRequest request, Function<JsonValue, T> reader) {
         return onAnyHost(host -> read(request.control() ? controlPort(host).address() : host, request, reader));
+    }
+
+    /** For an answer that is not JSON. */
+    public byte[] download(HubRequest request) {
+        return onAnyHost(host -> http.download(controlPort(host).address(), request), true);
     }
 
     /** For a request that belongs to a stream from that host. */
@@ -118,6 +140,50 @@ public final class HubConnection {
 
     /** A call that {@code onlyReads} moves on even if it may have arrived. */
     private <T> T onAnyHost(Function<ServerAddress, T> call, boolean onlyReads) {
+        if (!spread.get() && !closed && spread.compareAndSet(false, true)) {
+            addresses.preferAnyThat(this::isWorthMovingTo);
+        }
+        for (int round = 1; ; round++) {
+            try {
+                return onEachHost(call, onlyReads);
+            } catch (RegistryException e) {
+                boolean didNothing = e instanceof HubException refusal
+                        ? refusal.isNotReady()
+                        : e instanceof NoAnswerException && (onlyReads || !NoAnswerException.mayHaveArrived(e));
+                boolean wasQuick =
+                        !(e.getCause() instanceof TimeoutException || e.getCause() instanceof HttpTimeoutException);
+                if (!cluster
+                        || !didNothing
+                        || !wasQuick
+                        || round == ROUNDS_ON_A_CLUSTER
+                        || Thread.currentThread().isInterrupted()) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    /** Clients spread only over a cluster. Of other hubs one serves, and the URI's order says which to try first. */
+    private boolean isWorthMovingTo(ServerAddress drawn) {
+        return isMemberOfACluster(addresses.preferred()).orElse(true)
+                && isMemberOfACluster(drawn).orElse(false);
+    }
+
+    /** Empty if it gives no answer. */
+    private Optional<Boolean> isMemberOfACluster(ServerAddress host) {
+        try {
+            sawCluster(read(
+                            host,
+                            HubRequest.toPublic("GET", Wire.HUB).within(PROBE_TIMEOUT.multipliedBy(2)),
+                            HubInfoBody::read)
+                    .isCluster());
+        } catch (RegistryException e) {
+            return Optional.empty();
+        }
+        return Optional.of(cluster);
+    }
+
+    private <T> T onEachHost(Function<ServerAddress, T> call, boolean onlyReads) {
         ServerAddress host = addresses.preferred();
         Iterator<ServerAddress> others = null;
         RegistryException failure = null;
@@ -145,6 +211,9 @@ public final class HubConnection {
                 failure = requireNonNullElse(failure, e);
             } catch (HubException e) {
                 addresses.prefer(host);
+                if (Wire.hasReason(e, Wire.REASON_ANOTHER_HUB)) {
+                    sawCluster(true);
+                }
                 if (!e.isNotReady()) {
                     throw e;
                 }
@@ -168,6 +237,7 @@ public final class HubConnection {
         HubRequest describe = HubRequest.toPublic("GET", Wire.HUB).within(HttpCalls.CONNECT_TIMEOUT);
         try {
             HubInfoBody info = read(host, describe, HubInfoBody::read);
+            sawCluster(info.isCluster());
             int reported = info.features().contains(Wire.FEATURE_CONTROL) ? host.port() : info.controlPort();
             ServerAddress port = host.withPort(uri.controlPort() != 0 ? uri.controlPort() : reported);
             checkSameHub(

@@ -129,6 +129,7 @@ public final class EndpointRegistrar implements Registrar {
         // Each round takes the latest credential, since a renewal may recover the registration meanwhile.
         Withdrawal result = WithdrawalRequests.repeat(
                 deadline,
+                hub::isCluster,
                 () -> run(lease, true, registration -> {
                     Withdrawal answer = withdrawOnce(registration, lease, deadline);
                     registered.set(registration.state().credential() != null);

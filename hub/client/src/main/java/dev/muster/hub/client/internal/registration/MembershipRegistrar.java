@@ -75,7 +75,7 @@ public final class MembershipRegistrar implements Registrar {
         if (!hub.knownInfo().features().contains(Wire.FEATURE_ENDPOINTS)) {
             return Registrar.super.withdraw(lease, timeout);
         }
-        return WithdrawalRequests.repeat(deadline, () -> peer.withdraw(lease.service(), deadline));
+        return WithdrawalRequests.repeat(deadline, hub::isCluster, () -> peer.withdraw(lease.service(), deadline));
     }
 
     private void stopServing(Lease lease) {

@@ -109,7 +109,7 @@ record Registration(HubConnection hub, RegistrationState state, Registrant regis
     }
 
     /** Throws on an interrupted thread even for no time, so that such a thread sends nothing more. */
-    private static void pause(Duration time) {
+    static void pause(Duration time) {
         try {
             Thread.sleep(time.toMillis());
         } catch (InterruptedException e) {

@@ -2,18 +2,23 @@ package dev.muster.hub.client.internal.registration;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Lease;
+import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Withdrawal;
+import dev.muster.discovery.internal.concurrent.Backoff;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.client.internal.http.HubConnection;
 import dev.muster.hub.client.internal.http.HubRequest;
+import dev.muster.hub.client.internal.http.NoAnswerException;
+import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Tokens;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.protocol.internal.WithdrawalBody;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /** One withdrawal as a series of requests, since neither the hub nor the client waits without limit on one. */
@@ -27,6 +32,8 @@ final class WithdrawalRequests {
     /** Proxies commonly give up on an answer after 30 to 60 s, and may then count the hub as down. */
     private static final Duration LONGEST_WAIT = Duration.ofSeconds(20);
 
+    private static final Duration MAX_RETRY_DELAY = Duration.ofMillis(500);
+
     private WithdrawalRequests() {}
 
     /** The hub is asked to wait a little less than the client will, so that its answer arrives. */
@@ -39,14 +46,33 @@ final class WithdrawalRequests {
                 .within(wait.plus(ANSWER_ALLOWANCE));
     }
 
-    /** Asks again for as long as the answer is a timeout that came before the deadline. */
-    static Withdrawal repeat(Deadline deadline, Supplier<Withdrawal> ask) {
-        Withdrawal result = ask.get();
-        while (result.outcome() == Withdrawal.Outcome.TIMED_OUT
-                && deadline.remaining().compareTo(LEAST_WAIT) > 0) {
-            result = ask.get();
+    /** Asks again for as long as the answer is a timeout that came before the deadline, or a hub of a cluster fails to give one. */
+    static Withdrawal repeat(Deadline deadline, BooleanSupplier isCluster, Supplier<Withdrawal> ask) {
+        Backoff backoff = new Backoff();
+        while (true) {
+            try {
+                Withdrawal result = ask.get();
+                if (result.outcome() != Withdrawal.Outcome.TIMED_OUT || isOver(deadline)) {
+                    return result;
+                }
+            } catch (RegistryException e) {
+                if (!isCluster.getAsBoolean() || !mayPass(e) || isOver(deadline)) {
+                    throw e;
+                }
+                Registration.pause(backoff.next(Deadline.shorter(deadline.remaining(), MAX_RETRY_DELAY)));
+            }
         }
-        return result;
+    }
+
+    private static boolean isOver(Deadline deadline) {
+        return deadline.remaining().compareTo(LEAST_WAIT) <= 0;
+    }
+
+    private static boolean mayPass(RegistryException failure) {
+        return failure instanceof NoAnswerException
+                || (failure instanceof HubException error
+                        && error.code() == ErrorCode.UNAVAILABLE
+                        && !error.isRefusal());
     }
 
     /** Waits for the calls that were picked before an endpoint was unlisted, as not ready, replaced or expired. */

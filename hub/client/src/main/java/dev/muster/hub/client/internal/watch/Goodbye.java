@@ -70,7 +70,9 @@ final class Goodbye {
     private boolean trySend(HubRequest request) {
         ServerAddress last = host;
         try {
-            if (last != null) {
+            if (last != null && hub.isCluster()) {
+                hub.send(request.within(TIMEOUT), answer -> answer);
+            } else if (last != null) {
                 hub.sendTo(last, request.within(TIMEOUT));
             }
             return true;

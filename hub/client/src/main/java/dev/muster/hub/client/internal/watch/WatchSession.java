@@ -142,6 +142,7 @@ public final class WatchSession {
         UUID hubId = Uuids.read(greeting.get("hub_id"));
         state.onGreeting(hubId, greeting.get("max_services").intValue());
         greeted = open;
+        hub.sawCluster(greeting.get("cluster").optional(JsonValue::bool).orElse(false));
         goodbye.isOwedTo(open.host());
         hub.restarts().saw(hubId);
     }
@@ -155,7 +156,10 @@ public final class WatchSession {
             hub.reportSilence(stream == null ? null : stream.host());
         }
         stream = null;
-        if (cause instanceof HubException refusal && refusal.isNotReady()) {
+        // Another hub would confirm withdrawals, knowing nothing of a list that was loaded by a lookup.
+        if (cause instanceof HubException refusal
+                && refusal.isNotReady()
+                && !Wire.hasReason(refusal, Wire.REASON_ANOTHER_HUB)) {
             loadByLookup();
         }
         try (var held = monitor.enter()) {

@@ -5,8 +5,8 @@ import dev.muster.hub.server.internal.catalog.ServiceKey;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A protocol's connection to one caller. Each method only queues its work, and the work is done in the order of the calls. */
-public interface CallerConnection {
+/** The connection of a watcher that follows services in a session, and answers withdrawals. */
+public interface CallerConnection extends WatchConnection {
     /** Sends the service's list and then its changes. Before the list go the ids that departed {@code since} that revision. */
     void follow(ServiceKey service, @Nullable Long since);
 
@@ -18,5 +18,6 @@ public interface CallerConnection {
     /** Asks the caller to let go. This must reach it after the change that removed the endpoint. */
     void ask(PendingWithdrawal withdrawal);
 
-    void close();
+    /** For a connection that has ended: whether the hub did that, and not the caller or the network. */
+    boolean wasEndedByHub();
 }

@@ -8,161 +8,210 @@ import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.internal.catalog.ServiceKey;
 import dev.muster.hub.server.internal.limits.Client;
 import dev.muster.hub.server.internal.limits.Limit;
-import dev.muster.hub.server.internal.limits.Quota;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.function.BiFunction;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where protocols report what their callers do. It gives {@link Callers} a lock and the time, and carries out what that
- * decides on each caller's {@link CallerConnection}. Nothing blocks under the lock.
+ * Where protocols report what their callers do. Each report becomes a {@link CallerEvent} in the log, and takes effect when
+ * the log has this {@linkplain #apply apply} it. Thread-safe, and nothing blocks under the lock.
  */
 public final class CallerSessions {
+    private final CallerLog log;
+    private final CallerStateMachine state;
     private final Callers callers;
     private final Limit maxServices;
-    private final Quota follows;
-    private final MonotonicClock clock;
-    private final Map<UUID, CallerConnection> connections = new HashMap<>();
 
-    /** By service and then name, how many watches are open that never say when they have let go. */
-    private final Map<ServiceKey, Map<String, Integer>> plainWatches = new HashMap<>();
+    /** Room for the follows of the reports that are on their way through the log. */
+    private final Map<ReportId, Callers.Room> reserved = new HashMap<>();
 
+    private CompletableFuture<?> lastTick = CompletableFuture.completedFuture(true);
+    private CompletableFuture<?> lastRefusal = lastTick;
+    private boolean tookWatches = true;
+
+    private record ReportId(UUID caller, long seq) {}
+
+    /** For a hub that alone knows its callers, and forgets them when it stops. */
     public CallerSessions(Callers.Limits limits, Limit maxServices, MonotonicClock clock) {
-        this.callers = new Callers(limits, new ConnectionEffects(), clock.nanos());
+        this.log = new DirectLog(clock);
+        this.state = new CallerStateMachine(limits, clock.nanos());
+        this.callers = state.callers;
         this.maxServices = maxServices;
-        this.follows = limits.follows();
-        this.clock = clock;
     }
 
-    private final class ConnectionEffects implements Callers.Effects {
-        @Override
-        public void notify(UUID caller, PendingWithdrawal withdrawal) {
-            requireNonNull(connections.get(caller)).ask(withdrawal);
+    /** For a log whose time began at 0, with no memory of any caller. */
+    public CallerSessions(Callers.Limits limits, Limit maxServices, CallerLog log) {
+        this.log = log;
+        this.state = new CallerStateMachine(limits, 0);
+        this.callers = state.callers;
+        this.maxServices = maxServices;
+    }
+
+    /** Applies each event at once. */
+    private final class DirectLog implements CallerLog {
+        private final UUID hub = UUID.randomUUID();
+        private final MonotonicClock clock;
+
+        DirectLog(MonotonicClock clock) {
+            this.clock = clock;
         }
 
         @Override
-        public void disconnect(UUID caller) {
-            closeConnection(caller);
+        public long nanos() {
+            return clock.nanos();
+        }
+
+        @Override
+        public boolean leads() {
+            return true;
+        }
+
+        @Override
+        public CompletableFuture<?> post(CallerEvent event) {
+            return CompletableFuture.completedFuture(call(event));
+        }
+
+        @Override
+        public @Nullable Object call(CallerEvent event) {
+            synchronized (CallerSessions.this) {
+                return apply(event, hub, nanos());
+            }
         }
     }
 
-    /** Opens or resumes a session, in place of any earlier connection. */
-    public synchronized void connected(UUID id, String name, Client client, CallerConnection connection) {
-        closeConnection(id);
-        connections.put(id, connection);
-        callers.connected(id, name, client);
+    /** Only the log calls this. {@code hub} names the hub that added the event. */
+    public synchronized @Nullable Object apply(CallerEvent event, UUID hub, long nowNanos) {
+        if (event instanceof CallerEvent.Reported reported) {
+            releaseRoom(reported);
+        }
+        Object result = state.apply(event, hub, nowNanos);
+        for (CallerEvent next = state.pollFollowUp(); next != null; next = state.pollFollowUp()) {
+            post(next);
+        }
+        return result;
     }
 
-    public synchronized void disconnected(UUID id, CallerConnection connection) {
-        if (connections.remove(id, connection)) {
-            callers.disconnected(id, clock.nanos());
-        }
+    private void post(CallerEvent event) {
+        var unused = log.post(event);
     }
 
-    private void closeConnection(UUID id) {
-        CallerConnection connection = connections.remove(id);
-        if (connection != null) {
-            connection.close();
-        }
+    /** Opens or resumes a session, in place of any earlier connection. Returns what to run when this connection has ended. */
+    public synchronized Runnable connect(UUID caller, String name, Client client, CallerConnection connection) {
+        UUID id = state.addLocal(connection);
+        post(new CallerEvent.Connected(caller, id, name, client));
+        return () -> ended(id, new CallerEvent.Disconnected(caller, id, connection.wasEndedByHub()));
+    }
+
+    /** As {@link #connect}, for a watch that cannot acknowledge withdrawals. */
+    public synchronized Runnable watch(ServiceKey service, String watcher, WatchConnection connection) {
+        UUID id = state.addLocal(connection);
+        post(new CallerEvent.WatchOpened(id, service, watcher));
+        return () -> ended(id, new CallerEvent.WatchClosed(id));
+    }
+
+    private synchronized void ended(UUID connection, CallerEvent event) {
+        state.removeLocal(connection);
+        post(event);
+    }
+
+    public synchronized boolean knows(UUID caller) {
+        return callers.knows(caller);
     }
 
     /** The caller's process is exiting. It need not be connected to say so. */
-    public synchronized void leaving(UUID id) {
-        callers.leaving(id, clock.nanos());
+    public CompletionStage<?> leaving(UUID caller) {
+        return log.post(new CallerEvent.Leaving(caller));
     }
 
     /** Ends a session at once, with or without a connection. */
-    public synchronized void goodbye(UUID id) {
-        closeConnection(id);
-        callers.goodbye(id);
+    public CompletionStage<?> goodbye(UUID caller) {
+        return log.post(new CallerEvent.Goodbye(caller));
     }
 
-    /** Returns false, and changes nothing, if the caller is not connected. */
-    public synchronized boolean report(UUID id, CallerReport report) {
-        CallerConnection connection = connections.get(id);
-        if (connection == null) {
-            return false;
+    /** Blocks until the report has taken effect, or throws the refusal to answer: not found, if the caller is not connected. */
+    public void report(UUID caller, CallerReport report) {
+        CallerEvent.Reported event = new CallerEvent.Reported(caller, report, admit(caller, report));
+        try {
+            if (log.call(event) instanceof HubException refusal) {
+                throw refusal;
+            }
+        } finally {
+            releaseRoom(event);
         }
-        if (report.leaving()) {
-            leaving(id);
+    }
+
+    /** Sets room aside for a report's new follows, and returns those that there is none for. */
+    private synchronized Set<ServiceKey> admit(UUID caller, CallerReport report) {
+        if (!state.isConnected(caller)) {
+            throw CallerStateMachine.noStream();
         }
-        if (report.seq() <= callers.lastSeq(id)) {
-            throw new HubException(ErrorCode.CONFLICT, "seq must rise, and the last was " + callers.lastSeq(id));
+        if (report.seq() <= callers.lastSeq(caller)) {
+            return Set.of();
         }
-        Set<ServiceKey> followed = callers.followedBy(id);
-        Set<ServiceKey> left =
-                report.unfollow().stream().filter(followed::contains).collect(Collectors.toSet());
-        long joined = report.follow().keySet().stream()
-                .filter(service -> left.contains(service) || !followed.contains(service))
-                .count();
-        if (followed.size() - left.size() + joined > maxServices.value()) {
+        Set<ServiceKey> followed = callers.followedBy(caller);
+        int left = (int) report.unfollow().stream().filter(followed::contains).count();
+        List<ServiceKey> joined = report.follow().keySet().stream()
+                .filter(service -> report.unfollow().contains(service) || !followed.contains(service))
+                .toList();
+        if (followed.size() - left + joined.size() > maxServices.value()) {
             throw maxServices.refusal(ErrorCode.UNAVAILABLE, "one session follows too many services");
         }
-        callers.heard(id, report.seq());
-        left.forEach(connection::unfollow);
-        callers.unfollow(id, left);
-        follow(id, connection, report.follow());
-        report.answers().forEach((ticket, answer) -> callers.answered(id, ticket, answer));
-        return true;
+        Callers.Room room = callers.reserve(caller, joined.size() - left);
+        Optional.ofNullable(reserved.put(new ReportId(caller, report.seq()), room))
+                .ifPresent(callers::release);
+        return new LinkedHashSet<>(joined.subList(Math.min(joined.size(), left + room.follows()), joined.size()));
     }
 
-    /** Each follow is recorded before its list is sent. Those that there is no room for are refused, and the others go ahead. */
-    private void follow(UUID id, CallerConnection connection, Map<ServiceKey, @Nullable Long> wanted) {
-        long now = clock.nanos();
-        Set<ServiceKey> followed = new LinkedHashSet<>();
-        Set<ServiceKey> refused = new LinkedHashSet<>();
-        wanted.keySet().forEach(service -> (callers.follow(id, service, now) ? followed : refused).add(service));
-        if (!refused.isEmpty()) {
-            connection.refuse(refused, follows.refusal());
-        }
-        if (!followed.isEmpty()) {
-            followed.forEach(service -> connection.follow(service, wanted.get(service)));
-            callers.resume(id, followed, now);
-        }
-    }
-
-    /** Counts a watch that cannot acknowledge withdrawals: +1 before its list is sent, and -1 when it ends. */
-    public synchronized void countPlainWatch(ServiceKey service, String watcher, int change) {
-        Map<String, Integer> watchers = plainWatches.computeIfAbsent(service, unused -> new HashMap<>(2));
-        watchers.merge(watcher, change, (had, more) -> had + more == 0 ? null : had + more);
-        if (watchers.isEmpty()) {
-            plainWatches.remove(service);
-        }
-    }
-
-    public synchronized List<String> plainWatchers(ServiceKey service) {
-        return List.copyOf(plainWatches.getOrDefault(service, Map.of()).keySet());
+    private synchronized void releaseRoom(CallerEvent.Reported event) {
+        Optional.ofNullable(reserved.remove(
+                        new ReportId(event.caller(), event.report().seq())))
+                .ifPresent(callers::release);
     }
 
     /** Lets time take effect. {@code takesWatches} is false while the hub refuses them. */
     public synchronized void tick(boolean takesWatches) {
-        if (!takesWatches) {
-            callers.watchesRefused(clock.nanos());
+        if (!(takesWatches && tookWatches) && lastRefusal.isDone()) {
+            lastRefusal = log.post(new CallerEvent.WatchesRefused());
         }
-        callers.tick(clock.nanos());
+        tookWatches = takesWatches;
+        if (lastTick.isDone() && log.leads() && callers.isTickDue(log.nanos())) {
+            lastTick = log.post(new CallerEvent.Tick());
+        }
     }
 
-    synchronized PendingWithdrawal withdraw(WithdrawalRequest request) {
-        return callers.withdraw(request, clock.nanos());
+    PendingWithdrawal withdraw(CallerEvent.Withdrawing event) {
+        return (PendingWithdrawal) requireNonNull(log.call(event));
     }
 
+    /** The provider has its answer at once, even if the log is held up. */
     synchronized void timeOut(PendingWithdrawal withdrawal) {
-        callers.timeOut(withdrawal, clock.nanos());
+        post(new CallerEvent.TimedOut(withdrawal.ticket()));
+        withdrawal.conclude();
     }
 
     /** Describes the oldest withdrawals under way. {@code describe} is given each with its age, under the lock. */
     public synchronized <T> List<T> describePending(int limit, BiFunction<PendingWithdrawal, Duration, T> describe) {
         return callers.pending().stream()
                 .limit(limit)
-                .map(withdrawal -> describe.apply(withdrawal, Duration.ofNanos(withdrawal.ageNanos(clock.nanos()))))
+                .map(withdrawal -> describe.apply(withdrawal, Duration.ofNanos(withdrawal.ageNanos(log.nanos()))))
                 .toList();
+    }
+
+    public synchronized CallersImage save() {
+        return state.save();
+    }
+
+    public synchronized void restore(CallersImage image) {
+        state.restore(image);
     }
 
     /** The hub is stopping and will hear no more acknowledgements, so every withdrawal ends unconfirmed. */

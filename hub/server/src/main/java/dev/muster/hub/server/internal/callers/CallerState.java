@@ -44,6 +44,23 @@ final class CallerState {
         this.id = id;
     }
 
+    CallersImage.Remembered save(@Nullable Long forgetNanos) {
+        return new CallersImage.Remembered(
+                id, name, client, Set.copyOf(follows), lastSeq, silent, leavingSinceNanos, graceEndsNanos, forgetNanos);
+    }
+
+    /** All but its follows. */
+    static CallerState restore(CallersImage.Remembered saved) {
+        CallerState caller = new CallerState(saved.id(), saved.client());
+        caller.name = saved.name();
+        caller.lastSeq = saved.lastSeq();
+        caller.connected = saved.forgetNanos() == null;
+        caller.silent = saved.silent();
+        caller.leavingSinceNanos = saved.leavingSinceNanos();
+        caller.graceEndsNanos = saved.graceEndsNanos();
+        return caller;
+    }
+
     /** Whether a withdrawal that begins now would not wait for it. */
     boolean isAway() {
         return silent || (!connected && graceEndsNanos == null);

@@ -42,6 +42,8 @@ public final class Callers {
     /** A process that outlives the start of its exit by this much is finishing work, and may be cut off meanwhile. */
     private static final long QUICK_EXIT_NANOS = Duration.ofSeconds(1).toNanos();
 
+    private static final String STOPPING = "the hub is stopping (withdraw again from the next one)";
+
     /** Bounds the search for a remembered caller that gives way to a new follow. */
     private static final int MAX_ASKED_TO_GIVE_WAY = 256;
 
@@ -119,6 +121,21 @@ public final class Callers {
         }
     }
 
+    /** The hub that had its connection ended it or is gone, which says nothing of whether its process has ended. */
+    public void cutOff(UUID id, long nowNanos) {
+        if (isConnected(id)) {
+            disconnect(known(id), limits.grace.toNanos(), nowNanos);
+        }
+    }
+
+    public boolean knows(UUID id) {
+        return byId.containsKey(id);
+    }
+
+    public boolean isConnected(UUID id) {
+        return knows(id) && known(id).connected;
+    }
+
     private void disconnect(CallerState caller, long graceNanos, long nowNanos) {
         caller.connected = false;
         endGrace(caller);
@@ -177,35 +194,65 @@ public final class Callers {
         return known(id).follows;
     }
 
-    /**
-     * Adds a service to those of a connected caller, if there is room. Call {@link #resume} once its list is on its way.
-     * Callers that are disconnected give way to it.
-     */
-    public boolean follow(UUID id, ServiceKey service, long nowNanos) {
+    /** Room for follows that is set aside until it is released. */
+    public record Room(Client client, int follows) {}
+
+    /** Sets aside room for as many of a connected caller's new follows as fit. */
+    public Room reserve(UUID id, int wanted) {
         CallerState caller = known(id);
-        if (caller.follows.contains(service)) {
-            return true;
+        int granted = 0;
+        while (granted < wanted && acquireFollow(caller)) {
+            granted++;
         }
+        return new Room(caller.client, granted);
+    }
+
+    public void release(Room room) {
+        limits.follows.release(room.client, room.follows);
+    }
+
+    /** Callers that are disconnected give way to it. */
+    private boolean acquireFollow(CallerState caller) {
         while (!limits.follows.tryAcquire(caller.client, 1)) {
             Optional<CallerState> yielding = disconnected.keySet().stream()
                     .limit(MAX_ASKED_TO_GIVE_WAY)
                     .filter(remembered -> givesWay(remembered, caller))
                     .findFirst();
             if (yielding.isEmpty() || !limits.follows.isAtOwnLimit()) {
-                // It may hold a list from an earlier hub, and will ask again within the time that any caller needs.
-                doubt(
-                        service,
-                        nowNanos + limits.warmUp.toNanos(),
-                        "the hub had no room for a caller that may hold an old list (raise max_follows)");
                 return false;
             }
             forgetEarly(yielding.get(), "max_follows");
         }
+        return true;
+    }
+
+    /**
+     * Adds a service to those of a connected caller, room or not, since another hub may have admitted it. Call {@link #resume}
+     * once its list is on its way.
+     */
+    public void follow(UUID id, ServiceKey service) {
+        CallerState caller = known(id);
+        if (!caller.follows.contains(service)) {
+            if (!acquireFollow(caller)) {
+                limits.follows.add(caller.client, 1);
+            }
+            addFollow(caller, service);
+            // It may bring picks from a list that this hub never sent.
+            pending.in(service).forEach(withdrawal -> pending.involve(caller, withdrawal));
+        }
+    }
+
+    private void addFollow(CallerState caller, ServiceKey service) {
         caller.follows.add(service);
         followers.computeIfAbsent(service, unused -> new HashSet<>()).add(caller);
-        // It may bring picks from a list that this hub never sent.
-        pending.in(service).forEach(withdrawal -> pending.involve(caller, withdrawal));
-        return true;
+    }
+
+    /** A caller found no room. It may hold a list from an earlier hub, and will ask again within the time that any caller needs. */
+    public void followRefused(ServiceKey service, long nowNanos) {
+        doubt(
+                service,
+                nowNanos + limits.warmUp.toNanos(),
+                "the hub had no room for a caller that may hold an old list (raise max_follows)");
     }
 
     /** A client that holds much of the limit must not make the hub forget the callers of one that holds less. */
@@ -262,7 +309,7 @@ public final class Callers {
             withdrawal.doubt("a successor lists the same id at the same address, so callers go on calling there");
         }
         if (closed) {
-            abandon(withdrawal);
+            abandon(withdrawal, STOPPING);
             return withdrawal;
         }
         for (CallerState caller : followers.getOrDefault(request.service(), Set.of())) {
@@ -285,8 +332,9 @@ public final class Callers {
     }
 
     /** Ends a withdrawal whose time is up, unless it has ended. The callers that sent nothing meanwhile become silent. */
-    public void timeOut(PendingWithdrawal withdrawal, long nowNanos) {
-        if (withdrawal.result().isDone()) {
+    public void timeOut(long ticket, long nowNanos) {
+        PendingWithdrawal withdrawal = pending.find(ticket);
+        if (withdrawal == null) {
             return;
         }
         List<CallerState> awaited = withdrawal.awaitedCallers();
@@ -303,9 +351,33 @@ public final class Callers {
         }
     }
 
+    /** Whether {@link #tick} would end anything. */
+    public boolean isTickDue(long nowNanos) {
+        return isGraceOver(nowNanos)
+                || isMemoryOver(nowNanos)
+                || !overdue(nowNanos).isEmpty()
+                || unknownCallers.hasEnded(nowNanos);
+    }
+
+    private boolean isGraceOver(long nowNanos) {
+        return !inGrace.isEmpty() && requireNonNull(inGrace.first().graceEndsNanos) <= nowNanos;
+    }
+
+    private boolean isMemoryOver(long nowNanos) {
+        return !disconnected.isEmpty()
+                && requireNonNull(disconnected.firstEntry()).getValue() <= nowNanos;
+    }
+
+    private List<PendingWithdrawal> overdue(long nowNanos) {
+        return pending.all().stream()
+                .filter(withdrawal -> withdrawal.ageNanos(nowNanos)
+                        >= withdrawal.request().timeout().toNanos())
+                .toList();
+    }
+
     /** Ends the graces, memories and withdrawals whose time is up. */
     public void tick(long nowNanos) {
-        while (!inGrace.isEmpty() && requireNonNull(inGrace.first().graceEndsNanos) <= nowNanos) {
+        while (isGraceOver(nowNanos)) {
             CallerState caller = inGrace.first();
             if (caller.mayHaveExited() || caller.follows.isEmpty()) {
                 goodbye(caller.id);
@@ -313,14 +385,10 @@ public final class Callers {
                 giveUpOn(caller);
             }
         }
-        while (!disconnected.isEmpty()
-                && requireNonNull(disconnected.firstEntry()).getValue() <= nowNanos) {
+        while (isMemoryOver(nowNanos)) {
             forget(requireNonNull(disconnected.firstEntry()).getKey());
         }
-        pending.all().stream()
-                .filter(withdrawal -> withdrawal.ageNanos(nowNanos)
-                        >= withdrawal.request().timeout().toNanos())
-                .forEach(withdrawal -> timeOut(withdrawal, nowNanos));
+        overdue(nowNanos).forEach(withdrawal -> timeOut(withdrawal.ticket(), nowNanos));
         unknownCallers.expire(nowNanos);
     }
 
@@ -368,11 +436,11 @@ public final class Callers {
     /** The hub will hear no more answers, so every withdrawal ends unconfirmed, now and from now on. */
     public void close() {
         closed = true;
-        pending.all().forEach(this::abandon);
+        pending.all().forEach(withdrawal -> abandon(withdrawal, STOPPING));
     }
 
-    private void abandon(PendingWithdrawal withdrawal) {
-        withdrawal.doubt("the hub is stopping (withdraw again from the next one)");
+    private void abandon(PendingWithdrawal withdrawal, String reason) {
+        withdrawal.doubt(reason);
         withdrawal.awaitedCallers().forEach(caller -> withdrawal.set(caller, Obstacle.UNHEARD));
         pending.conclude(withdrawal);
     }
@@ -380,6 +448,37 @@ public final class Callers {
     /** The withdrawals under way, oldest first. */
     public List<PendingWithdrawal> pending() {
         return pending.all();
+    }
+
+    CallersImage save(List<CallersImage.Session> sessions, List<CallersImage.PlainWatch> watches) {
+        List<CallersImage.Remembered> all = byId.values().stream()
+                .map(caller -> caller.save(disconnected.get(caller)))
+                .toList();
+        return new CallersImage(pending.lastTicket, all, unknownCallers.save(), sessions, watches);
+    }
+
+    /** The withdrawals under way end unconfirmed, since their answers may be among what the image skips. */
+    void restore(CallersImage image) {
+        pending.all().forEach(withdrawal -> abandon(withdrawal, "the hub fell behind its cluster (withdraw again)"));
+        List.copyOf(byId.values()).forEach(this::forget);
+        pending.lastTicket = image.lastTicket();
+        unknownCallers.restore(image.doubts());
+        image.callers().stream()
+                .sorted(Comparator.comparingLong(caller -> requireNonNullElse(caller.forgetNanos(), 0L)))
+                .forEachOrdered(this::remember);
+    }
+
+    private void remember(CallersImage.Remembered saved) {
+        CallerState caller = CallerState.restore(saved);
+        byId.put(caller.id, caller);
+        limits.follows.add(caller.client, saved.follows().size());
+        saved.follows().forEach(service -> addFollow(caller, service));
+        if (saved.forgetNanos() != null) {
+            disconnected.put(caller, saved.forgetNanos());
+        }
+        if (caller.graceEndsNanos != null) {
+            inGrace.add(caller);
+        }
     }
 
     private CallerState known(UUID id) {

@@ -15,7 +15,7 @@ final class PendingWithdrawals {
     private final Quota notices;
     private final Map<Long, PendingWithdrawal> byTicket = new LinkedHashMap<>();
     private final Map<ServiceKey, Set<PendingWithdrawal>> byService = new HashMap<>();
-    private long lastTicket;
+    long lastTicket;
 
     /** @param notices limits the pairs of a withdrawal and a caller */
     PendingWithdrawals(Quota notices) {

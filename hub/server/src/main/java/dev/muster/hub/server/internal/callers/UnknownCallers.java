@@ -1,9 +1,12 @@
 package dev.muster.hub.server.internal.callers;
 
 import dev.muster.hub.server.internal.catalog.ServiceKey;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The times during which a service may have a caller that the hub has no record of, each with its reason. */
@@ -39,7 +42,38 @@ final class UnknownCallers {
                 .map(Period::reason);
     }
 
+    /** Whether {@link #expire} would drop any. */
+    boolean hasEnded(long nowNanos) {
+        return Stream.concat(Stream.ofNullable(everywhere), byService.values().stream())
+                .anyMatch(period -> nowNanos >= period.endsNanos);
+    }
+
     void expire(long nowNanos) {
         byService.values().removeIf(period -> nowNanos >= period.endsNanos);
+        if (everywhere != null && nowNanos >= everywhere.endsNanos) {
+            everywhere = null;
+        }
+    }
+
+    List<CallersImage.Doubt> save() {
+        List<CallersImage.Doubt> doubts = new ArrayList<>();
+        byService.forEach(
+                (service, period) -> doubts.add(new CallersImage.Doubt(service, period.endsNanos, period.reason)));
+        if (everywhere != null) {
+            doubts.add(new CallersImage.Doubt(null, everywhere.endsNanos, everywhere.reason));
+        }
+        return doubts;
+    }
+
+    void restore(List<CallersImage.Doubt> doubts) {
+        byService.clear();
+        everywhere = null;
+        for (CallersImage.Doubt doubt : doubts) {
+            if (doubt.service() == null) {
+                addEverywhere(doubt.endsNanos(), doubt.reason());
+            } else {
+                add(doubt.service(), doubt.endsNanos(), doubt.reason());
+            }
+        }
     }
 }

@@ -4,14 +4,17 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.muster.discovery.Withdrawal;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.text.Text;
+import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.internal.catalog.ServiceKey;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,7 +25,8 @@ public final class Withdrawals {
 
     private final CallerSessions sessions;
     private final Map<Withdrawal.Outcome, Long> counts = new ConcurrentHashMap<>();
-    private final AtomicInteger pending = new AtomicInteger();
+    private final Set<CompletableFuture<Withdrawal>> pending = ConcurrentHashMap.newKeySet();
+    private volatile boolean redirecting;
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(
             1, Thread.ofPlatform().daemon().name("muster-hub-withdrawals").factory());
 
@@ -33,23 +37,36 @@ public final class Withdrawals {
         timer.allowCoreThreadTimeOut(true);
     }
 
-    /** Asks every caller to let go of an endpoint that the catalog has already dropped. The result never comes under a lock. */
-    public CompletionStage<Withdrawal> await(WithdrawalRequest request) {
+    /**
+     * Asks every caller to let go of an endpoint that the catalog has already dropped. It blocks only until they are being asked,
+     * and the result never comes under a lock.
+     */
+    public CompletionStage<Withdrawal> await(CallerEvent.Withdrawing request) {
+        Deadline deadline = Deadline.after(request.timeout());
         PendingWithdrawal withdrawal = sessions.withdraw(request);
-        pending.incrementAndGet();
         // The timeout also runs in real time, because the hub's clock stands still while it cannot serve.
         Future<?> timeout = timer.schedule(
-                () -> sessions.timeOut(withdrawal), request.timeout().toNanos(), NANOSECONDS);
-        return withdrawal
-                .result()
-                .thenApplyAsync(
-                        result -> {
+                () -> sessions.timeOut(withdrawal), deadline.remaining().toNanos(), NANOSECONDS);
+        CompletableFuture<Withdrawal> ended = withdrawal.result().copy();
+        pending.add(ended);
+        if (redirecting) {
+            redirectAll();
+        }
+        return ended.whenCompleteAsync(
+                        (result, redirected) -> {
                             timeout.cancel(false);
-                            pending.decrementAndGet();
-                            boolean isFinal = !request.willRepeat() || result.outcome() != Withdrawal.Outcome.TIMED_OUT;
-                            return isFinal ? answered(request.service(), request.id(), result) : result;
+                            pending.remove(ended);
                         },
-                        task -> Thread.ofVirtual().name("muster-hub-withdrawal").start(task));
+                        task -> Thread.ofVirtual().name("muster-hub-withdrawal").start(task))
+                .thenApply(result -> request.willRepeat() && result.outcome() == Withdrawal.Outcome.TIMED_OUT
+                        ? result
+                        : answered(request.service(), request.id(), result));
+    }
+
+    /** This hub is stopping, so each provider that waits, now or later, is told to ask another hub of the cluster. */
+    public void redirectAll() {
+        redirecting = true;
+        pending.forEach(waiting -> waiting.completeExceptionally(HubException.notReady("the hub is stopping")));
     }
 
     /** Counts and logs a result, and returns it. */
@@ -62,7 +79,7 @@ public final class Withdrawals {
     }
 
     public int pending() {
-        return pending.get();
+        return pending.size();
     }
 
     public long count(Withdrawal.Outcome outcome) {

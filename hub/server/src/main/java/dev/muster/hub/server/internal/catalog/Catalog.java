@@ -5,11 +5,13 @@ import dev.muster.hub.server.spi.RemovalCause;
 import dev.muster.hub.server.spi.StoreChange;
 import dev.muster.hub.server.spi.StoreEntry;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListSet;
@@ -27,15 +29,13 @@ import org.jspecify.annotations.Nullable;
  * snapshot of a service that has not changed needs no lock and copies nothing. Thread-safe.
  */
 public final class Catalog {
-    private final String generation;
     private final AtomicLong revisions;
     private final ConcurrentHashMap<ServiceKey, Service> services = new ConcurrentHashMap<>();
     private final NavigableSet<ServiceKey> withMembers = new ConcurrentSkipListSet<>();
     private final AtomicInteger serviceCount = new AtomicInteger();
     private final Departures departures = new Departures();
 
-    public Catalog(String generation, long firstRevision) {
-        this.generation = generation;
+    public Catalog(long firstRevision) {
         this.revisions = new AtomicLong(firstRevision);
     }
 
@@ -61,10 +61,9 @@ public final class Catalog {
 
     /** Lists an entry in each of its services, but for those in which it is {@code listed} already as it is. */
     private void join(StoreEntry entry, Map<String, Endpoint> listed) {
-        entry.record().services().forEach((name, endpoint) -> {
+        servicesOf(entry).forEach((name, endpoint) -> {
             if (!endpoint.equals(listed.get(name))) {
-                Member member = new Member(
-                        entry.instanceId(), endpoint, entry.record().plainId().isPresent());
+                Member member = member(entry, endpoint);
                 update(ServiceKey.of(name), service -> {
                     service.put(member);
                     departures.remove(service.key, endpoint.id());
@@ -73,8 +72,18 @@ public final class Catalog {
         });
     }
 
+    private static Member member(StoreEntry entry, Endpoint endpoint) {
+        return new Member(entry.instanceId(), endpoint, entry.record().plainId().isPresent());
+    }
+
+    /** They are sorted, so that every hub of a cluster gives each the same revision. */
+    private static Map<String, Endpoint> servicesOf(StoreEntry entry) {
+        Map<String, Endpoint> services = entry.record().services();
+        return services.size() < 2 ? services : new TreeMap<>(services);
+    }
+
     private void leaveAllBut(StoreEntry entry, Set<String> kept, boolean onPurpose) {
-        entry.record().services().forEach((name, endpoint) -> {
+        servicesOf(entry).forEach((name, endpoint) -> {
             if (!kept.contains(name)) {
                 // This is one step, so that whoever is sent a list without the endpoint is also told that it departed.
                 update(ServiceKey.of(name), service -> {
@@ -93,9 +102,28 @@ public final class Catalog {
         }
     }
 
-    /** Names the catalog's contents. Revisions can be compared only within one generation. */
-    public String generation() {
-        return generation;
+    /** Call between changes. */
+    public CatalogImage save() {
+        Map<ServiceKey, Long> ofServices = new HashMap<>();
+        withMembers.forEach(key -> ofServices.put(key, read(key, Service::revision)));
+        return new CatalogImage(revisions.get(), ofServices, departures.save());
+    }
+
+    /** Lists these entries in place of all others, one whole service at a time. Every subscriber hears that it missed changes. */
+    public void restore(CatalogImage image, List<StoreEntry> entries) {
+        Map<ServiceKey, List<Member>> members = new HashMap<>();
+        services.keySet().forEach(key -> members.put(key, new ArrayList<>()));
+        for (StoreEntry entry : entries) {
+            entry.record()
+                    .services()
+                    .forEach((name, endpoint) -> members.computeIfAbsent(
+                                    ServiceKey.of(name), unused -> new ArrayList<>())
+                            .add(member(entry, endpoint)));
+        }
+        departures.restore(image.departures());
+        members.forEach((key, listed) ->
+                update(key, service -> service.reset(listed, image.revisions().getOrDefault(key, 0L))));
+        revisions.set(image.revision());
     }
 
     /** The revision of the latest change to any service. */

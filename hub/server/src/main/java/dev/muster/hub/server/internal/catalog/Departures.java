@@ -46,6 +46,22 @@ final class Departures {
         }
     }
 
+    synchronized List<CatalogImage.Departure> save() {
+        return order.stream()
+                .map(key -> new CatalogImage.Departure(
+                        key.service,
+                        key.id,
+                        requireNonNull(
+                                requireNonNull(byService.get(key.service)).get(key.id))))
+                .toList();
+    }
+
+    synchronized void restore(List<CatalogImage.Departure> saved) {
+        byService.clear();
+        order.clear();
+        saved.forEach(departure -> add(departure.service(), departure.id(), departure.revision()));
+    }
+
     /** The ids that left at {@code revision} or later, newest first. */
     synchronized List<String> since(ServiceKey service, @Nullable Long revision) {
         LinkedHashMap<String, Long> ids = byService.get(service);

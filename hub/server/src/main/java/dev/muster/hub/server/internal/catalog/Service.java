@@ -50,11 +50,37 @@ final class Service {
         if (before != null && !before.id().equals(member.id())) {
             unlist(before);
         }
-        // A peer's id is its own, so it hides a plain endpoint that took the same text.
         Member listed = byId.get(member.id());
-        if (listed == null || listed.plain || !member.plain) {
+        if (listed == null || takesPlaceOf(member, listed)) {
             list(member.id(), member);
         }
+    }
+
+    /** A peer's id is its own, so it hides a plain endpoint that took the same text. */
+    private static boolean takesPlaceOf(Member member, Member listed) {
+        return listed.plain || !member.plain;
+    }
+
+    long revision() {
+        return revision;
+    }
+
+    void reset(List<Member> members, long revision) {
+        groups.values().forEach(SubscriberGroup::skipChanges);
+        groups.clear();
+        byInstance.clear();
+        byId.clear();
+        discardedBytes.addAndGet(heapBytes);
+        heapBytes = 0;
+        for (Member member : members) {
+            byInstance.put(member.instance(), member);
+            byId.merge(member.id(), member, (listed, other) -> takesPlaceOf(other, listed) ? other : listed);
+            heapBytes += member.heapBytes;
+        }
+        this.revision = revision;
+        size = members.size();
+        endpoints = null;
+        instances = null;
     }
 
     void remove(InstanceId instance) {

@@ -60,6 +60,11 @@ final class SubscriberGroup {
         }
     }
 
+    synchronized void skipChanges() {
+        List<Subscriber> all = List.copyOf(subscriptions.keySet());
+        executor.execute(() -> all.forEach(Subscriber::missedChanges));
+    }
+
     private void deliver() {
         List<Change> changes;
         Subscription[] recipients;

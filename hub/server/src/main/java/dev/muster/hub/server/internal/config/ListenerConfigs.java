@@ -39,7 +39,7 @@ public record ListenerConfigs(ListenerConfig open, ListenerConfig control, Liste
         return listeners;
     }
 
-    private static TlsMode mode(Settings settings, Setting<Optional<TlsMode>> key, TlsMode unlessSet, Tls tls) {
+    static TlsMode mode(Settings settings, Setting<Optional<TlsMode>> key, TlsMode unlessSet, Tls tls) {
         TlsMode mode = settings.get(key).orElse(unlessSet);
         if (mode != TlsMode.OFF && tls.keys() == null) {
             throw new MalformedException(

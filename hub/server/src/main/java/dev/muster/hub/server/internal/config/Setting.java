@@ -1,8 +1,8 @@
 package dev.muster.hub.server.internal.config;
 
+import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.json.JsonValue;
-import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.hub.protocol.internal.Wire;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.function.Function;
 
 /**
@@ -41,9 +42,22 @@ public final class Setting<T> {
     public static final Setting<Optional<Path>> NODE_SOCKET =
             new Setting<>("node_socket", Optional.empty(), SettingReaders::pathOrOff);
 
-    /** Empty for the memory store. */
-    public static final Setting<Optional<RegistryUri>> STORE =
-            new Setting<>("store", Optional.empty(), json -> json.parsed(SettingReaders::store));
+    /** See {@link Settings#store}. */
+    public static final Setting<Optional<StoreSetting>> STORE =
+            optional("store", json -> json.parsed(SettingReaders::store));
+
+    public static final Setting<Optional<Path>> DATA = optional("data", SettingReaders::path);
+    public static final Setting<Optional<Path>> RESTORE = optional("restore", SettingReaders::path);
+    public static final Setting<String> NAME = new Setting<>("name", "hub", SettingReaders::memberName);
+    public static final Setting<Optional<SortedMap<String, Endpoint>>> CLUSTER =
+            optional("cluster", SettingReaders::members);
+    public static final Setting<Boolean> JOIN = flag("join");
+    public static final Setting<Optional<String>> CLUSTER_BIND_ADDR =
+            optional("cluster_bind_addr", SettingReaders::ipAddress);
+    public static final Setting<Optional<Integer>> CLUSTER_PORT =
+            optional("cluster_port", json -> SettingReaders.number(json, 1, 65_535, ""));
+    public static final Setting<Optional<TlsMode>> CLUSTER_TLS = optional("cluster_tls", SettingReaders::tlsMode);
+    public static final Setting<Duration> ELECTION_TIMEOUT = millis("election_timeout_ms", 400, 50);
 
     public static final Setting<Boolean> STANDBY = flag("standby");
     public static final Setting<Boolean> INSECURE = flag("insecure");

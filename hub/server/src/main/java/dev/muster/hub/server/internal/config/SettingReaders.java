@@ -1,18 +1,24 @@
 package dev.muster.hub.server.internal.config;
 
+import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.discovery.internal.text.TextFiles;
 import dev.muster.discovery.spi.RegistryUri;
+import dev.muster.hub.protocol.internal.Members;
 import dev.muster.node.runtime.TcpTransport;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -88,15 +94,45 @@ final class SettingReaders {
         return isOff(json) ? Optional.empty() : Optional.of(path(json));
     }
 
-    static Optional<RegistryUri> store(String given) {
+    static StoreSetting store(String given) {
         String store = given.strip();
         if (store.matches("(?i)memory:?")) {
-            return Optional.empty();
+            return new StoreSetting.Memory();
+        }
+        if (store.equalsIgnoreCase("disk")) {
+            return new StoreSetting.Disk();
         }
         if (!store.contains("://")) {
-            throw new MalformedException("a store is memory, or a URI such as etcd://HOST:PORT/PREFIX");
+            throw new MalformedException("a store is disk, memory, or a URI such as etcd://HOST:PORT/PREFIX");
         }
-        return Optional.of(RegistryUri.parse(store));
+        return new StoreSetting.Remote(RegistryUri.parse(store));
+    }
+
+    static String memberName(JsonValue json) {
+        return Members.checkName(text(json));
+    }
+
+    /** Takes a map of names to addresses, a list of {@code NAME=HOST:PORT}, or those with commas. */
+    static SortedMap<String, Endpoint> members(JsonValue json) {
+        List<String> items = switch (json.tree()) {
+            case Map<?, ?> map ->
+                json.map(JsonValue::string).entrySet().stream()
+                        .map(String::valueOf)
+                        .toList();
+            case List<?> list -> json.list(JsonValue::string);
+            case null, default -> List.of(json.string().split(",", -1));
+        };
+        SortedMap<String, Endpoint> members = new TreeMap<>();
+        items.stream().filter(item -> !item.isBlank()).map(Members::parse).forEach(member -> {
+            if (members.containsKey(member.getKey()) || members.containsValue(member.getValue())) {
+                throw new MalformedException("the member " + member.getKey() + " repeats a name or an address");
+            }
+            members.put(member.getKey(), member.getValue());
+        });
+        if (members.isEmpty() || members.size() > Members.MAX) {
+            throw json.mustBe("1 to " + Members.MAX + " members, each as NAME=HOST:PORT");
+        }
+        return Collections.unmodifiableSortedMap(members);
     }
 
     /** Takes a list, or text with commas. */

@@ -14,6 +14,17 @@ import java.util.Map;
 public record Settings(Map<Setting<?>, Object> values, Map<String, String> bundles, List<AccessRule> access) {
     public static final Settings DEFAULTS = new Settings(Map.of(), Map.of(), List.of());
 
+    static final List<Setting<?>> FOR_THE_DISK_STORE = List.of(Setting.DATA, Setting.CLUSTER, Setting.RESTORE);
+
+    /** Unless it is set: the disk if any of that store's keys is, and otherwise memory. */
+    public StoreSetting store() {
+        return get(Setting.STORE)
+                .orElse(
+                        FOR_THE_DISK_STORE.stream().anyMatch(this::isSet)
+                                ? new StoreSetting.Disk()
+                                : new StoreSetting.Memory());
+    }
+
     public Settings with(Map<String, Object> server) {
         return withServer(JsonValue.of(Map.of("server", server)).get("server"));
     }

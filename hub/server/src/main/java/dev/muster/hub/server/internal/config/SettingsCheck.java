@@ -31,7 +31,7 @@ public final class SettingsCheck {
 
     public static void check(Settings settings) {
         checkPorts(settings);
-        if (settings.get(Setting.STANDBY) && settings.get(Setting.STORE).isEmpty()) {
+        if (settings.get(Setting.STANDBY) && !(settings.store() instanceof StoreSetting.Remote)) {
             throw new MalformedException("a standby waits for a store that hubs share: name one with --store (store)");
         }
         for (Setting<Duration> time : SPAN_A_ROUND_TRIP) {
@@ -59,6 +59,14 @@ public final class SettingsCheck {
         Map<Integer, Setting<?>> taken = new HashMap<>();
         take(taken, Setting.PUBLIC_PORT, settings.get(Setting.PUBLIC_PORT));
         take(taken, Setting.CONTROL_PORT, settings.get(Setting.CONTROL_PORT));
+        take(
+                taken,
+                Setting.CLUSTER_PORT,
+                settings.get(Setting.CLUSTER_PORT)
+                        .or(() -> settings.get(Setting.CLUSTER)
+                                .map(members -> members.get(settings.get(Setting.NAME)))
+                                .map(Endpoint::port))
+                        .orElse(0));
         take(taken, Setting.NODE_PORT, settings.get(Setting.NODE_PORT).orElse(0));
         if (settings.get(Setting.NODE_PORT).equals(Optional.of(0))
                 && settings.get(Setting.ADVERTISE)

@@ -22,6 +22,7 @@ public final class EventStream {
     private Runnable onClose = () -> {};
     private long heldBytes;
     private boolean closed;
+    private boolean endedByHub;
 
     EventStream(
             Connection connection,
@@ -88,6 +89,7 @@ public final class EventStream {
 
     public void end() {
         if (!closed) {
+            endedByHub = true;
             closed();
             if (chunked) {
                 connection.outbox.write(Exchange.LAST_CHUNK, false);
@@ -99,9 +101,14 @@ public final class EventStream {
     /** As {@link #end}, but cuts off a reader that would keep the connection open by not reading. */
     void endNow() {
         if (!closed && isStalled()) {
+            endedByHub = true;
             connection.outbox.reset();
         }
         end();
+    }
+
+    public boolean wasEndedByHub() {
+        return endedByHub;
     }
 
     void closed() {

@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.internal.access.Access;
 import dev.muster.hub.server.internal.limits.Limits;
 import dev.muster.hub.server.internal.limits.Quota;
@@ -97,8 +98,10 @@ final class Exchange {
             checkHead();
             String path = Router.pathOf(request.uri());
             listener.guard.check(request, path);
+            boolean starting = listener.starting;
             Router router = listener.router;
-            if (router == null) {
+            if (router == null
+                    || (starting && router.match(request.method().name(), path).route() == null)) {
                 throw HubException.notReady("the hub is starting");
             }
             Router.Match match = router.match(request.method().name(), path);
@@ -136,8 +139,12 @@ final class Exchange {
 
     private Reply errorFor(Throwable failure) {
         connection.loop.checkMemory(failure);
+        Throwable cause =
+                failure instanceof CompletionException ? requireNonNullElse(failure.getCause(), failure) : failure;
         return Reply.error(
-                failure instanceof CompletionException ? requireNonNullElse(failure.getCause(), failure) : failure);
+                cause instanceof HubException refusal && refusal.isNotReady() && listener.othersMayServe.getAsBoolean()
+                        ? refusal.withReason(Wire.REASON_ANOTHER_HUB)
+                        : cause);
     }
 
     private void respond(Call to, Response response) {
@@ -275,6 +282,8 @@ final class Exchange {
         boolean chunked = !reply.body.hasLength() && !isOldHttp;
         // HTTP/1.0 has no chunks, so only the end of the connection can end a body of unknown length.
         keepAlive &= !connection.isClosing() && (chunked || reply.body.hasLength());
+        // On a new connection, a balancer can give the client another hub.
+        keepAlive &= !reply.sendsElsewhere;
         boolean headOnly = request.method().equals(HttpMethod.HEAD);
         if (keepAlive && !isOldHttp && !headOnly && reply.fitsOneWrite()) {
             connection.outbox.writeAhead(reply.encoded());

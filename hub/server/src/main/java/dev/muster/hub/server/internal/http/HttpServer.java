@@ -38,6 +38,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLContext;
 import org.slf4j.Logger;
@@ -169,7 +170,20 @@ public final class HttpServer {
         return streams;
     }
 
+    /** Answers these routes on both listeners, and all else with 503, until {@link #serve}. */
+    public void serveWhileStarting(List<Route> routes, BooleanSupplier othersMayServe) {
+        open.othersMayServe = othersMayServe;
+        control.othersMayServe = othersMayServe;
+        route(routes, routes);
+    }
+
     public void serve(List<Route> publicRoutes, List<Route> controlRoutes) {
+        route(publicRoutes, controlRoutes);
+        control.starting = false;
+        open.starting = false;
+    }
+
+    private void route(List<Route> publicRoutes, List<Route> controlRoutes) {
         control.router = new Router(controlRoutes, publicRoutes, "the public port, " + open.port);
         open.router = new Router(publicRoutes, controlRoutes, "the control port, " + control.port);
     }

@@ -4,6 +4,7 @@ import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.hub.server.internal.access.Access;
 import dev.muster.hub.server.internal.config.ListenerConfig;
 import java.net.InetSocketAddress;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The public or the control listener, with all that its connections use. */
@@ -20,8 +21,14 @@ final class Listener {
 
     volatile int port;
 
-    /** Null until the hub has started. */
+    /** Null until the hub has any routes. */
     volatile @Nullable Router router;
+
+    /** Whether a request that the router has no route for may have one once the hub has started. */
+    volatile boolean starting = true;
+
+    /** Whether another hub of the cluster may be ready while this one is not. */
+    volatile BooleanSupplier othersMayServe = () -> false;
 
     Listener(
             ListenerConfig config,

@@ -9,6 +9,7 @@ import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.ErrorBody;
+import dev.muster.hub.protocol.internal.Wire;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
 import java.nio.ByteBuffer;
@@ -31,10 +32,16 @@ public final class Reply implements Response {
 
     final int status;
     final Body body;
+    final boolean sendsElsewhere;
     private final String headerLines;
     private volatile byte @Nullable [] encoded;
 
     private Reply(int status, String headerLines, Body body) {
+        this(status, headerLines, body, false);
+    }
+
+    private Reply(int status, String headerLines, Body body, boolean sendsElsewhere) {
+        this.sendsElsewhere = sendsElsewhere;
         this.status = status;
         this.headerLines = headerLines;
         this.body = body;
@@ -57,6 +64,10 @@ public final class Reply implements Response {
         return json(Body.of(Json.bytes(tree)));
     }
 
+    public static Reply binary(Body bytes) {
+        return new Reply(200, "content-type: application/octet-stream\r\n", bytes);
+    }
+
     static Reply error(Throwable failure) {
         HubException error = switch (failure) {
             case HubException answer -> answer;
@@ -68,7 +79,11 @@ public final class Reply implements Response {
             }
         };
         String headers = error.code() == ErrorCode.UNAUTHORIZED ? JSON + CHALLENGE : JSON;
-        return new Reply(error.code().httpStatus(), headers, Body.of(Json.bytes(ErrorBody.tree(error))));
+        return new Reply(
+                error.code().httpStatus(),
+                headers,
+                Body.of(Json.bytes(ErrorBody.tree(error))),
+                Wire.hasReason(error, Wire.REASON_ANOTHER_HUB));
     }
 
     Reply with(String header, String value) {

@@ -3,6 +3,7 @@ package dev.muster.hub.server.internal.monitoring;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.Withdrawal;
+import dev.muster.hub.protocol.ClusterStatus;
 import dev.muster.hub.protocol.HubStatus;
 import dev.muster.hub.server.internal.callers.Withdrawals;
 import dev.muster.hub.server.internal.history.Cause;
@@ -27,6 +28,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
@@ -35,7 +37,13 @@ final class HubMeters {
     private final PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private HubStatus status;
 
-    HubMeters(History history, Withdrawals withdrawals, Optional<Node> node, List<Route> routes, HubStatus first) {
+    HubMeters(
+            History history,
+            Withdrawals withdrawals,
+            Optional<Node> node,
+            Optional<Supplier<ClusterStatus>> cluster,
+            List<Route> routes,
+            HubStatus first) {
         this.status = first;
         gauge("ready", "1 while the hub takes registrations", now -> now.isReady() ? 1 : 0);
         gauge("registrations", "Registered peers and plain endpoints", HubStatus::registrations);
@@ -65,6 +73,7 @@ final class HubMeters {
         for (Withdrawal.Outcome outcome : EnumSet.complementOf(EnumSet.of(Withdrawal.Outcome.UNKNOWN))) {
             counter("withdrawals", "Withdrawals answered", () -> withdrawals.count(outcome), "outcome", word(outcome));
         }
+        cluster.ifPresent(this::members);
         routes.forEach(this::answers);
         Stream.of(
                         new JvmMemoryMetrics(),
@@ -92,6 +101,24 @@ final class HubMeters {
                 .description(description)
                 .tags(tags)
                 .register(meters);
+    }
+
+    private void members(Supplier<ClusterStatus> cluster) {
+        gauge("leader", "1 while this hub leads its cluster", now -> leads(cluster.get()) ? 1 : 0);
+        for (String role : List.of("leader", "follower", "unreachable", "unknown")) {
+            gauge(
+                    "members",
+                    "The hubs of the cluster, as this one sees them",
+                    now -> (int) cluster.get().members().stream()
+                            .filter(member -> member.role().equals(role))
+                            .count(),
+                    "role",
+                    role);
+        }
+    }
+
+    private static boolean leads(ClusterStatus cluster) {
+        return cluster.leader().equals(Optional.of(cluster.name()));
     }
 
     private void answers(Route route) {

@@ -2,6 +2,7 @@ package dev.muster.hub.server.internal.monitoring;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.muster.hub.protocol.ClusterStatus;
 import dev.muster.hub.protocol.HubStatus;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.internal.callers.Withdrawals;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Serves the meters. Each reads a count that the hub keeps anyway, so a hub that nobody scrapes never loads Micrometer. */
@@ -24,14 +26,21 @@ public final class MetricsRoute {
     private final History history;
     private final Withdrawals withdrawals;
     private final Optional<Node> node;
+    private final Optional<Supplier<ClusterStatus>> cluster;
     private final List<Route> routes = new CopyOnWriteArrayList<>();
     private @Nullable HubMeters meters;
 
-    public MetricsRoute(StatusReport status, History history, Withdrawals withdrawals, Optional<Node> node) {
+    public MetricsRoute(
+            StatusReport status,
+            History history,
+            Withdrawals withdrawals,
+            Optional<Node> node,
+            Optional<Supplier<ClusterStatus>> cluster) {
         this.status = status;
         this.history = history;
         this.withdrawals = withdrawals;
         this.node = node;
+        this.cluster = cluster;
     }
 
     public Route route() {
@@ -46,7 +55,7 @@ public final class MetricsRoute {
     private synchronized String scrape() {
         HubStatus now = status.now();
         if (meters == null) {
-            meters = new HubMeters(history, withdrawals, node, routes, now);
+            meters = new HubMeters(history, withdrawals, node, cluster, routes, now);
         }
         return meters.scrape(now);
     }

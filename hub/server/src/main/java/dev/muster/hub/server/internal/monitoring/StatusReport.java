@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Supplier;
 
 /** Gathers the hub's state and counts, for the status route and the meters. */
 public final class StatusReport {
@@ -27,7 +28,7 @@ public final class StatusReport {
     private static final int SHOWN_WITHDRAWALS = 100;
     private static final int SHOWN_CALLERS = 20;
 
-    private final UUID hubId;
+    private final Supplier<UUID> hubId;
     private final HubStore store;
     private final ChangeLocks locks;
     private final Capacity capacity;
@@ -38,7 +39,7 @@ public final class StatusReport {
     private final long startedAtNanos = System.nanoTime();
 
     public StatusReport(
-            UUID hubId,
+            Supplier<UUID> hubId,
             HubStore store,
             ChangeLocks locks,
             Capacity capacity,
@@ -74,7 +75,7 @@ public final class StatusReport {
                 .limit(SHOWN_SERVICES)
                 .forEachOrdered(service -> largest.put(service.getKey(), service.getValue()));
         return new HubStatusBody(
-                hubId,
+                hubId.get(),
                 !locks.isClosed() && store.continuity() == Continuity.LIVE,
                 Duration.ofNanos(System.nanoTime() - startedAtNanos),
                 store.kind(),

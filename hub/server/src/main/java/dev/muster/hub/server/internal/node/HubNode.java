@@ -11,6 +11,7 @@ import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.HubStartException;
+import dev.muster.hub.server.internal.cluster.ReplicatedStore;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.store.TimedStore;
@@ -38,6 +39,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,7 +49,7 @@ public final class HubNode {
     private static final Logger LOG = LoggerFactory.getLogger(HubNode.class);
     private static final Operation<byte[], byte[]> HEARTBEAT = Operation.bytes(Wire.HEARTBEAT_HANDLER);
 
-    private final UUID hubId;
+    private final Supplier<UUID> hubId;
     private final Settings settings;
     private final NodeTransports transports;
     private final HubStore store;
@@ -56,7 +58,8 @@ public final class HubNode {
     private volatile @Nullable Node node;
     private volatile @Nullable PrivateSocket socket;
 
-    public HubNode(UUID hubId, Settings settings, NodeTransports transports, HubStore store, TimedStore writes) {
+    public HubNode(
+            Supplier<UUID> hubId, Settings settings, NodeTransports transports, HubStore store, TimedStore writes) {
         this.transports = transports;
         this.hubId = hubId;
         this.settings = settings;
@@ -81,7 +84,7 @@ public final class HubNode {
                 .pinned(true)
                 .build();
         try {
-            if (!(writes.put(own, HubStore.ABSENT) instanceof WriteResult.Applied)) {
+            if (!(writes.put(own, HubStore.ABSENT, ReplicatedStore.ANY_POSITION) instanceof WriteResult.Applied)) {
                 throw new OwnEntryRefused(null);
             }
         } catch (HubException e) {
@@ -196,7 +199,7 @@ public final class HubNode {
         }
         try {
             Target target = running.peer(peer).withTimeout(settings.get(Setting.HEARTBEAT_INTERVAL));
-            return Json.parse(target.call(HEARTBEAT, Json.bytes(Json.object("seq", seq, "hub_id", hubId))))
+            return Json.parse(target.call(HEARTBEAT, Json.bytes(Json.object("seq", seq, "hub_id", hubId.get()))))
                     .get("ok")
                     .bool();
         } catch (CallException | MalformedException e) {

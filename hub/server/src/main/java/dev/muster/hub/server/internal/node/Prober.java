@@ -90,10 +90,10 @@ public final class Prober {
 
     /** Probes the peers in a fixed order, so that each peer's probes come about one interval apart. */
     private void round(long seq, Deadline ends) throws InterruptedException {
-        failures.keySet().removeIf(probed -> !isCurrent(probed));
+        failures.keySet().removeIf(probed -> !isCurrent(probed) || !writes.leads());
         answeredBySocket.keySet().removeIf(probed -> !isCurrent(probed));
         List<StoreEntry> targets = store.list().stream()
-                .filter(entry -> !entry.record().isPinned() && node.canReach(entry.record()))
+                .filter(entry -> writes.leads() && !entry.record().isPinned() && node.canReach(entry.record()))
                 .sorted(Comparator.comparing(StoreEntry::instanceId))
                 .toList();
         for (int i = 0; i < targets.size(); i++) {
@@ -155,6 +155,7 @@ public final class Prober {
     /** A peer is not probed during a change, since until it has its answer it may say that it is not registered. */
     private boolean isProbeable(Probed probed) {
         return !stopped
+                && writes.leads()
                 && isCurrent(probed)
                 && !isChanging.test(probed.instance())
                 && store.continuity() == Continuity.LIVE;

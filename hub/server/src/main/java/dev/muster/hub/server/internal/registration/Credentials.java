@@ -2,6 +2,7 @@ package dev.muster.hub.server.internal.registration;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.muster.discovery.internal.registry.LruMaps;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.Attempt;
@@ -25,13 +26,20 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An owner is <em>busy</em> during a change or until its removal is delivered, <em>active</em> while it has a
  * credential, <em>reserved</em> if it has none but the store has its entry, and otherwise <em>unknown</em>. Since a
- * reservation is read from the store, it can neither outlive its entry nor be missed for one.
+ * reservation is read from the store, it can neither outlive its entry nor be missed for one. Where credentials are
+ * stored, an owner is active for as long as it has an entry.
  */
 public final class Credentials {
+    private static final int MAX_UNCONFIRMED = 16_384;
+
     private final TimedStore store;
+    private final boolean stored;
     private final Map<InstanceId, OwnerStatus> owners = new ConcurrentHashMap<>();
 
     private final SpentAttempts spentAttempts = new SpentAttempts();
+
+    /** The writes whose owners were told to try again with their old credentials. Each may yet be applied. */
+    private final Map<UUID, Boolean> unconfirmed = LruMaps.map(MAX_UNCONFIRMED);
 
     private final LongAdder recoveries = new LongAdder();
 
@@ -46,7 +54,9 @@ public final class Credentials {
         }
     }
 
-    public Credentials(TimedStore store) {
+    /** @param stored whether a credential works by its digest in the store, on any hub and after a restart */
+    public Credentials(TimedStore store, boolean stored) {
+        this.stored = stored;
         this.store = store;
     }
 
@@ -56,8 +66,13 @@ public final class Credentials {
         if (current != null) {
             return check(current, credential);
         }
-        if (store.get(owner) == null) {
+        StoreEntry entry = store.get(owner);
+        if (entry == null) {
             throw unknown(owner);
+        }
+        if (stored) {
+            checkOwnership(null, entry.record(), credential);
+            return new Grant(owner, entry.incarnation(), entry.record().epoch().orElseThrow());
         }
         throw credential == null
                 ? refused(null)
@@ -88,12 +103,15 @@ public final class Credentials {
         return recoveries.sum();
     }
 
-    private static void checkClaim(RegistrationRequest request, @Nullable Current current, StoreRecord prior) {
+    private void checkClaim(RegistrationRequest request, @Nullable Current current, StoreRecord prior) {
         if (request.plainId() != null && prior.plainId().isEmpty()) {
             throw new HubException(ErrorCode.CONFLICT, "a registered peer holds the instance id of this endpoint");
         }
         Attempt attempt = request.attempt();
         if (attempt != null && Secrets.matches(prior.attemptDigest(), attempt.key())) {
+            return;
+        }
+        if (unconfirmed.containsKey(prior.op()) && canRecover(prior, request.credential())) {
             return;
         }
         if (request.plainId() == null || request.credential() != null) {
@@ -116,10 +134,10 @@ public final class Credentials {
         return entry;
     }
 
-    private static void checkOwnership(@Nullable Current current, StoreRecord record, @Nullable UUID credential) {
+    private void checkOwnership(@Nullable Current current, StoreRecord record, @Nullable UUID credential) {
         if (current != null) {
             check(current, credential);
-        } else if (!canRecover(record, credential)) {
+        } else if (!(stored ? Secrets.matches(record.pendingDigest(), credential) : canRecover(record, credential))) {
             throw refused(credential);
         }
     }
@@ -169,7 +187,7 @@ public final class Credentials {
                 grant.owner(),
                 now -> now.undelivered() >= grant.incarnation()
                         ? now
-                        : new OwnerStatus(new Current(credential, grant), false, now.undelivered()));
+                        : new OwnerStatus(stored ? null : new Current(credential, grant), false, now.undelivered()));
         return !after.changing();
     }
 
@@ -178,12 +196,22 @@ public final class Credentials {
         update(owner, now -> new OwnerStatus(null, true, now.undelivered()));
     }
 
+    /** As {@link #revoke}, for a write of which the store cannot say whether it will apply. */
+    void unconfirmed(StoreRecord record) {
+        unconfirmed.put(record.op(), true);
+        revoke(record.instanceId());
+    }
+
     /** Call before the prior credential is revoked. */
     void replaced(StoreEntry prior) {
-        if (status(prior.instanceId()).current() == null) {
+        if (!stored && status(prior.instanceId()).current() == null) {
             recoveries.increment();
         }
-        spentAttempts.remember(prior.record());
+    }
+
+    /** Notes that a record has given way to another, through any hub. */
+    void superseded(StoreRecord record) {
+        spentAttempts.remember(record);
     }
 
     void endChange(InstanceId owner) {

@@ -77,20 +77,26 @@ public final class Registrar {
         locks.checkOpen();
         Optional.ofNullable(request.address()).ifPresent(node::checkAddress);
         List<Participant<?, ?>> participants = extensions.admit(request.peer(), caller, request.payloads());
-        return locks.withRegistrationLock(request.owner(), () -> {
-            if (request.plainId() != null) {
-                // A plain registrant's protocol has no step for "busy".
-                removals.deliverPending(request.owner());
-                requireNonNull(request.services()).forEach(this::checkNoPeerHasId);
-            }
-            StoreEntry prior = credentials.beginRegistration(request);
-            try {
-                request.check(permit, prior);
-                return new Transaction(request, participants, prior).run(client);
-            } finally {
-                credentials.endChange(request.owner());
-            }
-        });
+        return locks.withRegistrationLock(
+                request.owner(),
+                () -> store.onCurrentState(() -> tryToRegister(request, participants, permit, client)));
+    }
+
+    private Issued tryToRegister(
+            RegistrationRequest request, List<Participant<?, ?>> participants, Permit permit, Client client) {
+        long seen = store.position();
+        if (request.plainId() != null) {
+            // A plain registrant's protocol has no step for "busy".
+            removals.deliverPending(request.owner());
+            requireNonNull(request.services()).forEach(this::checkNoPeerHasId);
+        }
+        StoreEntry prior = credentials.beginRegistration(request);
+        try {
+            request.check(permit, prior);
+            return new Transaction(request, participants, prior).run(client, seen);
+        } finally {
+            credentials.endChange(request.owner());
+        }
     }
 
     private void checkNoPeerHasId(String service, Endpoint endpoint) {
@@ -114,12 +120,12 @@ public final class Registrar {
             this.owner = request.owner();
         }
 
-        Issued run(Client client) {
+        Issued run(Client client, long seen) {
             Issued issued = new Issued(UUID.randomUUID(), UUID.randomUUID());
             StoreRecord record = request.toRecord(prior, issued.epoch, issued.credential);
             try (var room = capacity.reserve(client, record)) {
                 participants.forEach(Participant::prepare);
-                commit(record, new Grant(owner, write(record), issued.epoch), issued.credential);
+                commit(record, new Grant(owner, write(record, seen), issued.epoch), issued.credential);
                 return issued;
             } catch (HubException failure) {
                 boolean ownsNothing = request.credential() != null && isPriorGone();
@@ -131,8 +137,8 @@ public final class Registrar {
             }
         }
 
-        private long write(StoreRecord record) {
-            return switch (store.put(record, prior == null ? HubStore.ABSENT : prior.incarnation())) {
+        private long write(StoreRecord record, long seen) {
+            return switch (store.put(record, prior == null ? HubStore.ABSENT : prior.incarnation(), seen)) {
                 case WriteResult.Applied applied -> applied.incarnation();
                 case WriteResult.Conflict conflict ->
                     throw new HubException(
@@ -165,8 +171,10 @@ public final class Registrar {
                             .orElseThrow(() -> lost(problem))
                             .incarnation();
                 case FAILED -> {
-                    credentials.revoke(owner);
-                    throw lost(problem);
+                    credentials.unconfirmed(record);
+                    throw store.whyUnwritable()
+                            .map(why -> new HubException(ErrorCode.UNAVAILABLE, why + ": try again"))
+                            .orElseGet(() -> lost(problem));
                 }
             };
         }

@@ -46,14 +46,23 @@ public final class Registrations {
             return store.tryTouch(
                     owner, credentials.authorize(owner, credential).incarnation());
         } catch (HubException refusal) {
-            if (refusal.code() == ErrorCode.RECOVERED) {
+            if (refusal.code() == ErrorCode.RECOVERED || store.isClustered()) {
                 return false;
             }
             throw refusal;
         }
     }
 
+    /** Checks a credential against the latest state. */
+    public Authorization authorize(InstanceId owner, @Nullable UUID credential) {
+        return store.onCurrentState(() -> credentials.authorize(owner, credential));
+    }
+
     public void renew(InstanceId owner, @Nullable UUID credential) {
+        store.runOnCurrentState(() -> touch(owner, credential));
+    }
+
+    private void touch(InstanceId owner, @Nullable UUID credential) {
         try {
             checkApplied(
                     owner,
@@ -73,16 +82,18 @@ public final class Registrations {
 
     /** When this returns, every extension has dropped the owner. */
     public void unregister(InstanceId owner, @Nullable UUID credential) {
-        locks.withRegistrationLock(owner, () -> {
-            StoreEntry entry = credentials.beginUnregistration(owner, credential);
-            try {
-                remove(entry);
-                return true;
-            } finally {
-                removals.deliverPending(owner);
-                credentials.endChange(owner);
-            }
-        });
+        locks.withRegistrationLock(
+                owner,
+                () -> store.onCurrentState(() -> {
+                    StoreEntry entry = credentials.beginUnregistration(owner, credential);
+                    try {
+                        remove(entry);
+                        return true;
+                    } finally {
+                        removals.deliverPending(owner);
+                        credentials.endChange(owner);
+                    }
+                }));
     }
 
     private void remove(StoreEntry entry) {
@@ -99,34 +110,38 @@ public final class Registrations {
     /** Lists the owner in a service, or with a null listing takes it out. */
     public void setMembership(
             Authorization authorization, String service, @Nullable MembershipBody listing, Client client) {
-        InstanceId owner = authorization.owner();
-        locks.withOwnerLock(owner, () -> {
-            StoreEntry entry = store.get(owner);
-            if (entry == null || entry.incarnation() != authorization.incarnation()) {
-                throw replaced();
-            }
-            StoreRecord record = entry.record();
-            Map<String, Endpoint> services = new HashMap<>(record.services());
-            if (listing == null) {
-                services.remove(service);
-            } else if (record.plainId().isEmpty()) {
-                services.put(service, listing.applyTo(Peers.endpoint(record.peer())));
-            } else if (!services.containsKey(service)) {
-                throw new HubException(
-                        ErrorCode.CONFLICT, "a plain endpoint joins a service by POST " + Wire.ENDPOINTS);
-            }
-            if (services.size() > record.services().size()) {
-                capacity.checkServices(services.size());
-            }
-            try (var room = capacity.reserve(
-                    client, record.toBuilder().services(services).build())) {
-                // This is written even if it looks unchanged, since an earlier, unconfirmed change may still be on its
-                // way.
-                checkApplied(owner, store.setServices(entry, services));
-            }
-            RegistrationLog.moved(service, record.services().get(service), services.get(service));
+        locks.withOwnerLock(authorization.owner(), () -> {
+            store.runOnCurrentState(() -> writeMembership(authorization, service, listing, client));
             return true;
         });
+    }
+
+    private void writeMembership(
+            Authorization authorization, String service, @Nullable MembershipBody listing, Client client) {
+        InstanceId owner = authorization.owner();
+        long seen = store.position();
+        StoreEntry entry = store.get(owner);
+        if (entry == null || entry.incarnation() != authorization.incarnation()) {
+            throw replaced();
+        }
+        StoreRecord record = entry.record();
+        Map<String, Endpoint> services = new HashMap<>(record.services());
+        if (listing == null) {
+            services.remove(service);
+        } else if (record.plainId().isEmpty()) {
+            services.put(service, listing.applyTo(Peers.endpoint(record.peer())));
+        } else if (!services.containsKey(service)) {
+            throw new HubException(ErrorCode.CONFLICT, "a plain endpoint joins a service by POST " + Wire.ENDPOINTS);
+        }
+        if (services.size() > record.services().size()) {
+            capacity.checkServices(services.size());
+        }
+        try (var room =
+                capacity.reserve(client, record.toBuilder().services(services).build())) {
+            // This is written even if it looks unchanged, since an unconfirmed change may be on its way.
+            checkApplied(owner, store.setServices(entry, services, seen));
+        }
+        RegistrationLog.moved(service, record.services().get(service), services.get(service));
     }
 
     private static void checkApplied(InstanceId owner, WriteResult result) {

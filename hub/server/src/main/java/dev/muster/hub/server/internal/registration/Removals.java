@@ -6,6 +6,7 @@ import dev.muster.hub.server.internal.extension.Extensions;
 import dev.muster.hub.server.internal.history.RegistrationLog;
 import dev.muster.hub.server.internal.node.HubNode;
 import dev.muster.hub.server.spi.StoreChange;
+import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.node.InstanceId;
 import java.util.Map;
 import java.util.Optional;
@@ -39,6 +40,10 @@ public final class Removals {
             unlogged.put(owner, removal);
             credentials.removed(removal.before());
             Thread.ofVirtual().name("muster-hub-removal").start(() -> deliverWhenFree(owner));
+        } else if (change instanceof StoreChange.Written(StoreEntry before, StoreEntry after)
+                && before != null
+                && before.incarnation() != after.incarnation()) {
+            credentials.superseded(before.record());
         }
     }
 

@@ -4,7 +4,7 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Withdrawal;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.hub.server.Authorization;
-import dev.muster.hub.server.internal.callers.CallerSessions;
+import dev.muster.hub.server.internal.callers.CallerEvent;
 import dev.muster.hub.server.internal.callers.WithdrawalRequest;
 import dev.muster.hub.server.internal.callers.Withdrawals;
 import dev.muster.hub.server.internal.catalog.Catalog;
@@ -24,22 +24,15 @@ public final class WithdrawalCommands {
     private final TimedStore store;
     private final Registrations registrations;
     private final Catalog catalog;
-    private final CallerSessions sessions;
     private final Withdrawals withdrawals;
 
     /** How long the provider waits, and whether it then asks again. */
     public record Wait(Deadline deadline, boolean willRepeat) {}
 
-    public WithdrawalCommands(
-            TimedStore store,
-            Registrations registrations,
-            Catalog catalog,
-            CallerSessions sessions,
-            Withdrawals withdrawals) {
+    public WithdrawalCommands(TimedStore store, Registrations registrations, Catalog catalog, Withdrawals withdrawals) {
         this.store = store;
         this.registrations = registrations;
         this.catalog = catalog;
-        this.sessions = sessions;
         this.withdrawals = withdrawals;
     }
 
@@ -79,7 +72,7 @@ public final class WithdrawalCommands {
         if (exit == WithdrawalRequest.Exit.EARLIER) {
             store.depart(service.name(), id);
         }
-        return withdrawals.await(new WithdrawalRequest(
-                service, id, exit, wait.deadline.remaining(), wait.willRepeat, sessions.plainWatchers(service)));
+        return withdrawals.await(
+                new CallerEvent.Withdrawing(service, id, exit, wait.deadline.remaining(), wait.willRepeat));
     }
 }

@@ -30,6 +30,7 @@ public final class HubRoutes {
     private final Extensions extensions;
     private final StatusReport status;
     private final Duration renewAfter;
+    private final boolean clustered;
 
     public HubRoutes(
             UUID hubId,
@@ -37,7 +38,9 @@ public final class HubRoutes {
             int controlPort,
             Extensions extensions,
             StatusReport status,
-            Settings settings) {
+            Settings settings,
+            boolean clustered) {
+        this.clustered = clustered;
         this.hubId = hubId;
         this.nodeId = nodeId;
         this.controlPort = controlPort;
@@ -47,9 +50,14 @@ public final class HubRoutes {
                 Deadline.shorter(Lease.renewAfter(settings.get(Setting.TTL)), settings.get(Setting.HEARTBEAT_INTERVAL));
     }
 
+    /** This needs no store, so a hub answers it from its start. */
+    public static Route liveness() {
+        return Route.inline("GET", Wire.HEALTH, call -> Reply.OK).unguarded();
+    }
+
     public List<Route> onBoth() {
         return List.of(
-                Route.inline("GET", Wire.HEALTH, call -> Reply.OK).unguarded(),
+                liveness(),
                 Route.inline("GET", Wire.READY, call -> ready()).unguarded(),
                 Route.blocking("GET", Wire.HUB, call -> Reply.json(info(call).tree())),
                 Route.costly(
@@ -66,6 +74,9 @@ public final class HubRoutes {
         List<String> features = new ArrayList<>(FEATURES);
         if (call.localPort() == controlPort) {
             features.add(Wire.FEATURE_CONTROL);
+        }
+        if (clustered) {
+            features.add(Wire.FEATURE_CLUSTER);
         }
         return new HubInfoBody(hubId, nodeId, controlPort, extensions.describe(), features, renewAfter);
     }

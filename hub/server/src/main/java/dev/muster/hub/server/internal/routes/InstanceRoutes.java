@@ -14,7 +14,6 @@ import dev.muster.hub.server.internal.http.Reply;
 import dev.muster.hub.server.internal.http.Response;
 import dev.muster.hub.server.internal.http.Route;
 import dev.muster.hub.server.internal.node.HubNode;
-import dev.muster.hub.server.internal.registration.Credentials;
 import dev.muster.hub.server.internal.registration.Registrations;
 import dev.muster.hub.server.internal.store.TimedStore;
 import dev.muster.hub.server.spi.StoreEntry;
@@ -32,13 +31,11 @@ public final class InstanceRoutes {
     private static final Reply ACKNOWLEDGED = Reply.json(Json.object("acknowledged", true));
 
     private final Registrations registrations;
-    private final Credentials credentials;
     private final TimedStore store;
     private final HubNode node;
 
-    public InstanceRoutes(Registrations registrations, Credentials credentials, TimedStore store, HubNode node) {
+    public InstanceRoutes(Registrations registrations, TimedStore store, HubNode node) {
         this.registrations = registrations;
-        this.credentials = credentials;
         this.store = store;
         this.node = node;
     }
@@ -70,7 +67,7 @@ public final class InstanceRoutes {
     }
 
     private Reply join(Call call) {
-        Authorization owner = credentials.authorize(call.instanceId(), call.credential());
+        Authorization owner = registrations.authorize(call.instanceId(), call.credential());
         String service = LookupRoutes.service(call).name();
         call.permit().checkMayJoin(service);
         JsonValue body = BodyFields.LISTING.check(call, call.hasBody() ? call.json() : JsonValue.of(Map.of()));
@@ -83,7 +80,7 @@ public final class InstanceRoutes {
     }
 
     private Reply leave(Call call) {
-        Authorization owner = credentials.authorize(call.instanceId(), call.credential());
+        Authorization owner = registrations.authorize(call.instanceId(), call.credential());
         registrations.setMembership(owner, LookupRoutes.service(call).name(), null, call.client());
         return Reply.NO_CONTENT;
     }
@@ -128,6 +125,7 @@ public final class InstanceRoutes {
     }
 
     private Reply probe(Call call) {
+        store.catchUp();
         StoreEntry entry = store.get(call.instanceId());
         if (entry == null) {
             throw new HubException(ErrorCode.NOT_FOUND, "instance " + call.instanceId() + " is not registered");

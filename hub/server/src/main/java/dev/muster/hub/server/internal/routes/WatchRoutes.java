@@ -1,10 +1,11 @@
 package dev.muster.hub.server.internal.routes;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import dev.muster.discovery.MalformedException;
-import dev.muster.hub.protocol.ErrorCode;
-import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.SessionBody;
 import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.server.internal.access.Secrets;
 import dev.muster.hub.server.internal.callers.CallerReport;
 import dev.muster.hub.server.internal.callers.CallerSessions;
 import dev.muster.hub.server.internal.callers.Callers;
@@ -16,11 +17,15 @@ import dev.muster.hub.server.internal.http.Response;
 import dev.muster.hub.server.internal.http.Route;
 import dev.muster.hub.server.internal.store.TimedStore;
 import dev.muster.hub.server.internal.watch.Watches;
+import dev.muster.node.internal.Uuids;
+import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -51,33 +56,47 @@ public final class WatchRoutes {
 
     private Response watch(Call call, PlainWatch watch) {
         ServiceKey service = LookupRoutes.service(call);
-        store.checkLive();
+        store.checkTakesWatches();
         return new Response.Events(stream -> watch.open(service, "a watcher at " + call.remoteHost(), stream));
     }
 
-    private static UUID secret(Call call) {
-        return call.secret(Wire.SESSION_HEADER)
+    /** The hub knows a session by a digest of its secret, so that a copy of its log gives no power over the session. */
+    private static UUID callerOf(Call call) {
+        UUID secret = call.secret(Wire.SESSION_HEADER)
                 .orElseThrow(() -> new MalformedException(
                         "name the session with a random UUID in the " + Wire.SESSION_HEADER + " header"));
+        ByteBuffer digest = ByteBuffer.wrap(Secrets.sha256(Uuids.bytes(secret)));
+        return new UUID(digest.getLong(), digest.getLong());
     }
 
     private Response openSession(Call call) {
-        UUID secret = secret(call);
+        UUID caller = callerOf(call);
         String name = Wire.checkCaller(call.query("caller").orElse("a caller"));
-        store.checkLive();
-        return new Response.Events(stream -> watches.openSession(secret, name + " at " + call.remoteHost(), stream));
+        store.checkTakesWatches();
+        return new Response.Events(stream -> watches.openSession(caller, name + " at " + call.remoteHost(), stream));
     }
 
-    private Reply tellSession(Call call) {
-        UUID secret = secret(call);
+    private Response tellSession(Call call) {
+        UUID caller = callerOf(call);
         SessionBody message = SessionBody.read(BodyFields.SESSION.check(call.json()));
         if (message.isOnlyLeaving()) {
-            sessions.leaving(secret);
-        } else if (!sessions.report(secret, report(message))) {
-            throw new HubException(
-                    ErrorCode.NOT_FOUND, "this session has no stream: open one with GET " + Wire.SESSION);
+            return ifKnown(caller, sessions::leaving);
         }
+        store.runOnCurrentState(() -> sessions.report(caller, report(message)));
         return Reply.NO_CONTENT;
+    }
+
+    /** The caller will not say this again, so it is kept for as long as the log needs, though the answer does not wait for that. */
+    private Response ifKnown(UUID caller, Function<UUID, CompletionStage<?>> say) {
+        if (!sessions.knows(caller)) {
+            store.catchUp();
+        }
+        return sessions.knows(caller)
+                ? new Response.Deferred(say.apply(caller)
+                        .handle((applied, inASnapshot) -> Reply.NO_CONTENT)
+                        .toCompletableFuture()
+                        .completeOnTimeout(Reply.NO_CONTENT, 1, SECONDS))
+                : Reply.NO_CONTENT;
     }
 
     private static CallerReport report(SessionBody message) {
@@ -97,8 +116,7 @@ public final class WatchRoutes {
         return new CallerReport(message.seq(), follow, unfollow, answers, message.leaving());
     }
 
-    private Reply endSession(Call call) {
-        sessions.goodbye(secret(call));
-        return Reply.NO_CONTENT;
+    private Response endSession(Call call) {
+        return ifKnown(callerOf(call), sessions::goodbye);
     }
 }

@@ -45,10 +45,12 @@ public final class WithdrawalRoutes {
     }
 
     private Response withdraw(Call call) {
+        WithdrawalCommands.Wait wait = waitOf(call);
+        store.catchUp();
         Authorization owner = credentials.authorize(call.instanceId(), call.credential());
         ServiceKey service = LookupRoutes.service(call);
         call.unneededJson().ifPresent(BodyFields.WITHDRAWAL::check);
-        return deferred(commands.withdraw(owner, service, mayJoin(call, service), call.client(), waitOf(call)));
+        return deferred(commands.withdraw(owner, service, mayJoin(call, service), call.client(), wait));
     }
 
     private static boolean mayJoin(Call call, ServiceKey service) {
@@ -70,6 +72,7 @@ public final class WithdrawalRoutes {
                 DiscoveryJson.readEndpoint(body).withId(body.get("id").string());
         WithdrawalCommands.Wait wait = waitOf(call);
         store.checkLive();
+        store.catchUp();
         return deferred(commands.withdrawUnregistered(service, endpoint, wait));
     }
 

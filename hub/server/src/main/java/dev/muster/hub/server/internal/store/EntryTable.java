@@ -64,9 +64,16 @@ public final class EntryTable {
             }
             this.listener = listener;
             this.clock = clock;
+            restartTtls();
+            byInstance.values().forEach(slot -> listener.accept(new StoreChange.Loaded(slot.entry)));
+        }
+    }
+
+    /** Starts every TTL afresh, and cancels each expiry that has begun. */
+    public void restartTtls() {
+        try (var held = lock()) {
             expiryBuckets.clear();
             byInstance.values().forEach(this::startTtl);
-            byInstance.values().forEach(slot -> listener.accept(new StoreChange.Loaded(slot.entry)));
         }
     }
 

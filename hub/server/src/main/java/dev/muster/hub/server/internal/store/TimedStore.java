@@ -1,9 +1,12 @@
 package dev.muster.hub.server.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.server.internal.cluster.ReplicatedStore;
 import dev.muster.hub.server.internal.concurrent.TimedCalls;
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
@@ -14,11 +17,15 @@ import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.hub.server.spi.WriteResult;
 import dev.muster.node.InstanceId;
 import java.time.Duration;
+import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,7 +34,14 @@ import org.slf4j.LoggerFactory;
 public final class TimedStore {
     private static final Logger LOG = LoggerFactory.getLogger(TimedStore.class);
 
+    /** Refusals that may come only from a hub's being behind its cluster. Nothing has been written when one is given. */
+    private static final Set<ErrorCode> REFUSED_BY_STATE =
+            EnumSet.of(ErrorCode.NOT_FOUND, ErrorCode.UNAUTHORIZED, ErrorCode.CONFLICT, ErrorCode.BUSY);
+
+    private static final int MAX_TRIES = 16;
+
     private final HubStore store;
+    private final @Nullable ReplicatedStore replicated;
     private final Duration stepTimeout;
 
     /** What a read-back found. */
@@ -39,6 +53,7 @@ public final class TimedStore {
 
     public TimedStore(HubStore store, Duration stepTimeout) {
         this.store = store;
+        this.replicated = store instanceof ReplicatedStore log ? log : null;
         this.stepTimeout = stepTimeout;
     }
 
@@ -54,16 +69,82 @@ public final class TimedStore {
         }
     }
 
+    public void checkTakesWatches() {
+        checkLive();
+        whyUnwritable().ifPresent(why -> {
+            throw HubException.notReady(why);
+        });
+    }
+
+    /** Why a store that may be live takes no change just now; empty if it does. */
+    public Optional<String> whyUnwritable() {
+        return replicated == null ? Optional.empty() : replicated.whyUnwritable();
+    }
+
+    public boolean isClustered() {
+        return replicated != null && replicated.isClustered();
+    }
+
+    /** Whether this hub is the one that probes. */
+    public boolean leads() {
+        return replicated == null || replicated.leads();
+    }
+
+    /** As {@link ReplicatedStore#catchUp}. */
+    public void catchUp() {
+        if (replicated != null) {
+            replicated.catchUp();
+        }
+    }
+
+    /**
+     * Runs a command that reads the store. A hub may be behind its cluster, so there a refusal stands only once the hub has caught
+     * up, and the command runs again.
+     */
+    public <T> T onCurrentState(Supplier<T> command) {
+        for (int tries = 1; ; tries++) {
+            try {
+                return command.get();
+            } catch (HubException refusal) {
+                boolean mayPass = tries == 1
+                        ? REFUSED_BY_STATE.contains(refusal.code())
+                        : refusal.code() == ErrorCode.BUSY && tries < MAX_TRIES;
+                if (!mayPass || !isClustered()) {
+                    throw refusal;
+                }
+                catchUp();
+            }
+        }
+    }
+
+    public void runOnCurrentState(Runnable command) {
+        onCurrentState(() -> {
+            command.run();
+            return true;
+        });
+    }
+
+    /** Take this before reading what a write will depend on, and give it to that write. */
+    public long position() {
+        return isClustered() ? requireNonNull(replicated).position() : ReplicatedStore.ANY_POSITION;
+    }
+
     public @Nullable StoreEntry get(InstanceId instance) {
         return store.get(instance);
     }
 
-    public WriteResult put(StoreRecord record, long expected) {
-        return change("write", () -> store.put(record, expected));
+    public WriteResult put(StoreRecord record, long expected, long seen) {
+        return change(
+                "write",
+                () -> replicated == null ? store.put(record, expected) : replicated.put(record, expected, seen));
     }
 
-    public WriteResult setServices(StoreEntry entry, Map<String, Endpoint> services) {
-        return change("change services", () -> store.setServices(entry.instanceId(), entry.incarnation(), services));
+    public WriteResult setServices(StoreEntry entry, Map<String, Endpoint> services, long seen) {
+        return change(
+                "change services",
+                () -> replicated == null
+                        ? store.setServices(entry.instanceId(), entry.incarnation(), services)
+                        : replicated.setServices(entry, services, seen));
     }
 
     public WriteResult touch(InstanceId instance, long incarnation) {
@@ -113,7 +194,7 @@ public final class TimedStore {
     }
 
     private <T> T call(Callable<T> call) throws ExecutionException, TimeoutException {
-        if (!store.capabilities().contains(HubStore.Capability.NON_BLOCKING)) {
+        if (replicated == null && !store.capabilities().contains(HubStore.Capability.NON_BLOCKING)) {
             return TimedCalls.call(stepTimeout, call);
         }
         try {

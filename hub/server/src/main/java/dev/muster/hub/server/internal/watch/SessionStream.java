@@ -9,6 +9,7 @@ import dev.muster.hub.server.internal.callers.WithdrawalRequest;
 import dev.muster.hub.server.internal.catalog.Catalog;
 import dev.muster.hub.server.internal.catalog.ServiceKey;
 import dev.muster.hub.server.internal.catalog.ServiceSnapshot;
+import dev.muster.hub.server.internal.http.Body;
 import dev.muster.hub.server.internal.http.EventStream;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -26,14 +27,21 @@ final class SessionStream implements CallerConnection {
     private final EventStream stream;
     private final Catalog catalog;
     private final CatalogJson json;
+    private final Body greeting;
     private final Map<ServiceKey, EndpointWatch> watches = new HashMap<>(2);
     private final LinkedHashMap<ServiceKey, @Nullable Long> toSubscribe = new LinkedHashMap<>(2);
     private final LinkedHashSet<PendingWithdrawal> toAsk = new LinkedHashSet<>(2);
 
-    SessionStream(EventStream stream, Catalog catalog, CatalogJson json) {
+    SessionStream(EventStream stream, Catalog catalog, CatalogJson json, Body greeting) {
+        this.greeting = greeting;
         this.stream = stream;
         this.catalog = catalog;
         this.json = json;
+    }
+
+    @Override
+    public void accepted() {
+        stream.loop().execute(() -> stream.write(greeting));
     }
 
     /** This sends a fresh snapshot even of a service that is followed already. */
@@ -77,6 +85,11 @@ final class SessionStream implements CallerConnection {
     @Override
     public void close() {
         stream.loop().execute(stream::end);
+    }
+
+    @Override
+    public boolean wasEndedByHub() {
+        return stream.wasEndedByHub();
     }
 
     private void later(Runnable change) {

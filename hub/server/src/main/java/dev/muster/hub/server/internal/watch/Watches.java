@@ -2,6 +2,7 @@ package dev.muster.hub.server.internal.watch;
 
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.hub.server.internal.callers.CallerSessions;
+import dev.muster.hub.server.internal.callers.WatchConnection;
 import dev.muster.hub.server.internal.catalog.Catalog;
 import dev.muster.hub.server.internal.catalog.ServiceKey;
 import dev.muster.hub.server.internal.catalog.ServiceSnapshot;
@@ -9,7 +10,10 @@ import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.http.Body;
 import dev.muster.hub.server.internal.http.EventStream;
+import java.util.Map;
 import java.util.UUID;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Serves the three kinds of event stream from the catalog. Call each method on the stream's event loop. */
 public final class Watches {
@@ -18,45 +22,86 @@ public final class Watches {
     private final CallerSessions sessions;
     private final Body greeting;
 
-    public Watches(Catalog catalog, CatalogJson json, CallerSessions sessions, UUID hubId, Settings settings) {
+    public Watches(
+            Catalog catalog,
+            CatalogJson json,
+            CallerSessions sessions,
+            UUID hubId,
+            Settings settings,
+            boolean clustered) {
         this.catalog = catalog;
         this.json = json;
         this.sessions = sessions;
-        this.greeting = CatalogJson.event(
-                "session",
-                Json.object(
-                        "hub_id", hubId,
-                        "keep_alive_ms", settings.get(Setting.KEEP_ALIVE).toMillis(),
-                        "max_services", settings.get(Setting.MAX_SESSION_SERVICES)));
+        Map<String, @Nullable Object> session = Json.object(
+                "hub_id", hubId,
+                "keep_alive_ms", settings.get(Setting.KEEP_ALIVE).toMillis(),
+                "max_services", settings.get(Setting.MAX_SESSION_SERVICES));
+        if (clustered) {
+            session.put("cluster", true);
+        }
+        this.greeting = CatalogJson.event("session", session);
     }
 
     public void watchInstances(ServiceKey service, String watcher, EventStream stream) {
-        stream.write(subscribe(service, ServiceSnapshot.Order.BY_INSTANCE, watcher, new InstanceWatch(stream))
-                .encoded(CatalogJson.INITIAL_EVENT));
+        new PlainWatch(service, ServiceSnapshot.Order.BY_INSTANCE, CatalogJson.INITIAL_EVENT, new InstanceWatch(stream))
+                .open(watcher);
     }
 
     public void watchEndpoints(ServiceKey service, String watcher, EventStream stream) {
-        stream.write(subscribe(service, ServiceSnapshot.Order.BY_ENDPOINT, watcher, new EndpointWatch(stream, null))
-                .encoded(json.snapshotEvent));
+        new PlainWatch(service, ServiceSnapshot.Order.BY_ENDPOINT, json.snapshotEvent, new EndpointWatch(stream, null))
+                .open(watcher);
     }
 
-    private ServiceSnapshot subscribe(ServiceKey service, ServiceSnapshot.Order order, String watcher, Watch watch) {
-        sessions.countPlainWatch(service, watcher, 1);
-        watch.stream.listen(watch::catchUp, () -> {
-            catalog.unsubscribe(service, watch);
-            sessions.countPlainWatch(service, watcher, -1);
-        });
-        return catalog.subscribe(service, order, watch);
+    /** A watch of one service, which is sent its list once withdrawals count it. */
+    private final class PlainWatch implements WatchConnection {
+        private final ServiceKey service;
+        private final ServiceSnapshot.Order order;
+        private final Function<ServiceSnapshot, Body> firstEvent;
+        private final Watch watch;
+        private boolean ended;
+
+        PlainWatch(
+                ServiceKey service,
+                ServiceSnapshot.Order order,
+                Function<ServiceSnapshot, Body> firstEvent,
+                Watch watch) {
+            this.service = service;
+            this.order = order;
+            this.firstEvent = firstEvent;
+            this.watch = watch;
+        }
+
+        void open(String watcher) {
+            Runnable uncount = sessions.watch(service, watcher, this);
+            watch.stream.listen(watch::catchUp, () -> {
+                ended = true;
+                catalog.unsubscribe(service, watch);
+                uncount.run();
+            });
+        }
+
+        @Override
+        public void accepted() {
+            watch.executor().execute(() -> {
+                if (!ended) {
+                    watch.stream.write(catalog.subscribe(service, order, watch).encoded(firstEvent));
+                }
+            });
+        }
+
+        @Override
+        public void close() {
+            watch.executor().execute(watch::missedChanges);
+        }
     }
 
     /** Opens or resumes a watch session. */
-    public void openSession(UUID secret, String caller, EventStream stream) {
-        SessionStream session = new SessionStream(stream, catalog, json);
+    public void openSession(UUID caller, String name, EventStream stream) {
+        SessionStream session = new SessionStream(stream, catalog, json, greeting);
+        Runnable disconnect = sessions.connect(caller, name, stream.client(), session);
         stream.listen(session::catchUp, () -> {
             session.unsubscribeAll();
-            sessions.disconnected(secret, session);
+            disconnect.run();
         });
-        sessions.connected(secret, caller, stream.client(), session);
-        stream.write(greeting);
     }
 }

@@ -6,6 +6,7 @@ const TIMEOUT_MS = 15000;
 const PAGE_SIZE = 25;
 const SHOWN_CHARS = 200;
 const TONES = { registered: 'good', joined: 'good', withdrew: 'quiet', replaced: 'warn' };
+const ROLE_TONES = { leader: 'good', follower: '', unreachable: 'bad', unknown: 'warn' };
 
 const byId = id => document.getElementById(id);
 const count = number => number.toLocaleString('en');
@@ -78,6 +79,21 @@ function showStatus(status) {
   fill('recent', status.recent.length ? status.recent : [null], changeItem);
 }
 
+/** A hub that runs alone has no address, and no members worth showing. */
+function showCluster(cluster) {
+  const members = cluster?.members.filter(member => member.address) ?? [];
+  byId('cluster').hidden = members.length === 0;
+  fill('members', members.map(member => ({ ...member, own: member.name === cluster.name })), memberRow);
+}
+
+function memberRow({ name, own, address, role, lag }) {
+  return element('tr', '',
+    element('td', '', name, element('span', 'quiet', own ? ' (this one)' : '')),
+    element('td', 'address', address),
+    element('td', ROLE_TONES[role], role),
+    element('td', 'number', lag === null ? '' : count(lag)));
+}
+
 function withdrawalRow({ service, id, waited_ms: waited, callers, waiting_for: names }) {
   const unnamed = callers > names.length ? [` and ${count(callers - names.length)} more`] : [];
   return element('tr', '',
@@ -131,6 +147,7 @@ function showListing(listing) {
 async function refresh() {
   const status = await get('v1/status');
   showStatus(status);
+  showCluster(status.store === 'disk' ? await get('v1/cluster') : null);
   const query = new URLSearchParams({ ...wanted, limit: PAGE_SIZE });
   if (!wanted.service) query.delete('service');
   const version = `${status.hub_id} ${status.revision} ${query}`;

@@ -264,6 +264,43 @@ paths:
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Probe'}}}}
         default: {$ref: '#/components/responses/Error'}
+  /v1/cluster:
+    get:
+      operationId: describeCluster
+      summary: "The hubs of the cluster, on the disk store"
+      tags: [both]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Cluster'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/cluster/members:
+    post:
+      operationId: addMember
+      summary: "Adds a hub that is waiting to join"
+      tags: [control]
+      servers: [{url: '{hub}', variables: {hub: {default: 'http://127.0.0.1:8337'}}}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/NewMember'}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Cluster'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/cluster/members/{name}:
+    parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+    delete:
+      operationId: removeMember
+      summary: "Removes a hub from the cluster"
+      tags: [control]
+      servers: [{url: '{hub}', variables: {hub: {default: 'http://127.0.0.1:8337'}}}]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Cluster'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/cluster/backup:
+    get:
+      operationId: backup
+      summary: "The registrations, as a file that a new hub can be restored from"
+      tags: [control]
+      servers: [{url: '{hub}', variables: {hub: {default: 'http://127.0.0.1:8337'}}}]
+      responses:
+        '200': {description: OK, content: {application/octet-stream: {schema: {type: string}}}}
+        default: {$ref: '#/components/responses/Error'}
   /v1/prometheus/targets:
     get:
       operationId: prometheusTargets
@@ -518,6 +555,27 @@ components:
         largest_services: {type: object, additionalProperties: {type: integer}}
         withdrawals: {type: array, items: {$ref: '#/components/schemas/Leaving'}}
         recent: {type: array, items: {$ref: '#/components/schemas/Change'}}
+    Cluster:
+      type: object
+      required: [name, leader, members]
+      properties:
+        name: {type: string, description: The hub that answered}
+        leader: {type: [string, 'null']}
+        members: {type: array, items: {$ref: '#/components/schemas/ClusterMember'}}
+    ClusterMember:
+      type: object
+      required: [name, address, role, lag]
+      properties:
+        name: {type: string}
+        address: {type: [string, 'null'], description: Its cluster port. A hub that runs alone has none.}
+        role: {type: string, enum: [leader, follower, unreachable, unknown]}
+        lag: {type: [integer, 'null'], format: int64, description: How many entries of the log it is behind}
+    NewMember:
+      type: object
+      required: [name, address]
+      properties:
+        name: {type: string}
+        address: {type: string, description: 'HOST:PORT of its cluster port'}
     Leaving:
       type: object
       required: [service, id, waited_ms, callers, waiting_for]

@@ -49,9 +49,20 @@ class CallersTest implements Callers.Effects {
         UUID id = UUID.nameUUIDFromBytes(new byte[] {(byte) name.hashCode()});
         callers.connected(id, name, Client.HUB);
         callers.heard(id, ++seq);
-        callers.follow(id, ServiceKey.of("s"), now);
+        follow(id, "s");
         callers.resume(id, Set.of(ServiceKey.of("s")), now);
         return id;
+    }
+
+    private boolean follow(UUID id, String service) {
+        Callers.Room room = callers.reserve(id, 1);
+        callers.release(room);
+        if (room.follows() == 1) {
+            callers.follow(id, ServiceKey.of(service));
+        } else {
+            callers.followRefused(ServiceKey.of(service), now);
+        }
+        return room.follows() == 1;
     }
 
     private PendingWithdrawal withdraw(String service, boolean willRepeat) {
@@ -154,7 +165,7 @@ class CallersTest implements Callers.Effects {
     @Test
     void neitherAShortTimeoutNorOneThatIsRepeatedMakesACallerSilent() {
         follower("cart");
-        callers.timeOut(withdraw(), now += 1_000_000);
+        callers.timeOut(withdraw().ticket(), now += 1_000_000);
         PendingWithdrawal partOfALongerWait = withdraw("s", true);
         pass(TIMEOUT);
         ended(partOfALongerWait, TIMED_OUT, "cart");
@@ -186,7 +197,7 @@ class CallersTest implements Callers.Effects {
         callers.disconnected(draining, now);
         PendingWithdrawal impatient = withdraw();
         pass(Duration.ofSeconds(1));
-        callers.timeOut(impatient, now);
+        callers.timeOut(impatient.ticket(), now);
         pass(Simulation.GRACE.minusSeconds(1));
         ended(withdrawal, CONFIRMED);
         ended(withdraw(), CONFIRMED);
@@ -220,13 +231,12 @@ class CallersTest implements Callers.Effects {
         UUID greedy = UUID.randomUUID();
         callers.connected(greedy, "greedy", new Client(null, InetAddress.getLoopbackAddress()));
 
-        assertThat(IntStream.range(0, 100).filter(n -> callers.follow(greedy, ServiceKey.of("g" + n), now)))
-                .hasSize(55);
+        assertThat(IntStream.range(0, 100).filter(n -> follow(greedy, "g" + n))).hasSize(55);
 
         callers.disconnected(greedy, now);
         UUID restarted = UUID.randomUUID();
         callers.connected(restarted, "greedy", new Client(null, InetAddress.getLoopbackAddress()));
-        assertThat(callers.follow(restarted, ServiceKey.of("g"), now))
+        assertThat(follow(restarted, "g"))
                 .as("its own remembered caller gives way")
                 .isTrue();
 
@@ -234,7 +244,7 @@ class CallersTest implements Callers.Effects {
         ended(withdraw(), UNCONFIRMED, "crashed");
         UUID other = UUID.randomUUID();
         callers.connected(other, "other", new Client("a token", InetAddress.getLoopbackAddress()));
-        assertThat(callers.follow(other, ServiceKey.of("t"), now)).isTrue();
+        assertThat(follow(other, "t")).isTrue();
     }
 
     @Test
@@ -244,7 +254,7 @@ class CallersTest implements Callers.Effects {
         UUID live = follower("live");
         assertThat(callers.followedBy(live)).containsExactly(ServiceKey.of("s"));
 
-        assertThat(callers.follow(live, ServiceKey.of("t"), now)).isFalse();
+        assertThat(follow(live, "t")).isFalse();
         assertThat(ended(withdraw("t", false), UNCONFIRMED).reason().orElseThrow())
                 .contains("max_follows");
     }

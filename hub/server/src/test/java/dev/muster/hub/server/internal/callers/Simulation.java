@@ -200,7 +200,7 @@ final class Simulation implements Callers.Effects {
         hub.heard(caller.id, ++caller.seq);
         switch (caller.outbox.remove()) {
             case Message.Follow(String service) -> {
-                assertThat(hub.follow(caller.id, ServiceKey.of(service), now)).isTrue();
+                hub.follow(caller.id, ServiceKey.of(service));
                 caller.knownToHub.put(service, true);
                 caller.atHub.subscribed.add(service);
                 Set<Endpoint> snapshot = in(service, listed);

@@ -24,7 +24,7 @@ class CatalogTest {
     private static final ServiceKey S = ServiceKey.of("s");
     private static final ServiceSnapshot.Order BY_ID = ServiceSnapshot.Order.BY_ENDPOINT;
 
-    private final Catalog catalog = new Catalog("g", 0);
+    private final Catalog catalog = new Catalog(0);
     private final MemoryStore store = new MemoryStore();
     private final Queue<Runnable> tasks = new ArrayDeque<>();
 

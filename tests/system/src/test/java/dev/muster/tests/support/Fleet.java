@@ -1,4 +1,4 @@
-package dev.muster.tests.etcd;
+package dev.muster.tests.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -23,16 +23,16 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 
 /** Plain endpoints and a node in service {@code s}, and a View of them that notes whatever leaves it. */
-final class Fleet implements AutoCloseable {
-    final View view;
-    final HubClient client;
+public final class Fleet implements AutoCloseable {
+    public final View view;
+    public final HubClient client;
     private final Deque<AutoCloseable> resources = new ArrayDeque<>();
     private final Set<String> ids = ConcurrentHashMap.newKeySet();
     private final List<String> faults = new CopyOnWriteArrayList<>();
     private final AtomicLong lastRevision = new AtomicLong();
     private final Duration ttl;
 
-    Fleet(String uri, Duration ttl) throws InterruptedException {
+    public Fleet(String uri, Duration ttl) throws InterruptedException {
         this.ttl = ttl;
         client = keep(HubClient.connect(uri));
         view = keep(View.builder(keep(HubClient.connect(uri)), "s")
@@ -54,7 +54,7 @@ final class Fleet implements AutoCloseable {
     }
 
     /** Registers one more, as soon as a hub takes it, and waits until the View has it. */
-    void add(String id) {
+    public void add(String id) {
         keep(Hold.builder(client, "s", Endpoint.parse("10.0.0.1:80").withId(id))
                 .ttl(ttl)
                 .waitForRegistry()
@@ -85,7 +85,7 @@ final class Fleet implements AutoCloseable {
     }
 
     /** Checks that the View is current, and that for a whole TTL more nobody has been evicted or missed. */
-    void assertUnharmed() {
+    public void assertUnharmed() {
         await().until(() -> view.status() == View.Status.CURRENT);
         await().during(ttl).failFast(() -> assertThat(faults).isEmpty()).until(() -> true);
         assertThat(client.resolve("s").endpoints()).extracting(Endpoint::id).containsExactlyInAnyOrderElementsOf(ids);

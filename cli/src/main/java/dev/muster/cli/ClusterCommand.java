@@ -1,0 +1,119 @@
+package dev.muster.cli;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.Registry;
+import dev.muster.discovery.internal.text.TextFiles;
+import dev.muster.hub.client.HubClient;
+import dev.muster.hub.protocol.ClusterStatus;
+import dev.muster.hub.protocol.internal.Members;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ScopeType;
+
+@Command(
+        name = "cluster",
+        description = "Shows the hubs of a cluster, and fails unless it has a leader.",
+        footer = {
+            "  muster cluster",
+            "  muster cluster add d=10.0.0.4:7338",
+            "  muster cluster remove a",
+            "  muster cluster backup registry.backup"
+        })
+final class ClusterCommand extends Subcommand {
+    @Option(names = "--json", scope = ScopeType.INHERIT, description = "Prints the answer of GET /v1/cluster.")
+    boolean json;
+
+    @Override
+    public Integer call() {
+        ClusterStatus status = ask(HubClient::cluster);
+        print(status);
+        return status.leader().isPresent() ? 0 : 1;
+    }
+
+    @Command(
+            name = "add",
+            description = "Adds a hub that was started with --join.",
+            footer = "  muster cluster add d=10.0.0.4:7338")
+    void add(
+            @Parameters(paramLabel = "NAME=HOST:PORT", description = "Its name, and its cluster port.") String member) {
+        Map.Entry<String, Endpoint> parsed = Members.parse(member);
+        print(ask(hub -> hub.addMember(parsed.getKey(), parsed.getValue().address())));
+    }
+
+    @Command(
+            name = "remove",
+            description = "Removes a member, which then stops if it is running.",
+            footer = "  muster cluster remove a")
+    void remove(@Parameters(paramLabel = "NAME", description = "The member's name.") String name) {
+        print(ask(hub -> hub.removeMember(name)));
+    }
+
+    @Command(
+            name = "backup",
+            description = "Saves the registrations, for 'muster serve --restore'.",
+            footer = "  muster cluster backup registry.backup")
+    void backup(@Parameters(paramLabel = "FILE", description = "It is replaced only by a whole backup.") String name)
+            throws IOException {
+        Path file = TextFiles.path(name).toAbsolutePath();
+        byte[] backup = ask(HubClient::backup);
+        Path partial = Files.createTempFile(file.getParent(), ".muster", ".tmp");
+        try {
+            Files.write(partial, backup, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
+            Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(partial);
+        }
+        log("saved " + backup.length + " bytes to " + file);
+    }
+
+    private <T> T ask(Function<HubClient, T> question) {
+        try (Registry registry = shared.openRegistry()) {
+            if (!(registry instanceof HubClient hub)) {
+                throw new MalformedException("only hubs form a cluster: give a hub:// URI with --registry");
+            }
+            return question.apply(hub);
+        }
+    }
+
+    private void print(ClusterStatus status) {
+        if (json) {
+            out().println(status.toJson());
+            return;
+        }
+        List<List<String>> rows = new ArrayList<>(List.of(List.of("NAME", "ADDRESS", "ROLE", "LAG")));
+        status.members()
+                .forEach(member -> rows.add(Stream.of(
+                                member.name(),
+                                member.address().orElse("-"),
+                                member.role(),
+                                member.lag().map(String::valueOf).orElse("-"))
+                        .map(Lines::word)
+                        .toList()));
+        String format = IntStream.range(0, 3)
+                .mapToObj(column -> "%-"
+                        + rows.stream()
+                                .mapToInt(row -> row.get(column).length())
+                                .max()
+                                .orElseThrow() + "s  ")
+                .collect(Collectors.joining("", "", "%s%n"));
+        rows.forEach(row -> out().printf(format, row.toArray()));
+        if (status.leader().isEmpty()) {
+            log(Lines.word(status.name())
+                    + " knows of no leader: a majority of the members must be running and in touch");
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package dev.muster.hub.raft.internal.format;
+
+import static dev.muster.hub.raft.internal.format.CallerFormat.readService;
+import static dev.muster.hub.raft.internal.format.CallerFormat.writeService;
+
+import dev.muster.hub.server.internal.callers.CallersImage;
+import dev.muster.hub.server.internal.catalog.CatalogImage;
+import dev.muster.hub.server.internal.cluster.Replica;
+
+/** The catalog's revisions and what the hub knows of its callers, within a snapshot. */
+final class ImageFormat {
+    private ImageFormat() {}
+
+    static void write(Encoder out, Replica.Image image) {
+        CatalogImage catalog = image.catalog();
+        CallersImage callers = image.callers();
+        out.number(catalog.revision())
+                .each(
+                        catalog.revisions().entrySet(),
+                        service -> writeService(out, service.getKey()).number(service.getValue()))
+                .each(
+                        catalog.departures(),
+                        left -> writeService(out, left.service())
+                                .text(left.id())
+                                .number(left.revision()))
+                .number(callers.lastTicket())
+                .each(callers.callers(), caller -> writeCaller(out, caller))
+                .each(
+                        callers.doubts(),
+                        doubt -> out.nullable(doubt.service(), service -> writeService(out, service))
+                                .number(doubt.endsNanos())
+                                .text(doubt.reason()))
+                .each(
+                        callers.sessions(),
+                        session -> CallerFormat.writeConnected(out.uuid(session.hub()), session.opened()))
+                .each(callers.watches(), watch -> CallerFormat.writeWatch(out.uuid(watch.hub()), watch.opened()));
+    }
+
+    static Replica.Image read(Decoder in) {
+        CatalogImage catalog = new CatalogImage(
+                in.number(),
+                in.map(() -> readService(in), in::number),
+                in.list(() -> new CatalogImage.Departure(readService(in), in.text(), in.number())));
+        CallersImage callers = new CallersImage(
+                in.number(),
+                in.list(() -> readCaller(in)),
+                in.list(() -> new CallersImage.Doubt(in.nullable(() -> readService(in)), in.number(), in.text())),
+                in.list(() -> new CallersImage.Session(in.uuid(), CallerFormat.readConnected(in))),
+                in.list(() -> new CallersImage.PlainWatch(in.uuid(), CallerFormat.readWatch(in))));
+        return new Replica.Image(catalog, callers);
+    }
+
+    private static void writeCaller(Encoder out, CallersImage.Remembered caller) {
+        CallerFormat.writeClient(out.uuid(caller.id()).text(caller.name()), caller.client());
+        CallerFormat.writeServices(out, caller.follows());
+        out.number(caller.lastSeq())
+                .flag(caller.silent())
+                .nullable(caller.leavingSinceNanos(), out::number)
+                .nullable(caller.graceEndsNanos(), out::number)
+                .nullable(caller.forgetNanos(), out::number);
+    }
+
+    private static CallersImage.Remembered readCaller(Decoder in) {
+        return new CallersImage.Remembered(
+                in.uuid(),
+                in.text(),
+                CallerFormat.readClient(in),
+                CallerFormat.readServices(in),
+                in.number(),
+                in.flag(),
+                in.nullable(in::number),
+                in.nullable(in::number),
+                in.nullable(in::number));
+    }
+}

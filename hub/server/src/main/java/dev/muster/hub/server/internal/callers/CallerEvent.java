@@ -1,0 +1,47 @@
+package dev.muster.hub.server.internal.callers;
+
+import dev.muster.hub.server.internal.catalog.ServiceKey;
+import dev.muster.hub.server.internal.limits.Client;
+import java.time.Duration;
+import java.util.Set;
+import java.util.UUID;
+
+/**
+ * Something that a caller, a provider or a hub did. These alone alter what a hub knows of its callers, so hubs that apply the
+ * same ones in the same order know the same.
+ */
+public sealed interface CallerEvent {
+    /** A session has a new connection, in place of any earlier one. */
+    record Connected(UUID caller, UUID connection, String name, Client client) implements CallerEvent {}
+
+    /** @param byHub whether the hub ended the connection, which says nothing of whether the caller's process has ended */
+    record Disconnected(UUID caller, UUID connection, boolean byHub) implements CallerEvent {}
+
+    /** The caller's process is exiting. */
+    record Leaving(UUID caller) implements CallerEvent {}
+
+    record Goodbye(UUID caller) implements CallerEvent {}
+
+    /** @param refused the services of the report that the hub which took it had no room to follow */
+    record Reported(UUID caller, CallerReport report, Set<ServiceKey> refused) implements CallerEvent {}
+
+    /** A watch began that never says when it has let go. */
+    record WatchOpened(UUID connection, ServiceKey service, String watcher) implements CallerEvent {}
+
+    record WatchClosed(UUID connection) implements CallerEvent {}
+
+    /** As a {@link WithdrawalRequest}, whose plain watchers are those at the time that this is applied. */
+    record Withdrawing(ServiceKey service, String id, WithdrawalRequest.Exit exit, Duration timeout, boolean willRepeat)
+            implements CallerEvent {}
+
+    record TimedOut(long ticket) implements CallerEvent {}
+
+    /** A hub has been refusing watches, so a caller may have loaded its list by a lookup. */
+    record WatchesRefused() implements CallerEvent {}
+
+    /** The hub that this comes from has stopped or fallen silent, which ends all of its connections. */
+    record HubGone() implements CallerEvent {}
+
+    /** Time has passed. */
+    record Tick() implements CallerEvent {}
+}
