@@ -10,7 +10,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "demo",
         description =
-                "Replaces every provider of a service, and then the hub, under load, and counts the calls that failed.",
+                "Replaces every provider of a service and kills the leading hub, under load, and counts the calls that failed.",
         footer = {"  muster demo", "  muster demo --calls 1000000"})
 final class DemoCommand extends Subcommand {
     @Option(
@@ -24,7 +24,7 @@ final class DemoCommand extends Subcommand {
         if (calls < 1 || calls > Load.MAX_CALLS / 2) {
             throw new MalformedException("--calls must be from 1 to " + Load.MAX_CALLS / 2);
         }
-        // The hub's absence is part of the show, and needs no warning.
+        // The leader's death is part of the show, and needs no warning.
         System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "error");
         return new Demo(out(), calls).run() ? 0 : 1;
     }

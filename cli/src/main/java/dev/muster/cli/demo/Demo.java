@@ -1,31 +1,30 @@
 package dev.muster.cli.demo;
 
-import dev.muster.discovery.Watcher;
-import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.client.HubClient;
 import dev.muster.node.runtime.Node;
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
 
-/** Starts a hub and its providers, calls them from this process, and replaces each in turn. */
+/** Starts three hubs and three providers, calls those from this process, replaces each, and kills the leading hub. */
 public final class Demo {
     static final String SERVICE = "orders";
 
     private static final int PROVIDERS = 3;
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final int STEPS = PROVIDERS + 2;
 
     private final PrintWriter out;
     private final int calls;
     private final int concurrency;
     private final long startNanos = System.nanoTime();
-    private final List<Member> started = new ArrayList<>();
+    private final Deque<Member> providers = new ArrayDeque<>();
+    private final Records records = new Records();
+    private int steps;
+    private int replaced;
 
     public Demo(PrintWriter out, int calls) {
         this.out = out;
@@ -36,83 +35,75 @@ public final class Demo {
 
     /** Returns whether every call was answered, and ran exactly once. */
     public boolean run() throws IOException, InterruptedException {
-        try {
-            Member hub = start("hub", "0", "0");
-            String[] ports = hub.nextLine().split(" ", 2);
-            String uri = "hub://127.0.0.1:" + ports[0];
-            say("started a hub at " + uri);
-            Deque<Member> providers = new ArrayDeque<>();
+        try (Fleet fleet = Fleet.create()) {
+            Hubs hubs = Hubs.start(fleet);
+            say("started a cluster of 3 hubs at " + hubs.uri());
             for (int i = 0; i < PROVIDERS; i++) {
-                providers.add(start("provider", uri));
+                startProvider(fleet, hubs);
             }
-            try (HubClient client = HubClient.connect(uri);
+            try (HubClient client = HubClient.connect(hubs.uri());
                     Node caller =
                             Node.builder().tcp("127.0.0.1", 0).join(client).start()) {
                 for (Member provider : providers) {
                     provider.nextLine();
                 }
                 Load load = new Load(caller.service(SERVICE), concurrency);
-                Records records = new Records();
                 say("started " + PROVIDERS + " providers, and a caller that keeps " + concurrency + " calls in flight");
-                for (int step = 1; step <= PROVIDERS; step++) {
-                    awaitShare(load, step);
-                    providers.add(start("provider", uri));
-                    providers.getLast().nextLine();
-                    progress(
-                            load,
-                            "replaced provider " + step + " of " + PROVIDERS + " ("
-                                    + retire(providers.remove(), records) + ")");
-                }
-                awaitShare(load, PROVIDERS + 1);
-                hub.stop();
-                progress(load, "stopped the hub; calls go on from the caller's last list");
-                start("hub", ports).nextLine();
-                awaitReturn(client);
-                progress(load, "started a new, empty hub; every provider is back by itself");
-                awaitShare(load, PROVIDERS + 2);
+                replaceProvider(fleet, hubs, load);
+                String killed = killLeader(hubs, client, load);
+                replaceProvider(fleet, hubs, load);
+                awaitNextStep(load);
+                hubs.restart(killed);
+                progress(load, "started hub " + killed + " again, and it has caught up");
+                replaceProvider(fleet, hubs, load);
+                load.awaitSent(calls);
                 load.stop();
                 for (Member provider : providers) {
-                    retire(provider, records);
+                    retire(provider);
                 }
-                return report(load, records);
+                return report(load);
             }
-        } finally {
-            started.forEach(Member::kill);
         }
     }
 
-    private Member start(String role, String... args) throws IOException {
-        started.add(Member.start(role, args));
-        return started.getLast();
+    private Member startProvider(Fleet fleet, Hubs hubs) throws IOException {
+        providers.add(fleet.start("provider", List.of(hubs.uri())));
+        return providers.getLast();
+    }
+
+    private void replaceProvider(Fleet fleet, Hubs hubs, Load load) throws IOException, InterruptedException {
+        awaitNextStep(load);
+        startProvider(fleet, hubs).nextLine();
+        String withdrawal = retire(providers.remove());
+        replaced++;
+        progress(load, "replaced provider " + replaced + " of " + PROVIDERS + " (" + withdrawal + ")");
+    }
+
+    /** Returns the killed hub's name, once another leads. */
+    private String killLeader(Hubs hubs, HubClient client, Load load) throws IOException, InterruptedException {
+        awaitNextStep(load);
+        String leader = hubs.awaitLeader(client);
+        hubs.kill(leader);
+        progress(load, "killed the leader, hub " + leader + ", with -9");
+        progress(load, "hub " + hubs.awaitLeader(client) + " is the new leader");
+        return leader;
     }
 
     /** Spreads the steps evenly over the calls. */
-    private void awaitShare(Load load, int step) throws InterruptedException {
-        load.awaitSent((int) ((long) calls * step / (PROVIDERS + 2)));
+    private void awaitNextStep(Load load) throws InterruptedException {
+        steps++;
+        load.awaitSent((int) ((long) calls * steps / (STEPS + 1)));
     }
 
     /** Sends SIGTERM, as a deploy would. Returns how the provider's withdrawal ended. */
-    private static String retire(Member provider, Records records) throws IOException, InterruptedException {
+    private String retire(Member provider) throws IOException, InterruptedException {
         provider.stop();
         String withdrawal = provider.nextLine();
         records.add(provider.nextLine());
         return withdrawal;
     }
 
-    private static void awaitReturn(HubClient client) throws InterruptedException, IOException {
-        Deadline deadline = Deadline.after(PATIENCE);
-        try (Watcher watcher = client.watch(SERVICE)) {
-            while (watcher.next(deadline.remaining())
-                    .map(update -> update.endpoints().size() < PROVIDERS)
-                    .orElse(true)) {
-                if (deadline.hasPassed()) {
-                    throw new IOException("the providers did not return to the new hub");
-                }
-            }
-        }
-    }
-
-    private boolean report(Load load, Records records) {
+    private boolean report(Load load) {
         int lost = records.missingFrom(load.answered());
         out.println();
         out.println("sent " + load.sent() + ", answered " + load.answered().cardinality() + ", failed " + load.failed()

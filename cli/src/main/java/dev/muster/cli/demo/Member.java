@@ -35,17 +35,19 @@ final class Member {
         });
     }
 
-    static Member start(String role, String... args) throws IOException {
+    /** @param temporary takes the files that the process would leave behind when it is killed */
+    static Member start(String role, Path temporary, List<String> args) throws IOException {
         List<String> command = new ArrayList<>(
                 List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
         command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "--enable-native-access=ALL-UNNAMED"));
+        command.addAll(List.of("-XX:-UsePerfData", "-Djava.io.tmpdir=" + temporary));
         if (Runtime.version().feature() >= 23) {
             command.add("--sun-misc-unsafe-memory-access=allow");
         }
         command.addAll(List.of(
                 "-Dorg.slf4j.simpleLogger.defaultLogLevel=error", "-cp", System.getProperty("java.class.path")));
         command.addAll(List.of(MemberMain.class.getName(), role));
-        command.addAll(List.of(args));
+        command.addAll(args);
         return new Member(
                 role,
                 new ProcessBuilder(command)
@@ -69,5 +71,9 @@ final class Member {
 
     void kill() {
         process.destroyForcibly();
+    }
+
+    void awaitDeath() {
+        process.onExit().orTimeout(PATIENCE.toNanos(), NANOSECONDS).join();
     }
 }

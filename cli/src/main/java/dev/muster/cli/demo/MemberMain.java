@@ -11,34 +11,49 @@ import dev.muster.node.runtime.ShutdownPolicy;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 
-/** What the demo's processes run. Each stops in order on SIGTERM, and at once if the demo dies. */
+/** What the demo's processes run. A provider stops in order on SIGTERM, and each stops at once if the demo dies. */
 public final class MemberMain {
     /** Long enough that every restart finds calls in the middle of their work. */
     private static final Duration WORK = Duration.ofMillis(2);
 
     private MemberMain() {}
 
-    public static void main(String[] args) throws IOException {
-        Runnable stop = args[0].equals("hub")
-                ? startHub(Integer.parseInt(args[1]), Integer.parseInt(args[2]))
-                : startProvider(args[1]);
-        Runtime.getRuntime().addShutdownHook(new Thread(stop));
-        System.in.transferTo(OutputStream.nullOutputStream());
+    public static void main(String[] args) throws InterruptedException {
+        // It starts first, since a hub waits for the others without end.
+        Thread watchdog = Thread.ofPlatform().daemon().start(MemberMain::haltWithTheDemo);
+        if (args[0].equals("hub")) {
+            startHub(List.of(args).subList(1, args.length));
+        } else {
+            Runtime.getRuntime().addShutdownHook(new Thread(startProvider(args[1])));
+        }
+        System.out.println("serving");
+        watchdog.join();
+    }
+
+    private static void haltWithTheDemo() {
+        try {
+            System.in.transferTo(OutputStream.nullOutputStream());
+        } catch (IOException broken) {
+            // The demo has gone, as it has when the pipe ends.
+        }
         Runtime.getRuntime().halt(1);
     }
 
-    /** Nodes renew each second, not each ten, and every caller is known from the start, so the demo need not wait. */
-    private static Runnable startHub(int publicPort, int controlPort) {
-        HubConfig config = HubConfig.defaults()
-                .withPorts(publicPort, controlPort)
-                .with("heartbeat_interval_ms", 1000)
-                .with("warm_up_ms", 0);
-        Hub hub = Hub.builder(config).serve();
-        System.out.println(
-                hub.publicAddress().getPort() + " " + hub.controlAddress().getPort());
-        return hub::close;
+    /**
+     * No caller is older than this cluster, so it needs no warm-up.
+     *
+     * @param settings each as {@code KEY=VALUE}
+     */
+    private static void startHub(List<String> settings) {
+        HubConfig config = HubConfig.defaults().with("warm_up_ms", 0).with("node_socket", "off");
+        for (String setting : settings) {
+            String[] keyAndValue = setting.split("=", 2);
+            config = config.with(keyAndValue[0], keyAndValue[1]);
+        }
+        Hub.builder(config).serve();
     }
 
     private static Runnable startProvider(String uri) {
@@ -50,7 +65,6 @@ public final class MemberMain {
             return request.body();
         });
         node.serve(Demo.SERVICE);
-        System.out.println("serving");
         return () -> {
             try {
                 Withdrawal left = requireNonNull(

@@ -1,4 +1,4 @@
-/** A rolling restart under load, in real processes on loopback. */
+/** A rolling restart and the crash of a hub under load, in real processes on loopback. */
 @NullMarked
 package dev.muster.cli.demo;
 

@@ -4,14 +4,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.muster.cli.Main;
 import dev.muster.node.Operation;
 import dev.muster.node.runtime.Node;
 import dev.muster.tests.servers.Child;
 import dev.muster.tests.servers.Ports;
 import dev.muster.tests.support.Port;
 import java.net.Socket;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -20,6 +24,7 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 
 class NodeCommandsTest extends CliFixture {
     @Test
@@ -75,8 +80,9 @@ class NodeCommandsTest extends CliFixture {
 
     @Test
     @Tag("long")
-    void theDemoLosesAndRepeatsNoCall() throws Exception {
-        assertCounted(muster("demo"), 30_000);
+    void theDemoLosesAndRepeatsNoCall(@TempDir Path temporary) throws Exception {
+        assertCounted(demoIn(temporary), 30_000);
+        assertThat(temporary).isEmptyDirectory();
     }
 
     @Test
@@ -84,6 +90,27 @@ class NodeCommandsTest extends CliFixture {
     @Timeout(value = 15, unit = TimeUnit.MINUTES)
     void norDoesItInAMillion() throws Exception {
         assertCounted(muster("demo", "--calls", 1_000_000), 1_000_000);
+    }
+
+    @Test
+    @Tag("long")
+    void anInterruptedDemoLeavesNoProcessAndNoFile(@TempDir Path temporary) throws Exception {
+        Child demo = demoIn(temporary);
+        demo.awaitLine("started 3 providers");
+        List<ProcessHandle> fleet =
+                ProcessHandle.of(demo.pid()).orElseThrow().children().toList();
+        assertThat(fleet).hasSizeGreaterThanOrEqualTo(6);
+        assertThat(temporary).isNotEmptyDirectory();
+        assertThat(demo.signal("INT").awaitExit()).isEqualTo(130);
+        assertThat(fleet).noneMatch(ProcessHandle::isAlive);
+        assertThat(temporary).isEmptyDirectory();
+    }
+
+    /** A build that runs in the background ignores SIGINT, and so would the demo. */
+    private Child demoIn(Path temporary) {
+        List<String> command = new ArrayList<>(List.of("env", "--default-signal=INT"));
+        command.addAll(Child.java(Main.class, "demo"));
+        return closing(Child.start(command, Map.of("JAVA_TOOL_OPTIONS", "-Djava.io.tmpdir=" + temporary)));
     }
 
     private static void assertCounted(Child demo, int atLeast) throws InterruptedException {
@@ -96,5 +123,8 @@ class NodeCommandsTest extends CliFixture {
         assertThat(demo.out())
                 .filteredOn(line -> line.contains("withdrawal confirmed"))
                 .hasSize(3);
+        assertThat(demo.err()).noneMatch(line -> line.contains("INFO"));
+        assertThat(String.join("\n", demo.out()))
+                .containsPattern("killed the leader, hub (\\w), with -9.*\n.* hub (?!\\1)\\w is the new leader");
     }
 }
