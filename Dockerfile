@@ -1,10 +1,12 @@
 # The muster command, from the archive that bin/release builds. UNTESTED: no Docker engine was at hand to build or run it.
 FROM eclipse-temurin:25-jre
 ADD target/muster-*.tar.gz /opt/
-RUN mv /opt/muster-* /opt/muster
-ENV PATH=/opt/muster/bin:$PATH
+# A new volume takes its owner and mode from this folder.
+RUN mv /opt/muster-* /opt/muster && install -d -o 65534 -g 65534 -m 700 /var/lib/muster
+ENV PATH=/opt/muster/bin:$PATH MUSTER_DATA=/var/lib/muster
+VOLUME /var/lib/muster
 USER 65534:65534
-# The public listener, the control listener, and the hub's node.
-EXPOSE 1337 8337 7337
+# The public listener, the control listener, the hub's node, and the cluster port.
+EXPOSE 1337 8337 7337 7338
 ENTRYPOINT ["muster"]
 CMD ["serve", "--bind", "0.0.0.0", "--node-port", "7337"]

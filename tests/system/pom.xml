@@ -85,6 +85,12 @@
       <version>2.1.49</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.kubernetes</groupId>
+      <artifactId>client-java-api</artifactId>
+      <version>27.0.1</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <properties>

@@ -30,6 +30,7 @@
       <includes>
         <include>LICENSE</include>
         <include>README.md</include>
+        <include>deploy/**</include>
         <include>docs/**</include>
       </includes>
     </fileSet>

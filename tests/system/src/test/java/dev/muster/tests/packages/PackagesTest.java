@@ -79,7 +79,13 @@ class PackagesTest extends HubFixture {
                 .forEach(path -> open.get(path).is(200));
         assertThat(serve.signal("TERM").awaitExit()).isZero();
 
-        assertThat(Release.run(muster, "demo")).anyMatch(line -> line.endsWith("failed 0, run twice 0"));
+        Stream.of("systemd/muster.service", "systemd/hub.yaml", "kubernetes/hubs.yaml", "kubernetes/greeter.yaml")
+                .map(file -> "deploy/" + file)
+                .forEach(file -> assertThat(home.resolve(file)).hasSameBinaryContentAs(Docs.ROOT.resolve(file)));
+
+        assertThat(Release.run(muster, "demo"))
+                .anyMatch(line -> line.contains("killed the leader"))
+                .anyMatch(line -> line.endsWith("failed 0, run twice 0"));
         String complete =
                 "source \"$0\"; COMP_WORDS=(muster serve --stan); COMP_CWORD=2; COMP_LINE=${COMP_WORDS[*]}; _complete_muster; echo ${COMPREPLY[*]}";
         assertThat(Release.run("bash", "-c", complete, home.resolve("completion/muster.bash")))
