@@ -23,6 +23,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSession;
 import org.apache.ratis.conf.Parameters;
@@ -66,7 +68,13 @@ final class ClusterPort {
         }
     };
 
+    /** It is held here because java.util.logging forgets the level of a logger that nobody refers to. */
+    private static final Logger TCP_METRICS_LOG =
+            Logger.getLogger("org.apache.ratis.thirdparty.io.grpc.netty.TcpMetrics");
+
     static {
+        // Ratis's gRPC would tell standard error, outside the hub's log, whether it has found epoll.
+        TCP_METRICS_LOG.setLevel(Level.WARNING);
         // Ratis would exit the JVM when it cannot bind. Telling it not to also has it claim every uncaught exception.
         Thread.UncaughtExceptionHandler own = Thread.getDefaultUncaughtExceptionHandler();
         ExitUtils.disableSystemExit();
