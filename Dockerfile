@@ -3,7 +3,8 @@ FROM eclipse-temurin:25-jre
 ADD target/muster-*.tar.gz /opt/
 # A new volume takes its owner and mode from this folder.
 RUN mv /opt/muster-* /opt/muster && install -d -o 65534 -g 65534 -m 700 /var/lib/muster
-ENV PATH=/opt/muster/bin:$PATH MUSTER_DATA=/var/lib/muster
+# This puts the hub's default folder under /var/lib/muster, and leaves --store free.
+ENV PATH=/opt/muster/bin:$PATH XDG_STATE_HOME=/var/lib
 VOLUME /var/lib/muster
 USER 65534:65534
 # The public listener, the control listener, the hub's node, and the cluster port.

@@ -1,9 +1,10 @@
 package dev.muster.hub.raft;
 
-import dev.muster.hub.server.internal.config.DiskOptions;
 import dev.muster.hub.raft.internal.DiskStoreProvider;
+import dev.muster.hub.server.internal.config.DiskOptions;
 import dev.muster.hub.server.spi.HubStore;
 import java.nio.file.Path;
+
 /** Opens the store of a hub that runs alone, for {@code Hub.Builder.store}. A member of a cluster is set up by its config instead. */
 public final class DiskStore {
     private DiskStore() {}

@@ -1,13 +1,15 @@
 package dev.muster.tests.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import dev.muster.tests.servers.Child;
+import dev.muster.tests.servers.Ports;
 import dev.muster.tests.support.Owner;
 import java.nio.file.Path;
-import dev.muster.tests.servers.Ports;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import static org.awaitility.Awaitility.await;
-import static org.assertj.core.api.Assertions.assertThat;
+
 @Tag("long")
 class ClusterCommandsTest extends CliFixture {
     @Test
@@ -15,14 +17,29 @@ class ClusterCommandsTest extends CliFixture {
         startCluster();
         String address = "127.0.0.1:" + Ports.free();
         assertThat(fail(1, "cluster", "add", "d=" + address)).contains("start it first, with --join");
-        Child joining = muster("serve", "--public-port", 0, "--control-port", 0, "--data", folder, "--name", "d", "--cluster", "d=" + address, "--join");
+        Child joining = muster(
+                "serve",
+                "--public-port",
+                0,
+                "--control-port",
+                0,
+                "--data",
+                folder,
+                "--name",
+                "d",
+                "--cluster",
+                "d=" + address,
+                "--join");
         await().until(() -> joining.err().toString().contains("muster cluster add d=" + address));
 
         run("cluster", "add", "d=" + address);
 
         joining.awaitLine("curl");
         assertThat(run("cluster")).hasSize(5).last().asString().matches("d +" + address + " +follower +\\d+");
-        assertThat(run("cluster", "remove", "d", "--json")).singleElement().asString().doesNotContain(address);
+        assertThat(run("cluster", "remove", "d", "--json"))
+                .singleElement()
+                .asString()
+                .doesNotContain(address);
         assertThat(joining.awaitExit()).isNotZero();
         assertThat(joining.err()).anyMatch(line -> line.contains("removed from its cluster"));
         assertThat(fail(1, "cluster", "remove", "d")).contains("[a, b, c]");
@@ -51,6 +68,7 @@ class ClusterCommandsTest extends CliFixture {
         serve();
 
         owner.heartbeat().is(200);
-        assertThat(folder.resolve("muster/hub-127.0.0.1-" + control.number() + "/muster.json")).exists();
+        assertThat(folder.resolve("muster/hub-127.0.0.1-" + control.number() + "/muster.json"))
+                .exists();
     }
 }

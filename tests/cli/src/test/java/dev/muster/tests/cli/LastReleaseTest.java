@@ -1,7 +1,5 @@
 package dev.muster.tests.cli;
 
-import java.util.stream.Collectors;
-import dev.muster.hub.server.Hub;
 import static dev.muster.discovery.Withdrawal.Outcome.CONFIRMED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -11,6 +9,7 @@ import dev.muster.discovery.Hold;
 import dev.muster.discovery.Pick;
 import dev.muster.discovery.View;
 import dev.muster.discovery.Withdrawal;
+import dev.muster.hub.server.Hub;
 import dev.muster.tests.servers.Child;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,6 +20,7 @@ import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;

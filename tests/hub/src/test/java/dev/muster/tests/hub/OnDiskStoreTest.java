@@ -2,11 +2,12 @@ package dev.muster.tests.hub;
 
 import dev.muster.hub.raft.DiskStore;
 import dev.muster.hub.server.spi.HubStore;
-import org.junit.jupiter.api.Nested;
 import java.nio.file.Path;
+import java.util.UUID;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
-import java.util.UUID;
+
 /** As {@link OnMemoryStoreTest}, on the disk store. There a credential works by its digest, and callers go through the log. */
 @Tag("real-store")
 @Tag("long")

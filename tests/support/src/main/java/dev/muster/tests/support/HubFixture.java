@@ -1,8 +1,5 @@
 package dev.muster.tests.support;
 
-import java.util.ArrayList;
-import java.util.concurrent.ExecutionException;
-import dev.muster.tests.servers.Scratch;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -19,13 +16,16 @@ import dev.muster.hub.testkit.FaultStore;
 import dev.muster.node.InstanceId;
 import dev.muster.tests.servers.FaultProxy;
 import dev.muster.tests.servers.Ports;
+import dev.muster.tests.servers.Scratch;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
@@ -108,7 +108,8 @@ public abstract class HubFixture {
     protected List<Hub> startCluster() throws InterruptedException, ExecutionException {
         Scratch data = closing(new Scratch());
         List<String> names = List.of("a", "b", "c");
-        List<String> addresses = names.stream().map(name -> name + "=127.0.0.1:" + Ports.free()).toList();
+        List<String> addresses =
+                names.stream().map(name -> name + "=127.0.0.1:" + Ports.free()).toList();
         List<Future<Hub>> starting = names.stream()
                 .map(name -> (name.equals("a") ? config : config.withPorts(0, 0))
                         .with("name", name)

@@ -1,29 +1,30 @@
 package dev.muster.tests.cluster;
 
-import dev.muster.tests.support.Answer;
-import dev.muster.tests.servers.Child;
-import java.util.Collections;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.time.Duration;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Hold;
-import dev.muster.hub.client.HubClient;
-import dev.muster.tests.support.HubFixture;
-import dev.muster.tests.support.HubProcess;
-import java.util.List;
-import java.util.Map;
-import dev.muster.tests.support.Owner;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import dev.muster.discovery.View;
-import static org.awaitility.Awaitility.await;
-import static org.assertj.core.api.Assertions.assertThat;
+import dev.muster.hub.client.HubClient;
+import dev.muster.tests.servers.Child;
+import dev.muster.tests.support.Answer;
 import dev.muster.tests.support.Callers;
 import dev.muster.tests.support.Fleet;
+import dev.muster.tests.support.HubFixture;
+import dev.muster.tests.support.HubProcess;
+import dev.muster.tests.support.Owner;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** {@code muster serve} by itself, when it is killed and when its disk takes no more. */
 @Tag("long")
@@ -37,7 +38,8 @@ class LoneHubTest extends HubFixture {
     private final Map<String, Owner> acknowledged = new ConcurrentHashMap<>();
 
     private Answer tryRegister(String id) {
-        Answer answer = process.control.post("/v1/services/t/endpoints", "{'host':'10.0.0.1','port':1,'ttl_ms':600000,'id':'" + id + "'}");
+        Answer answer = process.control.post(
+                "/v1/services/t/endpoints", "{'host':'10.0.0.1','port':1,'ttl_ms':600000,'id':'" + id + "'}");
         if (answer.status() == 200) {
             acknowledged.put(id, new Owner(process.control, answer.field("instance_id"), answer.field("credential")));
         }
@@ -52,7 +54,8 @@ class LoneHubTest extends HubFixture {
     }
 
     private void limitFileSize(String bytes) throws InterruptedException {
-        List<String> command = List.of("prlimit", "--pid", "" + process.process().pid(), "--fsize=" + bytes + ":");
+        List<String> command =
+                List.of("prlimit", "--pid", "" + process.process().pid(), "--fsize=" + bytes + ":");
         assertThat(closing(Child.start(command, Map.of())).awaitExit()).isZero();
     }
 

@@ -1,33 +1,34 @@
 package dev.muster.tests.cluster;
 
-import org.junit.jupiter.api.Timeout;
-import java.util.ArrayList;
-import dev.muster.tests.servers.Child;
-import java.util.function.Consumer;
-import java.time.Duration;
-import dev.muster.discovery.Endpoint;
-import dev.muster.tests.scenarios.HttpProvider;
-import dev.muster.hub.client.HubClient;
-import dev.muster.tests.support.HubFixture;
-import dev.muster.tests.support.HubProcess;
-import dev.muster.discovery.Lease;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.muster.discovery.Pick;
-import dev.muster.tests.support.Port;
-import dev.muster.tests.servers.ReverseProxy;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.params.provider.ValueSource;
-import dev.muster.discovery.View;
-import static org.awaitility.Awaitility.await;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.Lease;
+import dev.muster.discovery.Pick;
+import dev.muster.discovery.View;
+import dev.muster.hub.client.HubClient;
+import dev.muster.tests.scenarios.HttpProvider;
+import dev.muster.tests.servers.Child;
+import dev.muster.tests.servers.ReverseProxy;
 import dev.muster.tests.support.Callers;
 import dev.muster.tests.support.Fleet;
+import dev.muster.tests.support.HubFixture;
+import dev.muster.tests.support.HubProcess;
+import dev.muster.tests.support.Port;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Hubs of a cluster are killed and restarted under a fleet. */
 @Tag("long")
@@ -50,20 +51,23 @@ class LostHubTest extends HubFixture {
     }
 
     private String balanced() {
-        List<Integer> ports = cluster.hubs.stream().map(hub -> hub.control.number()).toList();
+        List<Integer> ports =
+                cluster.hubs.stream().map(hub -> hub.control.number()).toList();
         return "hub://127.0.0.1:" + closing(ReverseProxy.roundRobin(ports)).port(0);
     }
 
     @ParameterizedTest(name = "behind a balancer: {0}")
     @ValueSource(booleans = {false, true})
-    void theLeaderIsKilledDuringADeployAndThenEachHubIsRestartedAndNothingFails(boolean behindABalancer) throws Exception {
+    void theLeaderIsKilledDuringADeployAndThenEachHubIsRestartedAndNothingFails(boolean behindABalancer)
+            throws Exception {
         cluster.start("warm_up_ms: 0");
         String uri = behindABalancer ? balanced() : cluster.uri();
         Fleet fleet = closing(new Fleet(uri, TTL));
         Child old = provider(uri);
         List<Consumer<String>> calls = new ArrayList<>();
         for (int i = 0; i < 4; i++) {
-            View view = closing(View.follow(closing(HubClient.connect(uri)), "orders")).awaitLoaded(PATIENCE);
+            View view = closing(View.follow(closing(HubClient.connect(uri)), "orders"))
+                    .awaitLoaded(PATIENCE);
             calls.add(id -> call(view, id));
         }
         Callers callers = closing(new Callers(calls));
@@ -105,7 +109,8 @@ class LostHubTest extends HubFixture {
         cluster.allBut(survivor).forEach(HubProcess::close);
         await().until(() -> survivor.open.get("/v1/ready").status() == 503);
 
-        View view = closing(View.follow(closing(HubClient.connect(cluster.uri())), "s")).awaitLoaded(PATIENCE);
+        View view = closing(View.follow(closing(HubClient.connect(cluster.uri())), "s"))
+                .awaitLoaded(PATIENCE);
         assertThat(view.endpoints()).hasSize(6);
         assertThat(view.status()).isEqualTo(View.Status.STALE);
 

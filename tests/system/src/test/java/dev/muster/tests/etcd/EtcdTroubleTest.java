@@ -1,6 +1,5 @@
 package dev.muster.tests.etcd;
 
-import dev.muster.tests.support.Fleet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -10,6 +9,7 @@ import dev.muster.discovery.View;
 import dev.muster.tests.servers.EtcdCluster;
 import dev.muster.tests.servers.FaultProxy;
 import dev.muster.tests.support.Events;
+import dev.muster.tests.support.Fleet;
 import dev.muster.tests.support.HubFixture;
 import dev.muster.tests.support.Owner;
 import java.time.Duration;

@@ -1,6 +1,5 @@
 package dev.muster.tests.etcd;
 
-import dev.muster.tests.support.Fleet;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,6 +12,7 @@ import dev.muster.node.InstanceId;
 import dev.muster.tests.servers.EtcdCluster;
 import dev.muster.tests.servers.FaultProxy;
 import dev.muster.tests.servers.Ports;
+import dev.muster.tests.support.Fleet;
 import dev.muster.tests.support.HubFixture;
 import dev.muster.tests.support.HubProcess;
 import dev.muster.tests.support.Owner;

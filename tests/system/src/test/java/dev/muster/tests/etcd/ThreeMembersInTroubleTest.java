@@ -1,10 +1,10 @@
 package dev.muster.tests.etcd;
 
-import dev.muster.tests.support.Fleet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.muster.tests.servers.EtcdCluster;
 import dev.muster.tests.servers.Server;
+import dev.muster.tests.support.Fleet;
 import java.util.Comparator;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Tag;

@@ -1,6 +1,5 @@
 package dev.muster.tests.operators;
 
-import java.util.Optional;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -8,6 +7,7 @@ import dev.muster.discovery.Pick;
 import dev.muster.hub.server.Hub;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -162,7 +162,8 @@ class DashboardTest extends OperatorFixture {
         browser.awaitText("#members tr:last-child", "c", "unreachable");
         browser.screenshot("cluster");
         assertThat(meter("muster_hub_members{role=\"unreachable\"}")).isOne();
-        assertThat(meter("muster_hub_leader")).isEqualTo(client().cluster().leader().equals(Optional.of("a")) ? 1 : 0);
+        assertThat(meter("muster_hub_leader"))
+                .isEqualTo(client().cluster().leader().equals(Optional.of("a")) ? 1 : 0);
         assertThat(browser.complaints()).isEmpty();
     }
 

@@ -194,7 +194,8 @@ class OpenApiTest extends OperatorFixture {
 
         hub.close();
         startCluster();
-        String address = ask("GET /v1/cluster", "", null).json().at("/members/1/address").asString();
+        String address =
+                ask("GET /v1/cluster", "", null).json().at("/members/1/address").asString();
         ask("POST /v1/cluster/members", "", "{'name':'b','address':'" + address + "'}");
         await().until(() -> ask("DELETE /v1/cluster/members/{name}", "c", null).status() == 200);
         ask("GET /v1/cluster/backup", "", null);

@@ -10,7 +10,6 @@ import dev.muster.discovery.Update;
 import dev.muster.discovery.View;
 import dev.muster.hub.client.HubClient;
 import dev.muster.node.runtime.Node;
-import dev.muster.tests.support.HubFixture;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -1,9 +1,9 @@
 package dev.muster.hub.raft.internal;
 
-import dev.muster.hub.raft.internal.folder.Peer;
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.hub.raft.internal.folder.Identity;
+import dev.muster.hub.raft.internal.folder.Peer;
 import java.util.List;
 
 /**
@@ -14,7 +14,13 @@ import java.util.List;
  */
 record Description(Identity identity, List<String> listed, List<Peer> led) {
     byte[] encode() {
-        return Json.bytes(Json.object("identity", identity.tree(), "listed", listed, "led", led.stream().map(Peer::tree).toList()));
+        return Json.bytes(Json.object(
+                "identity",
+                identity.tree(),
+                "listed",
+                listed,
+                "led",
+                led.stream().map(Peer::tree).toList()));
     }
 
     static Description decode(byte[] bytes) {

@@ -123,7 +123,9 @@ final class RaftStore implements ReplicatedStore {
         });
         return joined.await(timeout.toNanos(), NANOSECONDS)
                 && (!isClustered()
-                        || (member().contact.ask(null, Deadline.after(LeaderContact.SILENCE_LIMIT)).isPresent()
+                        || (member().contact
+                                        .ask(null, Deadline.after(LeaderContact.SILENCE_LIMIT))
+                                        .isPresent()
                                 && continuity() == Continuity.LIVE));
     }
 

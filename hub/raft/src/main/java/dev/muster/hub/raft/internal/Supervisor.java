@@ -7,7 +7,6 @@ import dev.muster.hub.raft.internal.folder.DataFolder;
 import dev.muster.hub.raft.internal.folder.Peer;
 import dev.muster.hub.server.HubStartException;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -26,9 +25,6 @@ final class Supervisor {
 
     /** A hub that is being added is left out too, for a moment. */
     private static final int SURVEYS_UNTIL_REMOVED = 3;
-
-    /** The log is opened again only with this much room, or it would fail at once. */
-    private static final long FREE_BYTES_TO_RESUME = 4 << 20;
 
     private final DataFolder folder;
     private final RaftNode node;
@@ -166,21 +162,20 @@ final class Supervisor {
 
     private void reopen() throws IOException {
         node.close();
-        if (Files.getFileStore(folder.path()).getUsableSpace() >= FREE_BYTES_TO_RESUME) {
+        boolean hadFailed = logFailure != null;
+        try {
+            folder.checkWritable();
             folder.checkAndRepair();
             // The first write may fail before opening has returned.
-            boolean hadFailed = logFailure != null;
             logFailure = null;
-            try {
-                node.open();
-            } catch (IOException e) {
-                logFailed(e);
-                throw e;
-            }
-            electionOverdue = Deadline.after(LONGEST_LONE_ELECTION);
-            if (hadFailed) {
-                LOG.info("This hub has opened its log in {} again", folder.path());
-            }
+            node.open();
+        } catch (IOException e) {
+            logFailed(e);
+            throw e;
+        }
+        electionOverdue = Deadline.after(LONGEST_LONE_ELECTION);
+        if (hadFailed) {
+            LOG.info("This hub can write to {} again", folder.path());
         }
     }
 

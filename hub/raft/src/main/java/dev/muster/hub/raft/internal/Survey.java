@@ -1,8 +1,5 @@
 package dev.muster.hub.raft.internal;
 
-import java.net.ConnectException;
-import java.util.Set;
-import java.util.TreeSet;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.discovery.MalformedException;
@@ -12,6 +9,7 @@ import dev.muster.hub.raft.internal.consensus.RaftNode;
 import dev.muster.hub.raft.internal.folder.Identity;
 import dev.muster.hub.raft.internal.folder.Peer;
 import dev.muster.hub.server.internal.config.DiskOptions;
+import java.net.ConnectException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -19,7 +17,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -124,7 +124,8 @@ record Survey(Description own, Map<String, Description> answers, Map<String, Str
     /** The members as those of this hub's cluster name them that know of a leader. */
     List<List<Peer>> ledMembers() {
         return answers.values().stream()
-                .filter(other -> Objects.equals(other.identity().cluster(), own.identity().cluster()))
+                .filter(other -> Objects.equals(
+                        other.identity().cluster(), own.identity().cluster()))
                 .map(Description::led)
                 .filter(members -> !members.isEmpty())
                 .toList();
@@ -132,7 +133,8 @@ record Survey(Description own, Map<String, Description> answers, Map<String, Str
 
     /** Whether this hub's cluster has a leader, and goes on without it. */
     boolean isLeftOut() {
-        return ledMembers().stream().anyMatch(members -> !members.contains(own.identity().self()));
+        return ledMembers().stream()
+                .anyMatch(members -> !members.contains(own.identity().self()));
     }
 
     /** Whether nobody can be serving: no member knows of a leader, and too few are out of reach to have elected one. */

@@ -1,10 +1,8 @@
 package dev.muster.hub.raft.internal;
 
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.time.Duration;
-import static org.awaitility.Awaitility.await;
 import static dev.muster.tests.support.HubFixture.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Hold;
@@ -18,10 +16,12 @@ import dev.muster.tests.servers.FaultProxy;
 import dev.muster.tests.support.Answer;
 import dev.muster.tests.support.Events;
 import dev.muster.tests.support.Owner;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -183,9 +183,11 @@ class ClusterTest extends ClusterFixture {
             assertThat(deaf.ids("s")).containsExactly("left");
             // The others confirm withdrawals meanwhile, so a new caller must not take this list.
             List<Throwable> errors = new CopyOnWriteArrayList<>();
-            try (View view = View.builder(deaf.client("new"), "s").onError(errors::add).follow()) {
+            try (View view =
+                    View.builder(deaf.client("new"), "s").onError(errors::add).follow()) {
                 soon().until(() -> !errors.isEmpty());
-                await().during(Duration.ofSeconds(1)).until(() -> view.endpoints().isEmpty());
+                await().during(Duration.ofSeconds(1))
+                        .until(() -> view.endpoints().isEmpty());
             }
 
             deaf.inbound.refuse(false);

@@ -1,9 +1,5 @@
 package dev.muster.hub.raft.internal;
 
-import dev.muster.hub.raft.internal.folder.DataFolder;
-import java.nio.file.Files;
-import java.util.Optional;
-import java.util.UUID;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,6 +7,7 @@ import dev.muster.discovery.internal.security.Tls;
 import dev.muster.hub.client.HubClient;
 import dev.muster.hub.protocol.ClusterStatus;
 import dev.muster.hub.raft.internal.consensus.MemberClient;
+import dev.muster.hub.raft.internal.folder.DataFolder;
 import dev.muster.hub.server.internal.config.ListenerConfig;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.TlsMode;
@@ -19,8 +16,11 @@ import dev.muster.tests.servers.Ports;
 import dev.muster.tests.support.Owner;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.ExecutionException;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -192,7 +192,8 @@ class MembersTest extends ClusterFixture {
         cluster = members("a");
         TestHub only = cluster.getFirst();
         DataFolder.open(Optional.of(only.data), "a", only.address()).close();
-        Files.createDirectories(only.data.resolve("raft").resolve(UUID.randomUUID().toString()).resolve("current"));
+        Files.createDirectories(
+                only.data.resolve("raft").resolve(UUID.randomUUID().toString()).resolve("current"));
 
         only.start().register("s", "a");
     }

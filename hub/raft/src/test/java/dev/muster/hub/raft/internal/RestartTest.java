@@ -112,8 +112,9 @@ class RestartTest extends DiskFixture {
 
     private static boolean contains(ByteBuffer file, String secret) {
         String half = Long.toHexString(UUID.fromString(secret).getLeastSignificantBits());
-        return HexFormat.of().formatHex(file.array()).contains(half)
-                || new String(file.array(), US_ASCII).contains(secret);
+        byte[] bytes = new byte[file.remaining()];
+        file.get(0, bytes);
+        return HexFormat.of().formatHex(bytes).contains(half) || new String(bytes, US_ASCII).contains(secret);
     }
 
     @Test
@@ -198,7 +199,9 @@ class RestartTest extends DiskFixture {
         String[] session = {"x-muster-session", UUID.randomUUID().toString()};
         try (Events events = hub.open.events("/v1/watch?caller=exiting", String.join(": ", session))) {
             events.next("session");
-            hub.open.post("/v1/watch", "{'seq':1,'follow':['s'],'leaving':true}", session).is(204);
+            hub.open
+                    .post("/v1/watch", "{'seq':1,'follow':['s'],'leaving':true}", session)
+                    .is(204);
             hub.restart();
         }
 

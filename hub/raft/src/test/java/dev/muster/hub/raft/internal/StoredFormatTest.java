@@ -1,16 +1,18 @@
 package dev.muster.hub.raft.internal;
 
-import tools.jackson.databind.JsonNode;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.muster.tests.support.Answer;
-import java.nio.file.Files;
+import dev.muster.tests.support.Owner;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import dev.muster.tests.support.Owner;
-import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import tools.jackson.databind.JsonNode;
+
 /** Every later release must open these files whole. A hub of format 1 wrote them, and was then killed. */
 class StoredFormatTest extends DiskFixture {
     private static final Path FIXTURES = Path.of("src/test/resources");
@@ -22,7 +24,8 @@ class StoredFormatTest extends DiskFixture {
         }
         assertThat(expected.get("credentials").properties())
                 .hasSize(4)
-                .allSatisfy(owner -> new Owner(hub.control, owner.getKey(), owner.getValue().asString())
+                .allSatisfy(owner -> new Owner(
+                                hub.control, owner.getKey(), owner.getValue().asString())
                         .heartbeat()
                         .is(200));
     }

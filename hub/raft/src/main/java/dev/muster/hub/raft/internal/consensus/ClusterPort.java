@@ -155,11 +155,12 @@ final class ClusterPort {
             return new ServerCall.Listener<>() {};
         }
 
-        private boolean isMember(SSLSession session) {
+        private boolean isMember(@Nullable SSLSession session) {
             List<Endpoint> members = new ArrayList<>(cluster.members().values());
             peers.get().forEach(peer -> members.add(Endpoint.parse(requireNonNull(peer.address()))));
             try {
-                X509Certificate certificate = (X509Certificate) session.getPeerCertificates()[0];
+                X509Certificate certificate =
+                        (X509Certificate) requireNonNull(session).getPeerCertificates()[0];
                 for (Endpoint member : members) {
                     if (names(certificate, member.host())) {
                         return true;

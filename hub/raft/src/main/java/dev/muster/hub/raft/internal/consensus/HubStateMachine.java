@@ -1,6 +1,5 @@
 package dev.muster.hub.raft.internal.consensus;
 
-import java.io.UncheckedIOException;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.internal.text.Text;
@@ -8,6 +7,7 @@ import dev.muster.hub.raft.internal.folder.SnapshotFiles;
 import dev.muster.hub.raft.internal.format.Batch;
 import dev.muster.hub.raft.internal.state.ReplicatedState;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.concurrent.CompletableFuture;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;

@@ -1,6 +1,5 @@
 package dev.muster.hub.raft.internal.consensus;
 
-import java.net.ConnectException;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -10,6 +9,7 @@ import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.raft.internal.folder.Peer;
 import dev.muster.hub.server.internal.config.ListenerConfig;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -25,8 +25,8 @@ import org.apache.ratis.thirdparty.io.grpc.netty.NettyChannelBuilder;
 import org.apache.ratis.thirdparty.io.grpc.stub.ClientCalls;
 import org.apache.ratis.thirdparty.io.grpc.stub.MetadataUtils;
 import org.apache.ratis.thirdparty.io.grpc.stub.StreamObserver;
-import org.apache.ratis.thirdparty.io.netty.handler.ssl.SslContext;
 import org.apache.ratis.thirdparty.io.netty.channel.ConnectTimeoutException;
+import org.apache.ratis.thirdparty.io.netty.handler.ssl.SslContext;
 import org.jspecify.annotations.Nullable;
 
 /** Calls the {@link MemberService} of other members. Thread-safe. */
@@ -75,7 +75,10 @@ public final class MemberClient implements AutoCloseable {
                         if (status.getCode() != Status.Code.ABORTED && channels.remove(address, channel)) {
                             channel.shutdown();
                         }
-                        answer.completeExceptionally(wasRefused(status) ? new ConnectException(explain(status)) : new IOException(explain(status)));
+                        answer.completeExceptionally(
+                                wasRefused(status)
+                                        ? new ConnectException(explain(status))
+                                        : new IOException(explain(status)));
                     }
 
                     @Override

@@ -1,9 +1,5 @@
 package dev.muster.hub.raft.internal.consensus;
 
-import java.util.Collection;
-import java.util.stream.Collectors;
-import java.util.Set;
-import java.util.stream.Stream;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.raft.internal.folder.DataFolder;
 import dev.muster.hub.raft.internal.folder.Identity;
@@ -12,11 +8,15 @@ import dev.muster.hub.raft.internal.state.ReplicatedState;
 import dev.muster.hub.server.internal.config.DiskOptions;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.ratis.conf.Parameters;
 import org.apache.ratis.protocol.ClientId;
 import org.apache.ratis.protocol.GroupManagementRequest;
@@ -205,7 +205,8 @@ public final class RaftNode {
         return submit(Message.EMPTY, RaftClientRequest.readRequestType())
                 .thenCompose(read -> isHeardByAMajority()
                         ? CompletableFuture.completedFuture(read)
-                        : CompletableFuture.failedFuture(new IOException("no majority has answered the leader lately")));
+                        : CompletableFuture.failedFuture(
+                                new IOException("no majority has answered the leader lately")));
     }
 
     /** Ratis asks nobody for a read while nothing new is committed, which is how it is for a leader that has been cut off. */
@@ -215,11 +216,17 @@ public final class RaftNode {
             return open != null;
         }
         Set<RaftPeerId> heard = open.getInfo().getRoleInfoProto().getLeaderInfo().getFollowerInfoList().stream()
-                .filter(follower -> follower.getLastRpcElapsedTimeMs() < cluster.electionTimeout().toMillis())
+                .filter(follower -> follower.getLastRpcElapsedTimeMs()
+                        < cluster.electionTimeout().toMillis())
                 .map(follower -> RaftPeerId.valueOf(follower.getId().getId()))
                 .collect(Collectors.toSet());
         Collection<RaftPeer> members = open.getRaftConf().getCurrentPeers();
-        return 2 * members.stream().map(RaftPeer::getId).filter(id -> id.equals(self) || heard.contains(id)).count() > members.size();
+        return 2
+                        * members.stream()
+                                .map(RaftPeer::getId)
+                                .filter(id -> id.equals(self) || heard.contains(id))
+                                .count()
+                > members.size();
     }
 
     private CompletableFuture<?> submit(Message message, RaftClientRequest.Type type) {

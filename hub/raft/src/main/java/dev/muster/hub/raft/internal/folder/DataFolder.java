@@ -1,6 +1,5 @@
 package dev.muster.hub.raft.internal.folder;
 
-import java.util.concurrent.atomic.AtomicLong;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -18,6 +17,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.util.FileUtils;
@@ -36,6 +36,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DataFolder implements Closeable {
     private static final String IDENTITY_FILE = "muster.json";
+    private static final int LEAST_FREE_BYTES = 4 << 20;
 
     private final Path path;
     private final boolean temporary;
@@ -180,6 +181,16 @@ public final class DataFolder implements Closeable {
         Identity assigned = new Identity(identity.self(), cluster, founders);
         write(path, assigned);
         identity = assigned;
+    }
+
+    /** Throws unless there is room to go on. A quota or a failed disk shows only in a real write. */
+    public void checkWritable() throws IOException {
+        if (Files.getFileStore(path).getUsableSpace() < LEAST_FREE_BYTES) {
+            throw new IOException("under 4 MiB are free");
+        }
+        Path probe = path.resolve("probe.tmp");
+        DurableFiles.replace(probe, out -> out.write(new byte[LEAST_FREE_BYTES / 2]));
+        Files.delete(probe);
     }
 
     /** Throws if anything is damaged but the last write, and then changes nothing. That write it undoes. */

@@ -20,7 +20,7 @@ public sealed interface Command {
     /** A process has stopped, or the leader of {@code term} has not heard from it. */
     record Retire(UUID process, long term) implements Command {}
 
-    /** @param seen as in {@link ReplicatedStore#put(StoreRecord, long, long)} */
+    /** As {@link ReplicatedStore#put(StoreRecord, long, long)}. */
     record Put(StoreRecord record, long expected, long seen) implements Command {}
 
     record SetServices(InstanceId instance, long incarnation, Map<String, Endpoint> services, long seen)

@@ -47,10 +47,10 @@ public final class ReplicatedState {
 
     /** Hears what was applied, on the thread that applies it, so it must not block. */
     public interface Observer {
-        /** @param results for each command, its {@link WriteResult}, its refusal, or what {@link Replica#apply} gave */
+        /** Each command's result is its {@link WriteResult}, its refusal, or what {@link Replica#apply} gave. */
         void applied(Batch batch, List<@Nullable Object> results);
 
-        /** @param skipped whether a snapshot brought this, so that batches may have been applied unseen */
+        /** If a snapshot brought this, batches may have been {@code skipped}: applied, but not seen here. */
         void processesChanged(Map<UUID, HubProcess> processes, boolean skipped);
     }
 

@@ -14,7 +14,7 @@ public sealed interface CallerEvent {
     /** A session has a new connection, in place of any earlier one. */
     record Connected(UUID caller, UUID connection, String name, Client client) implements CallerEvent {}
 
-    /** @param byHub whether the hub ended the connection, which says nothing of whether the caller's process has ended */
+    /** A session's connection has ended. If the hub ended it, that says nothing of whether the caller's process has ended */
     record Disconnected(UUID caller, UUID connection, boolean byHub) implements CallerEvent {}
 
     /** The caller's process is exiting. */
@@ -22,7 +22,7 @@ public sealed interface CallerEvent {
 
     record Goodbye(UUID caller) implements CallerEvent {}
 
-    /** @param refused the services of the report that the hub which took it had no room to follow */
+    /** A caller's message, and those of its services that the hub which took it had no room to follow. */
     record Reported(UUID caller, CallerReport report, Set<ServiceKey> refused) implements CallerEvent {}
 
     /** A watch began that never says when it has let go. */

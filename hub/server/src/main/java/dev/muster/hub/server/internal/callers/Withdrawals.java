@@ -9,7 +9,6 @@ import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.internal.catalog.ServiceKey;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
@@ -25,7 +24,7 @@ public final class Withdrawals {
 
     private final CallerSessions sessions;
     private final Map<Withdrawal.Outcome, Long> counts = new ConcurrentHashMap<>();
-    private final Set<CompletableFuture<Withdrawal>> pending = ConcurrentHashMap.newKeySet();
+    private final Map<PendingWithdrawal, CompletableFuture<Withdrawal>> pending = new ConcurrentHashMap<>();
     private volatile boolean redirecting;
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(
             1, Thread.ofPlatform().daemon().name("muster-hub-withdrawals").factory());
@@ -48,14 +47,14 @@ public final class Withdrawals {
         Future<?> timeout = timer.schedule(
                 () -> sessions.timeOut(withdrawal), deadline.remaining().toNanos(), NANOSECONDS);
         CompletableFuture<Withdrawal> ended = withdrawal.result().copy();
-        pending.add(ended);
+        pending.put(withdrawal, ended);
         if (redirecting) {
             redirectAll();
         }
         return ended.whenCompleteAsync(
                         (result, redirected) -> {
                             timeout.cancel(false);
-                            pending.remove(ended);
+                            pending.remove(withdrawal);
                         },
                         task -> Thread.ofVirtual().name("muster-hub-withdrawal").start(task))
                 .thenApply(result -> request.willRepeat() && result.outcome() == Withdrawal.Outcome.TIMED_OUT
@@ -66,7 +65,8 @@ public final class Withdrawals {
     /** This hub is stopping, so each provider that waits, now or later, is told to ask another hub of the cluster. */
     public void redirectAll() {
         redirecting = true;
-        pending.forEach(waiting -> waiting.completeExceptionally(HubException.notReady("the hub is stopping")));
+        pending.values()
+                .forEach(waiting -> waiting.completeExceptionally(HubException.notReady("the hub is stopping")));
     }
 
     /** Counts and logs a result, and returns it. */

@@ -30,7 +30,7 @@ public record DiskOptions(
             Setting.JOIN,
             Setting.ELECTION_TIMEOUT);
 
-    /** @param members each member's address by its name, this hub's included */
+    /** The members are addresses by name, this hub's included. */
     public record Cluster(
             SortedMap<String, Endpoint> members,
             boolean join,
