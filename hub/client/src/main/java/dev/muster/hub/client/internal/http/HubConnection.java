@@ -35,7 +35,7 @@ public final class HubConnection {
     private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(1);
 
     /** Behind a balancer, one address is several hubs, and each new connection may reach another. */
-    private static final int ROUNDS_ON_A_CLUSTER = 4;
+    private static final int TRIES_ON_A_CLUSTER = 4;
 
     private final HubUri uri;
     private final HttpCalls http;
@@ -155,7 +155,7 @@ public final class HubConnection {
                 if (!cluster
                         || !didNothing
                         || !wasQuick
-                        || round == ROUNDS_ON_A_CLUSTER
+                        || round * uri.hosts().size() >= TRIES_ON_A_CLUSTER
                         || Thread.currentThread().isInterrupted()) {
                     throw e;
                 }
