@@ -1,8 +1,11 @@
 package dev.muster.tests.torture;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.text.Durations;
 import dev.muster.discovery.internal.text.Text;
+import dev.muster.tests.torture.history.Store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,9 +38,19 @@ public final class Main implements Callable<Integer> {
     @Option(names = "--duration", paramLabel = "D", description = "How long they go on, up to 20m (default 2m).")
     Duration duration = Duration.ofMinutes(2);
 
-    @Option(names = "--plant", paramLabel = "BUG", description = "Runs with a bug: ${COMPLETION-CANDIDATES}.")
+    @Option(
+            names = "--store",
+            paramLabel = "STORE",
+            description = "What the hubs run on: ${COMPLETION-CANDIDATES} (default: etcd, or what the bug needs).")
     @Nullable
-    PlantedBug bug;
+    Store chosenStore;
+
+    @Option(
+            names = "--plant",
+            paramLabel = "BUG",
+            split = ",",
+            description = "Runs with these bugs: ${COMPLETION-CANDIDATES}.")
+    List<PlantedBug> bugs = new ArrayList<>();
 
     @Option(
             names = {"-h", "--help"},
@@ -121,10 +134,10 @@ public final class Main implements Callable<Integer> {
 
     private Summary run(long seed, Path folder) throws IOException, InterruptedException {
         String classPath = System.getProperty("java.class.path");
-        return Summary.of(Trial.run(
-                seed,
-                Schedule.draw(seed, duration),
-                bug == null ? classPath : bug.plant(classPath, folder.resolve("bug")),
-                folder));
+        for (PlantedBug bug : bugs) {
+            classPath = bug.plant(classPath, folder.resolve(bug.name()));
+        }
+        Store store = requireNonNullElse(chosenStore, bugs.isEmpty() ? Store.ETCD : bugs.getFirst().store);
+        return Summary.of(Trial.run(seed, store, Schedule.draw(seed, duration, store), classPath, folder));
     }
 }

@@ -26,6 +26,7 @@ final class Member {
     private @Nullable Life life;
     private int starts;
     private boolean keptDown;
+    private boolean retired;
 
     interface Launcher {
         /** Others reach the process's node at {@code door}, from where a proxy leads to {@code port}. */
@@ -118,7 +119,7 @@ final class Member {
         this.logs = logs;
     }
 
-    /** Its way to the hubs, or a hub's to etcd. */
+    /** Its way to the hubs, or a hub's to etcd or the other members. */
     Links links() {
         return links;
     }
@@ -131,11 +132,25 @@ final class Member {
         keptDown = down;
     }
 
+    /** While it is retired, its process may end by itself, and no other is started. */
+    void retire(boolean retire) {
+        retired = retire;
+    }
+
+    boolean isRetired() {
+        return retired;
+    }
+
+    /** When its process began to serve, if it has one that has. */
+    OptionalLong servingSince() {
+        return life == null ? OptionalLong.empty() : life.servingSince();
+    }
+
     void supervise() throws IOException, InterruptedException {
         if (life != null && !life.child.isAlive()) {
             bury(life);
         }
-        if (life == null && !keptDown) {
+        if (life == null && !keptDown && !retired) {
             life = new Life(name + "#" + ++starts, launcher);
         }
     }
@@ -153,8 +168,9 @@ final class Member {
         life = null;
         ended.door.close();
         int status = ended.child.awaitExit();
+        ended.child.close();
         ended.child.out().stream().map(Event::parse).forEach(history::add);
-        history.add(Event.now(ended.name, Kind.EXIT, "status", status, "asked", ended.askedToEnd));
+        history.add(Event.now(ended.name, Kind.EXIT, "status", status, "asked", ended.askedToEnd || retired));
         Files.write(logs.resolve(ended.name + ".log"), ended.child.err());
     }
 }

@@ -1,19 +1,17 @@
 package dev.muster.tests.torture;
 
-import dev.muster.tests.servers.Server;
 import dev.muster.tests.torture.load.SlowReaders;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Brings a strike about. */
 final class Saboteur {
+    private static final Set<Fault> OF_A_CLUSTER = EnumSet.range(Fault.CUT_LINK, Fault.ADD_MEMBER);
+
     private final Fleet fleet;
-
-    /** A fault that is under way. */
-    record Wound(String target, Cure cure) {}
-
-    interface Cure {
-        void apply() throws InterruptedException;
-    }
 
     Saboteur(Fleet fleet) {
         this.fleet = fleet;
@@ -24,13 +22,9 @@ final class Saboteur {
         Fault fault = strike.fault();
         int choice = strike.choice();
         return switch (strike.victim()) {
-            case ACTIVE_HUB -> onMember(fault, fleet.hubsActiveFirst().getFirst());
-            case STANDBY_HUB -> onMember(fault, fleet.hubsActiveFirst().getLast());
-            case ETCD_MEMBER -> onEtcd(fault, choice % Fleet.ETCD_MEMBERS);
-            case ALL_OF_ETCD -> {
-                fleet.etcd.killAll();
-                yield Optional.of(new Wound("etcd", () -> fleet.etcd.members().forEach(Server::launch)));
-            }
+            case ACTIVE_HUB, STANDBY_HUB -> onHub(strike);
+            case ALL_HUBS -> onAllHubs(fault);
+            case ETCD_MEMBER, ALL_OF_ETCD -> fleet.hubs.strikeStore(strike);
             case PROVIDER -> onMember(fault, fleet.providers.get(1 + choice % (Fleet.PROVIDERS - 1)));
             case MORTAL_PROVIDER -> onMember(fault, fleet.providers.getLast());
             case CALLER -> onMember(fault, fleet.callers.get(choice % Fleet.CALLERS));
@@ -39,17 +33,35 @@ final class Saboteur {
         };
     }
 
+    private Optional<Wound> onHub(Schedule.Strike strike) throws InterruptedException {
+        return OF_A_CLUSTER.contains(strike.fault())
+                ? fleet.hubs.strikeStore(strike)
+                : onMember(strike.fault(), fleet.hubs.victimOf(strike));
+    }
+
+    private Optional<Wound> onAllHubs(Fault fault) throws InterruptedException {
+        List<Wound> wounds = new ArrayList<>();
+        for (Member hub : fleet.hubs.members()) {
+            onMember(fault, hub).ifPresent(wounds::add);
+        }
+        return Optional.of(new Wound("hubs", () -> {
+            for (Wound wound : wounds) {
+                wound.cure().apply();
+            }
+        }));
+    }
+
     private Optional<Wound> onMember(Fault fault, Member member) throws InterruptedException {
         if (member.life().isEmpty()) {
             return Optional.empty();
         }
         Member.Life life = member.life().get();
-        boolean isHub = fleet.hubs.contains(member);
+        boolean isHub = fleet.hubs.members().contains(member);
         // Until it serves, a program has no hook, and SIGTERM would be a kill.
         if (fault == Fault.TERM && !isHub && life.servingSince().isEmpty()) {
             return Optional.empty();
         }
-        Cure cure = switch (fault) {
+        Wound.Cure cure = switch (fault) {
             case KILL, TERM -> {
                 life.signal(fault.name());
                 member.keepDown(true);
@@ -60,8 +72,8 @@ final class Saboteur {
                 yield () -> life.signal("CONT");
             }
             case CUT_NODE -> life.door().swallow()::run;
-            case SLOW_READERS -> new SlowReaders(fleet.addresses.get(fleet.hubs.indexOf(member)))::close;
-            case PARTITION, REFUSE, DROP_ANSWERS, DELAY_ANSWERS -> onLinks(fault, member.links())::run;
+            case SLOW_READERS -> new SlowReaders(fleet.hubs.addressOf(member))::close;
+            default -> onLinks(fault, member.links())::run;
         };
         return Optional.of(new Wound(life.name(), cure));
     }
@@ -75,32 +87,5 @@ final class Saboteur {
             case DELAY_ANSWERS -> links.delayAnswers();
             default -> throw new IllegalArgumentException(fault + " is no fault of a link");
         };
-    }
-
-    private Optional<Wound> onEtcd(Fault fault, int index) throws InterruptedException {
-        Server member = fleet.etcd.members().get(index);
-        if (!member.isRunning()) {
-            return Optional.empty();
-        }
-        Cure cure = switch (fault) {
-            case KILL -> {
-                member.kill();
-                yield member::launch;
-            }
-            case PAUSE -> {
-                member.signal("STOP");
-                yield () -> {
-                    if (member.isRunning()) {
-                        member.signal("CONT");
-                    }
-                };
-            }
-            case PARTITION -> {
-                fleet.etcd.isolate(member);
-                yield fleet.etcd::heal;
-            }
-            default -> throw new IllegalArgumentException(fault + " is no fault of etcd");
-        };
-        return Optional.of(new Wound("etcd" + index, cure));
     }
 }

@@ -1,11 +1,13 @@
 package dev.muster.tests.torture;
 
 import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.tests.torture.history.Store;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
@@ -20,15 +22,28 @@ record Schedule(Duration duration, List<Strike> strikes) {
 
     private static final long ROUND_MILLIS = 60_000;
 
+    private static final Set<Victim> CLIENTS =
+            Set.of(Victim.PROVIDER, Victim.MORTAL_PROVIDER, Victim.CALLER, Victim.MORTAL_CALLER, Victim.CLERKS);
+
     /** @param choice says which one, where the victim is one of several */
-    record Strike(Duration start, Duration length, Fault fault, Victim victim, int choice) {}
+    record Strike(Duration start, Duration length, Fault fault, Victim victim, int choice) {
+        Strike after(Duration delay) {
+            return new Strike(start.plus(delay), length, fault, victim, choice);
+        }
+    }
 
     /** Every fault ends with the run. */
-    static Schedule draw(long seed, Duration duration) {
+    static Schedule draw(long seed, Duration duration, Store store) {
         RandomGenerator random = new SplittableRandom(seed);
-        List<Strike> strikes = Stream.concat(
-                        anyFaults(random, duration).stream(), CallerFaults.draw(random, duration).stream())
-                .filter(strike -> strike.start().compareTo(duration) < 0)
+        Stream<Strike> drawn =
+                Stream.concat(anyFaults(random, duration).stream(), CallerFaults.draw(random, duration).stream());
+        if (store != Store.ETCD) {
+            drawn = Stream.concat(
+                    drawn.filter(strike -> CLIENTS.contains(strike.victim()))
+                            .map(strike -> strike.after(HubFaults.MILD_START)),
+                    HubFaults.draw(random, duration, store).stream());
+        }
+        List<Strike> strikes = drawn.filter(strike -> strike.start().compareTo(duration) < 0)
                 .map(strike -> new Strike(
                         strike.start(),
                         Deadline.shorter(strike.length(), duration.minus(strike.start())),
@@ -74,7 +89,7 @@ record Schedule(Duration duration, List<Strike> strikes) {
         return switch (victim) {
             case ACTIVE_HUB -> fault != Fault.SLOW_READERS;
             case CALLER -> fault != Fault.CUT_NODE;
-            case ETCD_MEMBER, ALL_OF_ETCD, MORTAL_CALLER, MORTAL_PROVIDER -> true;
+            case ALL_HUBS, ETCD_MEMBER, ALL_OF_ETCD, MORTAL_CALLER, MORTAL_PROVIDER -> true;
             case STANDBY_HUB, PROVIDER, CLERKS -> false;
         };
     }

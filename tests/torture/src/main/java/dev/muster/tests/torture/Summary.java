@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** What one run came to. */
 record Summary(List<String> activity, Counts counts, List<Verdict> verdicts) {
@@ -50,15 +49,18 @@ record Summary(List<String> activity, Counts counts, List<Verdict> verdicts) {
                 List.of(
                         "Faults: " + count(history, Kind.FAULT, "fault"),
                         "Calls: " + count(history, Kind.ANSWER, "outcome"),
+                        "Writes, by whether they were acknowledged: " + count(history, Kind.WRITE, "acknowledged"),
                         "Hubs that served: "
-                                + count(history, Kind.ACCEPTED, "hub").size()),
+                                + history.of(Kind.SERVING).stream()
+                                        .filter(serving -> serving.role().equals("hub"))
+                                        .count()),
                 new Counts(
                         outcomes.getOrDefault("CONFIRMED", 0L),
                         outcomes.getOrDefault("UNCONFIRMED", 0L),
                         outcomes.getOrDefault("TIMED_OUT", 0L),
                         outcomes.getOrDefault("UNKNOWN", 0L),
                         Withdrawals.coverage(history)),
-                Stream.of(Promise.values())
+                Promise.on(history.store()).stream()
                         .map(promise -> promise.judge(history))
                         .toList());
     }

@@ -5,6 +5,8 @@ import dev.muster.tests.torture.history.Event;
 import dev.muster.tests.torture.history.History;
 import dev.muster.tests.torture.history.Kind;
 import dev.muster.tests.torture.history.Services;
+import dev.muster.tests.torture.history.Store;
+import dev.muster.tests.torture.load.HubAddress;
 import dev.muster.tests.torture.load.Load;
 import dev.muster.tests.torture.promise.Promise;
 import dev.muster.tests.torture.promise.Withdrawals;
@@ -33,7 +35,7 @@ final class Trial {
     private final Fleet fleet;
     private final Load load;
 
-    private record Ongoing(Schedule.Strike strike, long fromNanos, Saboteur.Wound wound) {}
+    private record Ongoing(Schedule.Strike strike, long fromNanos, Wound wound) {}
 
     private Trial(History history, Fleet fleet, Load load) {
         this.history = history;
@@ -42,12 +44,12 @@ final class Trial {
     }
 
     /** Leaves the history and each process's log in {@code folder}. */
-    static History run(long seed, Schedule schedule, String classPath, Path folder)
+    static History run(long seed, Store store, Schedule schedule, String classPath, Path folder)
             throws IOException, InterruptedException {
-        History history = new History(List.of());
+        History history = new History(List.of(Event.now("trial", Kind.STORE, "store", store)));
         Files.createDirectories(folder);
-        try (Fleet fleet = new Fleet(classPath, history, folder);
-                Load load = new Load(fleet.addresses, fleet.addressesForClerks(), history, seed)) {
+        try (Fleet fleet = new Fleet(store, new Processes(classPath, history, folder));
+                Load load = new Load(fleet.hubs.addresses(), fleet.addressesForClerks(), history, seed)) {
             new Trial(history, fleet, load).run(schedule);
         } finally {
             history.save(folder.resolve("history.tsv"));
@@ -61,7 +63,11 @@ final class Trial {
         work();
         awaitWarmFleet();
         inflict(schedule);
+        awaitMembers();
         awaitAudit();
+        if (history.store() == Store.CLUSTER) {
+            spreadProviders();
+        }
         pass(CALM_WORK);
         load.stop();
         settle(before, Promise.VIEWS_CONVERGE, Promise.NO_LEAK).forEach(history::add);
@@ -70,6 +76,9 @@ final class Trial {
     private List<Event> warmUp() throws IOException, InterruptedException {
         awaitAudit();
         settle(List.of(), Promise.VIEWS_CONVERGE);
+        if (history.store() != Store.ETCD) {
+            load.fillLog();
+        }
         work();
         pass(CALM_WORK);
         load.stop();
@@ -130,9 +139,27 @@ final class Trial {
         pass(Withdrawals.WARM_UP.minusNanos(now - fleet.activeSince().orElse(now)));
     }
 
+    /** Faults drive all clients to one hub. Providers connect afresh after a rest, so that their withdrawals span hubs again. */
+    private void spreadProviders() throws IOException, InterruptedException {
+        load.stop();
+        settle(List.of(), Promise.VIEWS_CONVERGE);
+        work();
+    }
+
+    private void awaitMembers() throws IOException, InterruptedException {
+        Deadline deadline = Deadline.after(PATIENCE);
+        while (fleet.hubs.unfinishedChange().isPresent()) {
+            if (deadline.hasPassed()) {
+                throw new AssertionError("a change of members is stuck: "
+                        + fleet.hubs.unfinishedChange().get());
+            }
+            pass(TICK);
+        }
+    }
+
     private void awaitAudit() throws IOException, InterruptedException {
         Deadline deadline = Deadline.after(PATIENCE);
-        while (load.audit().isEmpty() && !deadline.hasPassed()) {
+        while (load.audit(fleet.hubs.addresses()).isEmpty() && !deadline.hasPassed()) {
             pass(SURVEY_PERIOD);
         }
     }
@@ -143,6 +170,7 @@ final class Trial {
         while (true) {
             List<Event> survey = survey();
             History trial = new History(before);
+            history.of(Kind.STORE).forEach(trial::add);
             survey.forEach(trial::add);
             if (deadline.hasPassed()
                     || Stream.of(promises)
@@ -153,12 +181,17 @@ final class Trial {
         }
     }
 
-    /** Empty unless a hub is ready, every member answers, and no call or withdrawal is under way. */
+    /** Empty unless the hubs are ready, every member answers, and no call or withdrawal is under way. */
     private List<Event> survey() throws IOException, InterruptedException {
         fleet.setWorking(false);
-        List<Optional<Event>> reports = new ArrayList<>(List.of(load.audit()));
+        List<Optional<Event>> reports = new ArrayList<>();
+        for (List<HubAddress> candidates : fleet.hubs.auditedAtRest()) {
+            reports.add(load.audit(candidates));
+        }
         for (Member member : fleet.members()) {
-            reports.add(member.life().isPresent() ? member.life().get().report() : Optional.empty());
+            if (!member.isRetired()) {
+                reports.add(member.life().isPresent() ? member.life().get().report() : Optional.empty());
+            }
         }
         List<Event> survey = reports.stream()
                 .flatMap(Optional::stream)

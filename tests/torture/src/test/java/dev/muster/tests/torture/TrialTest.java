@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.muster.tests.torture.history.Event;
 import dev.muster.tests.torture.history.History;
 import dev.muster.tests.torture.history.Kind;
+import dev.muster.tests.torture.history.Store;
 import dev.muster.tests.torture.promise.Promise;
 import dev.muster.tests.torture.promise.Verdict;
 import java.nio.file.Path;
@@ -16,6 +17,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Whole runs: one of the product, and one for each planted bug, with just the faults that bring it out. */
 class TrialTest {
@@ -24,20 +28,39 @@ class TrialTest {
     @TempDir(cleanup = CleanupMode.ON_SUCCESS)
     Path folder;
 
-    @Test
-    void aSeedAlwaysGivesTheSameFaults() {
+    @ParameterizedTest
+    @EnumSource
+    void aSeedAlwaysGivesTheSameFaults(Store store) {
         Duration duration = Duration.ofMinutes(20);
-        Schedule schedule = Schedule.draw(1, duration);
 
-        assertThat(schedule).isEqualTo(Schedule.draw(1, duration)).isNotEqualTo(Schedule.draw(2, duration));
-        assertThat(schedule.strikes()).extracting(Schedule.Strike::fault).contains(Fault.values());
+        assertThat(Schedule.draw(1, duration, store))
+                .isEqualTo(Schedule.draw(1, duration, store))
+                .isNotEqualTo(Schedule.draw(2, duration, store));
+    }
+
+    @Test
+    void aLongRunOnAClusterHasEveryFault() {
+        assertThat(Schedule.draw(1, Duration.ofMinutes(20), Store.CLUSTER).strikes())
+                .extracting(Schedule.Strike::fault)
+                .contains(Fault.values());
+    }
+
+    @Test
+    void everyShortRunOnAClusterKillsTheLeaderAndChangesTheMembers() {
+        for (long seed = 0; seed < 100; seed++) {
+            assertThat(Schedule.draw(seed, Duration.ofSeconds(15), Store.CLUSTER)
+                            .strikes())
+                    .anyMatch(kill -> kill.fault() == Fault.KILL && kill.victim() == Victim.ACTIVE_HUB)
+                    .extracting(Schedule.Strike::fault)
+                    .containsAnyOf(Fault.LOSE_DISK, Fault.REMOVE_MEMBER, Fault.ADD_MEMBER);
+        }
     }
 
     @Test
     void everyShortRunRollsACallerAndStopsAProviderAroundALongCut() {
         for (long seed = 0; seed < 100; seed++) {
             List<Schedule.Strike> strikes =
-                    Schedule.draw(seed, Duration.ofSeconds(25)).strikes();
+                    Schedule.draw(seed, Duration.ofSeconds(25), Store.ETCD).strikes();
 
             assertThat(strikes).anyMatch(roll -> roll.fault() == Fault.TERM && roll.victim() == Victim.MORTAL_CALLER);
             assertThat(strikes)
@@ -55,13 +78,14 @@ class TrialTest {
                 && into.compareTo(cut.length().plusSeconds(1)) <= 0;
     }
 
-    @Test
+    @ParameterizedTest
+    @CsvSource({"ETCD, 25", "CLUSTER, 15"})
     @Tag("long")
     @Timeout(value = 10, unit = TimeUnit.MINUTES)
-    void aShortRunKeepsEveryPromise() throws Exception {
-        History history = Trial.run(1, Schedule.draw(1, Duration.ofSeconds(25)), CLASS_PATH, folder);
+    void aShortRunKeepsEveryPromise(Store store, int seconds) throws Exception {
+        History history = Trial.run(1, store, Schedule.draw(1, Duration.ofSeconds(seconds), store), CLASS_PATH, folder);
 
-        assertThat(Promise.values())
+        assertThat(Promise.on(store))
                 .allSatisfy(promise -> assertThat(promise.judge(history)).matches(Verdict::holds));
     }
 
@@ -84,7 +108,7 @@ class TrialTest {
                 new Schedule.Strike(second.multipliedBy(9), second, Fault.KILL, Victim.MORTAL_PROVIDER, 0),
                 new Schedule.Strike(second.multipliedBy(10), second, Fault.TERM, Victim.ACTIVE_HUB, 0));
 
-        History history = Trial.run(1, new Schedule(second.multipliedBy(12), strikes), classPath, folder);
+        History history = Trial.run(1, Store.ETCD, new Schedule(second.multipliedBy(12), strikes), classPath, folder);
 
         assertThat(bugs)
                 .allSatisfy(
@@ -97,7 +121,8 @@ class TrialTest {
     void aCallerThatExitsWithoutClosingHoldsUpNoLaterWithdrawal() throws Exception {
         Schedule.Strike roll = new Schedule.Strike(Duration.ZERO, Duration.ZERO, Fault.TERM, Victim.MORTAL_CALLER, 0);
 
-        History history = Trial.run(1, new Schedule(Duration.ofSeconds(12), List.of(roll)), CLASS_PATH, folder);
+        History history =
+                Trial.run(1, Store.ETCD, new Schedule(Duration.ofSeconds(12), List.of(roll)), CLASS_PATH, folder);
 
         Event exit = history.of(Kind.EXIT).getFirst();
         assertThat(exit.by()).isEqualTo("caller1#1");

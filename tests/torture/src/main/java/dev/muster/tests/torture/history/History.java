@@ -31,6 +31,14 @@ public final class History {
                 .toList();
     }
 
+    /** It is etcd unless an event says otherwise. */
+    public Store store() {
+        return of(Kind.STORE).stream()
+                .map(event -> Store.valueOf(event.get("store")))
+                .findFirst()
+                .orElse(Store.ETCD);
+    }
+
     public void save(Path file) throws IOException {
         Files.write(file, of(Kind.values()).stream().map(Event::toString).toList());
     }

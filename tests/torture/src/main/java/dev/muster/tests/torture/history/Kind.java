@@ -2,6 +2,8 @@ package dev.muster.tests.torture.history;
 
 /** The kinds of event, each with its facts. {@code from} is when something began that ended at the event's time. */
 public enum Kind {
+    /** The {@code store} of the run's hubs. */
+    STORE,
     /** {@code from}, {@code fault}, and the {@code target} that it struck. */
     FAULT,
     /** A process does its job; a hub has taken the store. */
@@ -12,10 +14,14 @@ public enum Kind {
     CRASH,
     /** A clerk tried to list an {@code id} under a {@code label}, or with none to delete it: {@code from}, {@code acknowledged}. */
     WRITE,
-    /** The labels in each service, on a hub that was ready after it gave them: {@code from}. */
+    /** The labels in each service, on a hub that had every acknowledged write: {@code from}. */
     AUDIT,
+    /** A {@code hub} gave these {@code labels} at a {@code revision}, and had {@code caught_up} first or not: {@code from}. */
+    LOOKUP,
     /** A {@code hub} accepted a credential: {@code from}. */
     ACCEPTED,
+    /** A hub refused a credential that nothing had replaced: {@code answer}. */
+    REFUSED,
     /** A {@code request} under a replaced credential or epoch got a {@code status}. */
     FORGERY,
     /** A caller's View of a {@code service} changed to these {@code labels}. */

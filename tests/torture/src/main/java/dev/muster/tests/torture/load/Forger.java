@@ -11,13 +11,16 @@ final class Forger implements Worker {
     private static final String SERVICE = "forgers";
 
     private final HubAddress hub;
+    private final HubAddress target;
     private final History history;
     private final String id;
 
     /** It may come from an earlier process of this hub. */
     private Http.@Nullable Answer previous;
 
-    Forger(HubAddress hub, History history) {
+    /** It registers at {@code hub}, and tries what is stale at {@code target}. */
+    Forger(HubAddress hub, HubAddress target, History history) {
+        this.target = target;
         this.hub = hub;
         this.history = history;
         this.id = "at-" + hub.controlPort();
@@ -39,10 +42,10 @@ final class Forger implements Worker {
         if (authorized) {
             note("a change under the old epoch", http.as(fresh, hub, "POST", "/v1/ext/tally/change"));
         }
-        note("a heartbeat", http.as(stale, hub, "POST", "/v1/instances/{id}/heartbeat"));
-        note("a replacement", http.replace(hub, SERVICE, Json.object("id", id), stale));
-        note("leaving", http.as(stale, hub, "DELETE", "/v1/services/" + SERVICE + "/instances/{id}"));
-        note("a deletion", http.as(stale, hub, "DELETE", "/v1/instances/{id}"));
+        note("a heartbeat", http.as(stale, target, "POST", "/v1/instances/{id}/heartbeat"));
+        note("a replacement", http.replace(target, SERVICE, Json.object("id", id), stale));
+        note("leaving", http.as(stale, target, "DELETE", "/v1/services/" + SERVICE + "/instances/{id}"));
+        note("a deletion", http.as(stale, target, "DELETE", "/v1/instances/{id}"));
     }
 
     private void note(String request, Http.Answer answer) {

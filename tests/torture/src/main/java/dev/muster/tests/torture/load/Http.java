@@ -16,12 +16,24 @@ import org.jspecify.annotations.Nullable;
 
 /** Requests to a hub's control port, with none of the retries or failover of the real client. */
 final class Http implements AutoCloseable {
-    private static final Duration TIMEOUT = Duration.ofMillis(1500);
+    private static final Duration USUAL_TIMEOUT = Duration.ofMillis(1500);
     private static final Duration FOR_THE_WHOLE_RUN = Duration.ofHours(24);
     private static final int NO_ANSWER = 0;
+    private static final int NOT_READY = 503;
 
     private final HttpClient client =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+    private final Duration timeout;
+    private volatile boolean unserved;
+
+    Http() {
+        this(USUAL_TIMEOUT);
+    }
+
+    Http(Duration timeout) {
+        this.timeout = timeout;
+    }
 
     record Answer(int status, String body) {
         boolean isOk() {
@@ -39,6 +51,19 @@ final class Http implements AutoCloseable {
 
     Answer get(HubAddress hub, String path) throws InterruptedException {
         return send(request(hub, path));
+    }
+
+    Answer post(HubAddress hub, String path, Map<String, @Nullable Object> body) throws InterruptedException {
+        return send(posting(hub, path, body));
+    }
+
+    Answer delete(HubAddress hub, String path) throws InterruptedException {
+        return send(request(hub, path).DELETE());
+    }
+
+    /** Whether the last request found its hub down, or not ready. */
+    boolean wasUnserved() {
+        return unserved;
     }
 
     /** Registers a plain endpoint that never expires, in place of any with its id. */
@@ -67,7 +92,11 @@ final class Http implements AutoCloseable {
         Map<String, @Nullable Object> body =
                 Json.object("host", "127.0.0.1", "port", 1, "ttl_ms", FOR_THE_WHOLE_RUN.toMillis());
         body.putAll(fields);
-        return request(hub, "/v1/services/" + service + "/endpoints")
+        return posting(hub, "/v1/services/" + service + "/endpoints", body);
+    }
+
+    private static HttpRequest.Builder posting(HubAddress hub, String path, Map<String, @Nullable Object> body) {
+        return request(hub, path)
                 .header("Content-Type", "application/json")
                 .POST(HttpRequest.BodyPublishers.ofString(Json.text(body)));
     }
@@ -80,9 +109,11 @@ final class Http implements AutoCloseable {
     private Answer send(HttpRequest.Builder request) throws InterruptedException {
         Future<HttpResponse<String>> pending = client.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString());
         try {
-            HttpResponse<String> response = pending.get(TIMEOUT.toMillis(), MILLISECONDS);
+            HttpResponse<String> response = pending.get(timeout.toMillis(), MILLISECONDS);
+            unserved = response.statusCode() == NOT_READY;
             return new Answer(response.statusCode(), response.body());
         } catch (ExecutionException | TimeoutException e) {
+            unserved = true;
             return new Answer(NO_ANSWER, e.toString());
         } finally {
             pending.cancel(true);

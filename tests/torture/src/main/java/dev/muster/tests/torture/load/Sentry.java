@@ -11,6 +11,7 @@ final class Sentry implements Worker {
     private final HubAddress hub;
     private final History history;
     private Http.@Nullable Answer registered;
+    private int attempts;
 
     Sentry(HubAddress hub, History history) {
         this.hub = hub;
@@ -20,7 +21,9 @@ final class Sentry implements Worker {
     @Override
     public void step(Http http) throws InterruptedException {
         if (registered == null) {
-            Http.Answer answer = http.register(hub, "sentries", Json.object("id", "at-" + hub.controlPort()));
+            // Each attempt has an id of its own, so that one which arrives late replaces no other.
+            Http.Answer answer =
+                    http.register(hub, "sentries", Json.object("id", hub.controlPort() + "-" + ++attempts));
             registered = answer.isOk() ? answer : null;
             return;
         }
@@ -29,6 +32,7 @@ final class Sentry implements Worker {
         if (answer.isOk()) {
             history.add(Event.now("sentry", Kind.ACCEPTED, "from", from, "hub", registered.field("hub_id")));
         } else if (answer.status() / 100 == 4) {
+            history.add(Event.now("sentry", Kind.REFUSED, "answer", answer));
             registered = null;
         }
     }

@@ -27,7 +27,7 @@ final class Churn implements AutoCloseable {
     /** Longer than any pick is held. */
     private static final Duration WITHDRAWAL_TIMEOUT = Duration.ofSeconds(3);
 
-    private static final int RETRY_DELAY_MILLIS = 250;
+    private static final int RETRY_DELAY_MILLIS = 1000;
 
     private final String name;
     private final String hubUri;

@@ -29,11 +29,20 @@ final class Gauges {
         Class<?> type = Class.forName("jdk.internal.vm.ThreadContainer");
         long count = ((Stream<?>) type.getMethod("threads").invoke(container))
                 .filter(thread -> !((Thread) thread).getName().startsWith("ForkJoinPool-1-worker"))
+                .filter(thread -> !isCached((Thread) thread))
                 .count();
         for (Object child : ((Stream<?>) type.getMethod("children").invoke(container)).toList()) {
             count += threadsIn(child);
         }
         return count;
+    }
+
+    /** Such a thread is idle in a cached pool, like gRPC's, and ends by itself within a minute. */
+    private static boolean isCached(Thread thread) {
+        return !thread.isVirtual()
+                && Stream.of(thread.getStackTrace())
+                        .anyMatch(frame -> frame.getClassName().equals("java.util.concurrent.SynchronousQueue")
+                                && frame.getMethodName().equals("poll"));
     }
 
     static long sockets() {

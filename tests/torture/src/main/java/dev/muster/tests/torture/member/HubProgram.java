@@ -3,10 +3,11 @@ package dev.muster.tests.torture.member;
 import dev.muster.hub.server.Hub;
 import dev.muster.hub.server.HubConfig;
 import dev.muster.tests.torture.history.Kind;
+import java.util.List;
 
 /**
- * A standby hub with short TTLs. What decides a withdrawal's outcome keeps its default. Arguments: name, store, public
- * port, control port.
+ * A hub with short TTLs. What decides a withdrawal's outcome keeps its default. Arguments: name, public port, control port,
+ * and then the store's settings as {@code KEY=VALUE}.
  */
 public final class HubProgram {
     private HubProgram() {}
@@ -14,13 +15,18 @@ public final class HubProgram {
     public static void main(String[] args) throws InterruptedException {
         Console console = new Console(args[0]);
         HubConfig config = HubConfig.defaults()
-                .with("store", args[1] + "?lock_ttl=4s&timeout=2s")
-                .with("standby", "true")
-                .with("public_port", args[2])
-                .with("control_port", args[3])
+                .with("public_port", args[1])
+                .with("control_port", args[2])
                 .with("ttl_ms", String.valueOf(ProviderProgram.TTL.toMillis()))
                 .with("heartbeat_interval_ms", "2000");
-        Hub hub = Hub.builder(config).extension(new Tally()).serve();
+        List<String> settings = List.of(args).subList(3, args.length);
+        for (String setting : settings) {
+            int equals = setting.indexOf('=');
+            config = config.with(setting.substring(0, equals), setting.substring(equals + 1));
+        }
+        Hub.Builder builder = Hub.builder(config);
+        // A cluster refuses extensions, and with one a hub on disk would not keep its credentials.
+        Hub hub = (settings.contains("store=disk") ? builder : builder.extension(new Tally())).serve();
         console.tell(Kind.SERVING);
         hub.runUntilSignal();
         System.exit(0);

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.muster.tests.torture.history.Event;
 import dev.muster.tests.torture.history.History;
 import dev.muster.tests.torture.history.Kind;
+import dev.muster.tests.torture.history.Store;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -16,7 +17,7 @@ import java.util.stream.Collectors;
 
 /**
  * Says which live callers a confirmation does not cover: one that has been away for longer than a hub remembers, and one
- * that has been away since before the hub began, and all through its warm-up. A caller counts as away only if recorded
+ * that has been away since before a hub on etcd began, and all through its warm-up. A caller counts as away only if recorded
  * faults kept it so, and its own picks do not show that it heard from a hub meanwhile.
  */
 final class Absences {
@@ -41,8 +42,9 @@ final class Absences {
         faults = history.of(Kind.FAULT).stream()
                 .sorted(Comparator.comparingLong(Event::from))
                 .toList();
+        boolean startsAfresh = history.store() == Store.ETCD;
         hubStarts = history.of(Kind.SERVING).stream()
-                .filter(serving -> serving.role().equals("hub"))
+                .filter(serving -> startsAfresh && serving.role().equals("hub"))
                 .map(Event::at)
                 .toList();
         history.of(Kind.SERVING, Kind.VIEW).forEach(event -> callerStarts.putIfAbsent(event.by(), event.at()));

@@ -4,6 +4,7 @@ import dev.muster.tests.torture.history.Event;
 import dev.muster.tests.torture.history.History;
 import dev.muster.tests.torture.history.Kind;
 import dev.muster.tests.torture.history.Services;
+import dev.muster.tests.torture.history.Store;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -12,6 +13,9 @@ import java.util.stream.Stream;
 final class AtRest {
     /** What pools and caches may keep. */
     private static final Map<String, Long> SLACK = Map.of("threads", 4L, "sockets", 4L, "heap_kib", 4096L);
+
+    /** A hub on disk keeps up to three segments of its log in memory. */
+    private static final long LOG_CACHE_KIB = 3 * 4096;
 
     private AtRest() {}
 
@@ -36,7 +40,11 @@ final class AtRest {
 
     /** A process is compared with the greatest of its role, since it may be younger than the baseline. */
     static void checkGauges(History history, Verdict verdict) {
-        for (String role : List.of("hub", "provider", "caller")) {
+        boolean onEtcd = history.store() == Store.ETCD;
+        if (!onEtcd) {
+            checkHubsTogether(history, verdict);
+        }
+        for (String role : onEtcd ? List.of("hub", "provider", "caller") : List.of("provider", "caller")) {
             SLACK.forEach((gauge, slack) -> withRole(history, Kind.BEFORE, role)
                     .mapToLong(report -> report.number(gauge))
                     .max()
@@ -44,6 +52,28 @@ final class AtRest {
                             .forEach(report -> verdict.expect(
                                     report.number(gauge) <= baseline + slack, gauge + " was " + baseline, report))));
         }
+    }
+
+    /** The clients and the leader's work move between the members of a cluster, so only their sum can be compared. */
+    private static void checkHubsTogether(History history, Verdict verdict) {
+        List<Event> before = withRole(history, Kind.BEFORE, "hub").toList();
+        List<Event> after = withRole(history, Kind.AFTER, "hub").toList();
+        if (before.isEmpty() || after.isEmpty()) {
+            return;
+        }
+        SLACK.forEach((gauge, slack) -> {
+            long allowed = after.size() * (slack + (gauge.equals("heap_kib") ? LOG_CACHE_KIB : 0));
+            long baseline = sum(before, gauge);
+            long now = sum(after, gauge);
+            verdict.expect(
+                    now <= baseline + allowed,
+                    "the hubs' %s went from %d to %d".formatted(gauge, baseline, now),
+                    after.getFirst());
+        });
+    }
+
+    private static long sum(List<Event> reports, String gauge) {
+        return reports.stream().mapToLong(report -> report.number(gauge)).sum();
     }
 
     private static Stream<Event> withRole(History history, Kind kind, String role) {

@@ -21,6 +21,12 @@ final class Credentials {
         }
     }
 
+    static void checkKept(History history, Verdict verdict) {
+        for (Event renewal : history.of(Kind.ACCEPTED, Kind.REFUSED)) {
+            verdict.expect(renewal.kind() == Kind.ACCEPTED, "its owner must register again", renewal);
+        }
+    }
+
     static void checkForgeries(History history, Verdict verdict) {
         for (Event forgery : history.of(Kind.FORGERY)) {
             verdict.expect(forgery.number("status") >= 400, "the hub obeyed", forgery);

@@ -5,15 +5,16 @@ import dev.muster.tests.torture.history.History;
 import dev.muster.tests.torture.history.Kind;
 import dev.muster.tests.torture.history.Services;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** Checks that a provider, once listed, stays in the hub's lists and in every View until a fault strikes it itself. */
 final class Evictions {
     private final Map<String, Long> firstStruck = new HashMap<>();
-    private final Map<String, Set<String>> seen = new HashMap<>();
+
+    /** By observer and service, when each provider was first seen. */
+    private final Map<String, Map<String, Long>> seen = new HashMap<>();
+
     private final Verdict verdict;
 
     private Evictions(Verdict verdict) {
@@ -35,12 +36,14 @@ final class Evictions {
     }
 
     private void check(Event list, String service, List<String> listed) {
-        Set<String> earlier = seen.computeIfAbsent(list.by() + "/" + service, observer -> new HashSet<>());
-        for (String provider : earlier) {
-            if (list.at() < firstStruck.getOrDefault(provider, Long.MAX_VALUE)) {
+        Map<String, Long> earlier = seen.computeIfAbsent(list.by() + "/" + service, observer -> new HashMap<>());
+        // Audits of different hubs overlap, so one that ends later may have read earlier.
+        long began = list.kind() == Kind.AUDIT ? list.from() : list.at();
+        earlier.forEach((provider, since) -> {
+            if (since <= began && list.at() < firstStruck.getOrDefault(provider, Long.MAX_VALUE)) {
                 verdict.expect(listed.contains(provider), provider + " has left " + service, list);
             }
-        }
-        earlier.addAll(listed);
+        });
+        listed.forEach(provider -> earlier.putIfAbsent(provider, list.at()));
     }
 }
