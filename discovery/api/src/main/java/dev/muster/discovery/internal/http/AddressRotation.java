@@ -21,6 +21,7 @@ public final class AddressRotation {
     private final List<KnownAddresses> servers;
     private final HttpDialer dialer;
     private volatile @Nullable ServerAddress preferred;
+    private volatile boolean shuffled;
 
     public AddressRotation(List<Endpoint> servers, HttpDialer dialer) {
         this.servers = servers.stream().map(KnownAddresses::new).toList();
@@ -40,6 +41,11 @@ public final class AddressRotation {
             preferred = current;
         }
         return current;
+    }
+
+    /** Whether the others follow a failed address in a random order. In a fixed one, a rolling restart drives all clients to one server. */
+    public void shuffle(boolean random) {
+        shuffled = random;
     }
 
     public void prefer(ServerAddress address) {
@@ -84,7 +90,11 @@ public final class AddressRotation {
 
     private List<ServerAddress> others(ServerAddress failed) {
         List<ServerAddress> ring = ring();
-        Collections.rotate(ring, -(ring.indexOf(failed) + 1));
+        if (shuffled) {
+            Collections.shuffle(ring, ThreadLocalRandom.current());
+        } else {
+            Collections.rotate(ring, -(ring.indexOf(failed) + 1));
+        }
         return ring.stream().filter(address -> !address.equals(failed)).toList();
     }
 

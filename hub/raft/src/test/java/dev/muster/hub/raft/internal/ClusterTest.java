@@ -1,5 +1,8 @@
 package dev.muster.hub.raft.internal;
 
+import java.util.ArrayList;
+import java.util.Map;
+import java.util.TreeMap;
 import static dev.muster.tests.support.HubFixture.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -234,16 +237,19 @@ class ClusterTest extends ClusterFixture {
     }
 
     @Test
-    void clientsSpreadOverTheHubs() throws Exception {
+    void clientsSpreadOverTheHubsAndOverTheRestWhenTheirsStops() throws Exception {
         String uri = cluster.stream()
                 .map(hub -> "127.0.0.1:" + hub.open.number())
                 .collect(Collectors.joining(",", "hub://", ""));
-        Set<String> asked = new HashSet<>();
-        for (int client = 0; client < 100 && asked.size() < 3; client++) {
-            try (HubClient fresh = HubClient.connect(uri)) {
-                asked.add(fresh.cluster().name());
-            }
+        Map<String, List<HubClient>> byHub = new TreeMap<>();
+        while (byHub.size() < 3 || byHub.get("b").size() < 24) {
+            HubClient client = closing(HubClient.connect(uri));
+            byHub.computeIfAbsent(client.cluster().name(), name -> new ArrayList<>()).add(client);
+            assertThat(byHub.values()).allMatch(clients -> clients.size() < 150);
         }
-        assertThat(asked).containsExactlyInAnyOrder("a", "b", "c");
+
+        at(1).stop();
+
+        assertThat(byHub.get("b")).extracting(client -> client.cluster().name()).contains("a", "c");
     }
 }

@@ -45,6 +45,10 @@ public final class HubConnection {
     private volatile @Nullable ControlPort control;
     private final AtomicBoolean silenceReported = new AtomicBoolean();
     private final AtomicBoolean spread = new AtomicBoolean();
+
+    /** No hub answered when this client drew one, so it draws again once it has met a cluster. */
+    private final AtomicBoolean drewUnanswered = new AtomicBoolean();
+
     private volatile boolean cluster;
     private volatile boolean closed;
 
@@ -64,6 +68,10 @@ public final class HubConnection {
 
     public void sawCluster(boolean isMember) {
         cluster = isMember;
+        addresses.shuffle(isMember);
+        if (isMember && drewUnanswered.getAndSet(false)) {
+            spread.set(false);
+        }
     }
 
     public RestartListeners restarts() {
@@ -165,8 +173,12 @@ public final class HubConnection {
 
     /** Clients spread only over a cluster. Of other hubs one serves, and the URI's order says which to try first. */
     private boolean isWorthMovingTo(ServerAddress drawn) {
-        return isMemberOfACluster(addresses.preferred()).orElse(true)
-                && isMemberOfACluster(drawn).orElse(false);
+        if (!isMemberOfACluster(addresses.preferred()).orElse(true)) {
+            return false;
+        }
+        Optional<Boolean> answer = isMemberOfACluster(drawn);
+        drewUnanswered.set(answer.isEmpty() && !cluster);
+        return answer.orElse(false);
     }
 
     /** Empty if it gives no answer. */
