@@ -2,9 +2,12 @@ package dev.muster.bench;
 
 import dev.muster.bench.micro.InProcessBenchmark;
 import dev.muster.bench.node.NodeBenchmarks;
+import dev.muster.bench.registry.DurableWriteBenchmark;
+import dev.muster.bench.registry.FailoverBenchmark;
 import dev.muster.bench.registry.FootprintBenchmark;
 import dev.muster.bench.registry.LookupBenchmark;
 import dev.muster.bench.registry.RegistrationBenchmark;
+import dev.muster.bench.registry.RestartBenchmark;
 import dev.muster.bench.registry.ScaleBenchmark;
 import dev.muster.bench.registry.SessionsBenchmark;
 import dev.muster.bench.registry.TakeoverBenchmark;
@@ -32,6 +35,12 @@ public final class Main {
             case "scale" -> ScaleBenchmark.run(report, rest.isEmpty() ? 10 : Integer.parseInt(rest.getFirst()));
             case "sessions" -> SessionsBenchmark.run(report);
             case "footprint" -> FootprintBenchmark.run(report);
+            case "disk-lookups" -> LookupBenchmark.runOnDisk(report);
+            case "disk-writes" -> DurableWriteBenchmark.run(report, 1);
+            case "cluster-writes" -> DurableWriteBenchmark.run(report, 3);
+            case "cluster-watchers" -> WatcherBenchmark.runOnClusters(report);
+            case "failover" -> FailoverBenchmark.run(report);
+            case "restart" -> RestartBenchmark.run(report);
             case "takeover" -> TakeoverBenchmark.run(rest);
             case "in-process" -> InProcessBenchmark.run(report);
             case "calls" -> NodeBenchmarks.calls(report);

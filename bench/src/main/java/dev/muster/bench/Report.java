@@ -30,6 +30,11 @@ public final class Report {
         judge(Verdict.of(what, ratios, target, false));
     }
 
+    /** For a figure that is no ratio, and so has no place in the chart. */
+    public void withinLimit(double limit, String what, Figures figures) {
+        System.out.println("* " + Verdict.of(what, figures, limit, false));
+    }
+
     private void judge(Verdict verdict) {
         verdicts.add(verdict);
         System.out.println("* " + verdict);

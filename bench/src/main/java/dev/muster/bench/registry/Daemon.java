@@ -6,6 +6,7 @@ import dev.muster.bench.BareHttp;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.tests.servers.Scratch;
 import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -18,19 +19,36 @@ final class Daemon implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
 
     private final Scratch scratch;
-    private final Process process;
-    private final long startNanos = System.nanoTime();
+    private final ProcessBuilder builder;
+    private Process process;
+    private long startNanos = System.nanoTime();
     private double secondsToReady;
 
     /** Takes the scratch folder over. */
     Daemon(Scratch scratch, Map<String, String> environment, List<String> command) throws IOException {
         this.scratch = scratch;
-        ProcessBuilder builder = new ProcessBuilder(command)
+        builder = new ProcessBuilder(command)
                 .redirectErrorStream(true)
-                .redirectOutput(scratch.path("log").toFile());
+                .redirectOutput(Redirect.appendTo(scratch.path("log").toFile()));
         builder.environment().putAll(environment);
-        process = builder.start();
-        Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
+        process = launch(builder);
+    }
+
+    private static Process launch(ProcessBuilder builder) throws IOException {
+        Process launched = builder.start();
+        Runtime.getRuntime().addShutdownHook(new Thread(launched::destroyForcibly));
+        return launched;
+    }
+
+    /** As kill -9. Its files stay. */
+    void kill() {
+        process.destroyForcibly().onExit().join();
+    }
+
+    /** Starts a server that was killed, and does not wait for it. */
+    void launchAgain() throws IOException {
+        startNanos = System.nanoTime();
+        process = launch(builder);
     }
 
     /** Waits until a GET succeeds with {@code expected} in its body. */
@@ -70,7 +88,7 @@ final class Daemon implements AutoCloseable {
 
     @Override
     public void close() {
-        process.destroyForcibly().onExit().join();
+        kill();
         scratch.close();
     }
 }

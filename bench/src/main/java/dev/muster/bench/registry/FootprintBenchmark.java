@@ -2,41 +2,73 @@ package dev.muster.bench.registry;
 
 import dev.muster.bench.Race;
 import dev.muster.bench.Report;
+import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 
 /** The time from a launch to the first answer, and the memory at rest with 10,000 endpoints written and read back. */
 public final class FootprintBenchmark {
     private static final Duration REST = Duration.ofSeconds(30);
+    private static final int ROUNDS = 3;
+
+    private final Race launches = new Race();
+    private final Race rests = new Race();
 
     private FootprintBenchmark() {}
 
     public static void run(Report report) throws Exception {
-        Race race = new Race()
-                .add("hub", () -> measure(LaunchedHub.start("memory")))
-                .add("Consul", () -> measure(Consul.start()))
-                .add("Eureka", () -> measure(Eureka.start()))
-                .run(0, 3);
-        report.table("Resident megabytes, just after the writes", race, "busy");
-        report.table("Resident megabytes, at rest", race, "resident");
-        report.atMost(
-                1, "Resident memory, over Consul", race.of("hub", "resident").over(race.of("Consul", "resident")));
-        report.table("Seconds until ready", race, "ready");
-        report.atMost(0.2, "Time to ready, over Eureka", race.of("hub", "ready").over(race.of("Eureka", "ready")));
+        new FootprintBenchmark()
+                .add("hub on disk", () -> LaunchedHub.start("disk"))
+                .add("hub in memory", () -> LaunchedHub.start("memory"))
+                .add("Consul", Consul::start)
+                .add("Eureka", Eureka::start)
+                .judge(report);
     }
 
-    private static Map<String, Double> measure(HttpRegistry started) throws Exception {
-        try (started) {
-            started.fill(HttpRegistry.ENDPOINTS);
-            double busy = started.daemon().residentMegabytes();
-            Thread.sleep(REST);
+    /** A server rests while the next ones are launched, so its last figure is collected afterwards. */
+    private FootprintBenchmark add(String contender, Callable<HttpRegistry> launcher) {
+        Queue<Future<Double>> rested = new ArrayDeque<>();
+        launches.add(contender, () -> {
+            HttpRegistry server = launcher.call();
+            server.fill(HttpRegistry.ENDPOINTS);
+            FutureTask<Double> resting = new FutureTask<>(() -> megabytesAfterRest(server));
+            Thread.startVirtualThread(resting);
+            rested.add(resting);
             return Map.of(
                     "ready",
-                    started.daemon().secondsToReady(),
+                    server.daemon().secondsToReady(),
                     "busy",
-                    busy,
-                    "resident",
-                    started.daemon().residentMegabytes());
+                    server.daemon().residentMegabytes());
+        });
+        rests.add(contender, () -> Map.of("resident", rested.remove().get()));
+        return this;
+    }
+
+    private static double megabytesAfterRest(HttpRegistry server) throws IOException, InterruptedException {
+        try (server) {
+            Thread.sleep(REST);
+            return server.daemon().residentMegabytes();
         }
+    }
+
+    private void judge(Report report) throws Exception {
+        launches.run(0, ROUNDS);
+        rests.run(0, ROUNDS);
+        report.table("Resident megabytes, just after the writes", launches, "busy");
+        report.table("Resident megabytes, at rest", rests, "resident");
+        report.atMost(
+                1,
+                "Resident memory on the memory store, over Consul",
+                rests.of("hub in memory", "resident").over(rests.of("Consul", "resident")));
+        report.table("Seconds until ready", launches, "ready");
+        report.atMost(
+                0.2,
+                "Time to ready on the memory store, over Eureka",
+                launches.of("hub in memory", "ready").over(launches.of("Eureka", "ready")));
     }
 }

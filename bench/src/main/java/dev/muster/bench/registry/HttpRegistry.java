@@ -6,21 +6,11 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.stream.IntStream;
 
-/** A registry in a process of its own, and how its HTTP API writes and reads. */
-interface HttpRegistry extends AutoCloseable {
+/** A server that also lists a service's endpoints. */
+interface HttpRegistry extends WriteTarget {
     int SERVICES = 1000;
     int ENDPOINTS = 10_000;
     Duration LONG_TTL = Duration.ofHours(1);
-
-    Daemon daemon();
-
-    int port();
-
-    default int writePort() {
-        return port();
-    }
-
-    byte[] registration(String service, Endpoint endpoint);
 
     /** With {@code %s} for the service. */
     String lookupPath();
@@ -52,10 +42,5 @@ interface HttpRegistry extends AutoCloseable {
                 }
             }
         }
-    }
-
-    @Override
-    default void close() {
-        daemon().close();
     }
 }

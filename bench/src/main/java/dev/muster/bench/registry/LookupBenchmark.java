@@ -45,6 +45,24 @@ public final class LookupBenchmark {
         }
     }
 
+    public static void runOnDisk(Report report) throws Exception {
+        try (LaunchedHub inMemory = LaunchedHub.start("memory");
+                LaunchedHub onDisk = LaunchedHub.start("disk")) {
+            inMemory.fill(HttpRegistry.ENDPOINTS);
+            onDisk.fill(HttpRegistry.ENDPOINTS);
+            Race race = new Race()
+                    .add("hub in memory", turn(inMemory, LaunchedHub.LOOKUP))
+                    .add("hub on disk", turn(onDisk, LaunchedHub.LOOKUP))
+                    .run(3);
+            report.table("Lookups a second", race, Wrk.WORK);
+            // Two hubs that are alike differ by a tenth.
+            report.atLeast(
+                    0.9,
+                    "Lookups on disk, over those in memory",
+                    race.of("hub on disk", Wrk.WORK).over(race.of("hub in memory", Wrk.WORK)));
+        }
+    }
+
     private static Race.Turn turn(HttpRegistry registry, String path, String... headers) throws IOException {
         registry.check(path, HttpRegistry.ENDPOINTS);
         return () -> Wrk.run(registry.port(), path, SECONDS_A_TURN, headers);

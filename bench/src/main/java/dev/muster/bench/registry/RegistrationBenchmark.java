@@ -1,16 +1,12 @@
 package dev.muster.bench.registry;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.muster.bench.Figures;
 import dev.muster.bench.Race;
 import dev.muster.bench.Report;
 import dev.muster.hub.client.HubClient;
 import dev.muster.tests.servers.EtcdCluster;
-import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.Client;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 
 /** Registrations with a hub on each store, beside Consul's, and plain puts of the same endpoints into etcd. */
 public final class RegistrationBenchmark {
@@ -25,13 +21,6 @@ public final class RegistrationBenchmark {
                 Consul consul = Consul.start();
                 Client jetcd = Client.builder().target("ip:///" + etcd.hosts()).build();
                 HubClient client = HubClient.connect("hub://127.0.0.1:" + onEtcd.port())) {
-            Writers puts = new Writers(
-                    ENDPOINTS,
-                    (unused, i, n, pass) -> jetcd.getKVClient()
-                            .put(
-                                    ByteSequence.from("/plain/" + n, UTF_8),
-                                    ByteSequence.from(Writers.changed(n, pass).toJson(), UTF_8))
-                            .get(1, TimeUnit.MINUTES));
             Writers byClient = new Writers(
                     ENDPOINTS,
                     (unused, i, n, pass) ->
@@ -42,7 +31,7 @@ public final class RegistrationBenchmark {
             }
             Race race = new Race()
                     .add("hub in memory", Writers.overHttp(inMemory, ENDPOINTS)::measure)
-                    .add("etcd", puts::measure)
+                    .add("etcd", Writers.ofPuts(jetcd, ENDPOINTS)::measure)
                     .add("hub on etcd", Writers.overHttp(onEtcd, ENDPOINTS)::measure)
                     .add("hub on etcd, by HubClient", byClient::measure)
                     .add("Consul", Writers.overHttp(consul, ENDPOINTS)::measure)

@@ -7,6 +7,7 @@ import dev.muster.bench.Report;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** A hub with 100,000 plain registrants and 1,000 watchers in a 512 MB heap. A round takes a minute. */
@@ -25,9 +26,9 @@ public final class ScaleBenchmark {
 
     private static void underRenewals(Report report, int minutes) throws Exception {
         try (LaunchedHub hub = LaunchedHub.start("memory", HEAP);
-                Renewals renewals = new Renewals(hub, REGISTRANTS)) {
+                Renewals renewals = new Renewals(List.of(hub), REGISTRANTS, Duration.ZERO)) {
             // In a service of their own, since a change replaces a registrant.
-            Race.Turn changes = WatcherBenchmark.onHub(hub, "watched");
+            Race.Turn changes = WatcherBenchmark.onHubs(hub, List.of(hub), "watched");
             Wrk.run(hub.port(), hub.lookupPath(), 15);
             Race race =
                     new Race().add("hub", () -> round(hub, renewals, changes)).run(0, minutes);

@@ -4,6 +4,7 @@ import dev.muster.bench.BareHttp;
 import dev.muster.bench.Race;
 import dev.muster.bench.Report;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
@@ -17,7 +18,7 @@ public final class SessionsBenchmark {
 
     public static void run(Report report) throws Exception {
         try (LaunchedHub hub = LaunchedHub.start("memory");
-                Watchers sessions = new Watchers(hub.port(), SESSIONS)) {
+                Watchers sessions = new Watchers(List.of(hub.port()), SESSIONS)) {
             hub.fill(HttpRegistry.ENDPOINTS);
             sessions.sendEach(i -> BareHttp.request("GET", "/v1/watch?caller=c" + i, "", secret(i)));
             sessions.await("event: session");
@@ -31,7 +32,7 @@ public final class SessionsBenchmark {
 
             Race race = new Race().add("hub", () -> idle(hub, sessions)).run(2);
             report.table("Cores that 10,000 idle watch sessions take", race, "cores");
-            report.atMost(0.2, "Cores for 10,000 idle watch sessions", race.of("hub", "cores"));
+            report.withinLimit(0.2, "Cores for 10,000 idle watch sessions", race.of("hub", "cores"));
         }
     }
 

@@ -1,7 +1,5 @@
 package dev.muster.bench.registry;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.muster.bench.BareHttp;
 import dev.muster.bench.Figures;
 import dev.muster.bench.Race;
@@ -10,7 +8,7 @@ import dev.muster.discovery.internal.json.Json;
 import dev.muster.tests.servers.EtcdCluster;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.Base64;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -48,8 +46,8 @@ public final class WatcherBenchmark {
             hub.fill(HttpRegistry.ENDPOINTS);
             consul.fill(HttpRegistry.ENDPOINTS);
             Race race = new Race()
-                    .add("hub", onHub(hub, "s0"))
-                    .add("Consul", onConsul(consul))
+                    .add("hub", onHubs(hub, List.of(hub), "s0"))
+                    .add("Consul", onConsul(consul, List.of(consul), "cached"))
                     .add("etcd gateway", onEtcd(etcd.members().getFirst().port()))
                     .warmUp("hub", 4)
                     .run(2);
@@ -65,40 +63,61 @@ public final class WatcherBenchmark {
         }
     }
 
-    static Race.Turn onHub(LaunchedHub hub, String service) throws IOException {
-        Watchers watchers = new Watchers(hub.port());
-        watchers.sendEach(BareHttp.request("GET", hub.lookupPath().formatted(service) + "/watch", ""));
-        watchers.await("snapshot");
-        return turn(watchers, hub.writePort(), mark -> Change.of(hub, service, mark));
+    /** The change goes through one of three servers, and the watchers are on the other two. */
+    public static void runOnClusters(Report report) throws Exception {
+        try (Cluster<LaunchedHub> hubs = LaunchedHub.startCluster(3);
+                Cluster<Consul> consuls = Consul.startCluster(3)) {
+            hubs.leader().fill(HttpRegistry.ENDPOINTS);
+            consuls.leader().fill(HttpRegistry.ENDPOINTS);
+            LaunchedHub leader = hubs.leader();
+            LaunchedHub follower = hubs.without(leader).getFirst();
+            Consul consul = consuls.leader();
+            Race race = new Race()
+                    .add("hubs, through the leader", onHubs(leader, hubs.without(leader), "s0"))
+                    .add("hubs, through a follower", onHubs(follower, hubs.without(follower), "s1"))
+                    .add("Consul, cached", onConsul(consul, consuls.without(consul), "cached"))
+                    .add("Consul, stale", onConsul(consul, consuls.without(consul), "stale"))
+                    .warmUp("hubs, through the leader", 2)
+                    .warmUp("hubs, through a follower", 2)
+                    .run(1);
+            report.line("Consul " + consul.version());
+            report.table("Milliseconds, p50", race, "p50");
+            report.table("Milliseconds, p99", race, "p99");
+            report.atMost(
+                    0.2,
+                    "A change to watchers on other hubs, p99, over Consul",
+                    race.highest("hubs", "p99").over(race.lowest("Consul", "p99")));
+        }
     }
 
-    private static Race.Turn onConsul(Consul consul) throws IOException {
-        Watchers watchers = new Watchers(consul.port());
-        BareHttp reader = new BareHttp(consul.port());
-        String path = "/v1/catalog/service/s0?cached";
-        return turn(watchers, consul.port(), mark -> {
+    static Race.Turn onHubs(LaunchedHub written, List<LaunchedHub> watched, String service) throws IOException {
+        Watchers watchers = new Watchers(watched.stream().map(LaunchedHub::port).toList());
+        watchers.sendEach(BareHttp.request("GET", written.lookupPath().formatted(service) + "/watch", ""));
+        watchers.await("snapshot");
+        return turn(watchers, written.writePort(), mark -> Change.of(written, service, mark));
+    }
+
+    private static Race.Turn onConsul(Consul written, List<Consul> watched, String mode) throws IOException {
+        Watchers watchers = new Watchers(watched.stream().map(Consul::port).toList());
+        BareHttp reader = new BareHttp(written.port());
+        String path = "/v1/catalog/service/s0";
+        return turn(watchers, written.port(), mark -> {
             reader.get(path);
-            watchers.sendEach(BareHttp.request("GET", path + "&index=" + reader.consulIndex(), ""));
-            return Change.of(consul, "s0", mark);
+            watchers.sendEach(BareHttp.request("GET", path + "?" + mode + "&index=" + reader.consulIndex(), ""));
+            return Change.of(written, "s0", mark);
         });
     }
 
     private static Race.Turn onEtcd(int port) throws IOException {
-        Watchers watchers = new Watchers(port);
-        String key = base64("/s0/e0x");
+        Watchers watchers = new Watchers(List.of(port));
+        String key = "/s0/e0x";
         watchers.sendEach(BareHttp.request(
-                "POST", "/v3/watch", Json.text(Json.object("create_request", Json.object("key", key)))));
+                "POST", "/v3/watch", Json.text(Json.object("create_request", Json.object("key", Etcd.base64(key))))));
         watchers.await("created");
         return turn(watchers, port, mark -> {
-            String value =
-                    base64(HttpRegistry.endpoint(0).withMetadata("mark", mark).toJson());
-            return new Change(
-                    BareHttp.request("POST", "/v3/kv/put", Json.text(Json.object("key", key, "value", value))), value);
+            String value = HttpRegistry.endpoint(0).withMetadata("mark", mark).toJson();
+            return new Change(Etcd.put(key, value), Etcd.base64(value));
         });
-    }
-
-    private static String base64(String text) {
-        return Base64.getEncoder().encodeToString(text.getBytes(UTF_8));
     }
 
     private static Race.Turn turn(Watchers watchers, int writePort, Changes changes) {

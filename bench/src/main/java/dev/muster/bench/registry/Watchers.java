@@ -25,13 +25,15 @@ final class Watchers implements AutoCloseable {
     private final List<SocketChannel> channels = new ArrayList<>();
     private final ByteBuffer buffer = ByteBuffer.allocate(1 << 16);
 
-    Watchers(int port) throws IOException {
-        this(port, 1000);
+    Watchers(List<Integer> ports) throws IOException {
+        this(ports, 1000);
     }
 
-    Watchers(int port, int count) throws IOException {
+    /** They go to the ports in turn. */
+    Watchers(List<Integer> ports, int count) throws IOException {
         for (int i = 0; i < count; i++) {
-            SocketChannel channel = SocketChannel.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
+            SocketChannel channel = SocketChannel.open(
+                    new InetSocketAddress(InetAddress.getLoopbackAddress(), ports.get(i % ports.size())));
             channels.add(channel);
             channel.configureBlocking(false).register(selector, SelectionKey.OP_READ, i);
         }

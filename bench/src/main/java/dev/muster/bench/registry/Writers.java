@@ -1,7 +1,11 @@
 package dev.muster.bench.registry;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.muster.bench.BareHttp;
 import dev.muster.discovery.Endpoint;
+import io.etcd.jetcd.ByteSequence;
+import io.etcd.jetcd.Client;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,6 +14,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
@@ -23,7 +28,7 @@ final class Writers {
 
     private final AtomicInteger written = new AtomicInteger();
     private final int endpoints;
-    private final int port;
+    private final List<Integer> ports;
     private final Write write;
 
     /** Throws unless it is acknowledged. */
@@ -33,26 +38,42 @@ final class Writers {
 
     /** For a client library, which has its own connections. */
     Writers(int endpoints, Write write) {
-        this(endpoints, 0, write);
+        this(endpoints, List.of(), write);
     }
 
-    private Writers(int endpoints, int port, Write write) {
-        this.port = port;
+    /** The clients' connections go to the ports in turn. */
+    Writers(int endpoints, List<Integer> ports, Write write) {
+        this.ports = ports;
         this.endpoints = endpoints;
         this.write = write;
     }
 
+    /** Plain puts of the endpoints into etcd. */
+    static Writers ofPuts(Client jetcd, int endpoints) {
+        return new Writers(
+                endpoints,
+                (unused, i, n, pass) -> jetcd.getKVClient()
+                        .put(
+                                ByteSequence.from("/plain/" + n, UTF_8),
+                                ByteSequence.from(changed(n, pass).toJson(), UTF_8))
+                        .get(1, TimeUnit.MINUTES));
+    }
+
+    static Writers overHttp(WriteTarget server, int endpoints) {
+        return overHttp(List.of(server), endpoints);
+    }
+
     /** Passes differ in a metadata value, since Consul skips a write that changes nothing. */
-    static Writers overHttp(HttpRegistry registry, int endpoints) {
+    static Writers overHttp(List<? extends WriteTarget> servers, int endpoints) {
         byte[][][] requests = new byte[2][endpoints][];
         for (int pass = 0; pass < 2; pass++) {
             for (int n = 0; n < endpoints; n++) {
-                requests[pass][n] = registry.registration(HttpRegistry.service(n), changed(n, pass));
+                requests[pass][n] = servers.getFirst().registration(HttpRegistry.service(n), changed(n, pass));
             }
         }
         return new Writers(
                 endpoints,
-                registry.writePort(),
+                servers.stream().map(WriteTarget::writePort).toList(),
                 (connections, client, n, pass) -> connections.get(client).exchange(requests[pass % 2][n]));
     }
 
@@ -74,8 +95,8 @@ final class Writers {
     private long writeWhile(IntPredicate more) throws Exception {
         List<BareHttp> connections = new ArrayList<>();
         try {
-            while (port != 0 && connections.size() < CLIENTS) {
-                connections.add(new BareHttp(port));
+            while (!ports.isEmpty() && connections.size() < CLIENTS) {
+                connections.add(new BareHttp(ports.get(connections.size() % ports.size())));
             }
             return writeWhile(more, connections);
         } finally {
