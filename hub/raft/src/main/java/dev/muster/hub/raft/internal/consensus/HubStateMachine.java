@@ -8,7 +8,9 @@ import dev.muster.hub.raft.internal.format.Batch;
 import dev.muster.hub.raft.internal.state.ReplicatedState;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
 import org.apache.ratis.protocol.Message;
@@ -36,6 +38,9 @@ final class HubStateMachine extends BaseStateMachine {
 
     /** About what an entry costs beyond its batch, on disk and in Ratis's index. */
     private static final int ENTRY_OVERHEAD_BYTES = 256;
+
+    /** These run just before each entry is applied, and must not block. */
+    final List<Runnable> commitListeners = new CopyOnWriteArrayList<>();
 
     private final ReplicatedState state;
     private final SnapshotFiles snapshots;
@@ -113,6 +118,7 @@ final class HubStateMachine extends BaseStateMachine {
 
     @Override
     public CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
+        commitListeners.forEach(Runnable::run);
         LogEntryProto entry = transaction.getLogEntry();
         byte[] batch = entry.getStateMachineLogEntry().getLogData().toByteArray();
         try {

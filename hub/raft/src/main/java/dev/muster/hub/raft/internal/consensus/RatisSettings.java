@@ -80,6 +80,7 @@ final class RatisSettings {
     }
 
     private static void network(RaftProperties properties, ListenerConfig listener) {
+        RaftConfigKeys.Rpc.setType(properties, new GrpcNetwork());
         GrpcConfigKeys.Server.setHost(properties, listener.address());
         GrpcConfigKeys.Server.setPort(properties, listener.port());
         GrpcConfigKeys.setMessageSizeMax(properties, SizeInBytes.valueOf(2L * Batch.MAX_ENTRY_BYTES));
