@@ -75,12 +75,15 @@ public record BodyFields(List<String> optional, List<String> unsupported) {
 
     /** Another case or separator, a typo, a shortening such as {@code meta}, or another unit such as {@code ttl_seconds}. */
     private static boolean resembles(String name, String known) {
+        // Every required field comes here too, so most calls must end at once.
+        if (!name.regionMatches(true, 0, known, 0, 1)) {
+            return false;
+        }
         String typed = name.toLowerCase(Locale.ROOT).replaceAll("(?<=.)[_-]", "");
         String meant = known.replace("_", "");
-        return typed.startsWith(meant.substring(0, 1))
-                && (UnknownKeys.distance(typed, meant) <= Math.min(2, meant.length() / 3)
-                        || (typed.length() >= 3 && meant.startsWith(typed))
-                        || typed.replaceFirst("(secs?|seconds|millis|milliseconds)$", "ms")
-                                .equals(meant));
+        return UnknownKeys.distance(typed, meant) <= Math.min(2, meant.length() / 3)
+                || (typed.length() >= 3 && meant.startsWith(typed))
+                || typed.replaceFirst("(secs?|seconds|millis|milliseconds)$", "ms")
+                        .equals(meant);
     }
 }
