@@ -213,7 +213,7 @@ class AccessTest extends HubFixture {
             server: {tls_cert_file: a.pem, tls_key_file: a.key}    | cannot read a.pem: no such file
             server: {standby: true}                                | --store
             server: {store: "redis://u:hunter2@a"}                 | no store for the scheme "redis"
-            server: {store: "u:hunter2@a"}                         | a store is memory, or a URI
+            server: {store: "u:hunter2@a"}                         | a store is disk, memory, or a URI
             access: [{identity: a, services: [s]}]                 | no listener asks for a certificate
             server: {store: "etcd://u:hunter2@a}                   | line 1
             {"server": {"store": etcd://u:hunter2@a}}              | line 1

@@ -1,8 +1,5 @@
 package dev.muster.hub.raft.internal;
 
-import java.util.ArrayList;
-import java.util.Map;
-import java.util.TreeMap;
 import static dev.muster.tests.support.HubFixture.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -20,9 +17,10 @@ import dev.muster.tests.support.Answer;
 import dev.muster.tests.support.Events;
 import dev.muster.tests.support.Owner;
 import java.time.Duration;
-import java.util.HashSet;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
@@ -244,7 +242,8 @@ class ClusterTest extends ClusterFixture {
         Map<String, List<HubClient>> byHub = new TreeMap<>();
         while (byHub.size() < 3 || byHub.get("b").size() < 24) {
             HubClient client = closing(HubClient.connect(uri));
-            byHub.computeIfAbsent(client.cluster().name(), name -> new ArrayList<>()).add(client);
+            byHub.computeIfAbsent(client.cluster().name(), name -> new ArrayList<>())
+                    .add(client);
             assertThat(byHub.values()).allMatch(clients -> clients.size() < 150);
         }
 

@@ -16,7 +16,6 @@ import dev.muster.hub.protocol.internal.Wire;
 import java.net.http.HttpTimeoutException;
 import java.time.Duration;
 import java.util.Iterator;
-import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -46,8 +45,8 @@ public final class HubConnection {
     private final AtomicBoolean silenceReported = new AtomicBoolean();
     private final AtomicBoolean spread = new AtomicBoolean();
 
-    /** No hub answered when this client drew one, so it draws again once it has met a cluster. */
-    private final AtomicBoolean drewUnanswered = new AtomicBoolean();
+    /** This client knew of no cluster at its first request, so it draws a hub if it meets one. */
+    private final AtomicBoolean drawLater = new AtomicBoolean();
 
     private volatile boolean cluster;
     private volatile boolean closed;
@@ -69,7 +68,7 @@ public final class HubConnection {
     public void sawCluster(boolean isMember) {
         cluster = isMember;
         addresses.shuffle(isMember);
-        if (isMember && drewUnanswered.getAndSet(false)) {
+        if (isMember && drawLater.getAndSet(false)) {
             spread.set(false);
         }
     }
@@ -149,7 +148,7 @@ public final class HubConnection {
     /** A call that {@code onlyReads} moves on even if it may have arrived. */
     private <T> T onAnyHost(Function<ServerAddress, T> call, boolean onlyReads) {
         if (!spread.get() && !closed && spread.compareAndSet(false, true)) {
-            addresses.preferAnyThat(this::isWorthMovingTo);
+            drawAHub();
         }
         for (int round = 1; ; round++) {
             try {
@@ -172,17 +171,18 @@ public final class HubConnection {
     }
 
     /** Clients spread only over a cluster. Of other hubs one serves, and the URI's order says which to try first. */
-    private boolean isWorthMovingTo(ServerAddress drawn) {
-        if (!isMemberOfACluster(addresses.preferred()).orElse(true)) {
-            return false;
+    private void drawAHub() {
+        if (!cluster) {
+            addresses.preferFirstThat(this::describesItself);
         }
-        Optional<Boolean> answer = isMemberOfACluster(drawn);
-        drewUnanswered.set(answer.isEmpty() && !cluster);
-        return answer.orElse(false);
+        if (cluster) {
+            addresses.preferAnyThat(this::describesItself);
+        } else {
+            drawLater.set(true);
+        }
     }
 
-    /** Empty if it gives no answer. */
-    private Optional<Boolean> isMemberOfACluster(ServerAddress host) {
+    private boolean describesItself(ServerAddress host) {
         try {
             sawCluster(read(
                             host,
@@ -190,9 +190,9 @@ public final class HubConnection {
                             HubInfoBody::read)
                     .isCluster());
         } catch (RegistryException e) {
-            return Optional.empty();
+            return false;
         }
-        return Optional.of(cluster);
+        return true;
     }
 
     private <T> T onEachHost(Function<ServerAddress, T> call, boolean onlyReads) {
