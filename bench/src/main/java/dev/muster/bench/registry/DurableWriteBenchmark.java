@@ -12,7 +12,7 @@ import java.util.List;
  */
 public final class DurableWriteBenchmark {
     private static final int ENDPOINTS = HttpRegistry.ENDPOINTS;
-    private static final int WARM_UP_TURNS_A_HUB = 7;
+    private static final int WARM_UP_TURNS_A_HUB = 9;
 
     private DurableWriteBenchmark() {}
 
