@@ -129,7 +129,7 @@ public final class FaultProxy implements AutoCloseable {
         }
     }
 
-    /** Cuts the connections whose first bytes contain {@code text}, open ones and new ones; null stops that. */
+    /** Cuts the connections whose first or latest bytes contain {@code text}, open ones and new ones; null stops that. */
     public void refuseOpeningWith(@Nullable String text) {
         refusedOpening = text;
         connections.stream().filter(Connection::isRefused).forEach(Connection::close);
@@ -238,7 +238,7 @@ public final class FaultProxy implements AutoCloseable {
 
         private boolean isRefused() {
             String text = refusedOpening;
-            return text != null && opening.contains(text);
+            return text != null && (opening.contains(text) || lastRequest.contains(text));
         }
 
         private void spring(String request, byte[] bytes) throws IOException, InterruptedException {
