@@ -55,6 +55,12 @@ final class Leadership {
         return term == node.leadingTerm() ? term : -1;
     }
 
+    /** Whether this hub leads and has applied all that is committed. A follower may apply a change, and answer for it, first. */
+    boolean hasAppliedAll() {
+        long committed = node.committedIndex();
+        return term() >= 0 && state.index() >= committed;
+    }
+
     CompletableFuture<CheckIn.Answer> answer(CheckIn checkIn) {
         Term term = current;
         if (term() < 0) {

@@ -308,7 +308,7 @@ final class RaftStore implements ReplicatedStore {
 
     @Override
     public boolean tryTouch(InstanceId instance, long incarnation) {
-        return (!isClustered() || (leads() && member().contact.wasCurrentWithin(LEASE)))
+        return (!isClustered() || (member().leadership.hasAppliedAll() && member().contact.wasCurrentWithin(LEASE)))
                 && table.touch(instance, incarnation);
     }
 

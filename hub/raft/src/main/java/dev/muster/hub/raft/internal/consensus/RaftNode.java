@@ -195,6 +195,12 @@ public final class RaftNode {
         return info.isLeader() && info.isAlive() && term == info.getCurrentTerm() ? term : -1;
     }
 
+    /** Of the last entry that this hub knows to be committed, or -1 while its log is closed. */
+    public long committedIndex() {
+        RaftServer.Division open = division;
+        return open == null ? -1 : open.getRaftLog().getLastCommittedIndex();
+    }
+
     /** Fails unless this hub leads. A failure leaves it open whether the batch will be applied. */
     public CompletableFuture<?> append(byte[] batch) {
         return submit(Message.valueOf(UnsafeByteOperations.unsafeWrap(batch)), RaftClientRequest.writeRequestType());
