@@ -280,9 +280,10 @@ final class ServeCommand extends Subcommand {
         }
     }
 
-    /** Kubernetes and Docker set {@code NAME_PORT=tcp://IP:PORT} for each service, and one may be named muster-public. */
+    /** For a service named like muster-public, Kubernetes and Docker set {@code MUSTER_PUBLIC_PORT}. Docker sets a name too. */
     private static boolean isServiceLink(String variable, String value) {
-        return variable.endsWith("_PORT") && value.matches("(tcp|udp|sctp)://\\S+:[0-9]+");
+        return (variable.endsWith("_PORT") && value.matches("(tcp|udp|sctp)://\\S+:[0-9]+"))
+                || (variable.endsWith("_NAME") && value.startsWith("/"));
     }
 
     private static HubConfig read(String file) {

@@ -36,6 +36,7 @@ class ServeTest extends CliFixture {
         assertThat(hubProcess.err())
                 .filteredOn(line -> !line.matches(".* Removed 127.0.0.1:12000 in greeter .*: expired"))
                 .satisfiesExactly(
+                        line -> assertThat(line).contains("keeps its state in"),
                         line -> assertThat(line).contains("INFO Registrations - Registered 127.0.0.1:12000 in greeter"),
                         line -> assertThat(line).contains("INFO Registrations - Registered a:1 in s"));
     }
@@ -59,7 +60,7 @@ class ServeTest extends CliFixture {
 
     @Test
     void theVariablesThatAnOrchestratorSetsForServicesOfOurNameChangeNothing() throws Exception {
-        for (String service : List.of("", "_PUBLIC", "_CONTROL", "_NODE", "_REGISTRY", "_CONFIG", "_STORE", "_TLS")) {
+        for (String service : List.of("", "_PUBLIC", "_CONTROL", "_NODE", "_REGISTRY", "_CONFIG", "_STORE", "_TLS", "_CLUSTER")) {
             String name = "MUSTER" + service;
             environment.put(name + "_NAME", "/app/muster");
             environment.put(name + "_SERVICE_HOST", "192.0.2.9");

@@ -16,13 +16,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Opens the store of {@code store: disk}. */
 public final class DiskStoreProvider implements ReplicatedStore.Provider {
-    private static final Logger LOG = LoggerFactory.getLogger(DiskStoreProvider.class);
-
     @Override
     public ReplicatedStore open(DiskOptions options) throws InterruptedException {
         Snapshot seed = options.restore().map(Backups::read).orElse(null);
@@ -41,7 +37,6 @@ public final class DiskStoreProvider implements ReplicatedStore.Provider {
                 store.close();
                 throw e;
             }
-            LOG.info("This hub keeps its state in {}", folder.path());
             return store;
         } catch (IOException e) {
             throw unusable(options.folder(), e);

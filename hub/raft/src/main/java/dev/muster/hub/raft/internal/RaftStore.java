@@ -94,6 +94,7 @@ final class RaftStore implements ReplicatedStore {
         started = member;
         try {
             member.start();
+            LOG.info("This hub keeps its state in {}", folder.path());
         } catch (IOException e) {
             throw DiskStoreProvider.unusable(Optional.of(folder.path()), e);
         }
