@@ -60,7 +60,8 @@ class ServeTest extends CliFixture {
 
     @Test
     void theVariablesThatAnOrchestratorSetsForServicesOfOurNameChangeNothing() throws Exception {
-        for (String service : List.of("", "_PUBLIC", "_CONTROL", "_NODE", "_REGISTRY", "_CONFIG", "_STORE", "_TLS", "_CLUSTER")) {
+        for (String service :
+                List.of("", "_PUBLIC", "_CONTROL", "_NODE", "_REGISTRY", "_CONFIG", "_STORE", "_TLS", "_CLUSTER")) {
             String name = "MUSTER" + service;
             environment.put(name + "_NAME", "/app/muster");
             environment.put(name + "_SERVICE_HOST", "192.0.2.9");

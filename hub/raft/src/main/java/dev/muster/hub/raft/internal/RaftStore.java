@@ -309,7 +309,9 @@ final class RaftStore implements ReplicatedStore {
 
     @Override
     public boolean tryTouch(InstanceId instance, long incarnation) {
-        return (!isClustered() || (member().leadership.hasAppliedAll() && member().contact.wasCurrentWithin(LEASE)))
+        return (!isClustered()
+                        || (member().leadership.hasAppliedAll()
+                                && member().contact.wasCurrentWithin(LEASE)))
                 && table.touch(instance, incarnation);
     }
 
