@@ -1,6 +1,7 @@
 package dev.muster.hub.raft;
 
 import dev.muster.hub.raft.internal.DiskStoreProvider;
+import dev.muster.hub.server.HubStartException;
 import dev.muster.hub.server.internal.config.DiskOptions;
 import dev.muster.hub.server.spi.HubStore;
 import java.nio.file.Path;
