@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** A crowd of clients, each with a Hold and a View, whose hub goes away. */
+/** A crowd of clients, each with a Hold and a View, whose hub goes away and comes back empty. */
 @Tag("long")
 class CrowdTest extends HubFixture {
     private static final int CLIENTS = 3000;
@@ -38,13 +38,13 @@ class CrowdTest extends HubFixture {
     @Test
     @Timeout(value = 10, unit = TimeUnit.MINUTES)
     void retriesAreSpreadOutAndEveryoneReturns() throws Exception {
-        HubProcess served = closing(new HubProcess()).start().awaitReady();
+        HubProcess served = closing(new HubProcess()).start("--store", "memory").awaitReady();
         List<View> views = gather(served);
         await().until(() -> isEveryoneThere(served, views));
 
         served.process().signal("KILL").awaitExit();
         List<Long> retries = turnAway(served.open, served.control);
-        served.start().awaitReady();
+        served.startAgain().awaitReady();
         long restarted = System.nanoTime();
         await().atMost(Duration.ofMinutes(2)).until(() -> isEveryoneThere(served, views));
 
