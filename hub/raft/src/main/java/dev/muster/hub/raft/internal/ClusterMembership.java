@@ -148,7 +148,7 @@ final class ClusterMembership implements ReplicatedStore.Membership {
             return answer.join();
         } catch (CompletionException e) {
             throw refusal(
-                    member + " cannot be added (start it first, with --join): " + Text.describe(RaftNode.rootOf(e)));
+                    member + " cannot be added (start it first, with --join): " + Text.describe(Tasks.rootCause(e)));
         }
     }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.raft.internal.consensus.MemberClient;
 import dev.muster.hub.raft.internal.consensus.MemberService;
@@ -54,7 +55,7 @@ record LeaderCalls(
             try {
                 return sent.answer.get(LOOK.toNanos(), NANOSECONDS);
             } catch (ExecutionException e) {
-                throw new IOException(Text.describe(RaftNode.rootOf(e)), e);
+                throw new IOException(Text.describe(Tasks.rootCause(e)), e);
             } catch (TimeoutException e) {
                 if (deadline.hasPassed() || isLost(sent)) {
                     throw new IOException("the leader did not answer", e);

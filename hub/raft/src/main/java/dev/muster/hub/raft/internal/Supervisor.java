@@ -1,6 +1,7 @@
 package dev.muster.hub.raft.internal;
 
 import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.raft.internal.consensus.RaftNode;
 import dev.muster.hub.raft.internal.folder.DataFolder;
@@ -63,11 +64,11 @@ final class Supervisor {
 
     void logFailed(Throwable cause) {
         if (logFailure == null) {
-            logFailure = "the hub cannot write to its disk: " + Text.describe(RaftNode.rootOf(cause));
+            logFailure = "the hub cannot write to its disk: " + Text.describe(Tasks.rootCause(cause));
             LOG.error(
                     "This hub refuses changes until it can write to {}: {}",
                     folder.path(),
-                    Text.describe(RaftNode.rootOf(cause)));
+                    Text.describe(Tasks.rootCause(cause)));
         }
     }
 

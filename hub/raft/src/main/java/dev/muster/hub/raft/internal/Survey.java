@@ -3,9 +3,9 @@ package dev.muster.hub.raft.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.discovery.MalformedException;
+import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.raft.internal.consensus.MemberClient;
-import dev.muster.hub.raft.internal.consensus.RaftNode;
 import dev.muster.hub.raft.internal.folder.Identity;
 import dev.muster.hub.raft.internal.folder.Peer;
 import dev.muster.hub.server.internal.config.DiskOptions;
@@ -60,7 +60,7 @@ record Survey(Description own, Map<String, Description> answers, Map<String, Str
                         question.getKey(),
                         Description.decode(question.getValue().get()));
             } catch (ExecutionException | MalformedException e) {
-                survey.silent.put(question.getKey(), Text.describe(RaftNode.rootOf(e)));
+                survey.silent.put(question.getKey(), Text.describe(Tasks.rootCause(e)));
                 if (e.getCause() instanceof ConnectException) {
                     survey.stopped.add(question.getKey());
                 }

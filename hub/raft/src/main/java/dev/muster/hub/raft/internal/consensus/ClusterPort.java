@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.discovery.internal.security.CertificateNames;
 import dev.muster.discovery.internal.text.Text;
@@ -131,7 +132,7 @@ final class ClusterPort {
             reply.onCompleted();
         } else {
             reply.onError(Status.ABORTED
-                    .withDescription(Text.describe(RaftNode.rootOf(failure)))
+                    .withDescription(Text.describe(Tasks.rootCause(failure)))
                     .asException());
         }
     }

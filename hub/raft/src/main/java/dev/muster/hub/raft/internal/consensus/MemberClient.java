@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.raft.internal.folder.Peer;
 import dev.muster.hub.server.internal.config.ListenerConfig;
@@ -97,7 +98,7 @@ public final class MemberClient implements AutoCloseable {
             return "it did not answer in time";
         }
         return status.getCause() != null
-                ? Text.describe(RaftNode.rootOf(status.getCause()))
+                ? Text.describe(Tasks.rootCause(status.getCause()))
                 : Text.escape(requireNonNullElse(
                         status.getDescription(), status.getCode().name()));
     }

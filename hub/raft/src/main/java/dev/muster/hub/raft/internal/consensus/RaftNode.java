@@ -1,5 +1,6 @@
 package dev.muster.hub.raft.internal.consensus;
 
+import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.raft.internal.folder.DataFolder;
 import dev.muster.hub.raft.internal.folder.Identity;
@@ -100,14 +101,10 @@ public final class RaftNode {
         } catch (IOException | RuntimeException e) {
             close();
             if (cluster != null && e instanceof ExitUtils.ExitException) {
-                throw cluster.listener().failed(rootOf(e));
+                throw cluster.listener().failed(Tasks.rootCause(e));
             }
-            throw new IOException(Text.describe(rootOf(e)), e);
+            throw new IOException(Text.describe(Tasks.rootCause(e)), e);
         }
-    }
-
-    public static Throwable rootOf(Throwable failure) {
-        return failure.getCause() == null ? failure : rootOf(failure.getCause());
     }
 
     /** Takes part in the cluster to which the folder has just been given. */
