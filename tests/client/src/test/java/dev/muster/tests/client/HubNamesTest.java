@@ -249,7 +249,8 @@ class HubNamesTest extends HubFixture {
         closing(() -> proxy.stop(0));
         String name = Names.create("hub", "127.0.0.2", "127.0.0.1");
         assertThat(closing(at(name, "").connect()).services()).isEmpty();
-        assertThat(asked).containsOnly(name + ":" + open.number());
+        // The first request asks whether the hub is in a cluster.
+        assertThat(asked).containsExactly(name + ":" + open.number(), name + ":" + open.number());
     }
 
     @Test
