@@ -96,4 +96,36 @@
   <properties>
     <forkCount>2</forkCount>
   </properties>
+
+  <profiles>
+    <profile>
+      <id>long</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-test</id>
+                <configuration>
+                  <excludedGroups>alone</excludedGroups>
+                </configuration>
+              </execution>
+              <!-- These stand in for thousands of machines, and need both of a small machine's cores. -->
+              <execution>
+                <id>alone</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <groups>alone</groups>
+                  <forkCount>1</forkCount>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

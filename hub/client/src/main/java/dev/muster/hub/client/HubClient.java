@@ -22,6 +22,7 @@ import dev.muster.hub.client.internal.http.HttpCalls;
 import dev.muster.hub.client.internal.http.HubConnection;
 import dev.muster.hub.client.internal.http.HubRequest;
 import dev.muster.hub.client.internal.http.HubUri;
+import dev.muster.hub.client.internal.http.SharedLimiter;
 import dev.muster.hub.client.internal.registration.EndpointRegistrar;
 import dev.muster.hub.client.internal.registration.LocalPeer;
 import dev.muster.hub.client.internal.registration.MembershipRegistrar;
@@ -72,7 +73,7 @@ public final class HubClient implements Registry, Membership {
     private final String callerName;
 
     private HubClient(Builder builder) {
-        hub = new HubConnection(builder.uri, builder.http());
+        hub = new HubConnection(builder.uri, builder.http(), SharedLimiter.of(builder.http));
         endpoints = new EndpointRegistrar(hub);
         session = new WatchSession(hub, builder.name);
         peer = new LocalPeer(hub);

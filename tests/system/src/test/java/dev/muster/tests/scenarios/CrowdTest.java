@@ -30,6 +30,7 @@ import org.junit.jupiter.api.Timeout;
 
 /** A crowd of clients, each with a Hold and a View, whose hub goes away and comes back empty. */
 @Tag("long")
+@Tag("alone")
 class CrowdTest extends HubFixture {
     private static final int CLIENTS = 3000;
     private static final Duration OUTAGE = Duration.ofSeconds(8);
@@ -38,7 +39,7 @@ class CrowdTest extends HubFixture {
     @Test
     @Timeout(value = 10, unit = TimeUnit.MINUTES)
     void retriesAreSpreadOutAndEveryoneReturns() throws Exception {
-        HubProcess served = closing(new HubProcess()).start("--store", "memory").awaitReady();
+        HubProcess served = closing(new HubProcess()).start().awaitReady();
         List<View> views = gather(served);
         await().until(() -> isEveryoneThere(served, views));
 

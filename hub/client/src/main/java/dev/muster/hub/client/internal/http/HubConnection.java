@@ -38,6 +38,7 @@ public final class HubConnection {
 
     private final HubUri uri;
     private final HttpCalls http;
+    private final SharedLimiter limiter;
     private final RestartListeners restarts = new RestartListeners();
     private final AtomicLong answers = new AtomicLong();
     private final AddressRotation addresses;
@@ -54,10 +55,11 @@ public final class HubConnection {
     /** A host's control port, known to belong to the same hub as its public port. */
     private record ControlPort(ServerAddress host, ServerAddress address, HubInfoBody info) {}
 
-    public HubConnection(HubUri uri, HttpCalls http) {
+    public HubConnection(HubUri uri, HttpCalls http, SharedLimiter limiter) {
         this.uri = uri;
         this.addresses = http.rotationOver(uri.hosts());
         this.http = http;
+        this.limiter = limiter;
     }
 
     /** Whether the hub has said that it is a member of a cluster, whose other hubs could take a request that it fails. */
@@ -87,7 +89,10 @@ public final class HubConnection {
     }
 
     public <T> T send(HubRequest request, Function<JsonValue, T> reader) {
-        return onAnyHost(host -> read(request.control() ? controlPort(host).address() : host, request, reader));
+        return onAnyHost(host -> limiter.pass(
+                host,
+                request.lane(),
+                () -> read(request.control() ? controlPort(host).address() : host, request, reader)));
     }
 
     /** For an answer that is not JSON. */
@@ -97,12 +102,20 @@ public final class HubConnection {
 
     /** For a request that belongs to a stream from that host. */
     public void sendTo(ServerAddress host, HubRequest request) {
-        http.call(host, request);
+        limiter.pass(host, request.lane(), () -> http.call(host, request));
     }
 
     /** How the hub described itself when its control port was last found. */
     public HubInfoBody knownInfo() {
-        return onAnyHost(host -> controlPort(host).info());
+        return onAnyHost(host -> {
+            ControlPort known = control;
+            return known != null && known.host().equals(host)
+                    ? known.info()
+                    : limiter.pass(
+                            host,
+                            SharedLimiter.Lane.REGISTRATIONS,
+                            () -> controlPort(host).info());
+        });
     }
 
     public HubInfoBody freshInfo() {
@@ -116,7 +129,7 @@ public final class HubConnection {
             // A new hub waits only so long for its callers, which leaves no time to wait out another dead address.
             addresses.preferFirstThat(this::answersPromptly);
         }
-        return onAnyHost(host -> http.open(host, request, silenceLimit));
+        return onAnyHost(host -> limiter.pass(host, request.lane(), () -> http.open(host, request, silenceLimit)));
     }
 
     private boolean answersPromptly(ServerAddress host) {

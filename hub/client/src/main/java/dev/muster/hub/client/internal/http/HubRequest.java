@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param control whether it is for the control listener, and not the public one
  * @param timeout null for the client's
  * @param repeatable whether it does no harm if it arrives twice
+ * @param lane null for a request that waits for no turn, as any that the hub may hold for long
  */
 public record HubRequest(
         boolean control,
@@ -20,13 +21,14 @@ public record HubRequest(
         Map<String, String> headers,
         @Nullable Object body,
         @Nullable Duration timeout,
-        boolean repeatable) {
+        boolean repeatable,
+        SharedLimiter.@Nullable Lane lane) {
     public static HubRequest toPublic(String method, String path) {
-        return new HubRequest(false, method, path, Map.of(), null, null, true);
+        return new HubRequest(false, method, path, Map.of(), null, null, true, null);
     }
 
     public static HubRequest toControl(String method, String path) {
-        return new HubRequest(true, method, path, Map.of(), null, null, true);
+        return new HubRequest(true, method, path, Map.of(), null, null, true, null);
     }
 
     public HubRequest withCredential(@Nullable UUID credential) {
@@ -34,19 +36,24 @@ public record HubRequest(
     }
 
     public HubRequest withSecret(String header, UUID secret) {
-        return new HubRequest(control, method, path, Map.of(header, secret.toString()), body, timeout, repeatable);
+        return new HubRequest(
+                control, method, path, Map.of(header, secret.toString()), body, timeout, repeatable, lane);
     }
 
     public HubRequest withBody(Object tree) {
-        return new HubRequest(control, method, path, headers, tree, timeout, repeatable);
+        return new HubRequest(control, method, path, headers, tree, timeout, repeatable, lane);
     }
 
     public HubRequest within(Duration timeout) {
-        return new HubRequest(control, method, path, headers, body, timeout, repeatable);
+        return new HubRequest(control, method, path, headers, body, timeout, repeatable, lane);
     }
 
     public HubRequest once() {
-        return new HubRequest(control, method, path, headers, body, timeout, false);
+        return new HubRequest(control, method, path, headers, body, timeout, false, lane);
+    }
+
+    public HubRequest in(SharedLimiter.Lane lane) {
+        return new HubRequest(control, method, path, headers, body, timeout, repeatable, lane);
     }
 
     @Override

@@ -5,6 +5,7 @@ import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.hub.client.internal.http.HubConnection;
 import dev.muster.hub.client.internal.http.HubRequest;
+import dev.muster.hub.client.internal.http.SharedLimiter;
 import dev.muster.hub.protocol.internal.Attempt;
 import dev.muster.hub.protocol.internal.EndpointBody;
 import dev.muster.hub.protocol.internal.HubInfoBody;
@@ -47,7 +48,8 @@ sealed interface Registrant {
         public RegisteredBody post(@Nullable Attempt attempt, int retries, Function<HubRequest, RegisteredBody> send) {
             return send.apply(HubRequest.toControl("POST", Wire.path(Wire.ENDPOINTS, service))
                     .withBody(new EndpointBody(endpoint, ttl, Map.of(), attempt, ifAbsent).tree())
-                    .within(FIRST_TIMEOUT.multipliedBy(1L << retries)));
+                    .within(FIRST_TIMEOUT.multipliedBy(1L << retries))
+                    .in(SharedLimiter.Lane.REGISTRATIONS));
         }
     }
 

@@ -10,6 +10,7 @@ import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.hub.client.internal.http.HubConnection;
 import dev.muster.hub.client.internal.http.HubRequest;
+import dev.muster.hub.client.internal.http.SharedLimiter;
 import dev.muster.hub.client.internal.registration.RegistrationState.Action;
 import dev.muster.hub.client.internal.registration.RegistrationState.Credential;
 import dev.muster.hub.client.internal.registration.RegistrationState.Goal;
@@ -38,8 +39,9 @@ record Registration(HubConnection hub, RegistrationState state, Registrant regis
 
     /** Returns false if the heartbeat gave way to a new registration, or the registration has ended. */
     boolean heartbeat(Duration timeout) {
-        return keep(id ->
-                HubRequest.toControl("POST", Wire.path(Wire.HEARTBEAT, id)).within(timeout));
+        return keep(id -> HubRequest.toControl("POST", Wire.path(Wire.HEARTBEAT, id))
+                .within(timeout)
+                .in(SharedLimiter.Lane.RENEWALS));
     }
 
     /** As {@link #heartbeat}, for any request that a new registration makes needless. */

@@ -14,6 +14,7 @@ import dev.muster.hub.client.internal.http.EventParser.Event;
 import dev.muster.hub.client.internal.http.EventStream;
 import dev.muster.hub.client.internal.http.HubConnection;
 import dev.muster.hub.client.internal.http.HubRequest;
+import dev.muster.hub.client.internal.http.SharedLimiter;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.SessionBody;
 import dev.muster.hub.protocol.internal.WatchTiming;
@@ -102,7 +103,9 @@ public final class WatchSession {
         }
         try {
             if (stream == null) {
-                stream = hub.open(request("GET", "?caller=" + Text.percentEncode(caller)), WatchTiming.REQUEST_TIMEOUT);
+                stream = hub.open(
+                        request("GET", "?caller=" + Text.percentEncode(caller)).in(SharedLimiter.Lane.STREAMS),
+                        WatchTiming.REQUEST_TIMEOUT);
                 stream.onReadable(reader::wake);
             }
             drain(stream);
@@ -194,7 +197,7 @@ public final class WatchSession {
             message = state.takeMessage(leaving);
         }
         try {
-            hub.sendTo(open.host(), request("POST", "").withBody(message.tree()));
+            hub.sendTo(open.host(), request("POST", "").withBody(message.tree()).in(SharedLimiter.Lane.MESSAGES));
         } catch (RegistryException e) {
             sendFailed(message, open, e);
         }
