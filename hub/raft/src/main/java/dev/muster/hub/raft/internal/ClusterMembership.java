@@ -100,7 +100,14 @@ final class ClusterMembership implements ReplicatedStore.Membership {
                     "this hub runs alone: to grow it into a cluster, give its folder to --restore, with --cluster");
         }
         catchUp.run();
+        checkSettled();
         return neighbours;
+    }
+
+    private void checkSettled() {
+        if (!node.hasSettledPeers()) {
+            throw new HubException(ErrorCode.UNAVAILABLE, "a change of members is under way: try again");
+        }
     }
 
     private static HubException refusal(String why) {
@@ -207,7 +214,7 @@ final class ClusterMembership implements ReplicatedStore.Membership {
                     .thenCompose(done -> CompletableFuture.failedFuture(new IOException("another member leads now")));
         }
         return Set.copyOf(node.peers()).equals(Set.copyOf(wanted))
-                ? node.confirm()
+                ? node.confirm().thenRun(this::checkSettled)
                 : node.changePeers(json.get("from").list(Peer::read), wanted);
     }
 

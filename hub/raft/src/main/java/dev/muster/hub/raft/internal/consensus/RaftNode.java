@@ -164,6 +164,14 @@ public final class RaftNode {
                         .toList();
     }
 
+    /** Whether the members that the log last names are committed, and no change is half done. Otherwise they may yet be undone. */
+    public boolean hasSettledPeers() {
+        RaftServer.Division open = division;
+        return open != null
+                && open.getRaftConf().getPreviousPeers().isEmpty()
+                && open.getRaftConf().getLogEntryIndex() <= committedIndex();
+    }
+
     /** Lets these hubs in at the cluster port too, in place of those given before. */
     public void admit(List<Peer> members) {
         vouchedFor = members;
