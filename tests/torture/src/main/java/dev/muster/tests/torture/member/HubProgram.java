@@ -2,6 +2,7 @@ package dev.muster.tests.torture.member;
 
 import dev.muster.hub.server.Hub;
 import dev.muster.hub.server.HubConfig;
+import dev.muster.hub.server.HubStartException;
 import dev.muster.tests.torture.history.Kind;
 import java.util.List;
 
@@ -26,9 +27,17 @@ public final class HubProgram {
         }
         Hub.Builder builder = Hub.builder(config);
         // A cluster refuses extensions, and with one a hub on disk would not keep its credentials.
-        Hub hub = (settings.contains("store=disk") ? builder : builder.extension(new Tally())).serve();
-        console.tell(Kind.SERVING);
-        hub.runUntilSignal();
+        Hub.Builder whole = settings.contains("store=disk") ? builder : builder.extension(new Tally());
+        try {
+            Hub hub = whole.serve();
+            console.tell(Kind.SERVING);
+            hub.runUntilSignal();
+        } catch (HubStartException e) {
+            // A member may be removed while it is down. The run judges whether this one was.
+            if (!String.valueOf(e.getMessage()).contains("it has been removed from its cluster")) {
+                throw e;
+            }
+        }
         System.exit(0);
     }
 }
