@@ -209,6 +209,9 @@ final class RaftStore implements ReplicatedStore {
 
     @Override
     public WriteResult put(StoreRecord record, long expected, long seen) {
+        if (record.isPinned() && isClustered()) {
+            return pin(new Command.Put(record, expected, seen));
+        }
         Proposals.Proposal proposal;
         try (var held = puts.enter()) {
             if (barredOps.containsKey(record.op())) {
@@ -220,6 +223,19 @@ final class RaftStore implements ReplicatedStore {
             pinned = record;
         }
         return resultOf(proposal);
+    }
+
+    /** A member may lose its majority just as it starts, so this is never given up. After indeterminate it applies once it can. */
+    private WriteResult pin(Command.Put own) {
+        pinned = own.record();
+        return member().proposals
+                .add(own)
+                .result
+                .<WriteResult>handle((result, inASnapshot) ->
+                        result instanceof WriteResult known ? known : new WriteResult.Indeterminate())
+                .completeOnTimeout(
+                        new WriteResult.Indeterminate(), options.stepTimeout().toNanos(), NANOSECONDS)
+                .join();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.muster.hub.raft.internal;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,9 +12,12 @@ import dev.muster.hub.raft.internal.folder.DataFolder;
 import dev.muster.hub.server.internal.config.ListenerConfig;
 import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.TlsMode;
+import dev.muster.node.runtime.TcpTransport;
+import dev.muster.node.spi.Transport;
 import dev.muster.tests.servers.Certificates;
 import dev.muster.tests.servers.Ports;
 import dev.muster.tests.support.Owner;
+import java.lang.reflect.Proxy;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -21,6 +25,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -196,6 +201,42 @@ class MembersTest extends ClusterFixture {
                 only.data.resolve("raft").resolve(UUID.randomUUID().toString()).resolve("current"));
 
         only.start().register("s", "a");
+    }
+
+    @Test
+    void aMemberThatLosesItsMajorityWhileItsNodeStartsWaitsForIt() throws Exception {
+        cluster = start(members("a", "b"));
+        TestHub returning = cluster.getFirst();
+        TestHub other = cluster.getLast();
+        returning.stop();
+        CompletableFuture<Boolean> nodeStarts = new CompletableFuture<>();
+        CompletableFuture<Boolean> majorityLost = new CompletableFuture<>();
+        returning.launch(
+                returning.set("step_timeout_ms", 500, "node_port", 0).builder().nodeTransport(() -> {
+                    if (!Ports.isFree(returning.open.number())) {
+                        nodeStarts.complete(true);
+                        majorityLost.join();
+                    }
+                    return secondTransport();
+                }));
+        nodeStarts.get(60, SECONDS);
+        other.stop();
+        majorityLost.complete(true);
+
+        soon().during(Duration.ofSeconds(2)).until(returning::isStarting);
+        other.start();
+        String ownEntry =
+                "/v1/peers/instance/" + returning.hub().node().orElseThrow().instanceId();
+        soon().until(() -> other.open.get(ownEntry).status() == 200);
+    }
+
+    private static Transport secondTransport() {
+        Transport tcp = TcpTransport.builder().bind("127.0.0.1", 0).build();
+        return (Transport) Proxy.newProxyInstance(
+                Transport.class.getClassLoader(),
+                new Class<?>[] {Transport.class},
+                (proxy, method, arguments) ->
+                        method.getName().equals("key") ? "second" : method.invoke(tcp, arguments));
     }
 
     @Test

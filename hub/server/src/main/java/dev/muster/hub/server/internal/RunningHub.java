@@ -60,9 +60,12 @@ public final class RunningHub {
         try {
             parts.http.bind();
             if (store instanceof ReplicatedStore replicated) {
-                load(replicated, abandoned);
+                parts.http.serveWhileStarting(parts.startingRoutes(), replicated::othersMayServe);
+                parts.replay(replicated);
             }
+            awaitStore(abandoned);
             parts.node.start();
+            awaitStore(abandoned);
             parts.extensions.start(parts::contextFor);
             HubAssembly.RouteTable routes = parts.routes();
             // Attaching cannot be undone, so it comes after all that can fail: the store may then go to another hub.
@@ -81,10 +84,9 @@ public final class RunningHub {
         }
     }
 
-    private void load(ReplicatedStore replicated, BooleanSupplier abandoned) throws InterruptedException {
-        parts.http.serveWhileStarting(parts.startingRoutes(), replicated::othersMayServe);
-        parts.replay(replicated);
-        while (!replicated.awaitLoaded(Duration.ofMillis(100))) {
+    /** A member waits for its cluster, which it may lose again while its node starts. */
+    private void awaitStore(BooleanSupplier abandoned) throws InterruptedException {
+        while (store instanceof ReplicatedStore replicated && !replicated.awaitLoaded(Duration.ofMillis(100))) {
             if (abandoned.getAsBoolean()) {
                 throw new InterruptedException();
             }

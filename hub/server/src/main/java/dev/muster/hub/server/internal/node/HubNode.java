@@ -84,7 +84,9 @@ public final class HubNode {
                 .pinned(true)
                 .build();
         try {
-            if (!(writes.put(own, HubStore.ABSENT, ReplicatedStore.ANY_POSITION) instanceof WriteResult.Applied)) {
+            WriteResult result = writes.put(own, HubStore.ABSENT, ReplicatedStore.ANY_POSITION);
+            // A cluster's store goes on trying, so a member that has lost its majority meanwhile only has to wait.
+            if (!(result instanceof WriteResult.Applied) && !writes.isClustered()) {
                 throw new OwnEntryRefused(null);
             }
         } catch (HubException e) {
