@@ -29,6 +29,8 @@ module dev.muster.hub.server {
             dev.muster.hub.raft;
     exports dev.muster.hub.server.internal.config to
             dev.muster.hub.raft;
+    exports dev.muster.hub.server.internal.history to
+            dev.muster.hub.raft;
     exports dev.muster.hub.server.internal.limits to
             dev.muster.hub.raft;
 

@@ -1,11 +1,11 @@
 package dev.muster.cli;
 
-import dev.muster.cli.health.AnyCertificate;
-import dev.muster.cli.health.CheckUrl;
 import dev.muster.cli.health.HealthCheck;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.security.Tls;
+import dev.muster.hub.server.internal.health.AnyCertificate;
+import dev.muster.hub.server.internal.health.CheckUrl;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;

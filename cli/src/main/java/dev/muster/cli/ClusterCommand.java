@@ -1,8 +1,6 @@
 package dev.muster.cli;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.Registry;
 import dev.muster.discovery.internal.text.TextFiles;
 import dev.muster.hub.client.HubClient;
 import dev.muster.hub.protocol.ClusterStatus;
@@ -12,13 +10,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -64,7 +57,7 @@ final class ClusterCommand extends Subcommand {
 
     @Command(
             name = "backup",
-            description = "Saves the registrations, for 'muster serve --restore'.",
+            description = "Saves the registrations and the rules, for 'muster serve --restore'.",
             footer = "  muster cluster backup registry.backup")
     void backup(@Parameters(paramLabel = "FILE", description = "It is replaced only by a whole backup.") String name)
             throws IOException {
@@ -81,10 +74,7 @@ final class ClusterCommand extends Subcommand {
     }
 
     private <T> T ask(Function<HubClient, T> question) {
-        try (Registry registry = shared.openRegistry()) {
-            if (!(registry instanceof HubClient hub)) {
-                throw new MalformedException("only hubs form a cluster: give a hub:// URI with --registry");
-            }
+        try (HubClient hub = shared.openHub("only hubs form a cluster")) {
             return question.apply(hub);
         }
     }
@@ -94,23 +84,14 @@ final class ClusterCommand extends Subcommand {
             out().println(status.toJson());
             return;
         }
-        List<List<String>> rows = new ArrayList<>(List.of(List.of("NAME", "ADDRESS", "ROLE", "LAG")));
+        Table table = new Table("NAME", "ADDRESS", "ROLE", "LAG");
         status.members()
-                .forEach(member -> rows.add(Stream.of(
-                                member.name(),
-                                member.address().orElse("-"),
-                                member.role(),
-                                member.lag().map(String::valueOf).orElse("-"))
-                        .map(Lines::word)
-                        .toList()));
-        String format = IntStream.range(0, 3)
-                .mapToObj(column -> "%-"
-                        + rows.stream()
-                                .mapToInt(row -> row.get(column).length())
-                                .max()
-                                .orElseThrow() + "s  ")
-                .collect(Collectors.joining("", "", "%s%n"));
-        rows.forEach(row -> out().printf(format, row.toArray()));
+                .forEach(member -> table.row(
+                        member.name(),
+                        member.address().orElse("-"),
+                        member.role(),
+                        member.lag().map(String::valueOf).orElse("-")));
+        table.print(out());
         if (status.leader().isEmpty()) {
             log(Lines.word(status.name())
                     + " knows of no leader: a majority of the members must be running and in touch");

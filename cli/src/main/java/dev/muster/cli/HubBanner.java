@@ -21,7 +21,7 @@ final class HubBanner {
                 "  registry  " + hub.uri(),
                 "  public    " + hub.publicUrl(),
                 "  control   " + hub.controlUrl(),
-                "  dashboard " + hub.publicUrl() + Wire.UI));
+                "  dashboard " + hub.controlUrl() + Wire.UI));
         hub.node()
                 .ifPresent(
                         node -> lines.add("  node      " + Peers.endpoint(node).address()));

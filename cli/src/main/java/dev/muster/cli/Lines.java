@@ -3,6 +3,8 @@ package dev.muster.cli;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.text.Text;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
 
@@ -23,6 +25,14 @@ final class Lines {
         }
         endpoint.metadata().forEach((key, value) -> line.add(word(key) + "=" + word(value)));
         return line.toString();
+    }
+
+    static String time(Instant time) {
+        return time.truncatedTo(ChronoUnit.SECONDS).toString();
+    }
+
+    static String endpoints(int count) {
+        return count + (count == 1 ? " endpoint" : " endpoints");
     }
 
     static String word(String text) {

@@ -9,6 +9,7 @@ import dev.muster.discovery.internal.provider.UriOptions;
 import dev.muster.discovery.internal.security.Tls;
 import dev.muster.discovery.internal.text.Durations;
 import dev.muster.discovery.internal.text.Text;
+import dev.muster.hub.client.HubClient;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.OutputStreamWriter;
@@ -44,6 +45,14 @@ import picocli.CommandLine.UnmatchedArgumentException;
             WatchCommand.class,
             ServicesCommand.class,
             StatusCommand.class,
+            CordonCommand.class,
+            UncordonCommand.class,
+            SplitCommand.class,
+            RulesCommand.class,
+            AddCommand.class,
+            RemoveCommand.class,
+            CallersCommand.class,
+            HistoryCommand.class,
             ClusterCommand.class,
             CheckCommand.class,
             EchoCommand.class,
@@ -58,7 +67,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             "  muster register greeter 127.0.0.1:12000       list an endpoint until stopped",
             "  muster watch greeter                          see endpoints come and go",
             "",
-            "Exit status: 0 for success, 1 for a failure, 2 for a usage or config error."
+            "Exit status: 0 for success, 1 for a failure, 2 for a usage or config error, 3 for a change",
+            "that was made but whose callers are not known to have let go."
         })
 public final class Main {
     static final String DEFAULT_REGISTRY = "hub://localhost:1337";
@@ -204,6 +214,16 @@ public final class Main {
 
     Registry openRegistry() {
         return Registry.open(UriOptions.withFiles(registryUri(), this::file));
+    }
+
+    /** @param why the start of the error for a registry that is no hub */
+    HubClient openHub(String why) {
+        Registry registry = openRegistry();
+        if (registry instanceof HubClient hub) {
+            return hub;
+        }
+        registry.close();
+        throw new MalformedException(why + ": give a hub:// URI with --registry");
     }
 
     static final class Version implements CommandLine.IVersionProvider {

@@ -12,16 +12,12 @@ import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.Withdrawal;
 import dev.muster.discovery.internal.registry.Rules;
-import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -50,21 +46,11 @@ final class RegisterCommand extends Subcommand {
                     "A server to run. It is listed only while its port or URL answers, and is stopped after the withdrawal.")
     List<String> command = new ArrayList<>();
 
-    @Option(
-            names = "--id",
-            paramLabel = "ID",
-            description = "Tells it from the service's others (default: the address).")
-    @Nullable
-    String id;
-
     @Option(names = "--ttl", paramLabel = "TIME", description = "How long it stays listed after a crash (default 10s).")
     Duration ttl = Lease.DEFAULT_TTL;
 
-    @Option(names = "--weight", paramLabel = "N", description = "Its share of picks, 0 to 65535 (default 100).")
-    int weight = Endpoint.DEFAULT_WEIGHT;
-
-    @Option(names = "--meta", paramLabel = "K=V", description = "A metadata pair; may be repeated.")
-    List<String> metadata = new ArrayList<>();
+    @Mixin
+    EndpointOptions details = new EndpointOptions();
 
     @Mixin
     CheckOptions checkOptions = new CheckOptions();
@@ -174,6 +160,10 @@ final class RegisterCommand extends Subcommand {
                 everListed = true;
                 out().println("registered " + entry);
             }
+            case CORDONED -> {
+                everListed = true;
+                log("an operator keeps " + entry + " unlisted; 'muster rules' says who and why");
+            }
             case NOT_READY -> log(entry + " is not listed until " + checked + " answers");
             case LOST -> log("lost " + entry + "; registering again");
             case SUPERSEDED -> log("another registration replaced " + entry + "; waiting for it to go");
@@ -183,18 +173,8 @@ final class RegisterCommand extends Subcommand {
     }
 
     private Endpoint endpoint() {
-        Map<String, String> pairs = new HashMap<>();
-        for (String pair : metadata) {
-            int equals = pair.indexOf('=');
-            if (equals < 1) {
-                throw new MalformedException("--meta " + Text.quote(pair) + " must be KEY=VALUE");
-            }
-            if (pairs.put(pair.substring(0, equals), pair.substring(equals + 1)) != null) {
-                throw new MalformedException("--meta repeats the key " + Text.quote(pair.substring(0, equals)));
-            }
-        }
-        Endpoint endpoint = Endpoint.parse(address).withWeight(weight).withMetadata(pairs);
+        Endpoint endpoint = details.at(address);
         Rules.checkRegistration(service, endpoint, ttl);
-        return id == null ? endpoint : endpoint.withId(id);
+        return endpoint;
     }
 }

@@ -2,11 +2,14 @@ package dev.muster.cli;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Update;
 import dev.muster.discovery.View;
 import dev.muster.discovery.internal.text.Text;
+import dev.muster.hub.client.HubClient;
+import dev.muster.hub.protocol.ServiceStatus;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -34,8 +37,14 @@ final class ResolveCommand extends Subcommand {
     @Nullable
     Duration wait;
 
+    @Option(names = "--all", description = "On a hub, also prints the endpoints that are unlisted, and why.")
+    boolean all;
+
     @Override
     public Integer call() throws InterruptedException {
+        if (all) {
+            return printAll();
+        }
         try (Registry registry = shared.openRegistry()) {
             Update update = wait == null ? registry.resolve(service) : awaitEndpoint(registry, wait);
             if (json) {
@@ -44,6 +53,24 @@ final class ResolveCommand extends Subcommand {
                 log(service + " has no endpoints");
             } else {
                 update.endpoints().forEach(endpoint -> out().println(Lines.of(endpoint)));
+            }
+            return 0;
+        }
+    }
+
+    private int printAll() {
+        if (wait != null) {
+            throw new MalformedException("give --all or --wait, but not both");
+        }
+        try (HubClient hub = shared.openHub("only a hub has endpoints that are unlisted")) {
+            ServiceStatus status = hub.operator().endpoints(service);
+            if (json) {
+                out().println(status.toJson());
+            } else {
+                status.endpoints()
+                        .forEach(entry -> out().println(entry.unlisted()
+                                .map(why -> Lines.of(entry.endpoint()) + "  (" + Text.escape(why) + ")")
+                                .orElseGet(() -> Lines.of(entry.endpoint().withWeight(entry.listedWeight())))));
             }
             return 0;
         }

@@ -1,11 +1,8 @@
 package dev.muster.cli;
 
-import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.Registry;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.client.HubClient;
 import dev.muster.hub.protocol.HubStatus;
-import java.time.temporal.ChronoUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
@@ -23,10 +20,7 @@ final class StatusCommand extends Subcommand {
 
     @Override
     public Integer call() {
-        try (Registry registry = shared.openRegistry()) {
-            if (!(registry instanceof HubClient hub)) {
-                throw new MalformedException("only a hub has a status: give a hub:// URI with --registry");
-            }
+        try (HubClient hub = shared.openHub("only a hub has a status")) {
             HubStatus status = hub.status();
             if (json) {
                 out().println(status.toJson());
@@ -64,7 +58,7 @@ final class StatusCommand extends Subcommand {
     }
 
     private static String line(HubStatus.Change change) {
-        return change.time().truncatedTo(ChronoUnit.SECONDS) + (change.isArrival() ? "  + " : "  - ") + change.service()
+        return Lines.time(change.time()) + (change.isArrival() ? "  + " : "  - ") + change.service()
                 + "  " + change.address()
                 + (change.id().equals(change.address()) ? "" : " id=" + Lines.word(change.id())) + "  "
                 + change.reason().replace('_', ' ');

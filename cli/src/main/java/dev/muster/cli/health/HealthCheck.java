@@ -7,8 +7,13 @@ import dev.muster.discovery.Lease;
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.concurrent.Tasks;
+import dev.muster.discovery.internal.net.ServerAddress;
 import dev.muster.discovery.internal.security.Tls;
 import dev.muster.discovery.internal.text.Text;
+import dev.muster.hub.server.internal.health.CheckUrl;
+import dev.muster.hub.server.internal.health.Dialer;
+import dev.muster.hub.server.internal.health.HttpProbe;
+import dev.muster.hub.server.internal.health.Probe;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;
@@ -33,14 +38,22 @@ public final class HealthCheck {
 
     /** Passes while the endpoint accepts connections. */
     public static HealthCheck ofPort(Endpoint endpoint, Duration ttl, Consumer<String> log) {
-        Dialer dialer = new Dialer(endpoint);
+        Dialer dialer = new Dialer(endpoint, ServerAddress::resolve);
         return new HealthCheck(
                 endpoint.address(), deadline -> dialer.connect(deadline).close(), ttl, log);
     }
 
     /** Passes while a GET answers 2xx, or a 3xx that leads to no server error. */
     public static HealthCheck ofUrl(CheckUrl url, Tls tls, Duration ttl, Consumer<String> log) {
-        return new HealthCheck(url.toString(), new HttpProbe(url, url.tls() ? tls.context() : null), ttl, log);
+        return new HealthCheck(
+                url.toString(),
+                new HttpProbe(
+                        url,
+                        url.tls() ? tls.context() : null,
+                        new Dialer(url.server(), ServerAddress::resolve),
+                        HttpProbe.Runner.PROVIDER),
+                ttl,
+                log);
     }
 
     public boolean passes() {

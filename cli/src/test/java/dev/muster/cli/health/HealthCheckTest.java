@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.internal.security.Tls;
+import dev.muster.hub.server.internal.health.AnyCertificate;
+import dev.muster.hub.server.internal.health.CheckUrl;
 import dev.muster.tests.servers.Certificates;
 import dev.muster.tests.servers.Names;
 import dev.muster.tests.servers.Ports;

@@ -36,7 +36,9 @@ public final class Hold implements AutoCloseable {
         /** The Hold has withdrawn, or is withdrawing. */
         CLOSED,
         /** The registry refuses to list it, as for a wrong token or a limit. The Hold goes on trying. */
-        REFUSED
+        REFUSED,
+        /** The registry holds the lease, and an operator keeps the endpoint unlisted. {@link Hold#cordon()} says why. */
+        CORDONED
     }
 
     private final String service;
@@ -90,6 +92,11 @@ public final class Hold implements AutoCloseable {
     /** The registry's reason while it refuses to list the endpoint, or refuses its last {@link #update}. */
     public Optional<String> refusal() {
         return loop.refusal().map(Text::describe);
+    }
+
+    /** Who keeps the endpoint unlisted and why, while its status is {@link Status#CORDONED}. The Hold learns of it at a renewal. */
+    public Optional<String> cordon() {
+        return loop.cordon().filter(reason -> status == Status.CORDONED);
     }
 
     /**

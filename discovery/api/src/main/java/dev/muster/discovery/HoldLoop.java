@@ -64,6 +64,10 @@ final class HoldLoop {
         return keeper.refusal();
     }
 
+    Optional<String> cordon() {
+        return keeper.cordon();
+    }
+
     /** Has the keeper call the registry without waiting for the next renewal, or begin a withdrawal that was asked for. */
     void callSoon() {
         callNow = true;
@@ -156,7 +160,7 @@ final class HoldLoop {
 
     /** A Hold whose lease lapses while its call waits for a thread or an answer must not go on saying that it is listed. */
     private Duration awaitTurn(Call pending) {
-        if (hold.status() != Hold.Status.LISTED) {
+        if (hold.status() != Hold.Status.LISTED && hold.status() != Hold.Status.CORDONED) {
             return Deadline.FOREVER;
         }
         if (!turnBy.hasPassed()) {

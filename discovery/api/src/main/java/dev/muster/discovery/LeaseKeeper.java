@@ -48,6 +48,7 @@ final class LeaseKeeper {
     private boolean mayHaveStrayEntry;
     private @Nullable Withdrawal withdrawal;
     private volatile @Nullable Throwable refusal;
+    private volatile Optional<String> cordon = Optional.empty();
 
     LeaseKeeper(
             Registrar registrar,
@@ -94,6 +95,11 @@ final class LeaseKeeper {
     /** Any thread may ask. */
     Optional<Throwable> refusal() {
         return Optional.ofNullable(refusal);
+    }
+
+    /** Any thread may ask. */
+    Optional<String> cordon() {
+        return cordon;
     }
 
     void registerFirst(Endpoint endpoint) {
@@ -224,7 +230,8 @@ final class LeaseKeeper {
         unlistedAtNanos = null;
         lapsesAt = Deadline.after(granted.ttl(), clock);
         settled();
-        setStatus(Hold.Status.LISTED);
+        cordon = registrar.cordonOf(granted);
+        setStatus(cordon.isPresent() ? Hold.Status.CORDONED : Hold.Status.LISTED);
     }
 
     private void settled() {

@@ -25,6 +25,14 @@ public interface Registrar {
     void renew(Lease lease);
 
     /**
+     * Why an operator keeps the lease's endpoint unlisted, as the registry said when the lease was last granted or renewed. It does no
+     * I/O. By default nobody does.
+     */
+    default Optional<String> cordonOf(Lease lease) {
+        return Optional.empty();
+    }
+
+    /**
      * Renews a lease and changes its endpoint, which watchers see as one change. The default takes two steps, so a
      * backend that can write conditionally should override it.
      *

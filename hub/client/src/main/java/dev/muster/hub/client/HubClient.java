@@ -82,7 +82,7 @@ public final class HubClient implements Registry, Membership {
         callerName = builder.name;
     }
 
-    /** A client for {@code hub://HOST[:PORT][,...][?PARAMETERS]}. Sends nothing yet. */
+    /** A client for {@code hub://HOST[:PORT][,...][/NAMESPACE][?PARAMETERS]}. Sends nothing yet. */
     public static HubClient connect(String uri) {
         return builder(uri).connect();
     }
@@ -127,6 +127,11 @@ public final class HubClient implements Registry, Membership {
     @Override
     public void renew(Lease lease) {
         endpoints.renew(lease);
+    }
+
+    @Override
+    public Optional<String> cordonOf(Lease lease) {
+        return endpoints.cordonOf(lease);
     }
 
     @Override
@@ -175,6 +180,11 @@ public final class HubClient implements Registry, Membership {
         return hub.get(Wire.STATUS, HubStatusBody::read);
     }
 
+    /** Cordons, splits, static endpoints, callers and the history, in this client's namespace. */
+    public Operator operator() {
+        return new Operator(hub);
+    }
+
     /** Asks a hub on the disk store for the members of its cluster. */
     public ClusterStatus cluster() {
         return hub.get(Wire.CLUSTER, ClusterBody::read);
@@ -202,7 +212,7 @@ public final class HubClient implements Registry, Membership {
                 ClusterBody::read);
     }
 
-    /** The registrations of a hub on the disk store, as a file for its {@code restore} setting. Needs what {@link #addMember} does. */
+    /** The registrations and rules of a hub on the disk store, as a file for its {@code restore} setting. Needs what {@link #addMember} does. */
     public byte[] backup() {
         return hub.download(HubRequest.toControl("GET", Wire.BACKUP));
     }
@@ -409,7 +419,7 @@ public final class HubClient implements Registry, Membership {
             HttpDialer dialer = tls != null
                     ? HttpDialer.withContext(tls, HttpCalls.CONNECT_TIMEOUT)
                     : HttpDialer.of(http, uri.tls(), HttpCalls.CONNECT_TIMEOUT);
-            return new HttpCalls(dialer, bearer, timeout);
+            return new HttpCalls(dialer, bearer, timeout, uri.namespace());
         }
     }
 }

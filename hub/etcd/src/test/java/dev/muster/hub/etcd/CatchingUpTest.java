@@ -58,7 +58,10 @@ class CatchingUpTest extends StoreFixture {
         HubStore store = open(uri("lock_ttl=60s"));
         StoreEntry left = add(store);
         StoreEntry old = add(store);
+        store.replaceRule("lifted", null, "1");
         etcd.snapshot();
+        store.replaceRule("lifted", "1", null);
+        store.replaceRule("set", null, "2");
         store.remove(left.instanceId(), left.incarnation(), RemovalCause.WITHDREW);
         IntStream.range(0, 100).forEach(i -> add(store));
         store.setServices(old.instanceId(), old.incarnation(), Map.of("s", Endpoint.parse("10.0.0.1:80")));
@@ -70,6 +73,7 @@ class CatchingUpTest extends StoreFixture {
 
         assertThat(store.list()).containsExactlyInAnyOrderElementsOf(before);
         assertThat(removed).containsExactly(left.instanceId());
+        assertThat(store.rules()).isEqualTo(Map.of("set", "2"));
         assertThat(etcd.revision()).isLessThan(last.incarnation());
         assertThat(((WriteResult.Applied) store.put(record(last.instanceId()), last.incarnation())).incarnation())
                 .isGreaterThan(last.incarnation());

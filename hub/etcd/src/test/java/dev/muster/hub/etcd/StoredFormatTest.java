@@ -86,6 +86,21 @@ class StoredFormatTest extends StoreFixture {
     }
 
     @Test
+    void aRecordOfAnotherNamespaceHasTheSecondFormatSoThatAnOlderHubLeavesItOut() throws Exception {
+        InstanceId three = InstanceId.parse("33333333-3333-4333-8333-333333333333");
+        add(
+                open(uri("")),
+                StoreRecord.builder(three, BARE.op(), TTL)
+                        .namespace("staging")
+                        .services(Map.of(
+                                "web", Endpoint.parse("10.0.0.1:80").withId("a").withMetadata("zone", "b")))
+                        .build());
+
+        assertThat(Files.readAllLines(Path.of("src/test/resources/prefix-v2.txt")))
+                .contains("i/" + three + " " + etcd.ctl("get", "/p/i/" + three, "--print-value-only"));
+    }
+
+    @Test
     void aRustHubsPrefixOpensWithItsServicesAndWithoutThatHubsOwnEntry() throws Exception {
         etcd.ctl("put", "/velo-hub/default/i/" + ONE, rustRecord(ONE, false));
         etcd.ctl("put", "/velo-hub/default/i/" + TWO, rustRecord(TWO, true));
@@ -110,7 +125,7 @@ class StoredFormatTest extends StoreFixture {
                 fixture()
                         .get("i/" + TWO)
                         .replace(TWO.toString(), newer.toString())
-                        .replace("\"format\":1", "\"format\":2"));
+                        .replace("\"format\":1", "\"format\":3"));
         etcd.ctl("put", "/p/i/nonsense", "{}");
         etcd.ctl("put", "/p/i/" + TWO, rustRecord(TWO, false));
 

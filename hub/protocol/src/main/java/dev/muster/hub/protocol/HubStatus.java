@@ -4,10 +4,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 
 /**
- * A hub's state at one moment, from {@code GET /v1/status}.
+ * A hub's state at one moment, from {@code GET /v1/status}. What it says of services is of one namespace.
  *
  * <p>Only Muster implements this and its nested types, so a later release may add methods.
  */
@@ -50,7 +51,7 @@ public interface HubStatus {
     /** The withdrawals that are waiting for callers, up to the 100 oldest. */
     List<Leaving> withdrawals();
 
-    /** The last 100 arrivals in services and departures from them under this hub, the newest first. */
+    /** The last 100 arrivals in services and departures from them that the history has, the newest first. */
     List<Change> recent();
 
     /** The body of {@code GET /v1/status}. */
@@ -63,6 +64,9 @@ public interface HubStatus {
         String id();
 
         Duration waited();
+
+        /** The time until it gives up; empty from a hub that does not say. */
+        Optional<Duration> remaining();
 
         /** How many have yet to. */
         int callers();

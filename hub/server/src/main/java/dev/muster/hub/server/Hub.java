@@ -159,13 +159,25 @@ public final class Hub implements AutoCloseable {
             return this;
         }
 
-        /** As {@link #allowToken}, for a client certificate with a URI or DNS name that matches {@code identity}. */
+        /** As {@link #allowToken(String, List)}, and only in the namespaces that match a pattern. */
+        public Builder allowToken(String token, List<String> services, List<String> namespaces) {
+            access.add(AccessRule.ofToken(token, services).with(namespaces, false));
+            return this;
+        }
+
+        /** A further token, which may set rules but not register, in the namespaces that match a pattern. */
+        public Builder allowOperator(String token, List<String> namespaces) {
+            access.add(AccessRule.ofToken(token, List.of()).with(namespaces, true));
+            return this;
+        }
+
+        /** As {@link #allowToken(String, List)}, for a client certificate with a URI or DNS name that matches {@code identity}. */
         public Builder allowIdentity(String identity, List<String> services) {
             access.add(AccessRule.ofIdentity(identity, services));
             return this;
         }
 
-        /** The clock that times TTLs, the warm-up and session graces. A jump of any but the system's is not a pause. */
+        /** The clock that times TTLs, cordons, checks, the warm-up and session graces. A jump of any but the system's is not a pause. */
         public Builder clock(MonotonicClock clock) {
             this.clock = requireNonNull(clock);
             return this;

@@ -116,6 +116,24 @@ class HubConfigTest {
     }
 
     @Test
+    void anAccessRuleMayNameNamespacesAndOperate() throws IOException {
+        Settings settings = HubConfig.parse(Files.readAllBytes(Path.of("src/test/resources/config-v2-operators.yaml")))
+                .settings();
+
+        assertThat(settings.get(Setting.CHECK_CA_FILE)).hasValue(Path.of("internal-ca.pem"));
+        assertThat(settings.access())
+                .extracting(rule -> List.of(rule.services(), rule.namespaces(), rule.operated())
+                        .toString())
+                .containsExactly("[[], [*], [*]]", "[[web-*], [staging, pr-*], [web-*]]");
+        for (String namespaces : List.of("[]", "[Staging]", "staging", "")) {
+            byte[] file = ("access: [{token_file: t, services: [], namespaces: " + namespaces + "}]").getBytes(UTF_8);
+            assertThatThrownBy(() -> HubConfig.parse(file))
+                    .isInstanceOf(MalformedException.class)
+                    .hasMessageContaining("namespace");
+        }
+    }
+
+    @Test
     void allowedHostsAreAListOrTextWithCommas() throws IOException {
         HubConfig stored = HubConfig.parse(Files.readAllBytes(Path.of("src/test/resources/config-v2.yaml")));
         HubConfig typed = HubConfig.defaults().with("allowed_hosts", " HUB.example, dashboard.example,");

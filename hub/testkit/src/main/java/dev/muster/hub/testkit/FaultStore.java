@@ -32,7 +32,8 @@ public final class FaultStore implements HubStore {
         RESOLVE,
         SET_SERVICES,
         TOUCH,
-        REMOVE
+        REMOVE,
+        REPLACE_RULE
     }
 
     /** What happens to a call. {@link #resolve} has no indeterminate answer, so it throws for each of these. */
@@ -60,10 +61,11 @@ public final class FaultStore implements HubStore {
         this.generation = generation;
     }
 
-    /** A store with the records and generation of another, as a durable store would be found by the next hub. */
+    /** A store with the records, rules and generation of another, as a durable store would be found by the next hub. */
     public static FaultStore copyOf(HubStore store) {
         FaultStore copy = new FaultStore(store.generation());
         store.list().forEach(entry -> copy.entries.put(entry.record(), ABSENT));
+        store.rules().forEach((key, value) -> copy.entries.replaceRule(key, null, value));
         return copy;
     }
 
@@ -170,8 +172,18 @@ public final class FaultStore implements HubStore {
     }
 
     @Override
-    public void depart(String service, String id) {
-        entries.depart(service, id);
+    public void depart(String namespace, String service, String id) {
+        entries.depart(namespace, service, id);
+    }
+
+    @Override
+    public WriteResult replaceRule(String key, @Nullable String expected, @Nullable String value) {
+        return change(Call.REPLACE_RULE, () -> entries.replaceRule(key, expected, value));
+    }
+
+    @Override
+    public Map<String, String> rules() {
+        return entries.rules();
     }
 
     @Override

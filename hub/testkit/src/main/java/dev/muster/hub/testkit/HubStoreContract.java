@@ -130,6 +130,33 @@ public abstract class HubStoreContract {
     }
 
     @Test
+    final void aRecordKeepsItsNamespace() {
+        StoreRecord staged = record(id).toBuilder().namespace("staging").build();
+        long incarnation = put(staged, ABSENT);
+        assertPresent(staged, incarnation);
+    }
+
+    @Test
+    final void aRuleChangesOnlyFromTheValueExpectedAndEachChangeIsReported() {
+        String key = "static/default/db/é ../\"";
+        assertThat(store.replaceRule(key, null, "first")).isInstanceOf(WriteResult.Applied.class);
+        attach();
+
+        assertThat(store.replaceRule(key, null, "other")).isInstanceOf(WriteResult.Stale.class);
+        assertThat(store.replaceRule(key, "first", "second é")).isInstanceOf(WriteResult.Applied.class);
+        assertThat(store.replaceRule(key, "first", null)).isInstanceOf(WriteResult.Stale.class);
+        assertThat(store.rules()).isEqualTo(Map.of(key, "second é"));
+        assertThat(store.replaceRule(key, "second é", null)).isInstanceOf(WriteResult.Applied.class);
+
+        assertThat(store.rules()).isEmpty();
+        assertThat(heard)
+                .containsExactly(
+                        new StoreChange.RuleChanged(key, "first"),
+                        new StoreChange.RuleChanged(key, "second é"),
+                        new StoreChange.RuleChanged(key, null));
+    }
+
+    @Test
     final void aStoreServesOneHub() {
         attach();
         assertThatThrownBy(this::attach).isInstanceOf(IllegalStateException.class);
@@ -145,7 +172,7 @@ public abstract class HubStoreContract {
                 new StoreEntry(second.record().toBuilder().services(SERVICES).build(), second.incarnation());
         store.setServices(id, second.incarnation(), SERVICES);
         store.touch(id, second.incarnation());
-        store.depart("router", "earlier");
+        store.depart("staging", "router", "earlier");
         changes(first.incarnation());
         store.remove(id, second.incarnation(), RemovalCause.FAILED_PROBES);
         changes(second.incarnation());
@@ -155,7 +182,7 @@ public abstract class HubStoreContract {
                         new StoreChange.Written(null, first),
                         new StoreChange.Written(first, second),
                         new StoreChange.Written(second, joined),
-                        new StoreChange.Departed("router", "earlier"),
+                        new StoreChange.Departed("staging", "router", "earlier"),
                         new StoreChange.Removed(joined, RemovalCause.FAILED_PROBES));
     }
 

@@ -2,6 +2,7 @@ package dev.muster.tests.cli;
 
 import static dev.muster.discovery.Withdrawal.Outcome.CONFIRMED;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.muster.discovery.Endpoint;
@@ -9,6 +10,8 @@ import dev.muster.discovery.Hold;
 import dev.muster.discovery.Pick;
 import dev.muster.discovery.View;
 import dev.muster.discovery.Withdrawal;
+import dev.muster.hub.client.HubClient;
+import dev.muster.hub.protocol.Selector;
 import dev.muster.hub.server.Hub;
 import dev.muster.tests.servers.Child;
 import java.io.IOException;
@@ -17,6 +20,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -76,6 +80,44 @@ class LastReleaseTest extends CliFixture {
         stays(Duration.ofSeconds(4), () -> listedIds("s").size() == 1);
         assertThat(client().status().recent()).hasSize(1);
         assertThat(provider.signal("TERM").awaitLine("withdrawn")).startsWith("withdrawn, confirmed");
+    }
+
+    @Test
+    void itsCallerFollowsACordonAndASplitAndConfirmsThem() throws Exception {
+        startEmpty();
+        Child caller = old("watch", "s");
+        old("register", "s", A.address(), "--meta", "v=2");
+        old("register", "s", "10.0.0.2:80");
+        await().until(() -> listedIds("s").size() == 2);
+
+        client().operator().split("s", "v", "2", 20);
+        caller.awaitLine("10.0.0.1:80 weight=12500 v=2");
+
+        assertThat(client().operator()
+                        .cordon(Selector.endpoint("s", A.id()))
+                        .withdrawal()
+                        .outcome())
+                .isEqualTo(CONFIRMED);
+        await().until(() -> caller.out().getLast().endsWith(": 10.0.0.2:80"));
+    }
+
+    @Test
+    void itsHubIsGivenNothingOfANamespaceAndIsSaidToHaveNoRules() throws Exception {
+        old("serve", "--public-port", open.number(), "--control-port", control.number())
+                .awaitLine("curl");
+        HubClient staging = closing(HubClient.connect(uri() + "/staging"));
+        client().register("s", A, PATIENCE);
+
+        assertThatThrownBy(() -> staging.register("t", A, PATIENCE)).hasMessageContaining("has no namespaces");
+        assertThatThrownBy(() -> staging.resolve("s")).hasMessageContaining("has no namespaces");
+        CompletableFuture<Throwable> refusal = new CompletableFuture<>();
+        View view =
+                closing(View.builder(staging, "s").onError(refusal::complete).follow());
+        assertThat(refusal.get()).hasMessageContaining("has no namespaces");
+        assertThat(view.endpoints()).isEmpty();
+        assertThat(client().services()).containsExactly("s");
+        assertThatThrownBy(() -> client().operator().cordon(Selector.endpoint("s", A.id())))
+                .hasMessageContaining("too old");
     }
 
     @Test

@@ -43,7 +43,7 @@ class HubBackendTest extends HubFixture {
     @ParameterizedTest
     @CsvSource({
         "hub://, hub://HOST",
-        "hub://a/path, no path",
+        "hub://a/two/parts, the namespace",
         "hub://a?contrl=1, unknown parameter",
         "hub://a?control=0, from 1",
         "hub://u:p@a, token_file",

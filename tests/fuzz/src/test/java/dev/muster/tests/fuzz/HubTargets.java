@@ -56,7 +56,8 @@ final class HubTargets {
                                 body.endpoint(), body.ttl(), Map.of(), body.attempt(), body.ifAbsent()))
                         .from(new EndpointBody(Samples.ENDPOINT, TTL, Map.of(), ATTEMPT, true)),
                 Target.ofJson("hub/registered", RegisteredBody::read, RegisteredBody::tree)
-                        .from(new RegisteredBody(INSTANCE, ID, ID, ID, Optional.of(INSTANCE))),
+                        .from(new RegisteredBody(
+                                INSTANCE, ID, ID, ID, Optional.of(INSTANCE), Map.of("web", "cordoned"))),
                 Target.ofJson("hub/session", SessionBody::read, SessionBody::tree)
                         .from(new SessionBody(
                                 1,
@@ -85,7 +86,7 @@ final class HubTargets {
     }
 
     private static HubStatusBody status() {
-        var leaving = new HubStatusBody.Leaving("web", "a", TTL, 1, List.of("caller"));
+        var leaving = new HubStatusBody.Leaving("web", "a", TTL, Optional.of(TTL), 1, List.of("caller"));
         var change = new HubStatusBody.Change(Instant.ofEpochMilli(5), "web", "a", "[::1]:1", true, "registered");
         return new HubStatusBody(
                 ID,

@@ -14,6 +14,7 @@ import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.Hub;
 import dev.muster.hub.server.HubConfig;
 import dev.muster.hub.server.internal.catalog.PlainIds;
+import dev.muster.hub.server.internal.catalog.ServiceKey;
 import dev.muster.node.InstanceId;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerAddress;
@@ -110,7 +111,8 @@ class AccessTest extends HubFixture {
                 .hasReason("forbidden");
         assertRefused(
                 "forbidden",
-                () -> client("pay-secret").register(PeerInfo.of(PlainIds.of("orders", "next"), WorkerAddress.EMPTY)));
+                () -> client("pay-secret")
+                        .register(PeerInfo.of(PlainIds.of(ServiceKey.of("orders"), "next"), WorkerAddress.EMPTY)));
 
         Answer twin = control.post(
                         "/v1/services/payments/endpoints",

@@ -10,7 +10,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.openqa.selenium.By;
 import org.openqa.selenium.OutputType;
+import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
@@ -27,14 +29,12 @@ final class Browser implements AutoCloseable {
                 .addArguments(
                         "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-dev-shm-usage")
                 .addArguments("--disable-background-networking", "--disable-component-update", "--disable-sync")
-                .addArguments(
-                        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-                        "--no-proxy-server",
-                        "--window-size=1400,1000");
+                .addArguments("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server");
         if (System.getProperty("user.name").equals("root")) {
             // Chromium does not start as root with its sandbox.
             options.addArguments("--no-sandbox");
         }
+        options.setAcceptInsecureCerts(true);
         options.setCapability("goog:loggingPrefs", Map.of("browser", "ALL"));
         File program = new File(Programs.find("chromium", "chromedriver"));
         driver = new ChromeDriver(
@@ -58,6 +58,29 @@ final class Browser implements AutoCloseable {
 
     void type(CharSequence... keys) {
         new Actions(driver).sendKeys(keys).perform();
+    }
+
+    /** Waits until an element can be clicked as a user would, and does so. */
+    void click(String selector) {
+        await().ignoreExceptions()
+                .untilAsserted(
+                        () -> driver.findElement(By.cssSelector(selector)).click());
+    }
+
+    /** Types into the dialog's fields, given as alternating names and values. */
+    void fill(String... namesAndValues) {
+        for (int i = 0; i < namesAndValues.length; i += 2) {
+            WebElement field = driver.findElement(By.cssSelector("dialog [name=" + namesAndValues[i] + "]"));
+            field.clear();
+            field.sendKeys(namesAndValues[i + 1]);
+        }
+    }
+
+    /** A window cannot be as narrow as a phone, so this sets the size of the page. */
+    void resize(int width, int height) {
+        driver.executeCdpCommand(
+                "Emulation.setDeviceMetricsOverride",
+                Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
     }
 
     void prefer(String colourScheme) {

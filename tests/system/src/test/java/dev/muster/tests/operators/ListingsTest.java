@@ -25,7 +25,9 @@ class ListingsTest extends OperatorFixture {
 
     @Test
     void aSearchNeedsEveryWordAndIsPagedAcrossServices() {
-        assertThat(found("search=ZONE%3Deu")).containsExactly("10.0.0.1", "::1");
+        assertThat(found("search=ZONE%3Deu-1")).containsExactly("10.0.0.1");
+        assertThat(found("search=zone%3Deu")).isEmpty();
+        assertThat(found("search=zone%3D+eu")).containsExactly("10.0.0.1", "::1");
         assertThat(found("search=eu+six")).containsExactly("::1");
         assertThat(found("search=.*")).isEmpty();
         assertThat(found("search=:8&offset=1&limit=2")).containsExactly("10.0.0.2", "::1");

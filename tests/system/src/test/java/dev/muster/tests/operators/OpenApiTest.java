@@ -7,6 +7,7 @@ import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
 import dev.muster.node.runtime.Node;
 import dev.muster.tests.support.Answer;
+import dev.muster.tests.support.Events;
 import dev.muster.tests.support.Owner;
 import io.swagger.v3.parser.OpenAPIV3Parser;
 import java.io.IOException;
@@ -111,7 +112,7 @@ class OpenApiTest extends OperatorFixture {
         JsonNode response = answer.status() < 400
                 ? operation.get("responses").required("" + answer.status())
                 : api.at("/components/responses/Error");
-        if (answer.status() != 204) {
+        if (answer.status() != 204 && answer.status() != 302) {
             String type =
                     answer.headers().firstValue("content-type").orElseThrow().split(";", 2)[0];
             JsonNode schema = response.get("content").required(type).get("schema");
@@ -123,12 +124,37 @@ class OpenApiTest extends OperatorFixture {
         return answer;
     }
 
-    private void watch(String route, String values, String... headerLines) throws IOException {
-        assertThat(closing(open.events(path(route, values), headerLines)).head())
-                .contains("200", "text/event-stream");
+    private Events watch(String route, String values, String... headerLines) throws IOException {
+        Events stream = closing(open.events(path(route, values), headerLines));
+        assertThat(stream.head()).contains("200", "text/event-stream");
         assertThat(operation(route).at("/responses/200/content").has("text/event-stream"))
                 .isTrue();
         exercised.add(route);
+        return stream;
+    }
+
+    private void operate() {
+        String service = "/v1/services/{service}";
+        String author = ",'by':'me','reason':'why'}";
+        Owner cordoned = plain("s", endpoint("10.0.0.2", 80) + ",'metadata':{'zone':'b'}");
+        ask(
+                "POST " + service + "/static-endpoints",
+                "s",
+                "{" + endpoint("127.0.0.1", 1) + ",'id':'db','check':{'target':'tcp','failures':1}" + author);
+        ask(
+                "POST /v1/cordons",
+                "?timeout_ms=1",
+                "{'service':'s','where':{'zone':'b'},'for_ms':60000,'force':true" + author);
+        ask("PUT " + service + "/split", "s", "{'where':{'k':'v'},'percent':2.5" + author);
+        ask("POST /v1/withdrawals", "?timeout_ms=1", "{'endpoints':[{'service':'s','id':'a'}]}");
+        ask("POST /v1/instances/{instance_id}/heartbeat", cordoned.id(), null, Owner.HEADER, cordoned.credential());
+        ask("GET /v1/endpoints", "?unlisted=1", null);
+        ask("GET " + service + "/status", "s", null);
+        ask("GET " + service + "/callers", "leaving", null);
+        Stream.of("rules", "history", "namespaces").forEach(name -> ask("GET /v1/" + name, "", null));
+        ask("DELETE /v1/cordons", "?service=s&where=zone%3Db", null);
+        ask("DELETE " + service + "/split", "s", null);
+        ask("DELETE " + service + "/static-endpoints", "s ?id=db&timeout_ms=1", null);
     }
 
     @Test
@@ -167,10 +193,10 @@ class OpenApiTest extends OperatorFixture {
         Stream.of("", "/endpoints").forEach(view -> ask("GET /v1/services/{service}" + view, "s", null));
         Stream.of("health", "ready", "hub", "status", "services", "instances", "prometheus/targets", "openapi.json")
                 .forEach(name -> ask("GET /v1/" + name, "", null));
-        Stream.of("/metrics", "/", "/ui").forEach(name -> ask("GET " + name, "", null));
+        Stream.of("/metrics", "/", "/ui", "/ui/").forEach(name -> ask("GET " + name, "", null));
         watch("GET /v1/services/{service}/watch", "s");
         watch("GET /v1/services/{service}/endpoints/watch", "s");
-        watch("GET /v1/watch", "?caller=me", SESSION + ": " + secret);
+        Events session = watch("GET /v1/watch", "?caller=me", SESSION + ": " + secret);
         await().until(() -> ask(
                                 "POST /v1/watch",
                                 "",
@@ -179,6 +205,9 @@ class OpenApiTest extends OperatorFixture {
                                 secret)
                         .status()
                 == 204);
+        session.close();
+        await().until(() ->
+                ask("DELETE /v1/services/{service}/callers", "s ?name=me", null).status() == 204);
         ask("DELETE /v1/watch", "", null, SESSION, secret);
         ask("POST " + membership + "/withdraw", "t " + peer.id() + " ?timeout_ms=1", null, credential);
         ask(
@@ -190,6 +219,7 @@ class OpenApiTest extends OperatorFixture {
         ask("DELETE /v1/instances/{instance_id}", peer.id(), null, credential);
         ask("DELETE /v1/instances/{instance_id}", peer.id(), null, credential).hasReason("expired");
 
+        operate();
         ask("GET /v1/cluster", "", null).is(404);
 
         hub.close();

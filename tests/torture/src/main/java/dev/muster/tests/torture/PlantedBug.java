@@ -51,7 +51,7 @@ enum PlantedBug {
             Promise.REGISTRATIONS_KEPT,
             "hub/server/src/main/java/dev/muster/hub/server/internal/HubReplica.java",
             "if (!restoring) {",
-            "if (!restoring && isNews) {"),
+            "if (!restoring && !loading) {"),
     INHERITED_TTLS(
             Store.CLUSTER,
             Promise.NO_FALSE_EVICTION,

@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 
 /** Durations as people type them. */
 public final class Durations {
-    private static final Pattern FORM = Pattern.compile("([0-9]{1,9}(?:\\.[0-9]{1,3})?)(ms|s|m|h)");
+    private static final Pattern FORM = Pattern.compile("([0-9]{1,9}(?:\\.[0-9]{1,3})?)(ms|s|m|h|d)");
 
     private Durations() {}
 
@@ -22,7 +22,8 @@ public final class Durations {
             case "ms" -> 1;
             case "s" -> 1000;
             case "m" -> 60_000;
-            default -> 3_600_000;
+            case "h" -> 3_600_000;
+            default -> 86_400_000;
         };
         return Duration.ofMillis(Math.round(Double.parseDouble(parts.group(1)) * unitMillis));
     }

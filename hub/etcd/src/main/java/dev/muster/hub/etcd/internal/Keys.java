@@ -17,6 +17,7 @@ import java.util.UUID;
  * g          the generation     on the custody lease
  * i/INSTANCE a record           on a custody lease
  * s/INSTANCE its later services on a custody lease
+ * r/KEY      a rule             on no lease
  * op/OP      a tombstone        on a short lease of its own
  * </pre>
  */
@@ -25,6 +26,7 @@ record Keys(String prefix) {
     static final String BARRIER = "b";
     static final String RECORD = "i/";
     static final String SERVICES = "s/";
+    static final String RULE = "r/";
 
     ByteSequence lock() {
         return key(LOCK);
@@ -44,6 +46,10 @@ record Keys(String prefix) {
 
     ByteSequence services(InstanceId instance) {
         return key(SERVICES + instance);
+    }
+
+    ByteSequence rule(String key) {
+        return key(RULE + key);
     }
 
     ByteSequence tombstone(UUID op) {

@@ -91,10 +91,22 @@ final class LocalCopy {
             Set<InstanceId> touched = new HashSet<>(records.keySet());
             records.keySet().removeIf(instance -> !present.contains(Keys.RECORD + instance));
             laterServices.keySet().removeIf(instance -> !present.contains(Keys.SERVICES + instance));
+            table.setRules(rulesIn(listing));
             listing.entries().forEach(entry -> note(entry, true).ifPresent(touched::add));
             touched.forEach(this::show);
             revision = listing.revision();
         }
+    }
+
+    Map<String, String> rulesIn(Etcd.Listing listing) {
+        return listing.entries().stream()
+                .filter(entry -> keys.name(entry.getKey()).startsWith(Keys.RULE))
+                .collect(Collectors.toMap(
+                        this::ruleKey, entry -> entry.getValue().toString(UTF_8)));
+    }
+
+    private String ruleKey(KeyValue entry) {
+        return keys.name(entry.getKey()).substring(Keys.RULE.length());
     }
 
     /** etcd will now give out again revisions that it gave before. */
@@ -121,6 +133,8 @@ final class LocalCopy {
         String name = keys.name(entry.getKey());
         if (name.equals(Keys.BARRIER)) {
             barrier = present ? entry.getModRevision() : 0;
+        } else if (name.startsWith(Keys.RULE)) {
+            table.setRule(ruleKey(entry), present ? entry.getValue().toString(UTF_8) : null);
         } else if (name.equals(Keys.LOCK)
                 && !(present && entry.getModRevision() == ownership.lock().revision())) {
             ownership.fence("its lock has gone");

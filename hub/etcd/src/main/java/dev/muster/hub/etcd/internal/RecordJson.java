@@ -25,6 +25,9 @@ import tools.jackson.core.json.JsonFactory;
 final class RecordJson {
     private static final int FORMAT = 1;
 
+    /** Adds {@code namespace}. Only a record outside the default one has it, so an older hub leaves just those out. */
+    private static final int NAMESPACE_FORMAT = 2;
+
     /** The base protocol's TTL, for a record that a Rust hub wrote. */
     private static final Duration BASE_TTL = Duration.ofSeconds(30);
 
@@ -39,6 +42,16 @@ final class RecordJson {
     static byte[] write(StoreRecord record) {
         Map<String, Json.Raw> extensions = new TreeMap<>();
         record.extensions().forEach((name, json) -> extensions.put(name, new Json.Raw(json)));
+        Map<String, @Nullable Object> added = Json.object(
+                "format", FORMAT,
+                "ttl_ms", record.ttl().toMillis(),
+                "attempt_key", record.attemptDigest().orElse(null),
+                "attempt", record.attempt(),
+                "plain_id", record.plainId().orElse(null),
+                "services", tree(record.services()));
+        if (!record.namespace().equals(Wire.DEFAULT_NAMESPACE)) {
+            added.putAll(Json.object("format", NAMESPACE_FORMAT, "namespace", record.namespace()));
+        }
         return Json.bytes(Json.object(
                 "peer", Peers.tree(record.peer()),
                 "op", record.op(),
@@ -47,20 +60,13 @@ final class RecordJson {
                 "pending", record.pendingDigest().orElse(null),
                 "extensions", extensions,
                 "pinned", record.isPinned(),
-                "muster",
-                        Json.object(
-                                "format", FORMAT,
-                                "ttl_ms", record.ttl().toMillis(),
-                                "attempt_key", record.attemptDigest().orElse(null),
-                                "attempt", record.attempt(),
-                                "plain_id", record.plainId().orElse(null),
-                                "services", tree(record.services()))));
+                "muster", added));
     }
 
     static StoreRecord readRecord(byte[] value) {
         JsonValue json = parse(value);
         PeerInfo peer = Peers.read(json.get("peer"));
-        Optional<JsonValue> added = json.get("muster").optional(RecordJson::checkFormat);
+        Optional<JsonValue> added = json.get("muster").optional(fields -> checkFormat(fields, NAMESPACE_FORMAT));
         Duration ttl = added.map(
                         fields -> Duration.ofMillis(fields.get("ttl_ms").longValue(0, Integer.MAX_VALUE)))
                 .orElse(BASE_TTL);
@@ -79,6 +85,9 @@ final class RecordJson {
                     .build();
         }
         JsonValue fields = added.get();
+        if (fields.get("format").intValue() == NAMESPACE_FORMAT) {
+            record.namespace(fields.get("namespace").parsed(Wire::checkNamespace));
+        }
         return record.attempt(
                         text(fields.get("attempt_key")), fields.get("attempt").longValue())
                 .plainId(text(fields.get("plain_id")))
@@ -91,7 +100,7 @@ final class RecordJson {
     }
 
     static LaterServices readServices(byte[] value) {
-        JsonValue json = checkFormat(parse(value));
+        JsonValue json = checkFormat(parse(value), FORMAT);
         return new LaterServices(Uuids.read(json.get("op")), services(json));
     }
 
@@ -99,9 +108,9 @@ final class RecordJson {
         return Json.read(() -> PARSERS.createParser(ObjectReadContext.empty(), value));
     }
 
-    private static JsonValue checkFormat(JsonValue json) {
-        if (json.get("format").longValue() != FORMAT) {
-            throw json.get("format").mustBe(FORMAT + ", the only one that this release reads");
+    private static JsonValue checkFormat(JsonValue json, int latest) {
+        if (json.get("format").longValue(1, Long.MAX_VALUE) > latest) {
+            throw json.get("format").mustBe("at most " + latest + ", the latest that this release reads");
         }
         return json;
     }

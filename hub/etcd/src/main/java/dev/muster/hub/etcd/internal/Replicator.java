@@ -20,8 +20,10 @@ import io.etcd.jetcd.kv.TxnResponse;
 import io.etcd.jetcd.op.Op;
 import io.etcd.jetcd.options.GetOption;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -153,23 +155,42 @@ final class Replicator {
 
     /** Writes the local copy over a restored etcd. The backup has this store's lock, so it was taken under this hub and is older than the copy. */
     private void writeBack(long barrier) {
-        TxnBatch<Op> batch = new TxnBatch<>();
-        Set<InstanceId> instances = new HashSet<>(copy.unknownIn(etcd.list(keys.prefix())));
+        Etcd.Listing restoredState = etcd.list(keys.prefix());
+        Set<InstanceId> instances = new HashSet<>(copy.unknownIn(restoredState));
         table.list().forEach(entry -> instances.add(entry.instanceId()));
+        Set<String> rules = new HashSet<>(copy.rulesIn(restoredState).keySet());
+        rules.addAll(table.rules().keySet());
+        Iterator<SizedOp> writes = Stream.concat(
+                        rules.stream().map(this::writeBackRule),
+                        instances.stream().map(this::writeBackRecord))
+                .iterator();
+        TxnBatch<Op> batch = new TxnBatch<>();
         long last = barrier;
-        for (InstanceId instance : instances) {
-            StoreEntry entry = table.get(instance);
-            ByteSequence value =
-                    entry == null ? ByteSequence.EMPTY : ByteSequence.from(RecordJson.write(entry.record()));
-            Op record = entry == null
-                    ? Ops.delete(keys.record(instance))
-                    : Ops.put(keys.record(instance), value, ownership.custody());
-            Op both = Ops.when(List.of(), record, Ops.delete(keys.services(instance)));
-            while (!batch.add(both, value.size())) {
+        while (writes.hasNext()) {
+            SizedOp write = writes.next();
+            while (!batch.add(write.op, write.bytes)) {
                 last = sendAfter(last, batch.take()).getHeader().getRevision();
             }
         }
         sendAfter(last, batch.take());
+    }
+
+    private record SizedOp(Op op, int bytes) {}
+
+    private SizedOp writeBackRule(String key) {
+        String value = table.rules().get(key);
+        return new SizedOp(
+                Writes.ofRule(keys, key, value),
+                value == null ? 0 : Etcd.bytes(value).size());
+    }
+
+    private SizedOp writeBackRecord(InstanceId instance) {
+        StoreEntry entry = table.get(instance);
+        ByteSequence value = entry == null ? ByteSequence.EMPTY : ByteSequence.from(RecordJson.write(entry.record()));
+        Op record = entry == null
+                ? Ops.delete(keys.record(instance))
+                : Ops.put(keys.record(instance), value, ownership.custody());
+        return new SizedOp(Ops.when(List.of(), record, Ops.delete(keys.services(instance))), value.size());
     }
 
     private void startWatching() {

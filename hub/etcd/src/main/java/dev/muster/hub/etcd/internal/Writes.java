@@ -1,8 +1,10 @@
 package dev.muster.hub.etcd.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.etcd.internal.Etcd;
 import dev.muster.discovery.etcd.internal.Ops;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
@@ -19,6 +21,7 @@ import io.etcd.jetcd.op.Cmp;
 import io.etcd.jetcd.op.Op;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -161,6 +164,34 @@ record Writes(Keys keys, long custody, EntryTable table, LocalCopy copy) {
                 throw new IllegalStateException("a touch always has an outcome");
             }
         };
+    }
+
+    /** It needs no condition of its own, since a commit applies only to the state that the copy shows. */
+    Write<WriteResult> replaceRule(String key, @Nullable String expected, @Nullable String value) {
+        // The queue sends one write at a time for each instance, so the key stands in for one.
+        InstanceId queuedAs = InstanceId.of(UUID.nameUUIDFromBytes(key.getBytes(UTF_8)));
+        return new Write<>(
+                queuedAs, value == null ? 0 : fitting(value.getBytes(UTF_8)).size()) {
+            @Override
+            @Nullable
+            WriteResult outcome() {
+                String now = table.rules().get(key);
+                if (progress == Progress.APPLIED || (progress == Progress.UNANSWERED && Objects.equals(now, value))) {
+                    return new WriteResult.Applied(HubStore.ABSENT);
+                }
+                return Objects.equals(now, expected) ? null : new WriteResult.Stale(HubStore.ABSENT);
+            }
+
+            @Override
+            Op transaction() {
+                return ofRule(keys, key, value);
+            }
+        };
+    }
+
+    static Op ofRule(Keys keys, String key, @Nullable String value) {
+        return Ops.when(
+                List.of(), value == null ? Ops.delete(keys.rule(key)) : Ops.put(keys.rule(key), Etcd.bytes(value), 0));
     }
 
     private Op removal(InstanceId instance) {

@@ -25,11 +25,11 @@ class RecordJsonTest {
         Function<byte[], Object> reader =
                 folder.equals(Keys.RECORD) ? RecordJson::readRecord : RecordJson::readServices;
         String extended = stored.replaceAll("\"(instance_id|pinned|format|host)\"", "\"later\":[{}],$0");
-        String later = stored.replace("\"format\":1", "\"format\":2");
+        String later = stored.replace("\"format\":1", "\"format\":3");
 
         assertThat(reader.apply(extended.getBytes(UTF_8))).isEqualTo(reader.apply(stored.getBytes(UTF_8)));
         assertThatThrownBy(() -> reader.apply(later.getBytes(UTF_8)))
                 .isInstanceOf(MalformedException.class)
-                .hasMessageContaining("format\" must be 1");
+                .hasMessageContaining("format\" must be at most");
     }
 }

@@ -10,6 +10,7 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +36,13 @@ public record HubStatusBody(
             implements HubStatus.Change {}
 
     /** One of {@link HubStatus#withdrawals()}. */
-    public record Leaving(String service, String id, Duration waited, int callers, List<String> waitingFor)
+    public record Leaving(
+            String service,
+            String id,
+            Duration waited,
+            Optional<Duration> remaining,
+            int callers,
+            List<String> waitingFor)
             implements HubStatus.Leaving {}
 
     @Override
@@ -59,6 +66,7 @@ public record HubStatusBody(
     private static Object tree(HubStatus.Leaving leaving) {
         Map<String, @Nullable Object> tree = Json.object("service", leaving.service(), "id", leaving.id());
         tree.put("waited_ms", leaving.waited().toMillis());
+        tree.put("remaining_ms", leaving.remaining().map(Duration::toMillis).orElse(null));
         tree.put("callers", leaving.callers());
         tree.put("waiting_for", leaving.waitingFor());
         return tree;
@@ -95,6 +103,7 @@ public record HubStatusBody(
                 json.get("service").string(),
                 json.get("id").string(),
                 Duration.ofMillis(json.get("waited_ms").longValue()),
+                json.get("remaining_ms").optional(millis -> Duration.ofMillis(millis.longValue())),
                 json.get("callers").intValue(),
                 List.copyOf(json.get("waiting_for").list(JsonValue::string)));
     }

@@ -3,6 +3,7 @@ package dev.muster.hub.protocol.internal;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.HubException;
+import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -39,8 +40,22 @@ public final class Wire {
     public static final String WITHDRAWALS = SERVICE + "/withdrawals";
     public static final String ENDPOINTS = SERVICE + "/endpoints";
     public static final String ENDPOINTS_WATCH = ENDPOINTS + "/watch";
+    public static final String SERVICE_STATUS = SERVICE + "/status";
+    public static final String CALLERS = SERVICE + "/callers";
+    public static final String SPLIT = SERVICE + "/split";
+    public static final String STATIC_ENDPOINTS = SERVICE + "/static-endpoints";
+    public static final String CORDONS = "/v1/cordons";
+    public static final String RULES = "/v1/rules";
+    public static final String UNLISTINGS = "/v1/withdrawals";
+    public static final String HISTORY = "/v1/history";
+    public static final String NAMESPACES = "/v1/namespaces";
     public static final String SESSION = "/v1/watch";
     public static final String EXTENSIONS = "/v1/ext/";
+
+    /** The query parameter that any route takes. */
+    public static final String NAMESPACE = "namespace";
+
+    public static final String DEFAULT_NAMESPACE = "default";
 
     public static final String CREDENTIAL_HEADER = "x-velo-hub-credential";
     public static final String SESSION_HEADER = "x-muster-session";
@@ -54,6 +69,8 @@ public final class Wire {
     public static final String FEATURE_ATTEMPT_KEY = "attempt_key";
     public static final String FEATURE_ENDPOINTS = "endpoints";
     public static final String FEATURE_WITHDRAWALS = "withdrawals";
+    public static final String FEATURE_NAMESPACES = "namespaces";
+    public static final String FEATURE_RULES = "rules";
 
     /** Any address of the hub takes any request, so a client may spread over them and ask another when one fails. */
     public static final String FEATURE_CLUSTER = "cluster";
@@ -67,11 +84,19 @@ public final class Wire {
     public static final String REASON_FORBIDDEN = "forbidden";
     public static final String REASON_PRESENT = "present";
     public static final String REASON_LIMIT = "limit";
+    public static final String REASON_EMPTIES = "empties";
     public static final String REASON_ANOTHER_HUB = "another_hub";
+
+    public static final Duration MAX_CORDON = Duration.ofDays(366);
+
+    /** The most events that one request for the history may ask for, which is more than a hub keeps. */
+    public static final int MAX_EVENTS = 20_000;
 
     private static final int MAX_CALLER_LENGTH = 128;
     private static final Pattern PARAMETER = Pattern.compile("\\{[a-z_]+}");
     private static final Pattern EXTENSION_NAME = Pattern.compile("[a-z0-9_-]{1,64}");
+
+    private static final Pattern NAMESPACE_NAME = Pattern.compile("[a-z0-9][a-z0-9_-]{0,62}");
 
     private Wire() {}
 
@@ -83,6 +108,11 @@ public final class Wire {
                 .replaceAll(parameter -> Text.percentEncode(next.next().toString()));
     }
 
+    /** Adds parameters to a path that may have some. */
+    public static String withQuery(String path, String parameters) {
+        return path + (path.contains("?") ? "&" : "?") + parameters;
+    }
+
     public static boolean hasReason(HubException error, String reason) {
         return error.reason().filter(reason::equals).isPresent();
     }
@@ -90,6 +120,14 @@ public final class Wire {
     public static String checkCaller(String name) {
         if (name.length() > MAX_CALLER_LENGTH) {
             throw new MalformedException("a caller's name has at most " + MAX_CALLER_LENGTH + " characters");
+        }
+        return name;
+    }
+
+    public static String checkNamespace(String name) {
+        if (!NAMESPACE_NAME.matcher(name).matches()) {
+            throw new MalformedException("the namespace " + Text.quote(name)
+                    + " must be 1 to 63 of a-z 0-9 _ - and start with a letter or a digit");
         }
         return name;
     }

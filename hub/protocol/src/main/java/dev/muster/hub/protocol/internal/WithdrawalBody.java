@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class WithdrawalBody {
     private WithdrawalBody() {}
 
-    public static Object tree(Withdrawal withdrawal) {
+    public static Map<String, @Nullable Object> tree(Withdrawal withdrawal) {
         String outcome = withdrawal.outcome().name().toLowerCase(Locale.ROOT);
         Map<String, @Nullable Object> tree = Json.object("outcome", outcome, "waiting_for", withdrawal.waitingFor());
         withdrawal.reason().ifPresent(reason -> tree.put("reason", reason));

@@ -20,6 +20,7 @@ import dev.muster.hub.server.internal.callers.CallerEvent;
 import dev.muster.hub.server.internal.cluster.Replica;
 import dev.muster.hub.server.internal.cluster.ReplicatedStore;
 import dev.muster.hub.server.internal.config.DiskOptions;
+import dev.muster.hub.server.internal.history.Event;
 import dev.muster.hub.server.internal.store.EntryTable;
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.RemovalCause;
@@ -271,8 +272,30 @@ final class RaftStore implements ReplicatedStore {
     }
 
     @Override
-    public void depart(String service, String id) {
-        change(new Command.Depart(service, id));
+    public void depart(String namespace, String service, String id) {
+        change(new Command.Depart(namespace, service, id));
+    }
+
+    @Override
+    public WriteResult replaceRule(String key, @Nullable String expected, @Nullable String value) {
+        return replaceRule(key, expected, value, List.of());
+    }
+
+    @Override
+    public WriteResult replaceRule(String key, @Nullable String expected, @Nullable String value, List<Event> events) {
+        return change(new Command.ReplaceRule(key, expected, value, events));
+    }
+
+    @Override
+    public Map<String, String> rules() {
+        return table.rules();
+    }
+
+    @Override
+    public void note(Event event) {
+        if (whyUnwritable().isEmpty()) {
+            member().proposals.add(new Command.Note(event));
+        }
     }
 
     @Override

@@ -22,6 +22,12 @@ class StoredFormatTest extends DiskFixture {
         for (Map.Entry<String, JsonNode> service : expected.get("services").properties()) {
             assertThat(hub.list(service.getKey()).json().get("endpoints")).isEqualTo(service.getValue());
         }
+        expected.get("staging")
+                .properties()
+                .forEach(route -> assertThat(hub.open
+                                .get("/v1/" + route.getKey() + "?namespace=staging")
+                                .json())
+                        .isEqualTo(route.getValue()));
         assertThat(expected.get("credentials").properties())
                 .hasSize(4)
                 .allSatisfy(owner -> new Owner(
@@ -43,6 +49,9 @@ class StoredFormatTest extends DiskFixture {
         hub.start();
 
         assertHoldsEveryRegistration(hub);
+        // An event goes after a week, but only when another comes.
+        assertThat(hub.open.get("/v1/history?namespace=staging").json())
+                .isEqualTo(Answer.parse(Files.readString(FIXTURES.resolve("history-v1.json"))));
         for (String service : List.of("in-snapshot", "in-log")) {
             assertThat(hub.withdraw(hub.register(service, "new"), service, 1).field("reason"))
                     .contains("caller-" + service);

@@ -1,6 +1,7 @@
 package dev.muster.hub.server.internal;
 
 import dev.muster.discovery.MonotonicClock;
+import dev.muster.discovery.internal.security.Tls;
 import dev.muster.hub.server.Extension;
 import dev.muster.hub.server.internal.access.Access;
 import dev.muster.hub.server.internal.config.DiskOptions;
@@ -17,5 +18,6 @@ record CheckedOptions(
         Optional<DiskOptions> disk,
         NodeTransports nodeTransports,
         Access access,
+        Tls checkTls,
         List<Extension<?, ?>> extensions,
         MonotonicClock clock) {}

@@ -1,5 +1,6 @@
 package dev.muster.hub.server.internal;
 
+import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.internal.net.OpenFiles;
 import dev.muster.hub.protocol.ClusterStatus;
 import dev.muster.hub.protocol.internal.WatchTiming;
@@ -9,6 +10,7 @@ import dev.muster.hub.server.internal.callers.CallerSessions;
 import dev.muster.hub.server.internal.callers.Callers;
 import dev.muster.hub.server.internal.callers.Withdrawals;
 import dev.muster.hub.server.internal.catalog.Catalog;
+import dev.muster.hub.server.internal.checks.Checker;
 import dev.muster.hub.server.internal.cluster.ReplicatedStore;
 import dev.muster.hub.server.internal.config.ListenerConfigs;
 import dev.muster.hub.server.internal.config.Setting;
@@ -16,6 +18,7 @@ import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.extension.BackgroundWork;
 import dev.muster.hub.server.internal.extension.Extensions;
 import dev.muster.hub.server.internal.history.History;
+import dev.muster.hub.server.internal.history.RegistrationCounts;
 import dev.muster.hub.server.internal.http.HttpServer;
 import dev.muster.hub.server.internal.http.Route;
 import dev.muster.hub.server.internal.limits.Limits;
@@ -24,6 +27,11 @@ import dev.muster.hub.server.internal.monitoring.StaticRoutes;
 import dev.muster.hub.server.internal.monitoring.StatusReport;
 import dev.muster.hub.server.internal.node.HubNode;
 import dev.muster.hub.server.internal.node.Prober;
+import dev.muster.hub.server.internal.operating.CallerCommands;
+import dev.muster.hub.server.internal.operating.Cordons;
+import dev.muster.hub.server.internal.operating.RuleWriter;
+import dev.muster.hub.server.internal.operating.Splits;
+import dev.muster.hub.server.internal.operating.StaticEndpoints;
 import dev.muster.hub.server.internal.registration.Capacity;
 import dev.muster.hub.server.internal.registration.ChangeLocks;
 import dev.muster.hub.server.internal.registration.Credentials;
@@ -32,11 +40,14 @@ import dev.muster.hub.server.internal.registration.Registrations;
 import dev.muster.hub.server.internal.registration.Removals;
 import dev.muster.hub.server.internal.registration.WithdrawalCommands;
 import dev.muster.hub.server.internal.routes.ClusterRoutes;
+import dev.muster.hub.server.internal.routes.CordonNotices;
 import dev.muster.hub.server.internal.routes.ExtensionRoutes;
 import dev.muster.hub.server.internal.routes.HubRoutes;
+import dev.muster.hub.server.internal.routes.InspectionRoutes;
 import dev.muster.hub.server.internal.routes.InstanceRoutes;
 import dev.muster.hub.server.internal.routes.ListingRoutes;
 import dev.muster.hub.server.internal.routes.LookupRoutes;
+import dev.muster.hub.server.internal.routes.OperatorRoutes;
 import dev.muster.hub.server.internal.routes.RegisterRoutes;
 import dev.muster.hub.server.internal.routes.WatchRoutes;
 import dev.muster.hub.server.internal.routes.WithdrawalRoutes;
@@ -47,6 +58,8 @@ import dev.muster.hub.server.internal.watch.Watches;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.node.runtime.Node;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -65,6 +78,7 @@ final class HubAssembly {
     final CallerSessions sessions;
     final HubNode node;
     final Prober prober;
+    final Checker checker;
     final Reaper reaper;
     final HttpServer http;
 
@@ -75,7 +89,12 @@ final class HubAssembly {
     private final ServingClock clock;
     private final Catalog catalog;
     private final History history = new History();
+    private final RegistrationCounts counts = new RegistrationCounts();
+    private final InstantSource time;
     private final Capacity capacity;
+    private final RuleWriter rules;
+    private final Cordons cordons;
+    private final StaticEndpoints staticEndpoints;
     private final Credentials credentials;
     private final Withdrawals withdrawals;
     private final StatusReport status;
@@ -94,12 +113,13 @@ final class HubAssembly {
                 OpenFiles.limit(),
                 listeners.open().isTls() || listeners.control().isTls());
         clock = new ServingClock(options.clock());
-        writes = new TimedStore(store, settings.get(Setting.STEP_TIMEOUT));
+        time = timeOn(options.clock());
+        writes = new TimedStore(store, settings.get(Setting.STEP_TIMEOUT), event -> history.add(time.millis(), event));
         catalog = new Catalog(store.firstRevision());
         sessions = store instanceof ReplicatedStore log
                 ? new CallerSessions(callerLimits(limits), limits.sessionServices, log)
                 : new CallerSessions(callerLimits(limits), limits.sessionServices, clock);
-        withdrawals = new Withdrawals(sessions);
+        withdrawals = new Withdrawals(sessions, writes::note);
         durable = store instanceof ReplicatedStore log && options.extensions().isEmpty() ? log : null;
         extensions = new Extensions(options.extensions(), settings.get(Setting.STEP_TIMEOUT));
         node = new HubNode(this::id, settings, options.nodeTransports(), store, writes);
@@ -108,7 +128,11 @@ final class HubAssembly {
         capacity = new Capacity(limits.registrations, limits.registryBytes, limits.instanceServices);
         removals = new Removals(credentials, locks, extensions, node);
         http = new HttpServer(settings, listeners, limits, options.access(), onOutOfMemory);
-        replica = new HubReplica(catalog, capacity, sessions, history, removals);
+        rules = new RuleWriter(writes, capacity);
+        cordons = new Cordons(rules, catalog, time);
+        staticEndpoints = new StaticEndpoints(rules, catalog);
+        checker = new Checker(staticEndpoints, options.checkTls(), OpenFiles.limit(), clock);
+        replica = new HubReplica(catalog, capacity, sessions, history, counts, removals, checker, time);
         status = new StatusReport(this::id, store, locks, capacity, catalog, sessions, history, http.streams());
         prober = new Prober(node, store, writes, locks::isInUse, settings, clock);
         reaper = new Reaper(
@@ -119,8 +143,22 @@ final class HubAssembly {
                 sessions,
                 http.streams(),
                 new RecoverySurge(credentials::recoveries),
+                this::lead,
                 onFenced,
                 onOutOfMemory);
+    }
+
+    /** The date, which moves with any clock but the system's. */
+    private static InstantSource timeOn(MonotonicClock clock) {
+        Instant origin = Instant.now().minusNanos(clock.nanos());
+        return clock.equals(MonotonicClock.system()) ? InstantSource.system() : () -> origin.plusNanos(clock.nanos());
+    }
+
+    private void lead(boolean leads) {
+        checker.tick(leads);
+        if (leads) {
+            cordons.liftExpired();
+        }
     }
 
     private Callers.Limits callerLimits(Limits limits) {
@@ -182,7 +220,7 @@ final class HubAssembly {
         Optional<Supplier<ClusterStatus>> cluster = store instanceof ReplicatedStore log && log.isClustered()
                 ? Optional.of(() -> log.membership().status())
                 : Optional.empty();
-        return new MetricsRoute(status, history, withdrawals, running, cluster);
+        return new MetricsRoute(status, counts, withdrawals, running, cluster);
     }
 
     /** The routes of the public and of the control listener. They are tried in order, so the busiest come first. */
@@ -212,16 +250,28 @@ final class HubAssembly {
                         writes.isClustered())
                 .onBoth());
         open.addAll(listings.onBoth());
+        open.addAll(new InspectionRoutes(catalog, writes, sessions, history, time).onBoth());
         open.addAll(StaticRoutes.onBoth());
         open.add(metrics.route());
         ClusterRoutes cluster = new ClusterRoutes(store);
         open.add(cluster.onBoth());
 
-        List<Route> control = new ArrayList<>(new InstanceRoutes(registrations, writes, node).onControl());
+        CordonNotices notices = new CordonNotices(catalog, writes);
+        List<Route> control = new ArrayList<>(new InstanceRoutes(registrations, writes, node, notices).onControl());
         control.addAll(
-                new RegisterRoutes(registrar, capacity, writes, settings.get(Setting.TTL), id, node.id()).onControl());
+                new RegisterRoutes(registrar, capacity, writes, notices, settings.get(Setting.TTL), id, node.id())
+                        .onControl());
         control.addAll(open);
         control.addAll(new WithdrawalRoutes(withdrawing, credentials, writes, settings.get(Setting.MAX_WITHDRAWAL))
+                .onControl());
+        CallerCommands callers = new CallerCommands(writes, rules, catalog, sessions, withdrawals);
+        control.addAll(new OperatorRoutes(
+                        cordons,
+                        new Splits(rules, catalog),
+                        staticEndpoints,
+                        callers,
+                        time,
+                        settings.get(Setting.MAX_WITHDRAWAL))
                 .onControl());
         control.add(listings.onControl());
         control.addAll(cluster.onControl());

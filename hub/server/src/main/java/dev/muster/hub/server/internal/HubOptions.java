@@ -3,6 +3,7 @@ package dev.muster.hub.server.internal;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.internal.net.Hosts;
+import dev.muster.discovery.internal.security.Tls;
 import dev.muster.hub.server.Bundle;
 import dev.muster.hub.server.Extension;
 import dev.muster.hub.server.internal.access.Access;
@@ -49,9 +50,11 @@ public record HubOptions(
         Optional.ofNullable(token)
                 .map(main -> AccessRule.ofToken(main, everyService))
                 .or(() -> settings.get(Setting.TOKEN_FILE).map(file -> AccessRule.ofTokenFile(file, everyService)))
+                // With access rules, the hub's token is likely in every provider's hands.
+                .map(main -> main.with(main.namespaces(), rules.isEmpty()))
                 .ifPresent(rules::add);
         checkGuarded(listeners, rules);
-        Access granted = new Access(rules, settings.get(Setting.PROTECT_READS));
+        Access granted = new Access(rules, protectsReads(rules));
         checkSomebodyMayRegister(listeners.control(), rules);
         NodeTransports transports = new NodeTransports(settings, listeners, nodeTransports);
         List<Extension<?, ?>> started = ExtensionGraph.startOrder(bundles, extensions, settings.bundles());
@@ -60,8 +63,23 @@ public record HubOptions(
                     + started.stream().map(Extension::name).toList()
                     + ": run one hub on disk, or hubs on etcd with --standby");
         }
+        Tls checkTls = Tls.fromFiles(settings.get(Setting.CHECK_CA_FILE).orElse(null), null, null);
         return new CheckedOptions(
-                settings, listeners, DiskOptions.of(settings, listeners), transports, granted, started, clock);
+                settings,
+                listeners,
+                DiskOptions.of(settings, listeners),
+                transports,
+                granted,
+                checkTls,
+                started,
+                clock);
+    }
+
+    /** A token that is confined to a namespace would otherwise read the others by being left out. */
+    private boolean protectsReads(List<AccessRule> rules) {
+        return settings.isSet(Setting.PROTECT_READS)
+                ? settings.get(Setting.PROTECT_READS)
+                : rules.stream().anyMatch(AccessRule::isConfined);
     }
 
     private void checkGuarded(ListenerConfigs listeners, List<AccessRule> rules) {

@@ -33,6 +33,10 @@ final class Reaper {
     private final CallerSessions sessions;
     private final EventStreams streams;
     private final RecoverySurge surge;
+
+    /** Told at each pass whether this hub is the one to run checks and lift cordons. It does not block. */
+    private final Consumer<Boolean> lead;
+
     private final Runnable onFenced;
     private final Consumer<OutOfMemoryError> onOutOfMemory;
     private boolean stopped;
@@ -46,10 +50,12 @@ final class Reaper {
             CallerSessions sessions,
             EventStreams streams,
             RecoverySurge surge,
+            Consumer<Boolean> lead,
             Runnable onFenced,
             Consumer<OutOfMemoryError> onOutOfMemory) {
         this.onOutOfMemory = onOutOfMemory;
         this.surge = surge;
+        this.lead = lead;
         this.streams = streams;
         this.interval = Deadline.shorter(settings.get(Setting.PRUNE_INTERVAL), LONGEST_INTERVAL);
         this.clock = clock;
@@ -86,8 +92,10 @@ final class Reaper {
         try {
             Continuity continuity = store.continuity();
             clock.tick(!surge.tick() && continuity == Continuity.LIVE);
-            sessions.tick(
-                    continuity == Continuity.LIVE && writes.whyUnwritable().isEmpty());
+            boolean writable =
+                    continuity == Continuity.LIVE && writes.whyUnwritable().isEmpty();
+            sessions.tick(writable);
+            lead.accept(writable && writes.leads());
             switch (continuity) {
                 case LIVE -> store.reap();
                 case FENCED -> onFenced.run();

@@ -181,6 +181,7 @@ public final class RunningHub {
                 () -> parts.background.stop(shutdownTimeout),
                 parts.prober::stop,
                 () -> parts.reaper.stop(shutdownTimeout),
+                () -> parts.checker.tick(false),
                 () -> deliverRemovals(exclusive.get()),
                 () -> parts.extensions.shutdown(shutdownTimeout),
                 parts::endWithdrawals,

@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a hub's registrations, orders the changes to them, and reports each. One store serves one hub. Implementations are
+ * Keeps a hub's registrations and rules, orders the changes to them, and reports each. One store serves one hub. Implementations are
  * thread-safe.
  *
  * <p>Each write of an instance gets an <em>incarnation</em>, above 0 and above every earlier one of that instance. Every
@@ -58,7 +58,7 @@ public interface HubStore extends AutoCloseable {
      * Gives the store to a hub. Every entry's TTL starts afresh on {@code clock}, which stands still while the hub cannot
      * take heartbeats. Nothing expires before this call.
      *
-     * @param listener hears of each entry that is present, before this returns, and then of every change once, in order and
+     * @param listener hears of each rule and entry that is present, before this returns, and then of every change once, in order and
      *     one at a time. It hears of a change after reads show it, and before any call that caused or raced it returns. It
      *     may read the store, and does not block.
      * @throws IllegalStateException if the store already has a hub
@@ -93,7 +93,17 @@ public interface HubStore extends AutoCloseable {
     WriteResult remove(InstanceId instance, long incarnation, RemovalCause cause);
 
     /** Reports a {@link StoreChange.Departed}, in order with the other changes. It need not outlast the hub. */
-    void depart(String service, String id);
+    void depart(String namespace, String service, String id);
+
+    /**
+     * Sets one of the operators' rules if its value is still {@code expected}, where null stands for none. The store need not
+     * understand keys or values, and keeps a rule until it is replaced. Answers Applied, Stale or Indeterminate, and the
+     * incarnation in an answer means nothing.
+     */
+    WriteResult replaceRule(String key, @Nullable String expected, @Nullable String value);
+
+    /** Every rule by its key, as a view that follows the store and copies nothing. */
+    Map<String, String> rules();
 
     /** Removes the entries whose TTL has run out, except pinned ones. The hub calls this ten times a second. */
     void reap();

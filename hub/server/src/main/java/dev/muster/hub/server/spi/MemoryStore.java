@@ -112,8 +112,18 @@ public final class MemoryStore implements HubStore {
     }
 
     @Override
-    public void depart(String service, String id) {
-        table.report(new StoreChange.Departed(service, id));
+    public void depart(String namespace, String service, String id) {
+        table.report(new StoreChange.Departed(namespace, service, id));
+    }
+
+    @Override
+    public WriteResult replaceRule(String key, @Nullable String expected, @Nullable String value) {
+        return table.replaceRule(key, expected, value);
+    }
+
+    @Override
+    public Map<String, String> rules() {
+        return table.rules();
     }
 
     private WriteResult change(InstanceId instance, long incarnation, Runnable change) {

@@ -3,8 +3,7 @@ package dev.muster.hub.server.spi;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A change that a store has applied. These alone alter what a hub lists. A later release may add kinds, for records that are
- * not registrations.
+ * A change that a store has applied. These alone alter what a hub lists. A later release may add kinds.
  */
 public sealed interface StoreChange {
     /** The store already held this entry when the hub attached. */
@@ -17,5 +16,8 @@ public sealed interface StoreChange {
     record Removed(StoreEntry before, RemovalCause cause) implements StoreChange {}
 
     /** An endpoint that a service had already stopped listing has now left it on purpose. */
-    record Departed(String service, String id) implements StoreChange {}
+    record Departed(String namespace, String service, String id) implements StoreChange {}
+
+    /** A rule has a new value, or with null none. The rules that the store held when the hub attached are reported so too. */
+    record RuleChanged(String key, @Nullable String value) implements StoreChange {}
 }

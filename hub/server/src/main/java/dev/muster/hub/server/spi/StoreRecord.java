@@ -1,6 +1,7 @@
 package dev.muster.hub.server.spi;
 
 import dev.muster.discovery.Endpoint;
+import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.node.InstanceId;
 import dev.muster.node.PeerInfo;
 import dev.muster.node.WorkerAddress;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class StoreRecord {
     private final InstanceId instanceId;
+    private final String namespace;
     private final @Nullable PeerInfo peer;
     private final UUID op;
     private final Duration ttl;
@@ -35,6 +37,7 @@ public final class StoreRecord {
 
     private StoreRecord(Builder builder) {
         instanceId = builder.instanceId;
+        namespace = builder.namespace;
         peer = builder.address == null || builder.address.equals(WorkerAddress.EMPTY)
                 ? null
                 : PeerInfo.of(instanceId, builder.address);
@@ -62,6 +65,7 @@ public final class StoreRecord {
 
     public Builder toBuilder() {
         return builder(instanceId, op, ttl)
+                .namespace(namespace)
                 .address(address().orElse(null))
                 .epoch(epoch)
                 .digests(acceptedDigest, pendingDigest)
@@ -74,6 +78,11 @@ public final class StoreRecord {
 
     public InstanceId instanceId() {
         return instanceId;
+    }
+
+    /** The namespace of the instance and of all its services; {@code default} unless another was given. */
+    public String namespace() {
+        return namespace;
     }
 
     /** Where the registrant takes messages; empty if it is no peer, or gave an empty address. */
@@ -144,6 +153,7 @@ public final class StoreRecord {
     private List<@Nullable Object> fields() {
         return Arrays.<@Nullable Object>asList(
                 instanceId,
+                namespace,
                 peer,
                 op,
                 ttl,
@@ -178,6 +188,7 @@ public final class StoreRecord {
         private final InstanceId instanceId;
         private final UUID op;
         private final Duration ttl;
+        private String namespace = Wire.DEFAULT_NAMESPACE;
         private @Nullable WorkerAddress address;
         private @Nullable UUID epoch;
         private @Nullable String acceptedDigest;
@@ -193,6 +204,12 @@ public final class StoreRecord {
             this.instanceId = instanceId;
             this.op = op;
             this.ttl = ttl;
+        }
+
+        public Builder namespace(String namespace) {
+            // The records of a namespace share its name.
+            this.namespace = namespace.intern();
+            return this;
         }
 
         public Builder address(@Nullable WorkerAddress address) {

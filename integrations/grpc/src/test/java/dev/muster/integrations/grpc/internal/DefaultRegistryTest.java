@@ -15,6 +15,7 @@ class DefaultRegistryTest {
         "'',                    hub://localhost?token_file=a%20b&ca_file=ca",
         "consul://c?tls=false,  consul://c?tls=false&token_file=a%20b",
         "hub://h?token_file=t,  hub://h?token_file=t&ca_file=ca",
+        "hub://h/staging,       hub://h/staging?token_file=a%20b&ca_file=ca",
         "etcd://e/prefix,       etcd://e/prefix?ca_file=ca",
         "memory:,               memory:"
     })

@@ -29,6 +29,7 @@ final class MusterHealth implements HealthIndicator {
             Map<String, String> registration = new TreeMap<>(
                     Map.of("service", hold.service(), "id", hold.endpoint().id(), "status", status.name()));
             hold.refusal().ifPresent(reason -> registration.put("refusal", reason));
+            hold.cordon().ifPresent(reason -> registration.put("cordon", reason));
             health.withDetail("registration", registration);
             if (status != Hold.Status.LISTED) {
                 health.unknown();

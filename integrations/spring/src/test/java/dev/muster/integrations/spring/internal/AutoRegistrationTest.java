@@ -99,6 +99,15 @@ class AutoRegistrationTest {
     }
 
     @Test
+    void takesItsNamespaceFromTheUri() {
+        Hub hub = apps.hub(0);
+        provider(hub.uri() + "/staging", List.of());
+
+        awaitListed(apps.keep(Registry.open(hub.uri() + "/staging")), 1);
+        assertThat(apps.keep(Registry.open(hub.uri())).services()).isEmpty();
+    }
+
+    @Test
     void registersItsRealPortsOnceReadyAndFollowsReadiness() {
         Hub hub = apps.hub(0);
         Registry registry = apps.keep(Registry.open(hub.uri()));

@@ -43,13 +43,15 @@ public final class HttpCalls {
     private final HttpDialer dialer;
     private final @Nullable Supplier<String> token;
     private final Duration timeout;
+    private final String namespace;
     private volatile boolean readsNeedToken;
 
     /** The ports that have ever answered. False for one at which repeating has failed since, so that it is spared more. */
     private final Map<Endpoint, Boolean> answered = new ConcurrentHashMap<>();
 
     /** The dialer is closed with this. The token is asked for at each request. */
-    public HttpCalls(HttpDialer dialer, @Nullable Supplier<String> token, Duration timeout) {
+    public HttpCalls(HttpDialer dialer, @Nullable Supplier<String> token, Duration timeout, String namespace) {
+        this.namespace = namespace;
         this.dialer = dialer;
         this.token = token;
         this.timeout = timeout;
@@ -149,7 +151,7 @@ public final class HttpCalls {
         while (true) {
             try {
                 HttpResponse<?> response = Tasks.callWithin(
-                        deadline.remaining(), () -> dialer.send(port, request.path(), build(request), head -> body));
+                        deadline.remaining(), () -> dialer.send(port, target(request), build(request), head -> body));
                 answered.put(port.server(), true);
                 return response.statusCode();
             } catch (ExecutionException e) {
@@ -164,6 +166,12 @@ public final class HttpCalls {
                 Thread.sleep(backoff.next(deadline.remaining().dividedBy(4)).toMillis());
             }
         }
+    }
+
+    private String target(HubRequest request) {
+        return namespace.equals(Wire.DEFAULT_NAMESPACE)
+                ? request.path()
+                : Wire.withQuery(request.path(), Wire.NAMESPACE + "=" + namespace);
     }
 
     private static Throwable causeOf(Exception failure) {

@@ -21,6 +21,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +40,7 @@ public final class HubConnection {
     private final HubUri uri;
     private final HttpCalls http;
     private final SharedLimiter limiter;
+    private final NamespaceCheck namespace;
     private final RestartListeners restarts = new RestartListeners();
     private final AtomicLong answers = new AtomicLong();
     private final AddressRotation addresses;
@@ -60,6 +62,7 @@ public final class HubConnection {
         this.addresses = http.rotationOver(uri.hosts());
         this.http = http;
         this.limiter = limiter;
+        this.namespace = new NamespaceCheck(uri.namespace(), this::describeFirst);
     }
 
     /** Whether the hub has said that it is a member of a cluster, whose other hubs could take a request that it fails. */
@@ -85,14 +88,12 @@ public final class HubConnection {
 
     public <T> T get(String path, Function<JsonValue, T> reader) {
         HubRequest lookup = HubRequest.toPublic("GET", path).within(SHORT_TIMEOUT);
-        return onAnyHost(host -> read(host, lookup, reader), true);
+        return onAnyHost(host -> inTurn(host, lookup, () -> read(host, lookup, reader)), true);
     }
 
     public <T> T send(HubRequest request, Function<JsonValue, T> reader) {
-        return onAnyHost(host -> limiter.pass(
-                host,
-                request.lane(),
-                () -> read(request.control() ? controlPort(host).address() : host, request, reader)));
+        return onAnyHost(host -> inTurn(
+                host, request, () -> read(request.control() ? controlPort(host).address() : host, request, reader)));
     }
 
     /** For an answer that is not JSON. */
@@ -129,7 +130,7 @@ public final class HubConnection {
             // A new hub waits only so long for its callers, which leaves no time to wait out another dead address.
             addresses.preferFirstThat(this::answersPromptly);
         }
-        return onAnyHost(host -> limiter.pass(host, request.lane(), () -> http.open(host, request, silenceLimit)));
+        return onAnyHost(host -> inTurn(host, request, () -> http.open(host, request, silenceLimit)));
     }
 
     private boolean answersPromptly(ServerAddress host) {
@@ -254,26 +255,34 @@ public final class HubConnection {
         }
     }
 
+    private <T> T inTurn(ServerAddress host, HubRequest request, Supplier<T> send) {
+        return limiter.pass(host, request.lane(), () -> {
+            namespace.before(host, request);
+            return send.get();
+        });
+    }
+
+    /** Whatever becomes of this lookup, the request that needs it has not been sent. */
+    private HubInfoBody describeFirst(ServerAddress port) {
+        try {
+            return read(
+                    port, HubRequest.toPublic("GET", Wire.HUB).within(HttpCalls.CONNECT_TIMEOUT), HubInfoBody::read);
+        } catch (NoAnswerException e) {
+            throw new NoAnswerException(Text.describe(e), false, e.getCause());
+        }
+    }
+
     private ControlPort controlPort(ServerAddress host) {
         ControlPort known = control;
         if (known != null && known.host().equals(host)) {
             return known;
         }
-        HubRequest describe = HubRequest.toPublic("GET", Wire.HUB).within(HttpCalls.CONNECT_TIMEOUT);
-        try {
-            HubInfoBody info = read(host, describe, HubInfoBody::read);
-            sawCluster(info.isCluster());
-            int reported = info.features().contains(Wire.FEATURE_CONTROL) ? host.port() : info.controlPort();
-            ServerAddress port = host.withPort(uri.controlPort() != 0 ? uri.controlPort() : reported);
-            checkSameHub(
-                    host,
-                    port,
-                    () -> read(port, describe, HubInfoBody::read).hubId().equals(info.hubId()));
-            known = new ControlPort(host, port, info);
-        } catch (NoAnswerException e) {
-            // Whatever became of this lookup, the request that needed it was never sent.
-            throw new NoAnswerException(Text.describe(e), false, e.getCause());
-        }
+        HubInfoBody info = describeFirst(host);
+        sawCluster(info.isCluster());
+        int reported = info.features().contains(Wire.FEATURE_CONTROL) ? host.port() : info.controlPort();
+        ServerAddress port = host.withPort(uri.controlPort() != 0 ? uri.controlPort() : reported);
+        checkSameHub(host, port, () -> describeFirst(port).hubId().equals(info.hubId()));
+        known = new ControlPort(host, port, info);
         control = known;
         return known;
     }
@@ -285,7 +294,7 @@ public final class HubConnection {
                 return;
             }
         } catch (NoAnswerException e) {
-            throw new NoAnswerException(Text.describe(e) + ", the control port of " + host + fix, false, e);
+            throw new NoAnswerException(Text.describe(e) + ", the control port of " + host + fix, false, e.getCause());
         }
         throw new NoAnswerException(
                 host + " and its control port " + port.port() + " are different hubs" + fix, false, null);

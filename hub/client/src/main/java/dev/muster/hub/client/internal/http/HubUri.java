@@ -18,14 +18,15 @@ import org.jspecify.annotations.Nullable;
  */
 public record HubUri(
         List<Endpoint> hosts,
+        String namespace,
         int controlPort,
         @Nullable Path tokenFile,
         @Nullable String name,
         @Nullable Tls tls) {
     public static HubUri of(RegistryUri uri) {
         List<Endpoint> hosts = uri.hosts(Wire.DEFAULT_PUBLIC_PORT);
-        if (!uri.scheme().equals("hub") || hosts.isEmpty() || !uri.path().isEmpty()) {
-            throw new MalformedException("a hub's URI is hub://HOST or hub://HOST:PORT, with no path");
+        if (!uri.scheme().equals("hub") || hosts.isEmpty()) {
+            throw new MalformedException("a hub's URI is hub://HOST, hub://HOST:PORT or hub://HOST:PORT/NAMESPACE");
         }
         if (uri.userInfo().isPresent()) {
             throw new MalformedException("a hub's URI has no user or password: give a token with ?token_file=PATH");
@@ -38,6 +39,9 @@ public record HubUri(
 
         return new HubUri(
                 hosts,
+                uri.path().isEmpty()
+                        ? Wire.DEFAULT_NAMESPACE
+                        : Wire.checkNamespace(uri.path().substring(1)),
                 control == null ? 0 : Integer.parseInt(control),
                 options.file("token_file"),
                 options.text("name").orElse(null),

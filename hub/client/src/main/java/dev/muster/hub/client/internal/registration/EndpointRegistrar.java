@@ -53,6 +53,9 @@ public final class EndpointRegistrar implements Registrar {
     /** By a lease's token, the credential that a recovery gave it. */
     private final Map<String, Credential> recovered = LruMaps.map(MAX_REMEMBERED);
 
+    /** By service and id, why the hub's last answer said that an operator keeps the endpoint unlisted. */
+    private final Map<String, String> cordons = LruMaps.map(MAX_REMEMBERED);
+
     private record Token(Credential credential, UUID key) {
         static Token of(Lease lease) {
             try {
@@ -110,6 +113,11 @@ public final class EndpointRegistrar implements Registrar {
         if (!limiter.pass(lease.ttl().dividedBy(8), () -> run(lease, false, EndpointRegistrar::isRenewed))) {
             throw new LeaseExpiredException(lease);
         }
+    }
+
+    @Override
+    public Optional<String> cordonOf(Lease lease) {
+        return Optional.ofNullable(cordons.get(slot(lease.service(), lease.endpoint())));
     }
 
     private static boolean isRenewed(Registration registration) {
@@ -188,7 +196,10 @@ public final class EndpointRegistrar implements Registrar {
         boolean wasInDoubt = key.equals(keysInDoubt.get(slot(plain)));
         RegistrationState state = new RegistrationState(false, key, held, wasInDoubt);
         try {
-            return operation.apply(new Registration(hub, state, plain));
+            T result = operation.apply(new Registration(hub, state, plain));
+            state.cordonIn(plain.service())
+                    .ifPresentOrElse(reason -> cordons.put(slot(plain), reason), () -> cordons.remove(slot(plain)));
+            return result;
         } finally {
             if (state.isInDoubt()) {
                 keysInDoubt.put(slot(plain), key);
@@ -204,6 +215,10 @@ public final class EndpointRegistrar implements Registrar {
     }
 
     private static String slot(Plain plain) {
-        return plain.service() + "/" + plain.endpoint().id();
+        return slot(plain.service(), plain.endpoint());
+    }
+
+    private static String slot(String service, Endpoint endpoint) {
+        return service + "/" + endpoint.id();
     }
 }

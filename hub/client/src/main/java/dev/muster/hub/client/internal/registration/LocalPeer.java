@@ -190,6 +190,10 @@ public final class LocalPeer {
         }
     }
 
+    Optional<String> cordonIn(String service) {
+        return state.cordonIn(service);
+    }
+
     public void syncServices() {
         write(hub.timeout(), held -> {
             if (held == null) {

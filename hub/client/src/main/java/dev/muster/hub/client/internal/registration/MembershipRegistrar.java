@@ -54,6 +54,11 @@ public final class MembershipRegistrar implements Registrar {
     }
 
     @Override
+    public Optional<String> cordonOf(Lease lease) {
+        return peer.cordonIn(lease.service());
+    }
+
+    @Override
     public Lease update(Lease lease, Endpoint endpoint) {
         Rules.checkUpdate(lease.endpoint(), endpoint);
         renew(lease);

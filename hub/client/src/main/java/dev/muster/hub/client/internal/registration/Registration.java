@@ -21,6 +21,7 @@ import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.protocol.internal.WithdrawalBody;
 import dev.muster.node.InstanceId;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
@@ -39,9 +40,14 @@ record Registration(HubConnection hub, RegistrationState state, Registrant regis
 
     /** Returns false if the heartbeat gave way to a new registration, or the registration has ended. */
     boolean heartbeat(Duration timeout) {
-        return keep(id -> HubRequest.toControl("POST", Wire.path(Wire.HEARTBEAT, id))
-                .within(timeout)
-                .in(SharedLimiter.Lane.RENEWALS));
+        Optional<Map<String, String>> cordons = send(
+                Goal.KEEP,
+                id -> HubRequest.toControl("POST", Wire.path(Wire.HEARTBEAT, id))
+                        .within(timeout)
+                        .in(SharedLimiter.Lane.RENEWALS),
+                RegisteredBody::readCordoned);
+        cordons.ifPresent(state::onCordons);
+        return cordons.isPresent();
     }
 
     /** As {@link #heartbeat}, for any request that a new registration makes needless. */
@@ -64,7 +70,8 @@ record Registration(HubConnection hub, RegistrationState state, Registrant regis
     Optional<Withdrawal> withdraw(Goal goal, String service, Deadline deadline) {
         return send(
                 goal,
-                id -> WithdrawalRequests.request(Wire.path(Wire.WITHDRAW, service, id), deadline, hub.timeout()),
+                id -> WithdrawalRequests.request(
+                        "POST", Wire.path(Wire.WITHDRAW, service, id), deadline, hub.timeout()),
                 WithdrawalBody::read);
     }
 
@@ -101,6 +108,7 @@ record Registration(HubConnection hub, RegistrationState state, Registrant regis
                 step.retries(),
                 request -> hub.send(request.withCredential(secret).once(), RegisteredBody::read));
         Step next = state.onRegistered(step, new Credential(answer.instanceId(), answer.credential(), answer.hubId()));
+        state.onCordons(answer.cordoned());
         hub.restarts().saw(answer.hubId());
         return next;
     }

@@ -5,7 +5,9 @@ import dev.muster.hub.protocol.internal.HubInfoBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.node.InstanceId;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -61,6 +63,7 @@ final class RegistrationState {
     private @Nullable Credential credential;
     private Duration renewAfter = Lease.DEFAULT_TTL;
     private boolean hubTakesAttemptKeys;
+    private Map<String, String> cordons = Map.of();
 
     /** The hub may hold a registration under our attempt key whose credential never arrived. */
     private boolean inDoubt;
@@ -199,6 +202,15 @@ final class RegistrationState {
 
     synchronized @Nullable Credential credential() {
         return credential;
+    }
+
+    /** Notes, by service, why an operator keeps the registration unlisted. */
+    synchronized void onCordons(Map<String, String> reasons) {
+        cordons = reasons;
+    }
+
+    synchronized Optional<String> cordonIn(String service) {
+        return Optional.ofNullable(cordons.get(service));
     }
 
     synchronized boolean isInDoubt() {

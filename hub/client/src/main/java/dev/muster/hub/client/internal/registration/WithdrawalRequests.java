@@ -22,7 +22,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /** One withdrawal as a series of requests, since neither the hub nor the client waits without limit on one. */
-final class WithdrawalRequests {
+public final class WithdrawalRequests {
     /** The time for an answer to arrive once the hub has stopped waiting. */
     static final Duration ANSWER_ALLOWANCE = Duration.ofMillis(750);
 
@@ -37,17 +37,18 @@ final class WithdrawalRequests {
     private WithdrawalRequests() {}
 
     /** The hub is asked to wait a little less than the client will, so that its answer arrives. */
-    static HubRequest request(String path, Deadline deadline, Duration clientTimeout) {
+    public static HubRequest request(String method, String path, Deadline deadline, Duration clientTimeout) {
         Duration remaining = deadline.remaining();
         Duration longest = Deadline.longer(clientTimeout.minus(ANSWER_ALLOWANCE), clientTimeout.dividedBy(2));
         Duration wait = Deadline.shorter(remaining, Deadline.shorter(longest, LONGEST_WAIT));
         return HubRequest.toControl(
-                        "POST", path + "?timeout_ms=" + wait.toMillis() + "&remaining_ms=" + remaining.toMillis())
+                        method,
+                        Wire.withQuery(path, "timeout_ms=" + wait.toMillis() + "&remaining_ms=" + remaining.toMillis()))
                 .within(wait.plus(ANSWER_ALLOWANCE));
     }
 
     /** Asks again for as long as the answer is a timeout that came before the deadline, or a hub of a cluster fails to give one. */
-    static Withdrawal repeat(Deadline deadline, BooleanSupplier isCluster, Supplier<Withdrawal> ask) {
+    public static Withdrawal repeat(Deadline deadline, BooleanSupplier isCluster, Supplier<Withdrawal> ask) {
         Backoff backoff = new Backoff();
         while (true) {
             try {
@@ -78,7 +79,7 @@ final class WithdrawalRequests {
     /** Waits for the calls that were picked before an endpoint was unlisted, as not ready, replaced or expired. */
     static Withdrawal sendUnregistered(HubConnection hub, Lease lease, Deadline deadline) {
         Endpoint endpoint = lease.endpoint();
-        HubRequest request = request(Wire.path(Wire.WITHDRAWALS, lease.service()), deadline, hub.timeout())
+        HubRequest request = request("POST", Wire.path(Wire.WITHDRAWALS, lease.service()), deadline, hub.timeout())
                 .withBody(Json.object("id", endpoint.id(), "host", endpoint.host(), "port", endpoint.port()));
         try {
             return hub.send(request, WithdrawalBody::read);

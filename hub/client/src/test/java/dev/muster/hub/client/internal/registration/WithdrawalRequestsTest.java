@@ -12,7 +12,7 @@ class WithdrawalRequestsTest {
     void oneRequestOfALongWithdrawalEndsBeforeAProxysUsualTimeout() {
         Deadline deadline = Deadline.after(Duration.ofMinutes(3), () -> 0);
 
-        HubRequest request = WithdrawalRequests.request("/withdraw", deadline, Duration.ofSeconds(60));
+        HubRequest request = WithdrawalRequests.request("POST", "/withdraw", deadline, Duration.ofSeconds(60));
 
         assertThat(request.path()).isEqualTo("/withdraw?timeout_ms=20000&remaining_ms=180000");
     }

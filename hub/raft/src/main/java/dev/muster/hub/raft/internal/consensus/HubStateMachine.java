@@ -8,6 +8,7 @@ import dev.muster.hub.raft.internal.format.Batch;
 import dev.muster.hub.raft.internal.state.ReplicatedState;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -108,7 +109,7 @@ final class HubStateMachine extends BaseStateMachine {
 
     @Override
     public TransactionContext startTransaction(RaftClientRequest request) {
-        ByteString time = ByteString.copyFrom(Batch.encodeTime(state.clock.nanos()));
+        ByteString time = ByteString.copyFrom(Batch.encodeTime(state.clock.nanos(), Instant.now()));
         return TransactionContext.newBuilder()
                 .setStateMachine(this)
                 .setClientRequest(request)

@@ -1,5 +1,6 @@
 package dev.muster.hub.raft.internal.format;
 
+import java.time.Instant;
 import java.util.List;
 import java.util.UUID;
 
@@ -8,10 +9,10 @@ import java.util.UUID;
  * is applied once.
  *
  * <pre>
- * entry = format (1) · process · number · commands · the leader's time in nanoseconds
+ * entry = format (1) · process · number · commands · the log's time in nanoseconds · the leader's date in milliseconds
  * </pre>
  */
-public record Batch(UUID process, long number, List<Command> commands, long nanos) {
+public record Batch(UUID process, long number, List<Command> commands, long nanos, Instant date) {
     private static final int FORMAT = 1;
 
     /** The most that one entry of the log may take. */
@@ -26,8 +27,8 @@ public record Batch(UUID process, long number, List<Command> commands, long nano
     }
 
     /** What the leader appends to that. */
-    public static byte[] encodeTime(long nanos) {
-        return Encoder.bytes(out -> out.number(nanos));
+    public static byte[] encodeTime(long nanos, Instant date) {
+        return Encoder.bytes(out -> out.number(nanos).number(date.toEpochMilli()));
     }
 
     public static Batch decode(byte[] entry) {
@@ -36,6 +37,11 @@ public record Batch(UUID process, long number, List<Command> commands, long nano
         if (format != FORMAT) {
             throw Decoder.unknown("an entry of format", format);
         }
-        return new Batch(in.uuid(), in.number(), in.list(() -> CommandFormat.read(in)), in.number());
+        return new Batch(
+                in.uuid(),
+                in.number(),
+                in.list(() -> CommandFormat.read(in)),
+                in.number(),
+                Instant.ofEpochMilli(in.number()));
     }
 }

@@ -34,16 +34,18 @@ final class CallerFormat {
             }
             case CallerEvent.WatchOpened opened -> writeWatch(out.number(6), opened);
             case CallerEvent.WatchClosed(var connection) -> out.number(7).uuid(connection);
-            case CallerEvent.Withdrawing(var service, var id, var exit, var timeout, var willRepeat) ->
+            case CallerEvent.Withdrawing(var service, var id, var exit, var timeout, var extension) ->
                 writeService(out.number(8), service)
                         .text(id)
                         .text(exit.name())
                         .number(timeout.toNanos())
-                        .flag(willRepeat);
+                        .number(extension.toNanos());
             case CallerEvent.TimedOut(var ticket) -> out.number(9).number(ticket);
             case CallerEvent.WatchesRefused() -> out.number(10);
             case CallerEvent.HubGone() -> out.number(11);
             case CallerEvent.Tick() -> out.number(12);
+            case CallerEvent.Forgotten(var service, var name) ->
+                writeService(out.number(13), service).text(name);
         }
     }
 
@@ -63,11 +65,12 @@ final class CallerFormat {
                         in.text(),
                         WithdrawalRequest.Exit.valueOf(in.text()),
                         Duration.ofNanos(in.number()),
-                        in.flag());
+                        Duration.ofNanos(in.number()));
             case 9 -> new CallerEvent.TimedOut(in.number());
             case 10 -> new CallerEvent.WatchesRefused();
             case 11 -> new CallerEvent.HubGone();
             case 12 -> new CallerEvent.Tick();
+            case 13 -> new CallerEvent.Forgotten(readService(in), in.text());
             default -> throw Decoder.unknown("an event of kind", kind);
         };
     }

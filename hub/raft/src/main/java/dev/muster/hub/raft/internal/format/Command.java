@@ -3,11 +3,14 @@ package dev.muster.hub.raft.internal.format;
 import dev.muster.discovery.Endpoint;
 import dev.muster.hub.server.internal.callers.CallerEvent;
 import dev.muster.hub.server.internal.cluster.ReplicatedStore;
+import dev.muster.hub.server.internal.history.Event;
 import dev.muster.hub.server.spi.RemovalCause;
 import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.node.InstanceId;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** One change that a hub asks for. Whether it takes effect is decided when it is applied, and alike on every member. */
 public sealed interface Command {
@@ -28,7 +31,13 @@ public sealed interface Command {
 
     record Remove(InstanceId instance, long incarnation, RemovalCause cause, long term) implements Command {}
 
-    record Depart(String service, String id) implements Command {}
+    record Depart(String namespace, String service, String id) implements Command {}
+
+    /** As {@link ReplicatedStore#replaceRule(String, String, String, List)}. */
+    record ReplaceRule(
+            String key, @Nullable String expected, @Nullable String value, List<Event> events) implements Command {}
+
+    record Note(Event event) implements Command {}
 
     record AboutCallers(CallerEvent event) implements Command {}
 

@@ -29,10 +29,17 @@ public final class CommandFormat {
                         .number(incarnation)
                         .text(cause.name())
                         .number(term);
-            case Command.Depart(var service, var id) ->
-                out.number(6).text(service).text(id);
+            case Command.Depart(var namespace, var service, var id) ->
+                out.number(6).text(namespace).text(service).text(id);
             case Command.AboutCallers(var event) -> CallerFormat.write(out.number(7), event);
             case Command.Barrier() -> out.number(8);
+            case Command.ReplaceRule(var key, var expected, var value, var events) ->
+                out.number(9)
+                        .text(key)
+                        .nullable(expected, out::text)
+                        .nullable(value, out::text)
+                        .each(events, event -> HistoryFormat.write(out, event));
+            case Command.Note(var event) -> HistoryFormat.write(out.number(10), event);
         }
     }
 
@@ -44,9 +51,13 @@ public final class CommandFormat {
             case 3 -> new Command.Put(RecordFormat.read(in), in.number(), in.number());
             case 4 -> new Command.SetServices(in.instance(), in.number(), RecordFormat.readServices(in), in.number());
             case 5 -> new Command.Remove(in.instance(), in.number(), RemovalCause.valueOf(in.text()), in.number());
-            case 6 -> new Command.Depart(in.text(), in.text());
+            case 6 -> new Command.Depart(in.text(), in.text(), in.text());
             case 7 -> new Command.AboutCallers(CallerFormat.read(in));
             case 8 -> new Command.Barrier();
+            case 9 ->
+                new Command.ReplaceRule(
+                        in.text(), in.nullable(in::text), in.nullable(in::text), in.list(() -> HistoryFormat.read(in)));
+            case 10 -> new Command.Note(HistoryFormat.read(in));
             default -> throw Decoder.unknown("a command of kind", kind);
         };
     }

@@ -6,8 +6,9 @@ import static dev.muster.hub.raft.internal.format.CallerFormat.writeService;
 import dev.muster.hub.server.internal.callers.CallersImage;
 import dev.muster.hub.server.internal.catalog.CatalogImage;
 import dev.muster.hub.server.internal.cluster.Replica;
+import dev.muster.hub.server.internal.history.History;
 
-/** The catalog's revisions and what the hub knows of its callers, within a snapshot. */
+/** The catalog's revisions, what the hub knows of its callers, and the history, within a snapshot. */
 final class ImageFormat {
     private ImageFormat() {}
 
@@ -33,7 +34,8 @@ final class ImageFormat {
                 .each(
                         callers.sessions(),
                         session -> CallerFormat.writeConnected(out.uuid(session.hub()), session.opened()))
-                .each(callers.watches(), watch -> CallerFormat.writeWatch(out.uuid(watch.hub()), watch.opened()));
+                .each(callers.watches(), watch -> CallerFormat.writeWatch(out.uuid(watch.hub()), watch.opened()))
+                .each(image.history(), entry -> HistoryFormat.write(out.number(entry.timeMillis()), entry.event()));
     }
 
     static Replica.Image read(Decoder in) {
@@ -47,7 +49,8 @@ final class ImageFormat {
                 in.list(() -> new CallersImage.Doubt(in.nullable(() -> readService(in)), in.number(), in.text())),
                 in.list(() -> new CallersImage.Session(in.uuid(), CallerFormat.readConnected(in))),
                 in.list(() -> new CallersImage.PlainWatch(in.uuid(), CallerFormat.readWatch(in))));
-        return new Replica.Image(catalog, callers);
+        return new Replica.Image(
+                catalog, callers, in.list(() -> new History.Entry(in.number(), HistoryFormat.read(in))));
     }
 
     private static void writeCaller(Encoder out, CallersImage.Remembered caller) {

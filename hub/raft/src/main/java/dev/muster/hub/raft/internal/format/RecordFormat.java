@@ -20,6 +20,7 @@ final class RecordFormat {
                 .nullable(record.pendingDigest().orElse(null), out::text)
                 .nullable(record.attemptDigest().orElse(null), out::text)
                 .number(record.attempt())
+                .text(record.namespace())
                 .flag(record.isPinned())
                 .nullable(record.plainId().orElse(null), out::text);
         writePairs(out, record.extensions());
@@ -32,6 +33,7 @@ final class RecordFormat {
                 .epoch(in.nullable(in::uuid))
                 .digests(in.nullable(in::text), in.nullable(in::text))
                 .attempt(in.nullable(in::text), in.number())
+                .namespace(in.text())
                 .pinned(in.flag())
                 .plainId(in.nullable(in::text))
                 .extensions(in.map(in::text, in::text))

@@ -9,13 +9,16 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The whole state after one entry of the log. A backup is one with nothing but the registrations.
+ * The whole state after one entry of the log. A backup is one with nothing but the registrations and the rules.
  *
  * @param position how many commands had been applied
  * @param running null in a backup
  */
 public record Snapshot(
-        long position, List<StoreEntry> entries, @Nullable Running running) {
+        long position,
+        List<StoreEntry> entries,
+        Map<String, String> rules,
+        @Nullable Running running) {
     /**
      * What means something only to the cluster that made it.
      *

@@ -21,7 +21,7 @@ import java.util.zip.CheckedOutputStream;
  * The file of a snapshot or a backup.
  *
  * <pre>
- * "muster hub snapshot\n" · format (1) · position · entries · nil, or the rest of the state · CRC-32C of all before, in 4 bytes
+ * "muster hub snapshot\n" · format (1) · position · entries · rules · nil, or the rest of the state · CRC-32C of all before, in 4 bytes
  * </pre>
  */
 public final class SnapshotFormat {
@@ -41,6 +41,9 @@ public final class SnapshotFormat {
                             RecordFormat.write(out, entry.record());
                             out.number(entry.incarnation());
                         })
+                        .each(
+                                snapshot.rules().entrySet(),
+                                rule -> out.text(rule.getKey()).text(rule.getValue()))
                         .nullable(snapshot.running(), running -> writeRunning(out, running)));
         new DataOutputStream(to).writeInt((int) checked.getChecksum().getValue());
     }
@@ -80,6 +83,7 @@ public final class SnapshotFormat {
             return new Snapshot(
                     in.number(),
                     in.list(() -> new StoreEntry(RecordFormat.read(in), in.number())),
+                    in.map(in::text, in::text),
                     in.nullable(() -> readRunning(in)));
         }
     }

@@ -13,6 +13,7 @@ import dev.muster.hub.raft.internal.format.Snapshot;
 import dev.muster.hub.raft.internal.format.Snapshot.HubProcess;
 import dev.muster.hub.server.internal.callers.CallerEvent;
 import dev.muster.hub.server.internal.cluster.Replica;
+import dev.muster.hub.server.internal.history.Event;
 import dev.muster.hub.server.internal.store.EntryTable;
 import dev.muster.hub.server.spi.StoreChange;
 import dev.muster.hub.server.spi.StoreEntry;
@@ -90,6 +91,7 @@ public final class ReplicatedState {
             Batch batch = Batch.decode(entry);
             nanos = Math.max(nanos, batch.nanos());
             clock.saw(nanos);
+            replica.setTime(batch.date());
             apply(term, batch);
             advanceTo(entryIndex);
         }
@@ -131,6 +133,14 @@ public final class ReplicatedState {
                         ? remove(removal, at)
                         : HubException.notReady("this hub no longer leads");
             }
+            case Command.ReplaceRule change -> {
+                WriteResult result = table.replaceRule(change.key(), change.expected(), change.value());
+                if (result instanceof WriteResult.Applied) {
+                    change.events().forEach(replica::note);
+                }
+                return result;
+            }
+            case Command.Note(Event event) -> replica.note(event);
             case Command.AboutCallers(CallerEvent event) -> {
                 return replica.apply(event, process, nanos);
             }
@@ -145,7 +155,8 @@ public final class ReplicatedState {
                     retire(silent);
                 }
             }
-            case Command.Depart(String service, String id) -> table.report(new StoreChange.Departed(service, id));
+            case Command.Depart(String namespace, String service, String id) ->
+                table.report(new StoreChange.Departed(namespace, service, id));
             case Command.Barrier() -> {}
         }
         return null;
@@ -217,6 +228,7 @@ public final class ReplicatedState {
         return new Snapshot(
                 position,
                 table.list(),
+                Map.copyOf(table.rules()),
                 new Snapshot.Running(nanos, Map.copyOf(processes), recent.positions(), recent.older(), replica.save()));
     }
 
@@ -226,6 +238,7 @@ public final class ReplicatedState {
                 table.list().stream()
                         .filter(entry -> !entry.record().isPinned())
                         .toList(),
+                Map.copyOf(table.rules()),
                 null);
     }
 
@@ -239,7 +252,10 @@ public final class ReplicatedState {
         recent.restore(running.recentChanges(), running.olderChanges());
         processes.clear();
         processes.putAll(running.processes());
-        replica.restore(running.hub(), snapshot.entries(), () -> load(snapshot.entries()));
+        replica.restore(running.hub(), snapshot.entries(), snapshot.rules(), () -> {
+            table.setRules(snapshot.rules());
+            load(snapshot.entries());
+        });
         position = snapshot.position();
         observer.processesChanged(processes, true);
         advanceTo(snapshotIndex);

@@ -1,7 +1,13 @@
 package dev.muster.hub.server.internal.access;
 
+import java.util.List;
+
 /** A pattern in which {@code *} stands for any text, and all else for itself. */
 record Glob(String pattern) {
+    static boolean anyMatches(List<String> patterns, String text) {
+        return patterns.stream().anyMatch(pattern -> pattern.equals("*") || new Glob(pattern).matches(text));
+    }
+
     boolean matches(String text) {
         String[] parts = pattern.split("\\*", -1);
         if (parts.length == 1) {

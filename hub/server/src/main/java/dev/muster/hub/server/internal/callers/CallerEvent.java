@@ -31,8 +31,11 @@ public sealed interface CallerEvent {
     record WatchClosed(UUID connection) implements CallerEvent {}
 
     /** As a {@link WithdrawalRequest}, whose plain watchers are those at the time that this is applied. */
-    record Withdrawing(ServiceKey service, String id, WithdrawalRequest.Exit exit, Duration timeout, boolean willRepeat)
+    record Withdrawing(ServiceKey service, String id, WithdrawalRequest.Exit exit, Duration timeout, Duration extension)
             implements CallerEvent {}
+
+    /** An operator says that a service's callers of this name, if they are not connected, have ended. */
+    record Forgotten(ServiceKey service, String name) implements CallerEvent {}
 
     record TimedOut(long ticket) implements CallerEvent {}
 

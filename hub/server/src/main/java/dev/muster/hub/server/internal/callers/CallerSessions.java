@@ -18,7 +18,9 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -192,15 +194,48 @@ public final class CallerSessions {
         return (PendingWithdrawal) requireNonNull(log.call(event));
     }
 
+    /** They share the log's entries, so many take little longer than one. */
+    List<PendingWithdrawal> withdrawAll(List<CallerEvent.Withdrawing> events) {
+        List<CompletableFuture<?>> earlier = events.subList(0, events.size() - 1).stream()
+                .<CompletableFuture<?>>map(log::post)
+                .toList();
+        PendingWithdrawal last = withdraw(events.getLast());
+        if (earlier.stream().anyMatch(posted -> posted.state() != Future.State.SUCCESS)) {
+            throw HubException.notReady("the hub fell behind its cluster: try again");
+        }
+        return Stream.concat(earlier.stream().map(posted -> (PendingWithdrawal) posted.resultNow()), Stream.of(last))
+                .toList();
+    }
+
+    public synchronized List<Follower> followers(ServiceKey service) {
+        return state.followers(service, log.nanos());
+    }
+
+    /** Whether any service may have a caller that the hub has no record of. */
+    public synchronized boolean isWarmingUp() {
+        return callers.isWarmingUp(log.nanos());
+    }
+
+    public synchronized long awayCount() {
+        return callers.awayCount();
+    }
+
+    /** Blocks until it has taken effect. See {@link CallerEvent.Forgotten}. */
+    public void forget(ServiceKey service, String name) {
+        log.call(new CallerEvent.Forgotten(service, name));
+    }
+
     /** The provider has its answer at once, even if the log is held up. */
     synchronized void timeOut(PendingWithdrawal withdrawal) {
         post(new CallerEvent.TimedOut(withdrawal.ticket()));
         withdrawal.conclude();
     }
 
-    /** Describes the oldest withdrawals under way. {@code describe} is given each with its age, under the lock. */
-    public synchronized <T> List<T> describePending(int limit, BiFunction<PendingWithdrawal, Duration, T> describe) {
+    /** Describes a namespace's oldest withdrawals under way. {@code describe} is given each with its age, under the lock. */
+    public synchronized <T> List<T> describePending(
+            String namespace, int limit, BiFunction<PendingWithdrawal, Duration, T> describe) {
         return callers.pending().stream()
+                .filter(withdrawal -> withdrawal.request().service().namespace().equals(namespace))
                 .limit(limit)
                 .map(withdrawal -> describe.apply(withdrawal, Duration.ofNanos(withdrawal.ageNanos(log.nanos()))))
                 .toList();

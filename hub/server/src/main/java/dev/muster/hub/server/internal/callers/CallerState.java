@@ -71,6 +71,13 @@ final class CallerState {
         return leavingSinceNanos != null && !connected && !silent;
     }
 
+    Follower.State state() {
+        if (silent) {
+            return Follower.State.SILENT;
+        }
+        return connected ? Follower.State.CONNECTED : isAway() ? Follower.State.AWAY : Follower.State.RECONNECTING;
+    }
+
     Obstacle whyAway() {
         return silent ? Obstacle.SILENT : Obstacle.AWAY;
     }

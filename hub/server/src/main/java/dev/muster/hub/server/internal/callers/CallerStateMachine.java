@@ -16,6 +16,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +54,14 @@ final class CallerStateMachine implements Callers.Effects {
         return sessions.containsKey(caller) && callers.isConnected(caller);
     }
 
+    List<Follower> followers(ServiceKey service, long nowNanos) {
+        return Stream.concat(
+                        callers.describeFollowers(service, nowNanos),
+                        plainWatches.watchersOf(service).stream()
+                                .map(name -> new Follower(name, false, Follower.State.CONNECTED, null)))
+                .toList();
+    }
+
     /** An event that applying an earlier one has called for, or null. */
     @Nullable
     CallerEvent pollFollowUp() {
@@ -78,10 +87,11 @@ final class CallerStateMachine implements Callers.Effects {
                 ifLocal(opened.connection(), WatchConnection::accepted);
             }
             case CallerEvent.WatchClosed(UUID connection) -> plainWatches.remove(connection);
-            case CallerEvent.Withdrawing(var service, var id, var exit, var timeout, var willRepeat) -> {
+            case CallerEvent.Withdrawing(var service, var id, var exit, var timeout, var extension) -> {
                 List<String> watchers = plainWatches.watchersOf(service);
-                return callers.withdraw(new WithdrawalRequest(service, id, exit, timeout, willRepeat, watchers), now);
+                return callers.withdraw(new WithdrawalRequest(service, id, exit, timeout, extension, watchers), now);
             }
+            case CallerEvent.Forgotten(ServiceKey service, String name) -> callers.forgetNamed(service, name);
             case CallerEvent.TimedOut(long ticket) -> callers.timeOut(ticket, now);
             case CallerEvent.WatchesRefused() -> callers.watchesRefused(now);
             case CallerEvent.HubGone() -> hubGone(hub, now);

@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /**
  * Decides what a withdrawal says. It is confirmed only if every caller that follows the service, and is connected or is
@@ -443,6 +444,36 @@ public final class Callers {
         withdrawal.doubt(reason);
         withdrawal.awaitedCallers().forEach(caller -> withdrawal.set(caller, Obstacle.UNHEARD));
         pending.conclude(withdrawal);
+    }
+
+    Stream<Follower> describeFollowers(ServiceKey service, long nowNanos) {
+        return followers.getOrDefault(service, Set.of()).stream().map(caller -> {
+            Long forgetNanos = disconnected.get(caller);
+            return new Follower(
+                    caller.name,
+                    true,
+                    caller.state(),
+                    forgetNanos == null ? null : Duration.ofNanos(Math.max(0, forgetNanos - nowNanos)));
+        });
+    }
+
+    boolean isWarmingUp(long nowNanos) {
+        return unknownCallers.isEverywhere(nowNanos);
+    }
+
+    /** How many disconnected callers would make a withdrawal unconfirmed. */
+    long awayCount() {
+        return disconnected.keySet().stream()
+                .filter(caller -> caller.isAway() && !caller.follows.isEmpty())
+                .count();
+    }
+
+    /** Takes a service from those of each disconnected caller that has this name. */
+    void forgetNamed(ServiceKey service, String name) {
+        followers.getOrDefault(service, Set.of()).stream()
+                .filter(caller -> !caller.connected && caller.name.equals(name))
+                .toList()
+                .forEach(caller -> unfollow(caller.id, Set.of(service)));
     }
 
     /** The withdrawals under way, oldest first. */

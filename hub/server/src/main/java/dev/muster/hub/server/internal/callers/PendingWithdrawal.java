@@ -16,7 +16,7 @@ import java.util.concurrent.CompletableFuture;
  * request and result; the rest belongs to {@link Callers}.
  */
 public final class PendingWithdrawal {
-    private static final int MAX_NAMED_CALLERS = 1_000;
+    static final int MAX_NAMED_CALLERS = 1_000;
 
     private final long ticket;
     private final WithdrawalRequest request;

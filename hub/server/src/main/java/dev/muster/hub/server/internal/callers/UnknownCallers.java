@@ -42,6 +42,10 @@ final class UnknownCallers {
                 .map(Period::reason);
     }
 
+    boolean isEverywhere(long nowNanos) {
+        return everywhere != null && nowNanos < everywhere.endsNanos;
+    }
+
     /** Whether {@link #expire} would drop any. */
     boolean hasEnded(long nowNanos) {
         return Stream.concat(Stream.ofNullable(everywhere), byService.values().stream())

@@ -7,11 +7,16 @@ import java.util.List;
 /**
  * A provider's wish to know that its callers have let go of an endpoint which is no longer listed.
  *
- * @param willRepeat whether the provider asks again after a timeout, which then proves nothing about any caller
+ * @param extension how long after the timeout the provider will go on asking
  * @param plainWatchers the names of those who watch the service and cannot acknowledge
  */
 public record WithdrawalRequest(
-        ServiceKey service, String id, Exit exit, Duration timeout, boolean willRepeat, List<String> plainWatchers) {
+        ServiceKey service, String id, Exit exit, Duration timeout, Duration extension, List<String> plainWatchers) {
+
+    /** Whether the provider asks again after a timeout, which then proves nothing about any caller. */
+    boolean willRepeat() {
+        return extension.isPositive();
+    }
 
     /** How the endpoint left the list. */
     public enum Exit {

@@ -4,11 +4,14 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.hub.server.spi.RemovalCause;
 import dev.muster.hub.server.spi.StoreChange;
 import dev.muster.hub.server.spi.StoreEntry;
+import dev.muster.node.InstanceId;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -25,7 +28,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Says what is listed in each service. Only the changes that the store has {@linkplain #apply applied} alter it. Taking a
+ * Says what is listed in each service: the members that are not cordoned or switched off and pass their checks, each at the weight
+ * that a split gives it. Only the changes that the store has {@linkplain #apply applied} alter it. Taking a
  * snapshot of a service that has not changed needs no lock and copies nothing. Thread-safe.
  */
 public final class Catalog {
@@ -35,19 +39,46 @@ public final class Catalog {
     private final AtomicInteger serviceCount = new AtomicInteger();
     private final Departures departures = new Departures();
 
+    private final Policies policies = new Policies();
+
+    /** How many of a service's members are listed, and how many are not. Those that fail their checks are among the latter. */
+    public record Counts(int listed, int unlisted, int failing) {
+        public static final Counts NONE = new Counts(0, 0, 0);
+
+        Counts plus(@Nullable Member member, int sign) {
+            if (member == null) {
+                return this;
+            }
+            boolean fails = member.failure != null && !member.failure.equals(CheckFailure.UNCHECKED);
+            return new Counts(
+                    listed + (member.isListed() ? sign : 0),
+                    unlisted + (member.isListed() ? 0 : sign),
+                    failing + (fails ? sign : 0));
+        }
+
+        public Counts plus(Counts other) {
+            return new Counts(listed + other.listed, unlisted + other.unlisted, failing + other.failing);
+        }
+
+        boolean isEmpty() {
+            return listed + unlisted == 0;
+        }
+    }
+
     public Catalog(long firstRevision) {
         this.revisions = new AtomicLong(firstRevision);
     }
 
-    /** Takes the store's changes, in order and one at a time. */
+    /** Takes the store's changes, in order and one at a time. A rule counts only once it has been read, and given to {@link #applyRule}. */
     public void apply(StoreChange change) {
         switch (change) {
             case StoreChange.Loaded(StoreEntry entry) -> join(entry, Map.of());
             case StoreChange.Written written -> replace(written.before(), written.after());
             case StoreChange.Removed(StoreEntry before, RemovalCause cause) ->
                 leaveAllBut(before, Set.of(), cause == RemovalCause.WITHDREW);
-            case StoreChange.Departed(String name, String id) ->
-                update(ServiceKey.of(name), service -> depart(service, id));
+            case StoreChange.Departed(String namespace, String name, String id) ->
+                update(new ServiceKey(namespace, name), service -> service.depart(id));
+            case StoreChange.RuleChanged unread -> {}
         }
     }
 
@@ -55,25 +86,39 @@ public final class Catalog {
         boolean sameRecord = before != null && before.incarnation() == after.incarnation();
         join(after, before != null && sameRecord ? before.record().services() : Map.of());
         if (before != null) {
-            leaveAllBut(before, after.record().services().keySet(), true);
+            boolean moved = !before.record().namespace().equals(after.record().namespace());
+            leaveAllBut(before, moved ? Set.of() : after.record().services().keySet(), true);
         }
     }
 
-    /** Lists an entry in each of its services, but for those in which it is {@code listed} already as it is. */
-    private void join(StoreEntry entry, Map<String, Endpoint> listed) {
+    /** Puts an entry in each of its services, but for those in which it is {@code present} already as it is. */
+    private void join(StoreEntry entry, Map<String, Endpoint> present) {
         servicesOf(entry).forEach((name, endpoint) -> {
-            if (!endpoint.equals(listed.get(name))) {
-                Member member = member(entry, endpoint);
-                update(ServiceKey.of(name), service -> {
-                    service.put(member);
-                    departures.remove(service.key, endpoint.id());
-                });
+            if (!endpoint.equals(present.get(name))) {
+                put(keyOf(entry, name), member(entry, endpoint));
             }
         });
     }
 
+    private void put(ServiceKey key, Member member) {
+        update(key, service -> service.put(member, policies.of(key)));
+    }
+
+    private static ServiceKey keyOf(StoreEntry entry, String service) {
+        return new ServiceKey(entry.record().namespace(), service);
+    }
+
     private static Member member(StoreEntry entry, Endpoint endpoint) {
-        return new Member(entry.instanceId(), endpoint, entry.record().plainId().isPresent());
+        return new Member(
+                entry.instanceId(),
+                entry.record().plainId().isPresent() ? Member.Kind.PLAIN : Member.Kind.PEER,
+                endpoint,
+                null);
+    }
+
+    private static Member member(ServiceKey key, StaticEndpoint added) {
+        return new Member(
+                PlainIds.ofStatic(key, added.endpoint().id()), Member.Kind.STATIC, added.endpoint(), added.failure());
     }
 
     /** They are sorted, so that every hub of a cluster gives each the same revision. */
@@ -85,21 +130,59 @@ public final class Catalog {
     private void leaveAllBut(StoreEntry entry, Set<String> kept, boolean onPurpose) {
         servicesOf(entry).forEach((name, endpoint) -> {
             if (!kept.contains(name)) {
-                // This is one step, so that whoever is sent a list without the endpoint is also told that it departed.
-                update(ServiceKey.of(name), service -> {
-                    service.remove(entry.instanceId());
-                    if (onPurpose) {
-                        depart(service, endpoint.id());
-                    }
-                });
+                remove(keyOf(entry, name), entry.instanceId(), onPurpose ? endpoint.id() : null);
             }
         });
     }
 
-    private void depart(Service service, String id) {
-        if (service.find(id).isEmpty()) {
-            departures.add(service.key, id, revisions.get());
+    /** This is one step, so that whoever is sent a list without the endpoint is also told that it departed. */
+    private void remove(ServiceKey key, InstanceId instance, @Nullable String departed) {
+        update(key, service -> {
+            service.remove(instance, policies.of(key));
+            Optional.ofNullable(departed).ifPresent(service::depart);
+        });
+    }
+
+    /** Takes a rule that the store has applied, in order with its other changes. */
+    public void applyRule(Rule rule) {
+        switch (rule) {
+            case Rule.Cordons cordons -> {
+                List<Cordon> before = policies.cordons().getOrDefault(cordons.namespace(), List.of());
+                policies.set(cordons);
+                List<Cordon> changed = differing(before, cordons.cordons());
+                registeredServices(cordons.namespace())
+                        .filter(key -> changed.stream()
+                                .anyMatch(cordon -> cordon.selector().covers(key.name())))
+                        .forEachOrdered(this::reapply);
+            }
+            case Rule.OfSplit split -> {
+                policies.set(split);
+                reapply(split.service());
+            }
+            case Rule.OfStatic(ServiceKey key, String id, StaticEndpoint added) -> {
+                if (added == null) {
+                    remove(key, PlainIds.ofStatic(key, id), id);
+                } else {
+                    put(key, member(key, added));
+                }
+            }
         }
+    }
+
+    private static List<Cordon> differing(List<Cordon> before, List<Cordon> after) {
+        Set<Cordon> inBoth = new HashSet<>(before);
+        inBoth.retainAll(Set.copyOf(after));
+        return Stream.concat(before.stream(), after.stream())
+                .filter(cordon -> !inBoth.contains(cordon))
+                .toList();
+    }
+
+    private void reapply(ServiceKey key) {
+        update(key, service -> service.reapply(policies.of(key)));
+    }
+
+    public Policies policies() {
+        return policies;
     }
 
     /** Call between changes. */
@@ -109,20 +192,32 @@ public final class Catalog {
         return new CatalogImage(revisions.get(), ofServices, departures.save());
     }
 
-    /** Lists these entries in place of all others, one whole service at a time. Every subscriber hears that it missed changes. */
-    public void restore(CatalogImage image, List<StoreEntry> entries) {
+    /** Takes these entries and rules in place of all others, one whole service at a time. Every subscriber hears that it missed changes. */
+    public void restore(CatalogImage image, List<StoreEntry> entries, List<Rule> rules) {
         Map<ServiceKey, List<Member>> members = new HashMap<>();
+        Function<ServiceKey, List<Member>> membersOf = key -> members.computeIfAbsent(key, unused -> new ArrayList<>());
         services.keySet().forEach(key -> members.put(key, new ArrayList<>()));
         for (StoreEntry entry : entries) {
             entry.record()
                     .services()
-                    .forEach((name, endpoint) -> members.computeIfAbsent(
-                                    ServiceKey.of(name), unused -> new ArrayList<>())
-                            .add(member(entry, endpoint)));
+                    .forEach((name, endpoint) ->
+                            membersOf.apply(keyOf(entry, name)).add(member(entry, endpoint)));
+        }
+        policies.clear();
+        for (Rule rule : rules) {
+            switch (rule) {
+                case Rule.Cordons cordons -> policies.set(cordons);
+                case Rule.OfSplit split -> policies.set(split);
+                case Rule.OfStatic(ServiceKey key, String id, StaticEndpoint added) ->
+                    Optional.ofNullable(added)
+                            .ifPresent(present -> membersOf.apply(key).add(member(key, present)));
+            }
         }
         departures.restore(image.departures());
-        members.forEach((key, listed) ->
-                update(key, service -> service.reset(listed, image.revisions().getOrDefault(key, 0L))));
+        members.forEach((key, all) -> update(
+                key,
+                service ->
+                        service.reset(all, policies.of(key), image.revisions().getOrDefault(key, 0L))));
         revisions.set(image.revision());
     }
 
@@ -136,16 +231,30 @@ public final class Catalog {
         return serviceCount.get();
     }
 
-    /** A namespace's services that have a member, sorted. The stream copies nothing, and may show later changes. */
+    /** A namespace's services that have a listed member, sorted. The stream copies nothing, and may show later changes. */
     public Stream<ServiceKey> services(String namespace) {
+        return registeredServices(namespace).filter(key -> counts(key).listed() > 0);
+    }
+
+    /** As {@link #services}, with those whose members are all unlisted. */
+    public Stream<ServiceKey> registeredServices(String namespace) {
         return withMembers.tailSet(new ServiceKey(namespace, "")).stream()
                 .takeWhile(key -> key.namespace().equals(namespace));
     }
 
-    /** The number of a service's members. */
-    public int size(ServiceKey key) {
+    /** The namespaces that have a member, sorted. */
+    public Stream<String> namespaces() {
+        // No service's name is above a tilde.
+        return Stream.iterate(
+                        withMembers.ceiling(new ServiceKey("", "")),
+                        Objects::nonNull,
+                        key -> withMembers.ceiling(new ServiceKey(key.namespace(), "~")))
+                .map(ServiceKey::namespace);
+    }
+
+    public Counts counts(ServiceKey key) {
         Service service = services.get(key);
-        return service == null ? 0 : service.size;
+        return service == null ? Counts.NONE : service.counts;
     }
 
     public ServiceSnapshot snapshot(ServiceKey key, ServiceSnapshot.Order order) {
@@ -156,12 +265,12 @@ public final class Catalog {
 
     /** What a service lists under an id. */
     public Optional<Endpoint> find(ServiceKey key, String id) {
-        return read(key, service -> service.find(id).map(Member::endpoint));
+        return member(key, id).filter(Member::isListed).map(Member::endpoint);
     }
 
-    public boolean hasPeerWithId(ServiceKey key, String id) {
-        return read(
-                key, service -> service.find(id).filter(member -> !member.plain).isPresent());
+    /** The member that has an id, listed or not. */
+    public Optional<Member> member(ServiceKey key, String id) {
+        return read(key, service -> service.find(id));
     }
 
     /** The ids that left on purpose from a revision on, or with no revision the latest of them. */
@@ -223,12 +332,12 @@ public final class Catalog {
     /** The map's own lock on the key guards the service, and also its creation and disposal. */
     private void update(ServiceKey key, Consumer<Service> action) {
         services.compute(key, (unused, existing) -> {
-            Service service = existing != null ? existing : new Service(key, revisions);
-            boolean wasEmpty = service.size == 0;
+            Service service = existing != null ? existing : new Service(key, revisions, departures);
+            boolean wasEmpty = service.counts.isEmpty();
             action.accept(service);
-            if (wasEmpty && service.size > 0 && withMembers.add(service.key)) {
+            if (wasEmpty && !service.counts.isEmpty() && withMembers.add(service.key)) {
                 serviceCount.incrementAndGet();
-            } else if (!wasEmpty && service.size == 0 && withMembers.remove(key)) {
+            } else if (!wasEmpty && service.counts.isEmpty() && withMembers.remove(key)) {
                 serviceCount.decrementAndGet();
             }
             return service.isUnused() ? null : service;

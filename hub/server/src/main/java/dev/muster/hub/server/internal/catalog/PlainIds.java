@@ -16,9 +16,22 @@ public final class PlainIds {
         return id.uuid().version() == 8;
     }
 
-    /** A version 8 UUID from the first 16 bytes of SHA-256 over {@code service/id}. Stored entries depend on this. */
-    public static InstanceId of(String service, String id) {
-        ByteBuffer hash = ByteBuffer.wrap(Secrets.sha256((service + "/" + id).getBytes(UTF_8)));
+    /**
+     * A version 8 UUID from the first 16 bytes of SHA-256 over {@code service/id}, or outside the default namespace over {@code
+     * namespace:service/id}. Stored entries depend on this.
+     */
+    public static InstanceId of(ServiceKey service, String id) {
+        String prefix = service.namespace().equals(ServiceKey.DEFAULT_NAMESPACE) ? "" : service.namespace() + ":";
+        return hash(prefix + service.name() + "/" + id);
+    }
+
+    /** What a static endpoint has in place of an instance's id. */
+    static InstanceId ofStatic(ServiceKey service, String id) {
+        return hash("static " + service.namespace() + ":" + service.name() + "/" + id);
+    }
+
+    private static InstanceId hash(String text) {
+        ByteBuffer hash = ByteBuffer.wrap(Secrets.sha256(text.getBytes(UTF_8)));
         long high = (hash.getLong() & ~0xF000L) | 0x8000L;
         long low = (hash.getLong() & (-1L >>> 2)) | Long.MIN_VALUE;
         return InstanceId.of(new UUID(high, low));

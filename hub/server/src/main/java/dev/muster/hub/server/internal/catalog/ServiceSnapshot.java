@@ -6,12 +6,14 @@ import java.util.List;
 
 /** A service's members at one revision. Every reader of that revision is given the same one. */
 public final class ServiceSnapshot extends Encodable<ServiceSnapshot> {
-    /** The two ways to list a service. */
+    /** The ways to list a service. */
     public enum Order {
-        /** One member for each endpoint id, sorted by that id. */
+        /** One listed member for each endpoint id, sorted by that id. */
         BY_ENDPOINT,
-        /** Every member, sorted by instance id. */
-        BY_INSTANCE
+        /** Every listed member, sorted by instance id. */
+        BY_INSTANCE,
+        /** As {@link #BY_ENDPOINT}, with the members that are not listed too. The revision does not follow those. */
+        WITH_UNLISTED
     }
 
     private final Service service;

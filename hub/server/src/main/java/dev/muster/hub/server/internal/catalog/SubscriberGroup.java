@@ -43,7 +43,11 @@ final class SubscriberGroup {
         return subscriptions.isEmpty();
     }
 
-    synchronized void post(Change change) {
+    synchronized void post(List<Change> changes) {
+        changes.forEach(this::post);
+    }
+
+    private void post(Change change) {
         boolean isScheduled = !queue.isEmpty();
         if (queuedBytes > MAX_QUEUED_BYTES) {
             queue.clear();

@@ -6,6 +6,7 @@ import dev.muster.hub.protocol.ClusterStatus;
 import dev.muster.hub.server.HubStartException;
 import dev.muster.hub.server.internal.callers.CallerLog;
 import dev.muster.hub.server.internal.config.DiskOptions;
+import dev.muster.hub.server.internal.history.Event;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreRecord;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A store whose log orders the events about callers too, and outlasts the hub. Every hub of a cluster has one, and all apply
@@ -62,6 +64,12 @@ public interface ReplicatedStore extends HubStore, CallerLog {
     /** As {@link #put(StoreRecord, long, long)}, for an entry's services. */
     WriteResult setServices(StoreEntry entry, Map<String, Endpoint> services, long seen);
 
+    /** As {@link #replaceRule(String, String, String)}. If it applies, every hub adds the events to its history in the same step. */
+    WriteResult replaceRule(String key, @Nullable String expected, @Nullable String value, List<Event> events);
+
+    /** Has every hub add an event to its history, unless the log takes nothing just now. It does not block. */
+    void note(Event event);
+
     /** Waits until this hub has applied all that any hub had acknowledged, or throws the refusal to answer. */
     void catchUp();
 
@@ -73,7 +81,7 @@ public interface ReplicatedStore extends HubStore, CallerLog {
 
     Membership membership();
 
-    /** The registrations as a file that a new hub can be restored from, in pieces. */
+    /** The registrations and the rules as a file that a new hub can be restored from, in pieces. */
     List<byte[]> backup();
 
     /** The hubs of the cluster. A change blocks until it is made, or throws the refusal to answer. */

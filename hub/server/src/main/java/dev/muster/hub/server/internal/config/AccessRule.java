@@ -11,13 +11,23 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One token or certificate identity, and the patterns of the services that it may register in.
+ * One token or certificate identity, and what it may do.
  *
  * @param token null if the rule is for an identity
+ * @param label what the history calls a token
+ * @param services the patterns of the services that it may register in
+ * @param namespaces the patterns of the namespaces that it may use
+ * @param operates whether it may set rules
  */
 public record AccessRule(
-        @Nullable TokenSource token, @Nullable String identity, List<String> services) {
-    private static final List<String> KEYS = List.of("token_file", "identity", "services");
+        @Nullable TokenSource token,
+        @Nullable String identity,
+        String label,
+        List<String> services,
+        List<String> namespaces,
+        boolean operates) {
+    private static final List<String> KEYS = List.of("token_file", "identity", "services", "namespaces", "operate");
+    private static final List<String> ALL = List.of("*");
 
     /** Where a rule's tokens come from. Reading a config opens no file. */
     public interface TokenSource {
@@ -26,7 +36,7 @@ public record AccessRule(
     }
 
     public static AccessRule ofTokenFile(Path file, List<String> services) {
-        return new AccessRule(() -> Tokens.open(file), null, services);
+        return new AccessRule(() -> Tokens.open(file), null, String.valueOf(file.getFileName()), services, ALL, false);
     }
 
     public static AccessRule ofToken(String token, List<String> services) {
@@ -35,14 +45,43 @@ public record AccessRule(
         return new AccessRule(
                 () -> fixed,
                 null,
-                services.stream().map(AccessRule::checkPattern).toList());
+                "a token",
+                services.stream().map(AccessRule::checkPattern).toList(),
+                ALL,
+                false);
     }
 
     public static AccessRule ofIdentity(String identity, List<String> services) {
         return new AccessRule(
                 null,
                 checkIdentity(identity),
-                services.stream().map(AccessRule::checkPattern).toList());
+                identity,
+                services.stream().map(AccessRule::checkPattern).toList(),
+                ALL,
+                false);
+    }
+
+    public AccessRule with(List<String> someNamespaces, boolean mayOperate) {
+        if (someNamespaces.isEmpty()) {
+            throw new MalformedException(
+                    "an access rule's \"namespaces\" must name one at least: leave it out for all");
+        }
+        for (String pattern : someNamespaces) {
+            if (!pattern.matches("[a-z0-9_*-]{1,63}")) {
+                throw new MalformedException("the pattern " + Text.quote(pattern)
+                        + " must be a namespace, in lower case, with * for any text");
+            }
+        }
+        return new AccessRule(token, identity, label, services, List.copyOf(someNamespaces), mayOperate);
+    }
+
+    public boolean isConfined() {
+        return !namespaces.contains("*");
+    }
+
+    /** The patterns of the services that it may set rules for. An operator who may register nowhere is not held to any. */
+    public List<String> operated() {
+        return !operates ? List.of() : services.isEmpty() ? ALL : services;
     }
 
     static AccessRule read(JsonValue json) {
@@ -54,11 +93,15 @@ public record AccessRule(
         if (json.get("token_file").isPresent() == json.get("identity").isPresent()) {
             throw new MalformedException("each rule under \"access\" has either a token_file or an identity");
         }
-        List<String> services = json.get("services").list(pattern -> pattern.parsed(AccessRule::checkPattern));
-        if (json.get("identity").isPresent()) {
-            return new AccessRule(null, json.get("identity").parsed(AccessRule::checkIdentity), services);
-        }
-        return ofTokenFile(json.get("token_file").parsed(text -> TextFiles.path(text.strip())), services);
+        boolean operates = json.get("operate").isPresent() && SettingReaders.flag(json.get("operate"));
+        List<String> services = operates && !json.get("services").isPresent()
+                ? List.of()
+                : json.get("services").list(pattern -> pattern.parsed(AccessRule::checkPattern));
+        AccessRule rule = json.get("identity").isPresent()
+                ? json.get("identity").parsed(identity -> ofIdentity(identity, services))
+                : ofTokenFile(json.get("token_file").parsed(text -> TextFiles.path(text.strip())), services);
+        return rule.with(
+                json.get("namespaces").isPresent() ? json.get("namespaces").list(JsonValue::string) : ALL, operates);
     }
 
     private static String checkPattern(String pattern) {

@@ -68,6 +68,7 @@ public final class Setting<T> {
     public static final Setting<Optional<Path>> TLS_CERT_FILE = optional("tls_cert_file", SettingReaders::path);
     public static final Setting<Optional<Path>> TLS_KEY_FILE = optional("tls_key_file", SettingReaders::path);
     public static final Setting<Optional<Path>> TLS_CA_FILE = optional("tls_ca_file", SettingReaders::path);
+    public static final Setting<Optional<Path>> CHECK_CA_FILE = optional("check_ca_file", SettingReaders::path);
     public static final Setting<Optional<TlsMode>> PUBLIC_TLS = optional("public_tls", SettingReaders::tlsMode);
     public static final Setting<Optional<TlsMode>> CONTROL_TLS = optional("control_tls", SettingReaders::tlsMode);
     public static final Setting<Optional<TlsMode>> NODE_TLS = optional("node_tls", SettingReaders::tlsMode);

@@ -3,6 +3,8 @@ package dev.muster.hub.server.internal.history;
 import dev.muster.hub.server.spi.RemovalCause;
 import dev.muster.hub.server.spi.StoreRecord;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Why a registration, or one of its endpoints, came or went. */
 public enum Cause {
@@ -29,6 +31,11 @@ public enum Cause {
         boolean sameKey =
                 record.attemptDigest().isPresent() && record.attemptDigest().equals(prior.attemptDigest());
         return sameKey || record.acceptedDigest().isPresent() ? RETURNED : REGISTERED;
+    }
+
+    /** The cause that has this word, if any. */
+    public static Optional<Cause> ofWord(String word) {
+        return Stream.of(values()).filter(cause -> cause.word.equals(word)).findAny();
     }
 
     public boolean isArrival() {

@@ -1,85 +1,140 @@
 package dev.muster.hub.server.internal.history;
 
-import dev.muster.discovery.Endpoint;
-import dev.muster.hub.protocol.HubStatus;
-import dev.muster.hub.protocol.internal.HubStatusBody;
-import dev.muster.hub.server.spi.StoreChange;
-import dev.muster.hub.server.spi.StoreEntry;
-import dev.muster.hub.server.spi.StoreRecord;
-import java.time.Instant;
+import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.Deque;
-import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.SequencedSet;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Counts the registrations and removals that the store applies, and keeps the latest changes to services. Thread-safe. */
+/**
+ * The events of the last week, within 4 MiB. When that is full, the namespace that has the most gives up the oldest event of its service
+ * that has the most. So churn in one place does not erase the history of another. Thread-safe.
+ */
 public final class History {
-    private static final int KEPT = 100;
+    static final long MAX_BYTES = 4 << 20;
+    static final Duration MAX_AGE = Duration.ofDays(7);
 
-    private final Deque<HubStatus.Change> recent = new ArrayDeque<>();
-    private final Map<Cause, Long> counts = new EnumMap<>(Cause.class);
+    /** What the bookkeeping for one service or namespace takes. */
+    private static final int GROUP_BYTES = 300;
 
-    public synchronized void apply(StoreChange change) {
-        switch (change) {
-            case StoreChange.Written written
-            when !written.after().record().isPinned() -> written(written.before(), written.after());
-            case StoreChange.Removed removed
-            when !removed.before().record().isPinned() ->
-                removed(removed.before().record(), Cause.of(removed.cause()));
-            default -> {}
+    public record Entry(long timeMillis, Event event) {}
+
+    /** Told apart by its number, which also orders it. */
+    private record Slot(long number, Entry entry) {
+        @Override
+        public int hashCode() {
+            return Long.hashCode(number);
+        }
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Slot that && number == that.number;
         }
     }
 
-    private void written(@Nullable StoreEntry before, StoreEntry after) {
-        StoreRecord record = after.record();
-        if (before == null) {
-            registered(record, Map.of(), Cause.REGISTERED);
-        } else if (before.incarnation() == after.incarnation()) {
-            moved(before.record().services(), record.services(), Cause.JOINED);
-        } else if (Cause.ofReplacement(before.record(), record) == Cause.RETURNED) {
-            registered(record, before.record().services(), Cause.RETURNED);
-        } else {
-            removed(before.record(), Cause.REPLACED);
-            registered(record, Map.of(), Cause.REGISTERED);
+    private static final class OfService {
+        final Deque<Slot> slots = new ArrayDeque<>(2);
+        long bytes = GROUP_BYTES;
+    }
+
+    private static final class OfNamespace {
+        final String name;
+        final Map<@Nullable String, OfService> services = new HashMap<>();
+        final TreeSet<OfService> largestFirst =
+                new TreeSet<>(Comparator.<OfService>comparingInt(service -> -service.slots.size())
+                        .thenComparingLong(service -> service.slots.getFirst().number));
+        long bytes = GROUP_BYTES;
+
+        OfNamespace(String name) {
+            this.name = name;
         }
     }
 
-    private void registered(StoreRecord record, Map<String, Endpoint> before, Cause cause) {
-        counts.merge(cause, 1L, Long::sum);
-        moved(before, record.services(), cause == Cause.RETURNED ? Cause.JOINED : cause);
-    }
+    private final SequencedSet<Slot> all = new LinkedHashSet<>();
+    private final Map<String, OfNamespace> namespaces = new HashMap<>();
+    private final TreeSet<OfNamespace> largestFirst =
+            new TreeSet<>(Comparator.<OfNamespace>comparingLong(namespace -> -namespace.bytes)
+                    .thenComparing(namespace -> namespace.name));
+    private long bytes;
+    private long lastNumber;
 
-    private void moved(Map<String, Endpoint> before, Map<String, Endpoint> after, Cause ofArrivals) {
-        keepAllBut(after, before.keySet(), ofArrivals);
-        keepAllBut(before, after.keySet(), Cause.WITHDREW);
-    }
-
-    private void removed(StoreRecord record, Cause cause) {
-        counts.merge(cause, 1L, Long::sum);
-        keepAllBut(record.services(), Set.of(), cause);
-    }
-
-    private void keepAllBut(Map<String, Endpoint> memberships, Set<String> unchanged, Cause cause) {
-        memberships.forEach((service, endpoint) -> {
-            if (!unchanged.contains(service)) {
-                recent.addFirst(new HubStatusBody.Change(
-                        Instant.now(), service, endpoint.id(), endpoint.address(), cause.isArrival(), cause.word()));
-                if (recent.size() > KEPT) {
-                    recent.removeLast();
-                }
-            }
+    public synchronized void add(long timeMillis, Event event) {
+        Slot slot = new Slot(++lastNumber, new Entry(timeMillis, event));
+        all.add(slot);
+        change(event, service -> {
+            service.slots.addLast(slot);
+            service.bytes += event.bytes();
         });
+        while (timeMillis - all.getFirst().entry.timeMillis > MAX_AGE.toMillis()) {
+            drop(all.getFirst());
+        }
+        while (bytes > MAX_BYTES) {
+            drop(largestFirst.getFirst().largestFirst.getFirst().slots.getFirst());
+        }
     }
 
-    /** The newest first. */
-    public synchronized List<HubStatus.Change> recent() {
-        return List.copyOf(recent);
+    /** It must be the oldest of its service. */
+    private void drop(Slot slot) {
+        all.remove(slot);
+        change(
+                slot.entry.event,
+                service ->
+                        service.bytes -= service.slots.removeFirst().entry.event.bytes());
     }
 
-    public synchronized long count(Cause cause) {
-        return counts.getOrDefault(cause, 0L);
+    /** Takes the event's service and namespace out of their rankings and their sums while they change. */
+    private void change(Event event, Consumer<OfService> change) {
+        OfNamespace namespace = namespaces.computeIfAbsent(event.namespace(), OfNamespace::new);
+        OfService service = namespace.services.computeIfAbsent(event.service(), unused -> new OfService());
+        if (largestFirst.remove(namespace)) {
+            bytes -= namespace.bytes;
+        }
+        if (!service.slots.isEmpty()) {
+            namespace.largestFirst.remove(service);
+            namespace.bytes -= service.bytes;
+        }
+        change.accept(service);
+        if (service.slots.isEmpty()) {
+            namespace.services.remove(event.service());
+        } else {
+            namespace.largestFirst.add(service);
+            namespace.bytes += service.bytes;
+        }
+        if (namespace.services.isEmpty()) {
+            namespaces.remove(namespace.name);
+        } else {
+            largestFirst.add(namespace);
+            bytes += namespace.bytes;
+        }
+    }
+
+    /** A namespace's events that meet a condition, the newest first. */
+    public synchronized List<Entry> find(String namespace, Predicate<Entry> wanted, long limit) {
+        return all.reversed().stream()
+                .map(Slot::entry)
+                .filter(entry -> entry.event.namespace().equals(namespace) && wanted.test(entry))
+                .limit(limit)
+                .toList();
+    }
+
+    /** The oldest first. */
+    public synchronized List<Entry> save() {
+        return all.stream().map(Slot::entry).toList();
+    }
+
+    public synchronized void restore(List<Entry> saved) {
+        all.clear();
+        namespaces.clear();
+        largestFirst.clear();
+        bytes = 0;
+        saved.forEach(entry -> add(entry.timeMillis, entry.event));
     }
 }

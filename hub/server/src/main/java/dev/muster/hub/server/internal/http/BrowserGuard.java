@@ -29,11 +29,13 @@ final class BrowserGuard {
     private static final Pattern UPSTREAM_NAME = Pattern.compile("[A-Za-z0-9_-]+");
 
     private final boolean enabled;
+    private final boolean isTls;
     private final Set<String> allowed;
 
     /** With TLS, a rebound name fails to match the certificate. */
     BrowserGuard(Settings settings, ListenerConfig listener) {
         enabled = Hosts.isLoopback(listener.address()) && !listener.isTls() && !settings.get(Setting.INSECURE);
+        isTls = listener.isTls();
         allowed = settings.get(Setting.ALLOWED_HOSTS);
     }
 
@@ -58,6 +60,31 @@ final class BrowserGuard {
         } else if ("cross-site".equals(headers.get(FETCH_SITE)) && !"document".equals(headers.get(FETCH_DESTINATION))) {
             // Following a link is let through. An image or a frame could hold a watch open unseen.
             throw new MalformedException("a page of another site may link to this hub, but not load from it");
+        }
+    }
+
+    /**
+     * Throws the 400 to answer, unless a request to set a rule comes from no page or from the hub's own. This holds on every listener,
+     * since a browser's place in the network, or its certificate, may be all the right that it needs.
+     *
+     * @param hasToken whether it has a token, which a page that has only rebound its name cannot know
+     */
+    void checkOperator(HttpRequest request, boolean hasToken) {
+        String origin = request.headers().get(HttpHeaderNames.ORIGIN);
+        String site = request.headers().get(FETCH_SITE);
+        if (origin == null && site == null) {
+            return;
+        }
+        String page = origin == null ? "" : origin.replaceFirst("^https?://", "");
+        String host = hostOf(page);
+        boolean isSameOrigin = site != null
+                ? site.equals("same-origin")
+                : page.equals(request.headers().get(HttpHeaderNames.HOST)) || allowed.contains(host);
+        if (!isSameOrigin || origin == null) {
+            throw new MalformedException("a page of another site may not set rules");
+        }
+        if (!hasToken && !isTls && !isAllowedName(host) && Hosts.literal(host).isEmpty()) {
+            throw refusal("a page from " + Text.quote(origin) + " may not set rules");
         }
     }
 

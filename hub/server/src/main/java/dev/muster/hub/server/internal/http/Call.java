@@ -5,6 +5,7 @@ import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Caller;
+import dev.muster.hub.server.internal.access.Access;
 import dev.muster.hub.server.internal.access.Permit;
 import dev.muster.hub.server.internal.limits.Client;
 import dev.muster.node.InstanceId;
@@ -18,7 +19,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A request that has found its route. Any thread may read it. What is unreadable throws {@link MalformedException}. */
@@ -56,6 +59,24 @@ public final class Call {
         return parameters().getOrDefault(name, List.of()).stream().findFirst();
     }
 
+    /** For a parameter that may be repeated. */
+    public List<String> queries(String name) {
+        return parameters().getOrDefault(name, List.of());
+    }
+
+    public String namespace() {
+        return request.uri().indexOf('?') < 0
+                ? Wire.DEFAULT_NAMESPACE
+                : query(Wire.NAMESPACE).map(Wire::checkNamespace).orElse(Wire.DEFAULT_NAMESPACE);
+    }
+
+    /** The namespace that the caller must have access to. An extension's state is shared by them all. */
+    String guardedNamespace() {
+        return route.path.startsWith(Wire.EXTENSIONS) || !sender.access().confines()
+                ? Access.EVERY_NAMESPACE
+                : namespace();
+    }
+
     /** A whole number from the query. */
     public long number(String name, long otherwise, long max) {
         String text = query(name).orElse(String.valueOf(otherwise));
@@ -68,10 +89,18 @@ public final class Call {
 
     /** Refuses a parameter that is not one of these, or that is given twice. */
     public void checkQuery(String... known) {
+        checkQuery(Set.of(), known);
+    }
+
+    /** As {@link #checkQuery(String...)}, with some that may be repeated. Every route takes a namespace. */
+    public void checkQuery(Set<String> repeatable, String... others) {
+        List<String> known =
+                Stream.concat(Stream.of(others), Stream.of(Wire.NAMESPACE)).toList();
         parameters().forEach((name, values) -> {
-            if (!List.of(known).contains(name) || values.size() > 1) {
-                throw new MalformedException("the parameter " + Text.quote(name)
-                        + " is unknown or repeated; this route takes one each of " + List.of(known));
+            if (!repeatable.contains(name) && (!known.contains(name) || values.size() > 1)) {
+                throw new MalformedException(
+                        "the parameter " + Text.quote(name) + " is unknown or repeated; this route takes one each of "
+                                + known + (repeatable.isEmpty() ? "" : " and any of " + repeatable));
             }
         });
     }
@@ -110,7 +139,15 @@ public final class Call {
     }
 
     public Permit permit() {
-        return sender.access().permit(sender.authorization(), sender.caller());
+        return permitIn(guardedNamespace());
+    }
+
+    public Permit permitIn(String namespace) {
+        return sender.access().permit(sender.authorization(), sender.caller(), namespace);
+    }
+
+    public Predicate<String> readableNamespaces() {
+        return sender.access().readableNamespaces(sender.authorization(), sender.caller());
     }
 
     public String remoteHost() {

@@ -14,6 +14,7 @@ public final class EventStream {
 
     final Sender sender;
     final Access.Need need;
+    final String namespace;
     private final Connection connection;
     private final boolean chunked;
     private final boolean keepAlive;
@@ -28,12 +29,14 @@ public final class EventStream {
             Connection connection,
             Sender sender,
             Access.Need need,
+            String namespace,
             boolean chunked,
             boolean keepAlive,
             Consumer<EventStream> release) {
         this.connection = connection;
         this.sender = sender;
         this.need = need;
+        this.namespace = namespace;
         this.chunked = chunked;
         this.keepAlive = keepAlive;
         this.release = release;

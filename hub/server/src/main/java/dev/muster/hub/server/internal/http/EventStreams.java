@@ -32,12 +32,18 @@ public final class EventStreams {
     }
 
     /** Makes a stream, or throws the refusal to answer. Call on the connection's loop. */
-    EventStream open(Connection connection, Sender sender, Access.Need need, boolean chunked, boolean keepAlive) {
+    EventStream open(
+            Connection connection,
+            Sender sender,
+            Access.Need need,
+            String namespace,
+            boolean chunked,
+            boolean keepAlive) {
         if (ending) {
             throw HubException.notReady("the hub is stopping");
         }
         watches.acquire(sender.client(), 1);
-        EventStream stream = new EventStream(connection, sender, need, chunked, keepAlive, this::release);
+        EventStream stream = new EventStream(connection, sender, need, namespace, chunked, keepAlive, this::release);
         // The keep-alives fall on a few moments of each period, so that a loop wakes once for many streams.
         long early = Math.floorMod(
                 NANOSECONDS.toMillis(System.nanoTime()), Math.max(1, keepAliveMillis / MOMENTS_PER_PERIOD));
@@ -62,7 +68,9 @@ public final class EventStreams {
     }
 
     private static boolean isAuthorized(EventStream stream) {
-        return stream.sender.access().admits(stream.need, stream.sender.authorization(), stream.sender.caller());
+        return stream.sender
+                .access()
+                .admits(stream.need, stream.sender.authorization(), stream.sender.caller(), stream.namespace);
     }
 
     private void release(EventStream stream) {

@@ -119,7 +119,12 @@ final class Exchange {
     private void serve(Call routed) {
         call = routed;
         Route route = routed.route;
-        listener.access.admit(route.need, sender.authorization(), sender.caller());
+        if (route.need == Access.Need.OPERATOR) {
+            listener.guard.checkOperator(request, listener.access.hasTokens() && sender.authorization() != null);
+        }
+        if (route.need != Access.Need.NOTHING) {
+            listener.access.admit(route.need, sender.authorization(), sender.caller(), routed.guardedNamespace());
+        }
         Runnable step = () -> respond(routed, connection.isOpen() ? handle(route.handler, routed) : Reply.NO_CONTENT);
         if (listener.readsTakeTurns && isRead() && !route.waits() && route.need != Access.Need.NOTHING) {
             connection.loop.nowOrInTurn(sender.client(), step);
@@ -169,7 +174,7 @@ final class Exchange {
                     leaveLoop(to);
                     var unused = stage.exceptionally(this::errorFor).thenAccept(reply -> respondLater(to, reply));
                 }
-                case Response.Events(Consumer<EventStream> serve) -> afterRequest(() -> stream(to.route, serve));
+                case Response.Events(Consumer<EventStream> serve) -> afterRequest(() -> stream(to, serve));
             }
         } catch (Throwable failure) {
             answer(errorFor(failure));
@@ -307,12 +312,13 @@ final class Exchange {
                 + (!keepAlive ? "connection: close\r\n" : isOldHttp ? "connection: keep-alive\r\n" : "");
     }
 
-    private void stream(Route route, Consumer<EventStream> serve) {
+    private void stream(Call to, Consumer<EventStream> serve) {
         if (answered) {
             return;
         }
         keepAlive &= !isOldHttp;
-        EventStream stream = listener.streams.open(connection, sender, route.need, !isOldHttp, keepAlive);
+        EventStream stream =
+                listener.streams.open(connection, sender, to.route.need, to.guardedNamespace(), !isOldHttp, keepAlive);
         answered = true;
         release(200);
         connection.outbox.writeAhead(Reply.head(version(), 200, EVENT_HEADERS + framingLines(!isOldHttp)));

@@ -64,6 +64,11 @@ public final class Reply implements Response {
         return json(Body.of(Json.bytes(tree)));
     }
 
+    /** The location must hold no text from a request. */
+    public static Reply redirect(String location) {
+        return new Reply(302, "", Body.of(List.of())).with("location", location);
+    }
+
     public static Reply binary(Body bytes) {
         return new Reply(200, "content-type: application/octet-stream\r\n", bytes);
     }

@@ -46,6 +46,11 @@ public final class Route {
         return new Route(method, path, handler, waits, Access.Need.REGISTRANT);
     }
 
+    /** This route, only for callers who may set rules, and never for a page of another site. */
+    public Route forOperators() {
+        return new Route(method, path, handler, waits, Access.Need.OPERATOR);
+    }
+
     /** This route, for anyone, because it reveals nothing or checks a credential. */
     public Route unguarded() {
         return new Route(method, path, handler, waits, Access.Need.NOTHING);

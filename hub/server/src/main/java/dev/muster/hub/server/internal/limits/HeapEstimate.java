@@ -3,6 +3,7 @@ package dev.muster.hub.server.internal.limits;
 import dev.muster.discovery.Endpoint;
 import dev.muster.hub.server.spi.StoreRecord;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Estimates, on the high side, of the heap that registrations take in the whole hub. */
 public final class HeapEstimate {
@@ -34,6 +35,15 @@ public final class HeapEstimate {
             bytes += of(membership.getKey()) + of(membership.getValue());
         }
         return bytes;
+    }
+
+    /** A rule is held as text, and again as what it means, which may be an endpoint with many short pairs. */
+    public static long ofRule(@Nullable String value) {
+        return value == null
+                ? 0
+                : RECORD_BYTES
+                        + 2 * of(value)
+                        + PAIR_BYTES * value.chars().filter(c -> c == ':').count() / 2;
     }
 
     /** Of one endpoint in one service. */

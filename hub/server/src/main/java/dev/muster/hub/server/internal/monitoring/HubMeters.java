@@ -6,8 +6,9 @@ import dev.muster.discovery.Withdrawal;
 import dev.muster.hub.protocol.ClusterStatus;
 import dev.muster.hub.protocol.HubStatus;
 import dev.muster.hub.server.internal.callers.Withdrawals;
+import dev.muster.hub.server.internal.catalog.Catalog;
 import dev.muster.hub.server.internal.history.Cause;
-import dev.muster.hub.server.internal.history.History;
+import dev.muster.hub.server.internal.history.RegistrationCounts;
 import dev.muster.hub.server.internal.http.Route;
 import dev.muster.hub.server.internal.http.RouteStats;
 import dev.muster.hub.server.spi.Continuity;
@@ -29,16 +30,17 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
-import java.util.function.ToIntFunction;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /** The meters themselves. No label holds anything that a registrant chose. Not thread-safe. */
 final class HubMeters {
     private final PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private HubStatus status;
+    private StatusReport.Totals totals = new StatusReport.Totals(0, Catalog.Counts.NONE, 0, 0, 0);
 
     HubMeters(
-            History history,
+            RegistrationCounts counts,
             Withdrawals withdrawals,
             Optional<Node> node,
             Optional<Supplier<ClusterStatus>> cluster,
@@ -47,8 +49,22 @@ final class HubMeters {
         this.status = first;
         gauge("ready", "1 while the hub takes registrations", now -> now.isReady() ? 1 : 0);
         gauge("registrations", "Registered peers and plain endpoints", HubStatus::registrations);
-        gauge("services", "Services with a member", HubStatus::services);
-        gauge("endpoints", "Members of all services", HubStatus::endpoints);
+        gauge("services", "Services with a member", now -> totals.services());
+        gauge(
+                "endpoints",
+                "Listed members of all services",
+                now -> totals.endpoints().listed());
+        gauge(
+                "endpoints.unlisted",
+                "Members that a rule or a check keeps unlisted",
+                now -> totals.endpoints().unlisted());
+        gauge(
+                "checks.failing",
+                "Static endpoints whose check fails",
+                now -> totals.endpoints().failing());
+        gauge("cordons", "Cordons in force", now -> totals.cordons());
+        gauge("splits", "Splits in force", now -> totals.splits());
+        gauge("callers.away", "Callers that would make a withdrawal unconfirmed", now -> totals.awayCallers());
         gauge("watches", "Open event streams", HubStatus::watches);
         gauge("withdrawals.pending", "Withdrawals that wait for callers", now -> withdrawals.pending());
         for (Continuity state : Continuity.values()) {
@@ -66,7 +82,7 @@ final class HubMeters {
             counter(
                     cause.isArrival() ? "arrivals" : "removals",
                     cause.isArrival() ? "Registrations made" : "Registrations ended",
-                    () -> history.count(cause),
+                    () -> counts.of(cause),
                     "reason",
                     cause.word());
         }
@@ -89,8 +105,8 @@ final class HubMeters {
         return constant.name().toLowerCase(Locale.ROOT);
     }
 
-    private void gauge(String name, String description, ToIntFunction<HubStatus> reading, String... tags) {
-        Gauge.builder("muster.hub." + name, this, self -> reading.applyAsInt(self.status))
+    private void gauge(String name, String description, ToLongFunction<HubStatus> reading, String... tags) {
+        Gauge.builder("muster.hub." + name, this, self -> reading.applyAsLong(self.status))
                 .description(description)
                 .tags(tags)
                 .register(meters);
@@ -147,7 +163,8 @@ final class HubMeters {
         }
     }
 
-    String scrape(HubStatus now) {
+    String scrape(HubStatus now, StatusReport.Totals all) {
+        totals = all;
         status = now;
         return meters.scrape();
     }

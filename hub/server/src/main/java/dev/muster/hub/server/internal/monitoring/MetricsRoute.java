@@ -6,7 +6,7 @@ import dev.muster.hub.protocol.ClusterStatus;
 import dev.muster.hub.protocol.HubStatus;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.internal.callers.Withdrawals;
-import dev.muster.hub.server.internal.history.History;
+import dev.muster.hub.server.internal.history.RegistrationCounts;
 import dev.muster.hub.server.internal.http.Reply;
 import dev.muster.hub.server.internal.http.Route;
 import dev.muster.node.runtime.Node;
@@ -23,7 +23,7 @@ public final class MetricsRoute {
     private static final String PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8";
 
     private final StatusReport status;
-    private final History history;
+    private final RegistrationCounts counts;
     private final Withdrawals withdrawals;
     private final Optional<Node> node;
     private final Optional<Supplier<ClusterStatus>> cluster;
@@ -32,12 +32,12 @@ public final class MetricsRoute {
 
     public MetricsRoute(
             StatusReport status,
-            History history,
+            RegistrationCounts counts,
             Withdrawals withdrawals,
             Optional<Node> node,
             Optional<Supplier<ClusterStatus>> cluster) {
         this.status = status;
-        this.history = history;
+        this.counts = counts;
         this.withdrawals = withdrawals;
         this.node = node;
         this.cluster = cluster;
@@ -53,10 +53,10 @@ public final class MetricsRoute {
     }
 
     private synchronized String scrape() {
-        HubStatus now = status.now();
+        HubStatus now = status.of(Wire.DEFAULT_NAMESPACE);
         if (meters == null) {
-            meters = new HubMeters(history, withdrawals, node, cluster, routes, now);
+            meters = new HubMeters(counts, withdrawals, node, cluster, routes, now);
         }
-        return meters.scrape(now);
+        return meters.scrape(now, status.totals());
     }
 }

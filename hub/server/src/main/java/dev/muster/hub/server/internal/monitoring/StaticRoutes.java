@@ -28,10 +28,22 @@ public final class StaticRoutes {
             "referrer-policy",
             "no-referrer");
 
+    private static final String SCRIPT = "text/javascript; charset=utf-8";
     private static final Map<String, String> TYPES_BY_FILE = Map.of(
-            "dashboard.js", "text/javascript; charset=utf-8",
-            "dashboard.css", "text/css; charset=utf-8",
-            "icon.svg", "image/svg+xml");
+            "dashboard.js",
+            SCRIPT,
+            "actions.js",
+            SCRIPT,
+            "views.js",
+            SCRIPT,
+            "hub.js",
+            SCRIPT,
+            "dom.js",
+            SCRIPT,
+            "dashboard.css",
+            "text/css; charset=utf-8",
+            "icon.svg",
+            "image/svg+xml");
 
     private StaticRoutes() {}
 
@@ -41,6 +53,8 @@ public final class StaticRoutes {
         return Stream.of(
                         Route.blocking("GET", "/", dashboard),
                         Route.blocking("GET", Wire.UI, dashboard),
+                        // The page names its files relative to itself, so that it works under a proxy's prefix.
+                        Route.inline("GET", Wire.UI + "/", call -> Reply.redirect(".." + Wire.UI)),
                         Route.blocking("GET", Wire.UI + "/{file}", call -> asset(call.path("file"))),
                         Route.blocking("GET", Wire.OPENAPI, call -> OpenApi.REPLY))
                 .map(Route::unguarded)

@@ -1,12 +1,16 @@
 package dev.muster.hub.server.internal.monitoring;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.hub.protocol.HubStatus;
 import dev.muster.hub.protocol.internal.HubStatusBody;
 import dev.muster.hub.server.internal.callers.CallerSessions;
 import dev.muster.hub.server.internal.callers.PendingWithdrawal;
 import dev.muster.hub.server.internal.callers.WithdrawalRequest;
 import dev.muster.hub.server.internal.catalog.Catalog;
-import dev.muster.hub.server.internal.catalog.ServiceKey;
+import dev.muster.hub.server.internal.history.Cause;
+import dev.muster.hub.server.internal.history.Event;
 import dev.muster.hub.server.internal.history.History;
 import dev.muster.hub.server.internal.http.EventStreams;
 import dev.muster.hub.server.internal.registration.Capacity;
@@ -15,10 +19,12 @@ import dev.muster.hub.server.internal.store.TimedStore;
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Supplier;
 
@@ -27,6 +33,7 @@ public final class StatusReport {
     private static final int SHOWN_SERVICES = 20;
     private static final int SHOWN_WITHDRAWALS = 100;
     private static final int SHOWN_CALLERS = 20;
+    private static final int SHOWN_CHANGES = 100;
 
     private final Supplier<UUID> hubId;
     private final HubStore store;
@@ -63,10 +70,29 @@ public final class StatusReport {
         TimedStore.checkLive(store.continuity());
     }
 
-    public HubStatus now() {
+    /** What all the namespaces have together. */
+    record Totals(long services, Catalog.Counts endpoints, int cordons, int splits, long awayCallers) {}
+
+    Totals totals() {
+        List<Catalog.Counts> counts = catalog.namespaces()
+                .flatMap(catalog::registeredServices)
+                .map(catalog::counts)
+                .toList();
+        return new Totals(
+                counts.stream().filter(each -> each.listed() > 0).count(),
+                counts.stream().reduce(Catalog.Counts.NONE, Catalog.Counts::plus),
+                catalog.policies().cordons().values().stream()
+                        .mapToInt(List::size)
+                        .sum(),
+                catalog.policies().splits().size(),
+                sessions.awayCount());
+    }
+
+    public HubStatus of(String namespace) {
         long revision = catalog.revision();
-        List<Map.Entry<String, Integer>> sizes = catalog.services(ServiceKey.DEFAULT_NAMESPACE)
-                .map(service -> Map.entry(service.name(), catalog.size(service)))
+        List<Map.Entry<String, Integer>> sizes = catalog.services(namespace)
+                .map(service ->
+                        Map.entry(service.name(), catalog.counts(service).listed()))
                 .filter(service -> service.getValue() > 0)
                 .sorted(Map.Entry.<String, Integer>comparingByValue().reversed())
                 .toList();
@@ -87,8 +113,27 @@ public final class StatusReport {
                 streams.count(),
                 revision,
                 largest,
-                sessions.describePending(SHOWN_WITHDRAWALS, StatusReport::leaving),
-                history.recent());
+                sessions.describePending(namespace, SHOWN_WITHDRAWALS, StatusReport::leaving),
+                recent(namespace));
+    }
+
+    private List<HubStatus.Change> recent(String namespace) {
+        return history
+                .find(namespace, entry -> Cause.ofWord(entry.event().kind()).isPresent(), SHOWN_CHANGES)
+                .stream()
+                .map(StatusReport::change)
+                .toList();
+    }
+
+    private static HubStatus.Change change(History.Entry entry) {
+        Event event = entry.event();
+        return new HubStatusBody.Change(
+                Instant.ofEpochMilli(entry.timeMillis()),
+                requireNonNull(event.service()),
+                requireNonNull(event.id()),
+                requireNonNull(event.address()),
+                Cause.ofWord(event.kind()).orElseThrow().isArrival(),
+                event.kind());
     }
 
     private static HubStatus.Leaving leaving(PendingWithdrawal withdrawal, Duration age) {
@@ -97,6 +142,9 @@ public final class StatusReport {
                 request.service().name(),
                 request.id(),
                 age,
+                Optional.of(Deadline.longer(
+                        Duration.ZERO,
+                        request.timeout().plus(request.extension()).minus(age))),
                 withdrawal.awaitedCount(),
                 withdrawal.awaitedNames(SHOWN_CALLERS));
     }

@@ -1,5 +1,7 @@
 package dev.muster.hub.server.internal.registration;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.server.internal.limits.Client;
 import dev.muster.hub.server.internal.limits.HeapEstimate;
@@ -22,12 +24,13 @@ public final class Capacity {
     private final Limit maxServices;
     private final Map<InstanceId, Charge> charges = new ConcurrentHashMap<>();
     private final Map<InstanceId, Client> writers = new ConcurrentHashMap<>();
+    private final Map<String, Long> ruleBytes = new ConcurrentHashMap<>();
     private int chargedServices;
 
     private record Charge(Client client, long bytes) {}
 
     /** Room that one change has set aside, until it is closed. */
-    interface Reservation extends AutoCloseable {
+    public interface Reservation extends AutoCloseable {
         @Override
         void close();
     }
@@ -67,6 +70,19 @@ public final class Capacity {
         };
     }
 
+    /** As {@link #reserve}, for a rule's next value. */
+    public Reservation reserveRule(String key, @Nullable String value) {
+        Client client = ownerOfRule(key);
+        long growth = Math.max(0, HeapEstimate.ofRule(value) - ruleBytes.getOrDefault(key, 0L));
+        bytes.acquire(client, growth);
+        return () -> bytes.release(client, growth);
+    }
+
+    /** Rules outlast whoever set them, so those of a namespace count together, as one client. A key's second part names it. */
+    private static Client ownerOfRule(String key) {
+        return new Client("rules of " + key.replaceFirst("(?s)^[^/]*/([^/]*).*", "$1"), null);
+    }
+
     /** Takes the store's changes, in order and one at a time, each with the number of services that the catalog has after it. */
     public void apply(StoreChange change, int services) {
         switch (change) {
@@ -75,6 +91,12 @@ public final class Capacity {
             case StoreChange.Removed removed ->
                 refund(charges.remove(removed.before().instanceId()));
             case StoreChange.Departed departed -> {}
+            case StoreChange.RuleChanged(String key, String value) -> {
+                long after = HeapEstimate.ofRule(value);
+                bytes.add(
+                        ownerOfRule(key),
+                        after - requireNonNullElse(after == 0 ? ruleBytes.remove(key) : ruleBytes.put(key, after), 0L));
+            }
         }
         bytes.add(Client.HUB, (long) (services - chargedServices) * HeapEstimate.SERVICE_BYTES);
         chargedServices = services;

@@ -2,13 +2,13 @@ package dev.muster.hub.server.internal.registration;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.Caller;
 import dev.muster.hub.server.internal.access.Permit;
 import dev.muster.hub.server.internal.catalog.Catalog;
+import dev.muster.hub.server.internal.catalog.Member;
 import dev.muster.hub.server.internal.catalog.ServiceKey;
 import dev.muster.hub.server.internal.extension.Extensions;
 import dev.muster.hub.server.internal.extension.Participant;
@@ -88,7 +88,9 @@ public final class Registrar {
         if (request.plainId() != null) {
             // A plain registrant's protocol has no step for "busy".
             removals.deliverPending(request.owner());
-            requireNonNull(request.services()).forEach(this::checkNoPeerHasId);
+            requireNonNull(request.services())
+                    .forEach((name, endpoint) ->
+                            checkIdIsFree(new ServiceKey(request.namespace(), name), endpoint.id()));
         }
         StoreEntry prior = credentials.beginRegistration(request);
         try {
@@ -99,10 +101,13 @@ public final class Registrar {
         }
     }
 
-    private void checkNoPeerHasId(String service, Endpoint endpoint) {
-        if (catalog.hasPeerWithId(ServiceKey.of(service), endpoint.id())) {
+    private void checkIdIsFree(ServiceKey service, String id) {
+        Member.Kind holder = catalog.member(service, id).map(Member::kind).orElse(Member.Kind.PLAIN);
+        if (holder != Member.Kind.PLAIN) {
             throw new HubException(
-                    ErrorCode.CONFLICT, "a registered peer has the id " + endpoint.id() + " in " + service);
+                    ErrorCode.CONFLICT,
+                    (holder == Member.Kind.PEER ? "a registered peer" : "a static endpoint, which an operator added,")
+                            + " has the id " + id + " in " + service);
         }
     }
 

@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record RegistrationRequest(
         InstanceId owner,
+        String namespace,
         @Nullable String plainId,
         @Nullable WorkerAddress address,
         Duration ttl,
@@ -80,6 +81,7 @@ public record RegistrationRequest(
             prior.record().services().forEach((name, endpoint) -> kept.put(name, MembershipBody.of(endpoint)));
         }
         return StoreRecord.builder(owner, UUID.randomUUID(), ttl)
+                .namespace(namespace)
                 .plainId(plainId)
                 .address(address)
                 .services(services != null ? services : memberships(peer(), kept, kept.keySet()))

@@ -6,6 +6,7 @@ import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.MembershipBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Authorization;
+import dev.muster.hub.server.internal.catalog.ServiceKey;
 import dev.muster.hub.server.internal.history.RegistrationLog;
 import dev.muster.hub.server.internal.limits.Client;
 import dev.muster.hub.server.internal.store.TimedStore;
@@ -141,7 +142,10 @@ public final class Registrations {
             // This is written even if it looks unchanged, since an unconfirmed change may be on its way.
             checkApplied(owner, store.setServices(entry, services, seen));
         }
-        RegistrationLog.moved(service, record.services().get(service), services.get(service));
+        RegistrationLog.moved(
+                new ServiceKey(record.namespace(), service).toString(),
+                record.services().get(service),
+                services.get(service));
     }
 
     private static void checkApplied(InstanceId owner, WriteResult result) {

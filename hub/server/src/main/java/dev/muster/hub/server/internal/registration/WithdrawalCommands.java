@@ -14,6 +14,7 @@ import dev.muster.hub.server.internal.limits.Client;
 import dev.muster.hub.server.internal.store.TimedStore;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreRecord;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -26,8 +27,17 @@ public final class WithdrawalCommands {
     private final Catalog catalog;
     private final Withdrawals withdrawals;
 
-    /** How long the provider waits, and whether it then asks again. */
-    public record Wait(Deadline deadline, boolean willRepeat) {}
+    /** How long the provider waits, and for how much longer it then asks again. */
+    public record Wait(Deadline deadline, Duration extension) {
+        public CallerEvent.Withdrawing of(ServiceKey service, String id, WithdrawalRequest.Exit exit) {
+            return new CallerEvent.Withdrawing(service, id, exit, deadline.remaining(), extension);
+        }
+
+        /** Whether a result is not the final one. */
+        public boolean asksAgainAfter(Withdrawal result) {
+            return extension.isPositive() && result.outcome() == Withdrawal.Outcome.TIMED_OUT;
+        }
+    }
 
     public WithdrawalCommands(TimedStore store, Registrations registrations, Catalog catalog, Withdrawals withdrawals) {
         this.store = store;
@@ -49,10 +59,10 @@ public final class WithdrawalCommands {
         String id = record.flatMap(StoreRecord::plainId).orElse(owner.owner().toString());
         boolean wasListed = record.filter(found -> found.services().containsKey(service.name()))
                 .isPresent();
-        if (!wasListed && !mayJoin && !PlainIds.of(service.name(), id).equals(owner.owner())) {
+        if (!wasListed && !mayJoin && !PlainIds.of(service, id).equals(owner.owner())) {
             Withdrawal refused = Withdrawal.unconfirmed(
                     List.of(), "it is not in the service, and its token or certificate may not register there");
-            return CompletableFuture.completedStage(withdrawals.answered(service, id, refused));
+            return CompletableFuture.completedStage(withdrawals.answered(Withdrawals.Subject.of(service, id), refused));
         }
         registrations.setMembership(owner, service.name(), null, client);
         return await(service, id, wasListed ? WithdrawalRequest.Exit.BY_CHANGE : WithdrawalRequest.Exit.EARLIER, wait);
@@ -70,9 +80,12 @@ public final class WithdrawalCommands {
 
     private CompletionStage<Withdrawal> await(ServiceKey service, String id, WithdrawalRequest.Exit exit, Wait wait) {
         if (exit == WithdrawalRequest.Exit.EARLIER) {
-            store.depart(service.name(), id);
+            store.depart(service.namespace(), service.name(), id);
         }
-        return withdrawals.await(
-                new CallerEvent.Withdrawing(service, id, exit, wait.deadline.remaining(), wait.willRepeat));
+        return withdrawals
+                .await(wait.of(service, id, exit))
+                .thenApply(result -> wait.asksAgainAfter(result)
+                        ? result
+                        : withdrawals.answered(Withdrawals.Subject.of(service, id), result));
     }
 }

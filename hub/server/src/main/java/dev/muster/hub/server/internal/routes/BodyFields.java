@@ -19,10 +19,10 @@ import java.util.Map;
 public record BodyFields(List<String> optional, List<String> unsupported) {
     public static final BodyFields ENDPOINT = new BodyFields(
             List.of("id", "weight", "metadata", "ttl_ms", "extensions", "if_absent", "attempt_key", "attempt"),
-            List.of("services"));
+            List.of("services", "namespace"));
     public static final BodyFields REGISTRATION = new BodyFields(
             List.of("extensions", "listings", "attempt_key", "attempt"),
-            List.of("weight", "metadata", "ttl_ms", "if_absent", "services"));
+            List.of("weight", "metadata", "ttl_ms", "if_absent", "services", "namespace"));
     public static final BodyFields PEER = new BodyFields(List.of(), List.of("weight", "metadata"));
     public static final BodyFields LISTING = new BodyFields(List.of("weight", "metadata"), List.of());
     public static final BodyFields WITHDRAWAL = new BodyFields(List.of(), List.of("timeout_ms"));

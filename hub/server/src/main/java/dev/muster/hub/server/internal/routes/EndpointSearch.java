@@ -16,8 +16,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A page of the endpoints that match some words, and the services that they are in. */
 final class EndpointSearch {
@@ -29,7 +30,8 @@ final class EndpointSearch {
     private EndpointSearch() {}
 
     static Reply answer(Catalog catalog, Call call) {
-        call.checkQuery("search", "service", "offset", "limit");
+        call.checkQuery("search", "service", "offset", "limit", "unlisted");
+        boolean withUnlisted = call.number("unlisted", 0, 1) == 1;
         List<String> words = List.of(
                 call.query("search").orElse("").strip().toLowerCase(Locale.ROOT).split("\\s+", MAX_WORDS));
         Optional<String> only = call.query("service").map(Rules::checkService);
@@ -39,20 +41,31 @@ final class EndpointSearch {
         List<byte[]> page = new ArrayList<>();
         int serviceTotal = 0;
         long total = 0;
-        for (ServiceKey key : catalog.services(ServiceKey.DEFAULT_NAMESPACE).toList()) {
+        for (ServiceKey key : catalog.registeredServices(call.namespace()).toList()) {
             String service = key.name();
-            List<Member> found = catalog.snapshot(key, ServiceSnapshot.Order.BY_ENDPOINT).members().stream()
+            List<Member> members = catalog.snapshot(
+                            key, withUnlisted ? ServiceSnapshot.Order.WITH_UNLISTED : ServiceSnapshot.Order.BY_ENDPOINT)
+                    .members();
+            List<Member> found = members.stream()
                     .filter(member -> matches(service, member.endpoint(), words))
                     .toList();
-            if (!found.isEmpty() && ++serviceTotal <= MAX_SERVICES) {
-                services.add(Json.object("name", service, "endpoints", found.size()));
+            // With the states, the chosen service is always there, since its weight is needed to tell shares.
+            boolean isChosen = withUnlisted && only.equals(Optional.of(service));
+            if ((!found.isEmpty() || isChosen) && (++serviceTotal <= MAX_SERVICES || isChosen)) {
+                Map<String, @Nullable Object> size = Json.object("name", service, "endpoints", found.size());
+                if (withUnlisted) {
+                    size.put("listed", found.stream().filter(Member::isListed).count());
+                    size.put(
+                            "listed_weight",
+                            members.stream().mapToLong(Member::listedWeight).sum());
+                }
+                services.add(size);
             }
             if (only.orElse(service).equals(service)) {
                 found.stream()
                         .skip(Math.max(0, offset - total))
                         .limit(limit - page.size())
-                        .forEach(member -> page.add(Json.bytes(
-                                Json.object("service", service, "endpoint", DiscoveryJson.tree(member.endpoint())))));
+                        .forEach(member -> page.add(Json.bytes(tree(service, member, withUnlisted))));
                 total += found.size();
             }
         }
@@ -61,14 +74,27 @@ final class EndpointSearch {
         return Reply.json(Body.of(Body.jsonArray(before, page::stream, "}")));
     }
 
+    private static Object tree(String service, Member member, boolean withState) {
+        Map<String, @Nullable Object> tree = Json.object("service", service);
+        tree.putAll(
+                withState ? InspectionRoutes.tree(member) : Map.of("endpoint", DiscoveryJson.tree(member.endpoint())));
+        return tree;
+    }
+
+    /** A word that is a pair must be one exactly, or {@code version=1.2} would find 1.20. Any other may be part of any text. */
     private static boolean matches(String service, Endpoint endpoint, List<String> words) {
         if (words.getFirst().isEmpty()) {
             return true;
         }
-        StringJoiner text =
-                new StringJoiner(" ").add(service).add(endpoint.id()).add(endpoint.address());
-        shownMetadata(endpoint).forEach(pair -> text.add(pair.getKey() + "=" + pair.getValue()));
-        return words.stream().allMatch(text.toString().toLowerCase(Locale.ROOT)::contains);
+        String names =
+                String.join(" ", service, endpoint.id(), endpoint.address()).toLowerCase(Locale.ROOT);
+        String pairs = shownMetadata(endpoint)
+                .map(String::valueOf)
+                .collect(Collectors.joining(" ", " ", " "))
+                .toLowerCase(Locale.ROOT);
+        return words.stream()
+                .allMatch(word ->
+                        names.contains(word) || pairs.contains(word.matches("[^=]+=.+") ? " " + word + " " : word));
     }
 
     /** All but a node's encoded address. */

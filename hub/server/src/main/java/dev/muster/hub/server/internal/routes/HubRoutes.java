@@ -21,8 +21,12 @@ import java.util.UUID;
 
 /** The routes that describe the hub. They are on both listeners. */
 public final class HubRoutes {
-    private static final List<String> FEATURES =
-            List.of(Wire.FEATURE_ATTEMPT_KEY, Wire.FEATURE_ENDPOINTS, Wire.FEATURE_WITHDRAWALS);
+    private static final List<String> FEATURES = List.of(
+            Wire.FEATURE_ATTEMPT_KEY,
+            Wire.FEATURE_ENDPOINTS,
+            Wire.FEATURE_WITHDRAWALS,
+            Wire.FEATURE_NAMESPACES,
+            Wire.FEATURE_RULES);
 
     private final UUID hubId;
     private final Optional<InstanceId> nodeId;
@@ -62,7 +66,8 @@ public final class HubRoutes {
                 Route.blocking("GET", Wire.HUB, call -> Reply.json(info(call).tree())),
                 Route.costly(
                         Wire.STATUS,
-                        call -> Reply.json(new Json.Raw(status.now().toJson()))));
+                        call -> Reply.json(
+                                new Json.Raw(status.of(call.namespace()).toJson()))));
     }
 
     private Reply ready() {

@@ -9,6 +9,7 @@ import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.protocol.internal.MembershipBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Authorization;
+import dev.muster.hub.server.internal.catalog.ServiceKey;
 import dev.muster.hub.server.internal.http.Call;
 import dev.muster.hub.server.internal.http.Reply;
 import dev.muster.hub.server.internal.http.Response;
@@ -33,8 +34,10 @@ public final class InstanceRoutes {
     private final Registrations registrations;
     private final TimedStore store;
     private final HubNode node;
+    private final CordonNotices notices;
 
-    public InstanceRoutes(Registrations registrations, TimedStore store, HubNode node) {
+    public InstanceRoutes(Registrations registrations, TimedStore store, HubNode node, CordonNotices notices) {
+        this.notices = notices;
         this.registrations = registrations;
         this.store = store;
         this.node = node;
@@ -52,13 +55,18 @@ public final class InstanceRoutes {
     /** These are most of a large hub's requests. Nearly all are answered on the event loop, and so wait for no thread and no limit. */
     private Response heartbeat(Call call) {
         if (!call.announcesBody() && registrations.tryRenew(call.instanceId(), call.credential())) {
-            return ACKNOWLEDGED;
+            return acknowledged(call);
         }
         return new Response.Blocking(whole -> {
             registrations.renew(whole.instanceId(), whole.credential());
             whole.unneededJson().ifPresent(body -> checkUnchanged(whole.instanceId(), body, false));
-            return ACKNOWLEDGED;
+            return acknowledged(whole);
         });
+    }
+
+    private Reply acknowledged(Call call) {
+        Map<String, String> cordoned = notices.of(call.instanceId());
+        return cordoned.isEmpty() ? ACKNOWLEDGED : Reply.json(Json.object("acknowledged", true, "cordoned", cordoned));
     }
 
     private Reply unregister(Call call) {
@@ -68,14 +76,14 @@ public final class InstanceRoutes {
 
     private Reply join(Call call) {
         Authorization owner = registrations.authorize(call.instanceId(), call.credential());
-        String service = LookupRoutes.service(call).name();
-        call.permit().checkMayJoin(service);
+        ServiceKey service = LookupRoutes.service(call, store.get(owner.owner()));
+        call.permitIn(service.namespace()).checkMayJoin(service.name());
         JsonValue body = BodyFields.LISTING.check(call, call.hasBody() ? call.json() : JsonValue.of(Map.of()));
         MembershipBody listing = MembershipBody.read(body);
         if (call.hasBody()) {
             checkUnchanged(owner.owner(), body, true);
         }
-        registrations.setMembership(owner, service, listing, call.client());
+        registrations.setMembership(owner, service.name(), listing, call.client());
         return Reply.NO_CONTENT;
     }
 
@@ -127,7 +135,7 @@ public final class InstanceRoutes {
     private Reply probe(Call call) {
         store.catchUp();
         StoreEntry entry = store.get(call.instanceId());
-        if (entry == null) {
+        if (entry == null || !LookupRoutes.isVisible(entry.record(), call.namespace())) {
             throw new HubException(ErrorCode.NOT_FOUND, "instance " + call.instanceId() + " is not registered");
         }
         return Reply.json(Json.object("seq", 0, "ok", node.probe(entry.record().peer(), 0)));

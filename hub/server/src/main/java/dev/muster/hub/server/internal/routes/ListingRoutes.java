@@ -34,13 +34,13 @@ public final class ListingRoutes {
 
     public List<Route> onBoth() {
         return List.of(
-                Route.costly(Wire.SERVICES, call -> services()),
+                Route.costly(Wire.SERVICES, call -> services(call.namespace())),
                 Route.costly(Wire.SEARCH, call -> EndpointSearch.answer(catalog, call)),
                 Route.costly(Wire.PROMETHEUS_TARGETS, call -> PrometheusTargets.answer(catalog, call)));
     }
 
     public Route onControl() {
-        return Route.costly(Wire.INSTANCES, call -> instances()).guarded();
+        return Route.costly(Wire.INSTANCES, call -> instances(call.namespace())).guarded();
     }
 
     static Reply listing(String before, Supplier<Stream<Object>> trees, String after, LongSupplier retainedBytes) {
@@ -48,16 +48,15 @@ public final class ListingRoutes {
                 .bufferedIfSmall());
     }
 
-    private Reply services() {
-        return listing(
-                "{\"services\":",
-                () -> catalog.services(ServiceKey.DEFAULT_NAMESPACE).map(ServiceKey::name),
-                "}",
-                () -> 0);
+    private Reply services(String namespace) {
+        return listing("{\"services\":", () -> catalog.services(namespace).map(ServiceKey::name), "}", () -> 0);
     }
 
-    private Reply instances() {
-        List<InstanceId> ids = store.list().stream().map(StoreEntry::instanceId).toList();
+    private Reply instances(String namespace) {
+        List<InstanceId> ids = store.list().stream()
+                .filter(entry -> LookupRoutes.isVisible(entry.record(), namespace))
+                .map(StoreEntry::instanceId)
+                .toList();
         Supplier<Stream<Object>> instances = () -> ids.stream()
                 .map(id -> Optional.ofNullable(store.get(id)))
                 .filter(Optional::isPresent)

@@ -15,6 +15,7 @@ import dev.muster.hub.server.internal.http.Route;
 import dev.muster.hub.server.internal.watch.CatalogJson;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.hub.server.spi.StoreEntry;
+import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.Peers;
 import java.util.List;
@@ -46,15 +47,16 @@ public final class LookupRoutes {
                         "GET",
                         Wire.SERVICE,
                         call -> lookUp(call, ServiceSnapshot.Order.BY_INSTANCE, json.instancesReply)),
-                Route.inline("GET", Wire.PEER_BY_INSTANCE, call -> peer(store.get(call.instanceId()), "instance")),
+                Route.inline(
+                        "GET", Wire.PEER_BY_INSTANCE, call -> peer(call, store.get(call.instanceId()), "instance")),
                 Route.inline(
                         "GET",
                         Wire.PEER_BY_WORKER,
-                        call -> peer(store.get(WorkerId.parse(call.path("worker_id"))), "worker")));
+                        call -> peer(call, store.get(WorkerId.parse(call.path("worker_id"))), "worker")));
     }
 
     static ServiceKey service(Call call) {
-        return ServiceKey.of(Rules.checkService(call.path("service")));
+        return new ServiceKey(call.namespace(), Rules.checkService(call.path("service")));
     }
 
     private Response lookUp(Call call, ServiceSnapshot.Order order, Function<ServiceSnapshot, Reply> encoder) {
@@ -65,8 +67,19 @@ public final class LookupRoutes {
                 : new Response.Costly(later -> catalog.snapshot(service, order).encoded(encoder));
     }
 
-    private static Reply peer(@Nullable StoreEntry entry, String kind) {
-        if (entry == null) {
+    /** A hub's own entry is in every namespace. */
+    static boolean isVisible(StoreRecord record, String namespace) {
+        return record.isPinned() || record.namespace().equals(namespace);
+    }
+
+    /** A service of a registration. Its credential says which namespace that is in. */
+    static ServiceKey service(Call call, @Nullable StoreEntry entry) {
+        ServiceKey named = service(call);
+        return entry == null ? named : new ServiceKey(entry.record().namespace(), named.name());
+    }
+
+    private static Reply peer(Call call, @Nullable StoreEntry entry, String kind) {
+        if (entry == null || !isVisible(entry.record(), call.namespace())) {
             throw new HubException(ErrorCode.NOT_FOUND, "no peer is registered with this " + kind + " id");
         }
         return Reply.json(Json.object("peer", Peers.tree(entry.record().peer())));

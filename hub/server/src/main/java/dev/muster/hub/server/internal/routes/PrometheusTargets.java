@@ -21,12 +21,13 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The endpoints as Prometheus discovers them over HTTP. */
+/** The endpoints as Prometheus discovers them over HTTP. One that is unlisted is still running, so it is still a target. */
 final class PrometheusTargets {
     private static final String META = "__meta_muster_";
     private static final Pattern NOT_IN_A_LABEL = Pattern.compile("[^A-Za-z0-9_]");
 
     private final Catalog catalog;
+    private final String namespace;
     private final Optional<ServiceKey> only;
 
     /** The service that is being listed. It is the only one that the listing holds on to. */
@@ -34,7 +35,8 @@ final class PrometheusTargets {
 
     private Iterator<Member> members = Collections.emptyIterator();
 
-    private PrometheusTargets(Catalog catalog, Optional<ServiceKey> only) {
+    private PrometheusTargets(Catalog catalog, String namespace, Optional<ServiceKey> only) {
+        this.namespace = namespace;
         this.catalog = catalog;
         this.only = only;
     }
@@ -42,7 +44,9 @@ final class PrometheusTargets {
     static Reply answer(Catalog catalog, Call call) {
         call.checkQuery("service");
         PrometheusTargets targets = new PrometheusTargets(
-                catalog, call.query("service").map(Rules::checkService).map(ServiceKey::of));
+                catalog,
+                call.namespace(),
+                call.query("service").map(Rules::checkService).map(name -> new ServiceKey(call.namespace(), name)));
         return ListingRoutes.listing(
                 "", targets::stream, "", () -> targets.current == null ? 0 : targets.current.retainedBytes());
     }
@@ -50,7 +54,7 @@ final class PrometheusTargets {
     /** This is not {@code flatMap}, whose iterator would make all of a service's targets at once. */
     private Stream<Object> stream() {
         Iterator<ServiceKey> services = only.map(Stream::of)
-                .orElseGet(() -> catalog.services(ServiceKey.DEFAULT_NAMESPACE))
+                .orElseGet(() -> catalog.registeredServices(namespace))
                 .iterator();
         members = Collections.emptyIterator();
         return Stream.generate(() -> next(services))
@@ -61,15 +65,20 @@ final class PrometheusTargets {
     private Optional<Object> next(Iterator<ServiceKey> services) {
         while (members.hasNext() || services.hasNext()) {
             if (!members.hasNext()) {
-                current = catalog.snapshot(services.next(), ServiceSnapshot.Order.BY_ENDPOINT);
+                current = catalog.snapshot(services.next(), ServiceSnapshot.Order.WITH_UNLISTED);
                 members = current.members().iterator();
                 continue;
             }
-            Endpoint endpoint = members.next().endpoint();
+            Member member = members.next();
+            Endpoint endpoint = member.registered();
             if (endpoint.port() != 0) {
-                String service = requireNonNull(current).key().name();
-                return Optional.of(
-                        Json.object("targets", List.of(endpoint.address()), "labels", labels(service, endpoint)));
+                Map<String, String> labels =
+                        labels(requireNonNull(current).key().name(), endpoint);
+                member.exclusion().ifPresent(why -> labels.put(META + "unlisted", why.state()));
+                if (!namespace.equals(ServiceKey.DEFAULT_NAMESPACE)) {
+                    labels.put(META + "namespace", namespace);
+                }
+                return Optional.of(Json.object("targets", List.of(endpoint.address()), "labels", labels));
             }
         }
         return Optional.empty();

@@ -13,6 +13,7 @@ import dev.muster.hub.protocol.internal.PeerBody;
 import dev.muster.hub.protocol.internal.RegisteredBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.internal.catalog.PlainIds;
+import dev.muster.hub.server.internal.catalog.ServiceKey;
 import dev.muster.hub.server.internal.http.Call;
 import dev.muster.hub.server.internal.http.Reply;
 import dev.muster.hub.server.internal.http.Route;
@@ -35,6 +36,7 @@ public final class RegisterRoutes {
     private final Registrar registrar;
     private final Capacity capacity;
     private final TimedStore store;
+    private final CordonNotices notices;
     private final Duration peerTtl;
     private final UUID hubId;
     private final Optional<InstanceId> nodeId;
@@ -43,12 +45,14 @@ public final class RegisterRoutes {
             Registrar registrar,
             Capacity capacity,
             TimedStore store,
+            CordonNotices notices,
             Duration peerTtl,
             UUID hubId,
             Optional<InstanceId> nodeId) {
         this.registrar = registrar;
         this.capacity = capacity;
         this.store = store;
+        this.notices = notices;
         this.peerTtl = peerTtl;
         this.hubId = hubId;
         this.nodeId = nodeId;
@@ -61,16 +65,25 @@ public final class RegisterRoutes {
     }
 
     private Map<String, @Nullable Object> register(Call call, RegistrationRequest request) {
+        BodyFields.checkSpelling(call.queryNames(), List.of(Wire.NAMESPACE));
         Registrar.Issued issued = registrar.register(request, call.caller(), call.permit(), call.client());
-        return new RegisteredBody(request.owner(), issued.credential(), issued.epoch(), hubId, nodeId).tree();
+        return new RegisteredBody(
+                        request.owner(),
+                        issued.credential(),
+                        issued.epoch(),
+                        hubId,
+                        nodeId,
+                        notices.of(request.owner()))
+                .tree();
     }
 
     private Reply registerEndpoint(Call call) {
         UUID credential = call.credential();
         String service = call.path("service");
+        ServiceKey key = new ServiceKey(call.namespace(), service);
         JsonValue json = BodyFields.ENDPOINT.check(call, call.json());
         EndpointBody body = EndpointBody.read(json);
-        Endpoint endpoint = withStoredId(service, json, body.endpoint());
+        Endpoint endpoint = withStoredId(key, json, body.endpoint());
         Rules.checkRegistration(service, endpoint, body.ttl());
         if (body.extensions().containsKey(Wire.SERVICES_EXTENSION)) {
             throw new MalformedException(
@@ -79,7 +92,8 @@ public final class RegisterRoutes {
         Map<String, @Nullable Object> answer = register(
                 call,
                 new RegistrationRequest(
-                        PlainIds.of(service, endpoint.id()),
+                        PlainIds.of(key, endpoint.id()),
+                        call.namespace(),
                         endpoint.id(),
                         null,
                         body.ttl(),
@@ -95,7 +109,7 @@ public final class RegisterRoutes {
     }
 
     /** A stored endpoint may have its address as its id in the registrant's own spelling. It keeps that id, or it would be listed twice. */
-    private Endpoint withStoredId(String service, JsonValue json, Endpoint endpoint) {
+    private Endpoint withStoredId(ServiceKey service, JsonValue json, Endpoint endpoint) {
         String asWritten = Hosts.address(json.get("host").string(), endpoint.port());
         boolean isStoredSo = json.get("id").tree() == null
                 && !asWritten.equals(endpoint.id())
@@ -113,6 +127,7 @@ public final class RegisterRoutes {
                 call,
                 new RegistrationRequest(
                         body.peer().instanceId(),
+                        call.namespace(),
                         null,
                         body.peer().address(),
                         peerTtl,

@@ -1,5 +1,6 @@
 package dev.muster.hub.server.internal.routes;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.muster.discovery.MalformedException;
@@ -60,12 +61,19 @@ public final class WatchRoutes {
         return new Response.Events(stream -> watch.open(service, "a watcher at " + call.remoteHost(), stream));
     }
 
-    /** The hub knows a session by a digest of its secret, so that a copy of its log gives no power over the session. */
+    /** The hub knows a session by a digest of its secret, so that a copy of its log gives no power over the session.
+     * The namespace is part of that, so a message that leaves it out finds no session, and never follows the wrong service. */
     private static UUID callerOf(Call call) {
         UUID secret = call.secret(Wire.SESSION_HEADER)
                 .orElseThrow(() -> new MalformedException(
                         "name the session with a random UUID in the " + Wire.SESSION_HEADER + " header"));
-        ByteBuffer digest = ByteBuffer.wrap(Secrets.sha256(Uuids.bytes(secret)));
+        byte[] namespace = call.namespace().equals(Wire.DEFAULT_NAMESPACE)
+                ? new byte[0]
+                : call.namespace().getBytes(UTF_8);
+        ByteBuffer digest = ByteBuffer.wrap(Secrets.sha256(ByteBuffer.allocate(16 + namespace.length)
+                .put(Uuids.bytes(secret))
+                .put(namespace)
+                .array()));
         return new UUID(digest.getLong(), digest.getLong());
     }
 
@@ -82,7 +90,7 @@ public final class WatchRoutes {
         if (message.isOnlyLeaving()) {
             return ifKnown(caller, sessions::leaving);
         }
-        store.runOnCurrentState(() -> sessions.report(caller, report(message)));
+        store.runOnCurrentState(() -> sessions.report(caller, report(call.namespace(), message)));
         return Reply.NO_CONTENT;
     }
 
@@ -99,10 +107,11 @@ public final class WatchRoutes {
                 : Reply.NO_CONTENT;
     }
 
-    private static CallerReport report(SessionBody message) {
+    private static CallerReport report(String namespace, SessionBody message) {
         Map<ServiceKey, @Nullable Long> follow = new LinkedHashMap<>();
         message.follow()
-                .forEach(name -> follow.put(ServiceKey.of(name), message.since().get(name)));
+                .forEach(name -> follow.put(
+                        new ServiceKey(namespace, name), message.since().get(name)));
         Map<Long, Callers.Answer> answers = new LinkedHashMap<>();
         message.inUse().forEach(ticket -> answers.put(ticket, Callers.Answer.IN_USE));
         message.untracked().forEach(ticket -> answers.put(ticket, Callers.Answer.UNTRACKED));
@@ -111,8 +120,9 @@ public final class WatchRoutes {
                         ticket,
                         Callers.Answer.RELEASED,
                         (earlier, released) -> earlier == Callers.Answer.UNTRACKED ? earlier : released));
-        Set<ServiceKey> unfollow =
-                message.unfollow().stream().map(ServiceKey::of).collect(Collectors.toSet());
+        Set<ServiceKey> unfollow = message.unfollow().stream()
+                .map(name -> new ServiceKey(namespace, name))
+                .collect(Collectors.toSet());
         return new CallerReport(message.seq(), follow, unfollow, answers, message.leaving());
     }
 

@@ -48,14 +48,14 @@ public final class WithdrawalRoutes {
         WithdrawalCommands.Wait wait = waitOf(call);
         store.catchUp();
         Authorization owner = credentials.authorize(call.instanceId(), call.credential());
-        ServiceKey service = LookupRoutes.service(call);
+        ServiceKey service = LookupRoutes.service(call, store.get(owner.owner()));
         call.unneededJson().ifPresent(BodyFields.WITHDRAWAL::check);
         return deferred(commands.withdraw(owner, service, mayJoin(call, service), call.client(), wait));
     }
 
     private static boolean mayJoin(Call call, ServiceKey service) {
         try {
-            call.permit().checkMayJoin(service.name());
+            call.permitIn(service.namespace()).checkMayJoin(service.name());
             return true;
         } catch (HubException notAllowed) {
             return false;
@@ -77,11 +77,19 @@ public final class WithdrawalRoutes {
     }
 
     private WithdrawalCommands.Wait waitOf(Call call) {
-        BodyFields.checkSpelling(call.queryNames(), List.of("timeout_ms", "remaining_ms"));
+        BodyFields.checkSpelling(call.queryNames(), List.of("timeout_ms", "remaining_ms", Wire.NAMESPACE));
+        return waitOf(call, maxWait);
+    }
+
+    static WithdrawalCommands.Wait waitOf(Call call, Duration maxWait) {
         long askedMillis = call.number("timeout_ms", DEFAULT_TIMEOUT_MILLIS, Long.MAX_VALUE);
         Duration wait = Deadline.shorter(Duration.ofMillis(askedMillis), maxWait);
         return new WithdrawalCommands.Wait(
-                Deadline.after(wait), call.number("remaining_ms", 0, Long.MAX_VALUE) > wait.toMillis());
+                Deadline.after(wait),
+                Duration.ofMillis(Math.clamp(
+                        call.number("remaining_ms", 0, Long.MAX_VALUE) - wait.toMillis(),
+                        0,
+                        Deadline.FOREVER.toMillis())));
     }
 
     private static Response deferred(CompletionStage<Withdrawal> result) {

@@ -12,9 +12,11 @@ import dev.muster.hub.server.spi.WriteResult;
 import dev.muster.node.InstanceId;
 import dev.muster.node.WorkerId;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
@@ -25,7 +27,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A store's entries in memory, with their TTLs and the listener that hears of each change. Reads and touches take no lock. Each change takes
+ * A store's entries and rules in memory, with their TTLs and the listener that hears of each change. Reads and touches take no lock. Each change takes
  * the table's, which a caller may {@linkplain #lock() hold} across a check and its change.
  */
 public final class EntryTable {
@@ -33,6 +35,7 @@ public final class EntryTable {
 
     private final Map<InstanceId, Slot> byInstance = new ConcurrentHashMap<>();
     private final Map<WorkerId, Slot> byWorker = new ConcurrentHashMap<>();
+    private final Map<String, String> rules = new ConcurrentHashMap<>();
     private final Monitor writes = new Monitor();
 
     /** Slots by the 100 ms in which to look at them next. A touch leaves a slot where it is, and the reaper moves it on. */
@@ -66,6 +69,8 @@ public final class EntryTable {
             this.clock = clock;
             restartTtls();
             byInstance.values().forEach(slot -> listener.accept(new StoreChange.Loaded(slot.entry)));
+            // The rules come last, so that a split weighs its service once and not after each entry.
+            rules.forEach((key, value) -> listener.accept(new StoreChange.RuleChanged(key, value)));
         }
     }
 
@@ -150,6 +155,42 @@ public final class EntryTable {
         if (slot != null) {
             slot.removalCause = cause;
         }
+    }
+
+    /** As {@link HubStore#replaceRule}. */
+    public WriteResult replaceRule(String key, @Nullable String expected, @Nullable String value) {
+        try (var held = lock()) {
+            if (!Objects.equals(rules.get(key), expected)) {
+                return new WriteResult.Stale(HubStore.ABSENT);
+            }
+            setRule(key, value);
+            return new WriteResult.Applied(HubStore.ABSENT);
+        }
+    }
+
+    /** Shows a rule, or with null none. */
+    public void setRule(String key, @Nullable String value) {
+        try (var held = lock()) {
+            if (!Objects.equals(value == null ? rules.remove(key) : rules.put(key, value), value)) {
+                report(new StoreChange.RuleChanged(key, value));
+            }
+        }
+    }
+
+    /** Shows these rules, and no others. */
+    public void setRules(Map<String, String> all) {
+        try (var held = lock()) {
+            all.forEach(this::setRule);
+            rules.keySet().stream()
+                    .filter(key -> !all.containsKey(key))
+                    .toList()
+                    .forEach(key -> setRule(key, null));
+        }
+    }
+
+    /** As {@link HubStore#rules}. */
+    public Map<String, String> rules() {
+        return Collections.unmodifiableMap(rules);
     }
 
     /** Tells the listener of a change, in order with the table's own. */

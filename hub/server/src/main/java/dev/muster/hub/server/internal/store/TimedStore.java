@@ -8,6 +8,7 @@ import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.server.internal.cluster.ReplicatedStore;
 import dev.muster.hub.server.internal.concurrent.TimedCalls;
+import dev.muster.hub.server.internal.history.Event;
 import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.hub.server.spi.RemovalCause;
@@ -18,6 +19,7 @@ import dev.muster.hub.server.spi.WriteResult;
 import dev.muster.node.InstanceId;
 import java.time.Duration;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -25,6 +27,7 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -43,6 +46,7 @@ public final class TimedStore {
     private final HubStore store;
     private final @Nullable ReplicatedStore replicated;
     private final Duration stepTimeout;
+    private final Consumer<Event> history;
 
     /** What a read-back found. */
     public enum ReadBack {
@@ -51,7 +55,9 @@ public final class TimedStore {
         FAILED
     }
 
-    public TimedStore(HubStore store, Duration stepTimeout) {
+    /** {@code history} takes the events of a store that has no log to put them in. */
+    public TimedStore(HubStore store, Duration stepTimeout, Consumer<Event> history) {
+        this.history = history;
         this.store = store;
         this.replicated = store instanceof ReplicatedStore log ? log : null;
         this.stepTimeout = stepTimeout;
@@ -85,7 +91,7 @@ public final class TimedStore {
         return replicated != null && replicated.isClustered();
     }
 
-    /** Whether this hub is the one that probes. */
+    /** Whether this hub is the one that probes, checks and expires. */
     public boolean leads() {
         return replicated == null || replicated.leads();
     }
@@ -94,6 +100,15 @@ public final class TimedStore {
     public void catchUp() {
         if (replicated != null) {
             replicated.catchUp();
+        }
+    }
+
+    /** As {@link #catchUp}, for a read that is better answered from an old state than not at all. */
+    public void catchUpIfAble() {
+        try {
+            catchUp();
+        } catch (HubException outOfTouch) {
+            LOG.debug("A read is answered from what this hub has", outOfTouch);
         }
     }
 
@@ -159,11 +174,38 @@ public final class TimedStore {
         return change("remove", () -> store.remove(instance, incarnation, cause));
     }
 
-    public void depart(String service, String id) {
+    public void depart(String namespace, String service, String id) {
         change("note a departure", () -> {
-            store.depart(service, id);
+            store.depart(namespace, service, id);
             return new WriteResult.Applied(HubStore.ABSENT);
         });
+    }
+
+    public @Nullable String rule(String key) {
+        return store.rules().get(key);
+    }
+
+    /** If it applies, the events go into the history. */
+    public WriteResult replaceRule(String key, @Nullable String expected, @Nullable String value, List<Event> events) {
+        return change("change a rule", () -> {
+            if (replicated != null) {
+                return replicated.replaceRule(key, expected, value, events);
+            }
+            WriteResult result = store.replaceRule(key, expected, value);
+            if (result instanceof WriteResult.Applied) {
+                events.forEach(history);
+            }
+            return result;
+        });
+    }
+
+    /** Adds to the history, and does not block. */
+    public void note(Event event) {
+        if (replicated != null) {
+            replicated.note(event);
+        } else {
+            history.accept(event);
+        }
     }
 
     /** Whether {@code record} is its instance's current one. If it is not, it never will be. */

@@ -1,195 +1,185 @@
-// Asks the hub for its status once a second, and for one page of endpoints whenever that or the search has changed.
-// Whatever the hub sends is put in the page as text, never as markup.
+// Keeps the page current. One loop asks for the hub's status, which is quick, and another for what the page's address names.
+
+import { begin, cancelIfMoved, confirm, showProgress } from './actions.js';
+import { byId, duration, show, stored } from './dom.js';
+import { ask, forgetToken, hasToken, link, ofService, place, useToken } from './hub.js';
+import * as views from './views.js';
 
 const POLL_MS = 1000;
-const TIMEOUT_MS = 15000;
-const PAGE_SIZE = 25;
-const SHOWN_CHARS = 200;
-const TONES = { registered: 'good', joined: 'good', withdrew: 'quiet', replaced: 'warn' };
-const ROLE_TONES = { leader: 'good', follower: '', unreachable: 'bad', unknown: 'warn' };
+const STALE_MS = 2250;
 
-const byId = id => document.getElementById(id);
-const count = number => number.toLocaleString('en');
-const linked = new URLSearchParams(location.hash.slice(1));
-const wanted = { search: linked.get('search') ?? '', service: linked.get('service') ?? '', offset: 0 };
-const drawn = new Map();
-let listed = '';
-let total = 0;
-let pending = false;
-let wake = () => {};
+/** A search costs a large hub more than the rest, so it is repeated only this often unless the revision has moved. */
+const SEARCH_MS = 5000;
 
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  made.className = className;
-  made.append(...children);
-  return made;
+const DATA = ['about', 'counts', 'withdrawals', 'members', 'services', 'more-services', 'endpoints', 'range', 'shares', 'rules', 'callers', 'timeline', 'history'];
+
+let status = null;
+let answeredAt = null;
+let expectedSince = performance.now();
+let search = { version: '', at: 0 };
+const failures = new Map();
+const wakers = new Map();
+
+/** Rises when the address or the token changes, or the token is refused. An answer from before that is dropped. */
+let epoch = 0;
+
+async function loadStatus() {
+  const latest = await ask('status', { timeoutMs: 5000 });
+  return () => {
+    status = latest;
+    answeredAt = expectedSince = performance.now();
+    views.showStatus(status);
+    showProgress(status);
+  };
 }
 
-function setText(id, text) {
-  if (byId(id).textContent !== text) byId(id).textContent = text;
+async function loadPage() {
+  const { service, search: words, page } = place();
+  const version = `${epoch} ${status?.hub_id} ${status?.revision}`;
+  const isFresh = search.version === version && performance.now() - search.at < SEARCH_MS;
+  const query = { search: words, service, unlisted: 1, offset: (page - 1) * views.PAGE_SIZE, limit: views.PAGE_SIZE };
+  const [listing, hub, rules, events, callers, cluster] = await Promise.all([
+    isFresh ? search.listing : ask('endpoints', { query }),
+    ask('hub'),
+    ask('rules'),
+    ask('history', { query: { service, limit: views.SHOWN_EVENTS } }),
+    service ? ask(ofService(service, 'callers')) : { callers: [], total: 0 },
+    status?.store === 'disk' && !service ? ask('cluster') : null,
+  ]);
+  return () => {
+    const lastPage = Math.max(1, Math.ceil(listing.total / views.PAGE_SIZE));
+    if (page > lastPage) return replacePlace({ page: lastPage });
+    // What changes an endpoint's state and leaves the list as it is, such as a first failed check, still makes an event.
+    const newest = JSON.stringify(events.events[0]);
+    if (!isFresh) search = { version, at: performance.now(), listing, newest };
+    else if (newest !== search.newest) search.version = '';
+    views.showHub(hub);
+    views.showServices(listing);
+    views.showEndpoints(listing);
+    if (service) views.showShares(listing, rules.splits);
+    views.showRules(rules);
+    views.showCallers(callers);
+    views.showHistory(events);
+    views.showCluster(cluster);
+    document.body.classList.remove('empty', 'loading');
+  };
 }
 
-/** Leaves alone a list that has not changed, so that its selection and focus last. */
-function fill(id, items, draw) {
-  const key = JSON.stringify(items);
-  if (drawn.get(id) !== key) {
-    drawn.set(id, key);
-    const scrolled = byId(id).scrollTop;
-    byId(id).replaceChildren(...items.map(draw));
-    byId(id).scrollTop = scrolled;
+/** A token that may not read the default namespace starts in one that it may. */
+async function loadNamespaces() {
+  const { namespaces } = await ask('namespaces');
+  return () => {
+    views.showNamespaces(namespaces);
+    if (!place().namespace && namespaces.length > 0 && !namespaces.includes('default')) replacePlace({ namespace: namespaces[0] });
+  };
+}
+
+async function poll(load) {
+  for (;;) {
+    const started = epoch;
+    const woken = new Promise(resolve => wakers.set(load, resolve));
+    if (!document.hidden) {
+      // A slow answer about the last address must not hold up the next.
+      const outcome = await Promise.race([load().then(draw => ({ draw }), failure => ({ failure })), woken]);
+      if (outcome && started === epoch) {
+        failures.set(load, outcome.failure);
+        outcome.draw?.();
+        if (outcome.failure?.status === 401) load === loadNamespaces ? views.showNamespaces([]) : clearData();
+        showHealth();
+      }
+    }
+    await Promise.race([woken, new Promise(resolve => setTimeout(resolve, POLL_MS))]);
   }
 }
 
-function duration(millis) {
-  const units = [['d', 86400000], ['h', 3600000], ['min', 60000]];
-  const [unit, size] = units.find(([, each]) => millis >= 2 * each) ?? ['s', 1000];
-  return `${Math.floor(millis / size)} ${unit}`;
+function wake() {
+  wakers.forEach(resolve => resolve());
 }
 
-/** A browser may forbid storage, and the page then forgets. */
-function stored(area, key, value) {
-  try {
-    return value === undefined ? window[area].getItem(key) : window[area].setItem(key, value);
-  } catch {
-    return null;
-  }
+function clearData() {
+  if (answeredAt !== null) epoch++;
+  status = answeredAt = null;
+  search = { version: '', at: 0 };
+  document.body.classList.add('empty');
+  DATA.forEach(id => show(id));
 }
 
-let token = stored('sessionStorage', 'token');
-
-async function get(path) {
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const answer = await fetch(path, { headers, cache: 'no-store', signal: AbortSignal.timeout(TIMEOUT_MS) });
-  const body = await answer.json();
-  if (!answer.ok) throw Object.assign(new Error(body.message), { status: answer.status });
-  return body;
+/** The badge's word, and what is wrong. */
+function health() {
+  const failure = failures.get(loadStatus) ?? failures.get(loadPage);
+  const age = answeredAt === null ? '' : ` What you see is ${duration(performance.now() - answeredAt)} old.`;
+  if (failure?.status === 401) return ['locked', hasToken() ? `The hub says: ${failure.message}` : ''];
+  if (failure?.status) return [failure.status === 503 ? 'not ready' : 'error', `The hub says: ${failure.message}.${failures.get(loadStatus) ? age : ''}`];
+  if (failure) return ['unreachable', `The hub does not answer.${age}`];
+  if (performance.now() - expectedSince > STALE_MS) return ['no answer', `The hub is not answering.${age}`];
+  if (status?.ready === false) return ['not ready', `The hub takes no changes, and may be behind: its store is ${status.continuity}.`];
+  return [status ? 'ready' : 'connecting', ''];
 }
 
-function showState(text, tone) {
-  setText('state', text);
-  byId('state').className = `badge ${tone}`;
+function showHealth() {
+  const [state, problem] = health();
+  show('state', state);
+  show('problem', problem);
+  byId('state').className = `badge ${{ ready: 'good', connecting: '', 'no answer': 'warn' }[state] ?? 'bad'}`;
+  byId('problem').hidden = !problem;
+  byId('login').hidden = state !== 'locked';
+  byId('forget-token').hidden = !hasToken();
+  document.body.classList.toggle('stale', Boolean(problem));
 }
 
-function showStatus(status) {
-  showState(status.ready ? 'ready' : 'not ready', status.ready ? 'good' : 'bad');
-  setText('about', `${status.store} store, ${status.continuity} · up ${duration(status.uptime_ms)} · hub ${status.hub_id.slice(0, 8)}`);
-  for (const name of ['services', 'endpoints', 'registrations', 'watches']) setText(`${name}-count`, count(status[name]));
-  byId('withdrawing').hidden = status.withdrawals.length === 0;
-  fill('withdrawals', status.withdrawals.map(leaving => ({ ...leaving, waited_ms: duration(leaving.waited_ms) })), withdrawalRow);
-  fill('recent', status.recent.length ? status.recent : [null], changeItem);
+let shownPlace = place();
+
+function onPlace() {
+  const now = place();
+  if (now.namespace !== shownPlace.namespace) clearData();
+  // The last service's endpoints must not stand under this one's name.
+  if (now.service !== shownPlace.service) document.body.classList.add('loading');
+  shownPlace = now;
+  document.title = [now.service, now.namespace, 'Muster'].filter(Boolean).join(' · ');
+  document.body.classList.toggle('one-service', now.service !== '');
+  show('title', now.service || 'All services');
+  if (byId('search').value !== now.search) byId('search').value = now.search;
+  cancelIfMoved();
+  reload();
 }
 
-/** A hub that runs alone has no address, and no members worth showing. */
-function showCluster(cluster) {
-  const members = cluster?.members.filter(member => member.address) ?? [];
-  byId('cluster').hidden = members.length === 0;
-  fill('members', members.map(member => ({ ...member, own: member.name === cluster.name })), memberRow);
-}
-
-function memberRow({ name, own, address, role, lag }) {
-  return element('tr', '',
-    element('td', '', name, element('span', 'quiet', own ? ' (this one)' : '')),
-    element('td', 'address', address),
-    element('td', ROLE_TONES[role], role),
-    element('td', 'number', lag === null ? '' : count(lag)));
-}
-
-function withdrawalRow({ service, id, waited_ms: waited, callers, waiting_for: names }) {
-  const unnamed = callers > names.length ? [` and ${count(callers - names.length)} more`] : [];
-  return element('tr', '',
-    element('td', '', service),
-    element('td', 'address', id),
-    element('td', 'number', waited),
-    element('td', '', ...names.map(name => element('span', 'pair', name)), ...unnamed));
-}
-
-function changeItem(change) {
-  if (!change) return element('li', 'quiet', 'None since this hub started');
-  const time = element('time', '', new Date(change.time_ms).toLocaleTimeString(undefined, { hourCycle: 'h23' }));
-  time.dateTime = time.title = new Date(change.time_ms).toISOString();
-  const address = element('span', 'address quiet', change.address);
-  address.title = change.id;
-  const reason = `${change.arrival ? '+' : '−'} ${change.reason.replace('_', ' ')}`;
-  return element('li', '', element('span', '', change.service), element('span', TONES[change.reason] ?? 'bad', reason), address, time);
-}
-
-function endpointRow({ service, endpoint: { id, host, port, weight, metadata } }) {
-  const address = `${host.includes(':') ? `[${host}]` : host}:${port}`;
-  const pairs = Object.entries(metadata).map(([key, value]) => {
-    const text = key === 'muster.peer' ? 'node' : `${key}=${value}`;
-    const pair = element('span', 'pair', text.length > SHOWN_CHARS ? `${text.slice(0, SHOWN_CHARS)}…` : text);
-    pair.title = text;
-    return pair;
-  });
-  return element('tr', '',
-    element('td', '', service),
-    element('td', 'address', address),
-    element('td', 'quiet', id === address ? '' : id),
-    element('td', 'number', count(weight)),
-    element('td', '', ...pairs));
-}
-
-function showListing(listing) {
-  total = listing.total;
-  const services = [{ name: '' }, ...listing.services];
-  if (!services.some(service => service.name === wanted.service)) services.push({ name: wanted.service, endpoints: total });
-  fill('services', services, ({ name, endpoints }) => new Option(name ? `${name} (${count(endpoints)})` : 'All services', name));
-  if (byId('services').value !== wanted.service || byId('services').selectedIndex < 0) byId('services').value = wanted.service;
-  const unlisted = listing.service_total - listing.services.length;
-  setText('more-services', unlisted > 0 ? `and ${count(unlisted)} more: search to find them` : '');
-  fill('endpoints', listing.matches, endpointRow);
-  const nothing = wanted.search || wanted.service ? 'No endpoint matches' : 'Nothing is registered';
-  setText('range', total ? `${count(wanted.offset + 1)}–${count(wanted.offset + listing.matches.length)} of ${count(total)}` : nothing);
-  byId('previous').ariaDisabled = wanted.offset === 0;
-  byId('next').ariaDisabled = wanted.offset + PAGE_SIZE >= total;
-}
-
-async function refresh() {
-  const status = await get('v1/status');
-  showStatus(status);
-  showCluster(status.store === 'disk' ? await get('v1/cluster') : null);
-  const query = new URLSearchParams({ ...wanted, limit: PAGE_SIZE });
-  if (!wanted.service) query.delete('service');
-  const version = `${status.hub_id} ${status.revision} ${query}`;
-  if (version === listed) return;
-  const listing = await get(`v1/endpoints?${query}`);
-  if (pending) return;
-  if (listing.total > 0 && wanted.offset >= listing.total) {
-    want({ offset: Math.floor((listing.total - 1) / PAGE_SIZE) * PAGE_SIZE });
-  } else {
-    listed = version;
-    showListing(listing);
-  }
-}
-
-function showProblem(failure) {
-  const locked = failure?.status === 401;
-  document.body.classList.toggle('stale', Boolean(failure));
-  byId('login').hidden = !locked;
-  byId('problem').hidden = !failure || (locked && !token);
-  if (failure) {
-    if (locked || !failure.status) showState(locked ? 'locked' : 'unreachable', 'bad');
-    setText('problem', failure.status ? `The hub says: ${failure.message}` : 'The hub does not answer. This is what it last showed.');
-  }
-}
-
-function want(change) {
-  Object.assign(wanted, change);
-  const link = Object.entries({ search: wanted.search, service: wanted.service }).filter(([, value]) => value);
-  history.replaceState(null, '', `#${new URLSearchParams(link)}`);
-  pending = true;
+function reload() {
+  epoch++;
+  failures.delete(loadPage);
   wake();
+}
+
+function replacePlace(change) {
+  history.replaceState(null, '', link(change));
+  onPlace();
+}
+
+function turnPage(event, by) {
+  if (event.target.ariaDisabled !== 'true') location.hash = link({ page: place().page + by });
 }
 
 function setTheme(theme) {
   if (theme) document.documentElement.dataset.theme = theme;
 }
 
-byId('search').value = wanted.search;
-byId('search').addEventListener('input', event => want({ search: event.target.value, offset: 0 }));
-byId('services').addEventListener('change', event => want({ service: event.target.value, offset: 0 }));
-byId('previous').addEventListener('click', () => want({ offset: Math.max(0, wanted.offset - PAGE_SIZE) }));
-byId('next').addEventListener('click', () => wanted.offset + PAGE_SIZE < total && want({ offset: wanted.offset + PAGE_SIZE }));
+addEventListener('hashchange', onPlace);
+byId('search').addEventListener('input', event => replacePlace({ search: event.target.value }));
+byId('namespace').addEventListener('change', event => { location.hash = link({ namespace: event.target.value, service: '', search: '' }); });
+byId('previous').addEventListener('click', event => turnPage(event, -1));
+byId('next').addEventListener('click', event => turnPage(event, 1));
+byId('close').addEventListener('click', () => byId('dialog').close());
+byId('action').addEventListener('submit', event => {
+  event.preventDefault();
+  confirm().then(reload);
+});
+byId('page').addEventListener('click', ({ target }) => {
+  if (target.dataset.action) begin(target.dataset.action, JSON.parse(target.dataset.subject ?? 'null') ?? { service: place().service });
+  if ('copy' in target.dataset) {
+    // A page that is not on loopback or TLS has no clipboard, and the text is then left selected.
+    getSelection().selectAllChildren(target.previousSibling);
+    navigator.clipboard?.writeText(target.previousSibling.textContent).catch(() => {});
+  }
+});
 byId('theme').addEventListener('click', () => {
   const now = document.documentElement.dataset.theme ?? (matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light');
   setTheme(now === 'dark' ? 'light' : 'dark');
@@ -197,28 +187,33 @@ byId('theme').addEventListener('click', () => {
 });
 byId('login').addEventListener('submit', event => {
   event.preventDefault();
-  // A header cannot hold anything else, and neither can a token.
-  token = byId('token').value.replace(/[^!-~]/g, '');
-  stored('sessionStorage', 'token', token);
+  try {
+    useToken(byId('token').value);
+    show('token-problem');
+    reload();
+  } catch (failure) {
+    show('token-problem', failure.message);
+  }
   byId('token').value = '';
-  want({});
+});
+byId('forget-token').addEventListener('click', () => {
+  forgetToken();
+  clearData();
+  views.showNamespaces([]);
+  reload();
 });
 document.addEventListener('keydown', event => {
-  if (event.key === '/' && !event.target.matches('input')) {
+  if (event.key === '/' && !event.target.matches('input') && !byId('dialog').open) {
     event.preventDefault();
     byId('search').focus();
   }
 });
-document.addEventListener('visibilitychange', () => wake());
-setTheme(stored('localStorage', 'theme'));
+document.addEventListener('visibilitychange', () => {
+  expectedSince = performance.now();
+  wake();
+});
 
-for (;;) {
-  pending = false;
-  if (!document.hidden) await refresh().then(showProblem, showProblem);
-  if (!pending) {
-    await new Promise(resolve => {
-      wake = resolve;
-      setTimeout(resolve, POLL_MS);
-    });
-  }
-}
+setTheme(stored('localStorage', 'theme'));
+onPlace();
+setInterval(showHealth, 250);
+[loadStatus, loadPage, loadNamespaces].forEach(poll);

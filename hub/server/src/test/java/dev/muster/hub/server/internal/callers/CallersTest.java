@@ -68,7 +68,12 @@ class CallersTest implements Callers.Effects {
     private PendingWithdrawal withdraw(String service, boolean willRepeat) {
         return callers.withdraw(
                 new WithdrawalRequest(
-                        ServiceKey.of(service), "a", WithdrawalRequest.Exit.BY_CHANGE, TIMEOUT, willRepeat, List.of()),
+                        ServiceKey.of(service),
+                        "a",
+                        WithdrawalRequest.Exit.BY_CHANGE,
+                        TIMEOUT,
+                        willRepeat ? TIMEOUT : Duration.ZERO,
+                        List.of()),
                 now);
     }
 

@@ -130,7 +130,7 @@ final class Simulation implements Callers.Effects {
                     "" + endpoint.number(),
                     WithdrawalRequest.Exit.BY_CHANGE,
                     TIMEOUT,
-                    false,
+                    Duration.ZERO,
                     List.of());
             pending.put(hub.withdraw(request, now), endpoint);
         }

@@ -33,7 +33,7 @@ class CatalogTest {
     }
 
     private void put(String service, String id, String text) {
-        InstanceId instance = PlainIds.of(service, id);
+        InstanceId instance = PlainIds.of(ServiceKey.of(service), id);
         StoreEntry prior = store.get(instance);
         store.put(
                 StoreRecord.builder(instance, UUID.randomUUID(), Duration.ofSeconds(1))
@@ -44,7 +44,7 @@ class CatalogTest {
     }
 
     private void remove(String id, RemovalCause cause) {
-        StoreEntry entry = store.get(PlainIds.of("s", id));
+        StoreEntry entry = store.get(PlainIds.of(S, id));
         store.remove(entry.instanceId(), entry.incarnation(), cause);
     }
 
@@ -92,8 +92,8 @@ class CatalogTest {
         remove("later", RemovalCause.FAILED_PROBES);
         remove("back", RemovalCause.WITHDREW);
         put("s", "back", "");
-        store.depart("s", "later");
-        store.depart("s", "back");
+        store.depart("default", "s", "later");
+        store.depart("default", "s", "back");
         assertThat(catalog.departedSince(S, 0L)).containsExactly("later", "withdrew");
     }
 

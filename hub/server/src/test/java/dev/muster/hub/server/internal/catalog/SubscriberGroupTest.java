@@ -13,12 +13,12 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
 class SubscriberGroupTest {
-    private static final Member LARGE =
-            new Member(InstanceId.random(), Endpoint.of("h", 1).withMetadata("k", "v".repeat(8000)), true);
+    private static final Member LARGE = new Member(
+            InstanceId.random(), Member.Kind.PLAIN, Endpoint.of("h", 1).withMetadata("k", "v".repeat(8000)), null);
 
     private final Queue<Runnable> tasks = new ArrayDeque<>();
     private final SubscriberGroup group =
-            new SubscriberGroup(new Service(ServiceKey.of("s"), new AtomicLong()), tasks::add);
+            new SubscriberGroup(new Service(ServiceKey.of("s"), new AtomicLong(), new Departures()), tasks::add);
 
     private final class Recorder implements Subscriber {
         private final List<String> heard = new ArrayList<>();
@@ -48,7 +48,7 @@ class SubscriberGroupTest {
 
     private void post(int changes) {
         for (int i = 0; i < changes; i++) {
-            group.post(new Change.OfEndpoint(i, LARGE.id(), true, LARGE));
+            group.post(List.of(new Change.OfEndpoint(i, LARGE.id(), true, LARGE)));
         }
     }
 
