@@ -33,6 +33,11 @@ unpack_debs() {
 install_server() {
   echo "muster: installing $1 into .local/servers" >&2
   rm -rf "${servers_dir:?}/$1"
+  if [[ $1 == promtool ]]; then
+    # conda-forge's Prometheus lacks it. Before Debian 13 it has no package of its own.
+    unpack_debs promtool promtool 2>/dev/null || unpack_debs promtool prometheus
+    return
+  fi
   local package=${1/#ucx/ucx>=1.22}
   if command -v micromamba >/dev/null; then
     micromamba create -y -q -p "$servers_dir/$1" -c conda-forge "${package/#etcd/etcd=3.4}" && return
