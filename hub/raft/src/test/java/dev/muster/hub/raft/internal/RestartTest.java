@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.muster.discovery.Watcher;
+import dev.muster.hub.protocol.HubHistory;
 import dev.muster.hub.server.HubConfig;
 import dev.muster.node.InstanceId;
 import dev.muster.tests.support.Answer;
@@ -55,6 +56,7 @@ class RestartTest extends DiskFixture {
         hub.register("s", "left").unregister().is(204);
         String list = hub.list("s").text();
         UUID id = hub.hub().id();
+        HubHistory history = hub.client("before").operator().history("s", Duration.ofHours(1));
 
         restart(fromASnapshot);
 
@@ -63,7 +65,9 @@ class RestartTest extends DiskFixture {
         kept.heartbeat().is(200);
         peer.heartbeat().is(200);
         superseded.heartbeat().is(401).hasReason("replaced");
-        assertThat(hub.client("c").status().recent()).isEmpty();
+        assertThat(hub.client("c").operator().history("s", Duration.ofHours(1)).events())
+                .isNotEmpty()
+                .isEqualTo(history.events());
         try (Watcher watcher = hub.client("c").watch("s")) {
             assertThat(watcher.next(Duration.ofMinutes(1)).orElseThrow().endpoints())
                     .hasSize(2);
