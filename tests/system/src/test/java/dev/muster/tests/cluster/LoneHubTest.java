@@ -7,7 +7,7 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Hold;
 import dev.muster.discovery.View;
 import dev.muster.hub.client.HubClient;
-import dev.muster.tests.servers.Child;
+import dev.muster.hub.protocol.HubHistory;
 import dev.muster.tests.support.Answer;
 import dev.muster.tests.support.Callers;
 import dev.muster.tests.support.Fleet;
@@ -53,25 +53,22 @@ class LoneHubTest extends HubFixture {
                 .containsAll(acknowledged.keySet());
     }
 
-    private void limitFileSize(String bytes) throws InterruptedException {
-        List<String> command =
-                List.of("prlimit", "--pid", "" + process.process().pid(), "--fsize=" + bytes + ":");
-        assertThat(closing(Child.start(command, Map.of())).awaitExit()).isZero();
-    }
-
     @Test
     void killedInTheMiddleOfWritesItLosesNoneAndNobodyRegistersAgain() throws Exception {
         process.start("--data", folder).awaitReady();
         Fleet fleet = closing(new Fleet(HubProcess.uri(process), TTL));
         Callers writers = closing(new Callers(Collections.<Consumer<String>>nCopies(8, this::tryRegister)));
         await().until(() -> acknowledged.size() > 300);
+        HubHistory history = fleet.client.operator().history("s", Duration.ofHours(1));
 
         process.process().signal("KILL");
         writers.finish();
         killAndFindAllThatWasAcknowledged();
 
         fleet.assertUnharmed();
-        assertThat(fleet.client.status().recent()).isEmpty();
+        assertThat(fleet.client.operator().history("s", Duration.ofHours(1)).events())
+                .isNotEmpty()
+                .isEqualTo(history.events());
     }
 
     @Test
@@ -80,14 +77,14 @@ class LoneHubTest extends HubFixture {
         Fleet fleet = closing(new Fleet(HubProcess.uri(process), TTL));
         tryRegister("before").is(200);
 
-        limitFileSize("0");
+        process.limitFileSize("0");
         for (String id : List.of("first", "second")) {
             assertThat(tryRegister(id).is(503).field("message")).contains("cannot write to its disk");
         }
         fleet.assertUnharmed();
         acknowledged.get("before").heartbeat().is(200);
 
-        limitFileSize("unlimited");
+        process.limitFileSize("unlimited");
         await().until(() -> tryRegister("after").status() == 200);
         fleet.add("later");
         fleet.assertUnharmed();

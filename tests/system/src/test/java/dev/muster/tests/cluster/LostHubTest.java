@@ -102,6 +102,33 @@ class LostHubTest extends HubFixture {
     }
 
     @Test
+    void anElectionOnFullDisksDamagesNoMemberAndSucceedsOnceThereIsRoom() throws Exception {
+        cluster.start("warm_up_ms: 0");
+        HubClient client = closing(HubClient.connect(cluster.uri()));
+        client.register("s", Endpoint.parse("10.0.0.1:80"), Duration.ofMinutes(5));
+        HubProcess leader = cluster.leader();
+        List<HubProcess> rest = cluster.allBut(leader);
+        for (HubProcess hub : rest) {
+            await().until(() -> hub.open.get("/v1/services/s/endpoints").text().contains("10.0.0.1"));
+        }
+        for (HubProcess hub : rest) {
+            hub.limitFileSize("0");
+        }
+
+        leader.close();
+        await().until(() -> rest.stream()
+                .flatMap(hub -> hub.process().err().stream())
+                .anyMatch(line -> line.contains("refuses changes until it can write")));
+        for (HubProcess hub : rest) {
+            hub.limitFileSize("unlimited");
+        }
+
+        await().ignoreExceptions()
+                .untilAsserted(() -> client.register("s", Endpoint.parse("10.0.0.2:80"), Duration.ofMinutes(5)));
+        assertThat(client.resolve("s").endpoints()).hasSize(2);
+    }
+
+    @Test
     void withNoMajorityANewCallerGetsAStaleListAndCountsOnceThereIsOne() throws Exception {
         cluster.start("warm_up_ms: 60000");
         HubProcess survivor = cluster.hubs.getFirst();

@@ -1,5 +1,6 @@
 package dev.muster.tests.support;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.muster.cli.Main;
@@ -57,6 +58,14 @@ public final class HubProcess implements AutoCloseable {
     public HubProcess awaitStandingBy() {
         await().until(() -> child.err().stream().anyMatch(line -> line.contains("Standing by")));
         return this;
+    }
+
+    /** With {@code 0}, each write to a file fails as on a full disk, until the limit is {@code unlimited}. */
+    public void limitFileSize(String bytes) throws InterruptedException {
+        try (Child prlimit =
+                Child.start(List.of("prlimit", "--pid", "" + child.pid(), "--fsize=" + bytes + ":"), Map.of())) {
+            assertThat(prlimit.awaitExit()).isZero();
+        }
     }
 
     public Child process() {

@@ -22,8 +22,6 @@ final class Supervisor {
     private static final Duration INTERVAL = Duration.ofMillis(100);
     private static final Duration RETRY_DELAY = Duration.ofSeconds(1);
 
-    private static final Duration LONGEST_LONE_ELECTION = Duration.ofSeconds(10);
-
     /** A hub that is being added is left out too, for a moment. */
     private static final int SURVEYS_UNTIL_REMOVED = 3;
 
@@ -36,7 +34,6 @@ final class Supervisor {
     private Optional<Peer> leader = Optional.empty();
     private Deadline nextSurvey = Deadline.after(RETRY_DELAY);
     private Deadline nextOpening = Deadline.after(Duration.ZERO);
-    private Deadline electionOverdue = Deadline.after(LONGEST_LONE_ELECTION);
     private int leftOut;
     private String lastWarning = "";
 
@@ -105,12 +102,7 @@ final class Supervisor {
         if (neighbours != null) {
             watchLeader(neighbours);
         }
-        if (node.leader().isPresent()) {
-            electionOverdue = Deadline.after(LONGEST_LONE_ELECTION);
-        }
-        // Ratis gives up on an election in which it cannot write its vote, and tells nobody.
-        boolean stuck = neighbours == null && electionOverdue.hasPassed();
-        if ((logFailure != null || !node.isRunning() || stuck) && fatal == null && nextOpening.hasPassed()) {
+        if ((logFailure != null || !node.isRunning()) && fatal == null && nextOpening.hasPassed()) {
             nextOpening = Deadline.after(RETRY_DELAY);
             reopen();
         }
@@ -174,7 +166,6 @@ final class Supervisor {
             logFailed(e);
             throw e;
         }
-        electionOverdue = Deadline.after(LONGEST_LONE_ELECTION);
         if (hadFailed) {
             LOG.info("This hub can write to {} again", folder.path());
         }

@@ -3,6 +3,7 @@ package dev.muster.hub.raft.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.muster.hub.raft.internal.folder.DataFolder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -74,6 +75,38 @@ class DamageTest extends DiskFixture {
         Files.delete(hub.files(name).getFirst());
 
         hub.refusesToStart("missing");
+    }
+
+    @Test
+    void anUnreadableVoteIsNamed() throws Exception {
+        Files.write(hub.files("raft-meta").getFirst(), new byte[0]);
+
+        hub.refusesToStart("raft-meta is unreadable");
+    }
+
+    @Test
+    void aTermThatCouldNotBeSavedIsTakenFromTheLog() throws Exception {
+        hub.start().stop();
+        Files.writeString(hub.files("raft-meta").getFirst(), "term=1\nvotedFor=\n");
+
+        try (DataFolder folder = DataFolder.openToRead(hub.data)) {
+            folder.checkAndRepair();
+            assertThat(folder.metadata().readVote().getTerm()).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void membersThatRatisCouldNotSaveOutlastASnapshot() throws Exception {
+        Path members = hub.files("raft-meta.conf").getFirst();
+        Files.delete(members);
+        Path inTheWay = Files.createDirectories(
+                members.resolveSibling("raft-meta.conf.tmp").resolve("in the way"));
+
+        hub.start().churn(5);
+        hub.stop();
+
+        assertThat(inTheWay).exists();
+        assertThat(members).isNotEmptyFile();
     }
 
     @Test

@@ -3,11 +3,14 @@ package dev.muster.hub.raft.internal.consensus;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.internal.text.Text;
+import dev.muster.hub.raft.internal.folder.DataFolder;
+import dev.muster.hub.raft.internal.folder.MetadataFiles;
 import dev.muster.hub.raft.internal.folder.SnapshotFiles;
 import dev.muster.hub.raft.internal.format.Batch;
 import dev.muster.hub.raft.internal.state.ReplicatedState;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.channels.ClosedByInterruptException;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -45,6 +48,7 @@ final class HubStateMachine extends BaseStateMachine {
 
     private final ReplicatedState state;
     private final SnapshotFiles snapshots;
+    private final MetadataFiles metadata;
     private final RaftNode.Events events;
 
     /** Keeps a snapshot that Ratis is installing from meeting one that is being written. */
@@ -56,15 +60,17 @@ final class HubStateMachine extends BaseStateMachine {
     /** The term of the last entry of members, with which each leader begins. */
     private long membersTerm;
 
-    HubStateMachine(ReplicatedState state, SnapshotFiles snapshots, RaftNode.Events events) {
+    HubStateMachine(ReplicatedState state, DataFolder folder, RaftNode.Events events) {
         this.state = state;
-        this.snapshots = snapshots;
+        this.snapshots = folder.snapshots();
+        this.metadata = folder.metadata();
         this.events = events;
     }
 
     @Override
     public void initialize(RaftServer server, RaftGroupId group, RaftStorage storage) throws IOException {
         super.initialize(server, group, storage);
+        new DurableVote(metadata, events).installIn(storage);
         getLifeCycle().startAndTransition(this::loadSnapshot, IOException.class);
     }
 
@@ -72,6 +78,7 @@ final class HubStateMachine extends BaseStateMachine {
     @Override
     public void pause() {
         try {
+            metadata.flush();
             snapshots.syncReceived();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -151,6 +158,7 @@ final class HubStateMachine extends BaseStateMachine {
             }
             logBytes = 0;
             try {
+                metadata.flush();
                 snapshots.write(last, state.snapshot());
                 snapshotBytes = snapshots.latestBytes();
                 return last.getIndex();
@@ -161,9 +169,21 @@ final class HubStateMachine extends BaseStateMachine {
         }
     }
 
+    /** Ratis has just saved the members itself, but tells nobody if that failed. */
     @Override
     public void notifyConfigurationChanged(long term, long index, RaftConfigurationProto members) {
         membersTerm = term;
+        try {
+            metadata.saveMembers(LogEntryProto.newBuilder()
+                    .setTerm(term)
+                    .setIndex(index)
+                    .setConfigurationEntry(members)
+                    .build());
+        } catch (ClosedByInterruptException stopped) {
+            Thread.currentThread().interrupt();
+        } catch (IOException e) {
+            events.logFailed(e);
+        }
     }
 
     @Override

@@ -87,7 +87,7 @@ public final class RaftNode {
                 .setServerId(self)
                 .setGroup(group)
                 .setOption(RaftStorage.StartupOption.RECOVER)
-                .setStateMachineRegistry(unused -> new HubStateMachine(state, folder.snapshots(), events))
+                .setStateMachineRegistry(unused -> new HubStateMachine(state, folder, events))
                 .setProperties(RatisSettings.of(folder.raftFolder(), cluster))
                 .setParameters(
                         cluster == null

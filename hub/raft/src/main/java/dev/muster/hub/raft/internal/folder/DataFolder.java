@@ -17,9 +17,10 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.server.storage.RaftStorageMetadata;
 import org.apache.ratis.util.FileUtils;
 import org.apache.ratis.util.SizeInBytes;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,7 @@ public final class DataFolder implements Closeable {
     private final Path path;
     private final boolean temporary;
     private final FolderLock lock;
+    private final MetadataFiles metadata = new MetadataFiles(() -> storage().resolve("current"));
     private volatile Identity identity;
 
     private DataFolder(Path path, boolean temporary, FolderLock lock, Identity identity) {
@@ -152,6 +154,10 @@ public final class DataFolder implements Closeable {
         return new LogFiles(storage().resolve("current"), identity.self().address() == null);
     }
 
+    public MetadataFiles metadata() {
+        return metadata;
+    }
+
     public SnapshotFiles snapshots() {
         return new SnapshotFiles(storage().resolve("sm"));
     }
@@ -196,12 +202,18 @@ public final class DataFolder implements Closeable {
     /** Throws if anything is damaged but the last write, and then changes nothing. That write it undoes. */
     public void checkAndRepair() throws IOException {
         long snapshotIndex = snapshots().check();
-        AtomicLong lastIndex = new AtomicLong(-1);
-        Optional<LogFiles.TornWrite> torn = log().read(snapshotIndex, entry -> lastIndex.set(entry.getIndex()));
+        AtomicReference<TermIndex> last = new AtomicReference<>(TermIndex.valueOf(0, -1));
+        Optional<LogFiles.TornWrite> torn = log().read(snapshotIndex, entry -> last.set(TermIndex.valueOf(entry)));
+        TermIndex end = requireNonNull(last.get());
+        if (metadata.readVote().getTerm() < end.getTerm()) {
+            // Ratis goes on taking entries in a term that it could not save. An earlier leader must not overwrite them.
+            metadata.saveVote(RaftStorageMetadata.valueOf(end.getTerm(), null));
+        }
+        metadata.flush();
         if (torn.isPresent()) {
             torn.get().undo();
         }
-        if (lastIndex.get() < snapshotIndex) {
+        if (end.getIndex() < snapshotIndex) {
             // The hub stopped while it installed a snapshot. Ratis would go on writing to the old log, and find a gap.
             log().delete();
         }

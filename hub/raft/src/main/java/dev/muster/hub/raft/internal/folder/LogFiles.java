@@ -72,8 +72,8 @@ public final class LogFiles {
 
     /** Gives each entry in order, and throws if any is damaged or missing but the last. */
     public Optional<TornWrite> read(long snapshotIndex, Consumer<LogEntryProto> reader) throws IOException {
-        if (!Files.exists(folder.resolve("raft-meta"))) {
-            throw damaged("its log's file raft-meta is missing");
+        if (!Files.exists(folder.resolve(MetadataFiles.VOTE))) {
+            throw damaged("its log's file " + MetadataFiles.VOTE + " is missing");
         }
         List<Segment> segments = segments();
         AtomicLong reached = new AtomicLong(snapshotIndex);
@@ -94,13 +94,13 @@ public final class LogFiles {
 
     /** Ratis copies each entry of members that it applies to a file. In a cluster that may also come from the leader, ahead of the log. */
     private void checkNoneLost(long lastIndex) throws IOException {
-        Path members = folder.resolve("raft-meta.conf");
+        Path members = folder.resolve(MetadataFiles.MEMBERS);
         if (Files.exists(members)) {
             LogEntryProto applied;
             try {
                 applied = LogEntryProto.parseFrom(Files.readAllBytes(members));
             } catch (IOException e) {
-                throw damaged("its log's file raft-meta.conf is unreadable");
+                throw damaged("its log's file " + MetadataFiles.MEMBERS + " is unreadable");
             }
             if (alone && applied.getIndex() > lastIndex) {
                 throw damaged("the entries after " + lastIndex + " are missing");
