@@ -20,6 +20,7 @@ import dev.muster.hub.server.spi.Continuity;
 import dev.muster.hub.testkit.FaultStore;
 import dev.muster.hub.testkit.Gate;
 import dev.muster.tests.servers.Certificates;
+import dev.muster.tests.servers.Names;
 import dev.muster.tests.servers.Ports;
 import dev.muster.tests.support.Answer;
 import dev.muster.tests.support.Events;
@@ -30,6 +31,7 @@ import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -164,6 +166,31 @@ class StaticEndpointTest extends OperatingFixture {
         assertThat(watch.next("change").at("/put/0/weight").asInt()).isEqualTo(100);
         operator.add("db", endpoint.withWeight(5), Check.tcp());
         assertThat(watch.next("change").at("/put/0/weight").asInt()).isEqualTo(5);
+    }
+
+    @Test
+    void namesThatHangFailOnlyTheirOwnChecks() throws Exception {
+        startEmpty();
+        int port = serve(HttpServer.create(ANY_PORT, 0)).port();
+        Check check = Check.tcp().withInterval(Duration.ofMillis(100)).withTimeout(Duration.ofSeconds(1));
+        CompletableFuture<Boolean> dnsAnswers = new CompletableFuture<>();
+        closing(() -> dnsAnswers.complete(true));
+        for (int i = 0; i < 8; i++) {
+            String name = Names.create("hung", "127.0.0.1");
+            Names.delay(name, dnsAnswers);
+            operator.add("hung", Endpoint.of(name, port), check);
+        }
+        await().untilAsserted(() -> assertThat(operator.endpoints("hung").endpoints())
+                .allMatch(entry -> entry.unlisted().orElse("").contains("no answer within 1s")));
+
+        operator.add("named", Endpoint.of(Names.create("db", "127.0.0.1"), port), check);
+        operator.add("literal", Endpoint.of("127.0.0.1", port), check);
+        await().until(() -> !listedIds("literal").isEmpty());
+        await().during(Duration.ofSeconds(2))
+                .until(() -> !operator.endpoints("named").toJson().contains("no answer"));
+
+        dnsAnswers.complete(true);
+        await().until(() -> listedIds("named").size() == 1 && listedIds("hung").size() == 8);
     }
 
     @Test

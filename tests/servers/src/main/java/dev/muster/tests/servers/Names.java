@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -18,6 +19,7 @@ import java.util.stream.Stream;
  */
 public final class Names extends InetAddressResolverProvider {
     private static final Map<String, List<InetAddress>> ADDRESSES = new ConcurrentHashMap<>();
+    private static final Map<String, CompletableFuture<?>> DELAYS = new ConcurrentHashMap<>();
     private static final AtomicInteger COUNT = new AtomicInteger();
 
     /** A new name that starts with {@code label}, and has these addresses in this order. */
@@ -30,6 +32,11 @@ public final class Names extends InetAddressResolverProvider {
     /** Replaces a name's addresses. With none, it does not resolve. */
     public static void set(String name, String... addresses) {
         ADDRESSES.put(key(name), Stream.of(addresses).map(Names::loopback).toList());
+    }
+
+    /** Has each lookup of a name wait for this, whatever interrupts it. */
+    public static void delay(String name, CompletableFuture<?> until) {
+        DELAYS.put(key(name), until);
     }
 
     public static InetAddress loopback(String literal) {
@@ -61,6 +68,8 @@ public final class Names extends InetAddressResolverProvider {
                 if (!key(host).endsWith(".test")) {
                     return builtIn.lookupByName(host, policy);
                 }
+                DELAYS.getOrDefault(key(host), CompletableFuture.completedFuture(true))
+                        .join();
                 List<InetAddress> named = new ArrayList<>();
                 for (InetAddress address : ADDRESSES.getOrDefault(key(host), List.of())) {
                     named.add(InetAddress.getByAddress(host, address.getAddress()));

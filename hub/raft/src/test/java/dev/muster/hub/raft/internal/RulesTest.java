@@ -3,10 +3,13 @@ package dev.muster.hub.raft.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.Withdrawal;
+import dev.muster.hub.client.HubClient;
 import dev.muster.hub.client.Operator;
 import dev.muster.hub.protocol.Check;
 import dev.muster.hub.protocol.Selector;
 import dev.muster.hub.protocol.Unlisting;
+import dev.muster.tests.servers.FaultProxy;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -64,6 +67,22 @@ class RulesTest extends ClusterFixture {
                                 .start())
                         .subList(0, 3))
                 .isEqualTo(before.subList(0, 3));
+    }
+
+    @Test
+    void aRemovalWhoseAnswerIsLostStillEndsWithItsOutcome() throws Exception {
+        TestHub hub = start(members("a")).getFirst();
+        FaultProxy proxy = closing(new FaultProxy(hub.control.number()));
+        Operator operator = closing(HubClient.connect(hub.uri() + "?control=" + proxy.port()))
+                .operator();
+        operator.add("db", Endpoint.parse("192.0.2.1:80"));
+        FaultProxy.Trap lost = proxy.trap("DELETE /v1/services/db/static-endpoints", FaultProxy.Fault.DROP_ANSWER);
+
+        Unlisting removal = operator.remove("db", "192.0.2.1:80");
+
+        lost.awaitSprung();
+        assertThat(removal.withdrawal().outcome()).isEqualTo(Withdrawal.Outcome.CONFIRMED);
+        assertThat(hub.ids("db")).isEmpty();
     }
 
     @Test
