@@ -1,6 +1,7 @@
 package dev.muster.hub.server.internal.catalog;
 
 import dev.muster.discovery.Endpoint;
+import dev.muster.hub.protocol.Selector;
 import dev.muster.hub.server.spi.RemovalCause;
 import dev.muster.hub.server.spi.StoreChange;
 import dev.muster.hub.server.spi.StoreEntry;
@@ -242,6 +243,13 @@ public final class Catalog {
                 .takeWhile(key -> key.namespace().equals(namespace));
     }
 
+    /** The services of a namespace that a selector is about. */
+    public Stream<ServiceKey> coveredBy(String namespace, Selector selector) {
+        return selector.service()
+                .map(name -> Stream.of(new ServiceKey(namespace, name)))
+                .orElseGet(() -> registeredServices(namespace));
+    }
+
     /** The namespaces that have a member, sorted. */
     public Stream<String> namespaces() {
         // No service's name is above a tilde.
@@ -266,6 +274,11 @@ public final class Catalog {
     /** What a service lists under an id. */
     public Optional<Endpoint> find(ServiceKey key, String id) {
         return member(key, id).filter(Member::isListed).map(Member::endpoint);
+    }
+
+    /** One for each id, listed or not, sorted by id. */
+    public List<Member> members(ServiceKey key) {
+        return snapshot(key, ServiceSnapshot.Order.WITH_UNLISTED).members();
     }
 
     /** The member that has an id, listed or not. */

@@ -2,7 +2,7 @@ package dev.muster.hub.server.internal.history;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.internal.text.Text;
-import dev.muster.hub.protocol.internal.Wire;
+import dev.muster.hub.server.internal.catalog.ServiceKey;
 import dev.muster.hub.server.spi.StoreChange;
 import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreRecord;
@@ -46,8 +46,7 @@ public final class RegistrationLog {
             String listed = record.services().entrySet().stream()
                     .limit(MAX_LOGGED_SERVICES)
                     .map(listing -> " " + describe(listing.getValue()) + " in "
-                            + (record.namespace().equals(Wire.DEFAULT_NAMESPACE) ? "" : record.namespace() + "/")
-                            + listing.getKey())
+                            + new ServiceKey(record.namespace(), listing.getKey()))
                     .collect(Collectors.joining(","));
             LOG.info(
                     "{}{} (instance {}): {}",

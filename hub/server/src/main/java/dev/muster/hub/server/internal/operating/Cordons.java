@@ -14,7 +14,6 @@ import dev.muster.hub.server.internal.catalog.Cordon;
 import dev.muster.hub.server.internal.catalog.Member;
 import dev.muster.hub.server.internal.catalog.Rule;
 import dev.muster.hub.server.internal.catalog.ServiceKey;
-import dev.muster.hub.server.internal.catalog.ServiceSnapshot;
 import dev.muster.hub.server.internal.history.Event;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -76,8 +75,8 @@ public final class Cordons {
                     operator.service(selector.service().orElseThrow()),
                     selector.id().get()));
         }
-        return servicesOf(operator.namespace(), selector)
-                .flatMap(service -> members(service).stream()
+        return catalog.coveredBy(operator.namespace(), selector)
+                .flatMap(service -> catalog.members(service).stream()
                         .filter(member -> selector.matches(member.registered()))
                         .map(member -> new Target(service, member.registered().id())))
                 .toList();
@@ -87,7 +86,7 @@ public final class Cordons {
     private void checkIsNoAddress(Operator operator, Selector selector) {
         selector.id().ifPresent(id -> {
             ServiceKey service = operator.service(selector.service().orElseThrow());
-            Optional<Endpoint> meant = members(service).stream()
+            Optional<Endpoint> meant = catalog.members(service).stream()
                     .map(Member::registered)
                     .filter(endpoint -> endpoint.address().equals(id))
                     .findAny();
@@ -99,7 +98,7 @@ public final class Cordons {
     }
 
     private void checkLeavesSomething(String namespace, Selector selector) {
-        List<String> emptied = servicesOf(namespace, selector)
+        List<String> emptied = catalog.coveredBy(namespace, selector)
                 .filter(service -> wouldBeEmptied(service, selector))
                 .map(ServiceKey::name)
                 .toList();
@@ -117,7 +116,7 @@ public final class Cordons {
 
     /** An endpoint of weight 0 is never picked, so it keeps a service alive only where all are such. */
     private boolean wouldBeEmptied(ServiceKey service, Selector selector) {
-        List<Endpoint> available = members(service).stream()
+        List<Endpoint> available = catalog.members(service).stream()
                 .filter(Member::isAvailable)
                 .map(Member::registered)
                 .toList();
@@ -125,16 +124,6 @@ public final class Cordons {
                 available.stream().filter(endpoint -> endpoint.weight() > 0).toList();
         return !available.isEmpty()
                 && (picked.isEmpty() ? available : picked).stream().allMatch(selector::matches);
-    }
-
-    private Stream<ServiceKey> servicesOf(String namespace, Selector selector) {
-        return selector.service()
-                .map(name -> Stream.of(new ServiceKey(namespace, name)))
-                .orElseGet(() -> catalog.registeredServices(namespace));
-    }
-
-    private List<Member> members(ServiceKey service) {
-        return catalog.snapshot(service, ServiceSnapshot.Order.WITH_UNLISTED).members();
     }
 
     public void lift(Operator operator, Selector selector) {

@@ -8,7 +8,6 @@ import dev.muster.hub.server.internal.catalog.Catalog;
 import dev.muster.hub.server.internal.catalog.Member;
 import dev.muster.hub.server.internal.catalog.Rule;
 import dev.muster.hub.server.internal.catalog.ServiceKey;
-import dev.muster.hub.server.internal.catalog.ServiceSnapshot;
 import dev.muster.hub.server.internal.catalog.Split;
 import dev.muster.hub.server.internal.history.Event;
 import java.util.List;
@@ -31,7 +30,7 @@ public final class Splits {
         writer.update(
                 new Rule.OfSplit(service, null),
                 present -> new RuleWriter.Edit(new Rule.OfSplit(service, split), event));
-        return catalog.snapshot(service, ServiceSnapshot.Order.WITH_UNLISTED).members().stream()
+        return catalog.members(service).stream()
                 .map(Member::registered)
                 .filter(split::switchesOff)
                 .map(endpoint -> new Target(service, endpoint.id()))

@@ -95,18 +95,16 @@ public final class InspectionRoutes {
         Map<String, @Nullable Object> tree = RuleFormat.tree(cordon);
         tree.put(
                 "endpoints",
-                selector.service()
-                        .map(name -> Stream.of(new ServiceKey(namespace, name)))
-                        .orElseGet(() -> catalog.registeredServices(namespace))
+                catalog.coveredBy(namespace, selector)
                         .filter(service -> catalog.counts(service).unlisted() > 0)
-                        .flatMap(service -> members(service).stream())
+                        .flatMap(service -> catalog.members(service).stream())
                         .filter(member -> selector.matches(member.registered()))
                         .count());
         return tree;
     }
 
     private Object tree(ServiceKey service, Split split) {
-        Map<Boolean, LongSummaryStatistics> sides = members(service).stream()
+        Map<Boolean, LongSummaryStatistics> sides = catalog.members(service).stream()
                 .filter(member -> member.listedWeight() > 0)
                 .collect(Collectors.partitioningBy(
                         member -> split.selector().matches(member.registered()),
@@ -122,10 +120,6 @@ public final class InspectionRoutes {
                         "percent",
                         Shares.toPercent(Math.round((double) Split.ALL * side.getSum() / Math.max(1, total))))));
         return tree;
-    }
-
-    private List<Member> members(ServiceKey service) {
-        return catalog.snapshot(service, ServiceSnapshot.Order.WITH_UNLISTED).members();
     }
 
     private Reply status(Call call) {
