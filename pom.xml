@@ -306,6 +306,7 @@
         <module>examples</module>
         <module>examples/grpc</module>
         <module>examples/spring</module>
+        <module>tests/fleet</module>
         <module>bench</module>
         <module>bench/eureka</module>
       </modules>

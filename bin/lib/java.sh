@@ -111,8 +111,11 @@ run_muster() {
     jdk_flags+=(-XX:-G1UseAdaptiveIHOP -XX:InitiatingHeapOccupancyPercent=80)
     if ((java_version >= 22)) && [[ $OSTYPE == linux-gnu* ]]; then jdk_flags+=(-XX:TrimNativeHeapInterval=2000); fi
     if ((java_version >= 25)); then jdk_flags+=(-XX:+UseCompactObjectHeaders); fi
+  elif [[ $subcommand == proxy ]]; then
+    # Its garbage is short-lived, so the simplest collector has the shortest pauses.
+    jdk_flags+=(-XX:+UseSerialGC -Xmn8m)
   else
-    # Only a hub runs hot enough to repay the optimising compiler and a concurrent collector.
+    # The rest do not run hot enough to repay the optimising compiler and a concurrent collector.
     jdk_flags+=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC)
   fi
   read -ra extra <<<"${MUSTER_JAVA_OPTS:-}"

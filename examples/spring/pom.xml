@@ -13,7 +13,6 @@
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
-    <test.jvm>${quick.jvm}</test.jvm>
   </properties>
 
   <dependencyManagement>
@@ -51,17 +50,6 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-webmvc</artifactId>
-    </dependency>
-
-    <dependency>
-      <groupId>dev.muster</groupId>
-      <artifactId>muster-hub-server</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>dev.muster</groupId>
-      <artifactId>muster-tests-servers</artifactId>
-      <scope>test</scope>
     </dependency>
   </dependencies>
 

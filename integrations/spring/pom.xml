@@ -78,6 +78,11 @@
       <artifactId>spring-cloud-gateway-server-webflux</artifactId>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>io.github.openfeign</groupId>
+      <artifactId>feign-core</artifactId>
+      <optional>true</optional>
+    </dependency>
 
     <dependency>
       <groupId>dev.muster</groupId>

@@ -1,11 +1,13 @@
 package dev.muster.bench;
 
+import dev.muster.bench.micro.BalancingBenchmark;
 import dev.muster.bench.micro.InProcessBenchmark;
 import dev.muster.bench.node.NodeBenchmarks;
 import dev.muster.bench.registry.DurableWriteBenchmark;
 import dev.muster.bench.registry.FailoverBenchmark;
 import dev.muster.bench.registry.FootprintBenchmark;
 import dev.muster.bench.registry.LookupBenchmark;
+import dev.muster.bench.registry.ProxyBenchmark;
 import dev.muster.bench.registry.RegistrationBenchmark;
 import dev.muster.bench.registry.RestartBenchmark;
 import dev.muster.bench.registry.ScaleBenchmark;
@@ -43,6 +45,8 @@ public final class Main {
             case "restart" -> RestartBenchmark.run(report);
             case "takeover" -> TakeoverBenchmark.run(rest);
             case "in-process" -> InProcessBenchmark.run(report);
+            case "proxy" -> ProxyBenchmark.run(report);
+            case "balancing" -> BalancingBenchmark.run(report);
             case "calls" -> NodeBenchmarks.calls(report);
             case "streams" -> NodeBenchmarks.streams(report);
             case "transfer" -> NodeBenchmarks.transfer(report);

@@ -1,15 +1,14 @@
 package dev.muster.cli;
 
 import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.internal.text.AtomicFiles;
 import dev.muster.discovery.internal.text.TextFiles;
 import dev.muster.hub.client.HubClient;
 import dev.muster.hub.protocol.ClusterStatus;
 import dev.muster.hub.protocol.internal.Members;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Map;
 import java.util.function.Function;
 import picocli.CommandLine.Command;
@@ -63,13 +62,8 @@ final class ClusterCommand extends Subcommand {
             throws IOException {
         Path file = TextFiles.path(name).toAbsolutePath();
         byte[] backup = ask(HubClient::backup);
-        Path partial = Files.createTempFile(file.getParent(), ".muster", ".tmp");
-        try {
-            Files.write(partial, backup, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
-            Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
-        } finally {
-            Files.deleteIfExists(partial);
-        }
+        AtomicFiles.replace(
+                file, backup, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
         log("saved " + backup.length + " bytes to " + file);
     }
 

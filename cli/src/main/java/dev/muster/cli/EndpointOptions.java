@@ -1,12 +1,8 @@
 package dev.muster.cli;
 
 import dev.muster.discovery.Endpoint;
-import dev.muster.discovery.MalformedException;
-import dev.muster.discovery.internal.text.Text;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -26,17 +22,7 @@ final class EndpointOptions {
     List<String> metadata = new ArrayList<>();
 
     Endpoint at(String address) {
-        Map<String, String> pairs = new HashMap<>();
-        for (String pair : metadata) {
-            int equals = pair.indexOf('=');
-            if (equals < 1) {
-                throw new MalformedException("--meta " + Text.quote(pair) + " must be KEY=VALUE");
-            }
-            if (pairs.put(pair.substring(0, equals), pair.substring(equals + 1)) != null) {
-                throw new MalformedException("--meta repeats the key " + Text.quote(pair.substring(0, equals)));
-            }
-        }
-        Endpoint endpoint = Endpoint.parse(address).withWeight(weight).withMetadata(pairs);
+        Endpoint endpoint = Endpoint.parse(address).withWeight(weight).withMetadata(Pairs.parse("--meta", metadata));
         return id == null ? endpoint : endpoint.withId(id);
     }
 }

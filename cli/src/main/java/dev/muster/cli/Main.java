@@ -43,6 +43,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             RegisterCommand.class,
             ResolveCommand.class,
             WatchCommand.class,
+            ProxyCommand.class,
             ServicesCommand.class,
             StatusCommand.class,
             CordonCommand.class,
@@ -66,6 +67,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             "  muster serve                                  run a hub",
             "  muster register greeter 127.0.0.1:12000       list an endpoint until stopped",
             "  muster watch greeter                          see endpoints come and go",
+            "  muster proxy greeter --listen 9000            call it from any language, on a local port",
             "",
             "Exit status: 0 for success, 1 for a failure, 2 for a usage or config error, 3 for a change",
             "that was made but whose callers are not known to have let go."
@@ -213,7 +215,12 @@ public final class Main {
     }
 
     Registry openRegistry() {
-        return Registry.open(UriOptions.withFiles(registryUri(), this::file));
+        return openRegistry(Optional.empty());
+    }
+
+    Registry openRegistry(Optional<String> cacheFolder) {
+        return Registry.open(UriOptions.withFiles(
+                registryUri(), parameter -> parameter.equals(UriOptions.CACHE_DIR) ? cacheFolder : file(parameter)));
     }
 
     /** @param why the start of the error for a registry that is no hub */

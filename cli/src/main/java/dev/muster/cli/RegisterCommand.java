@@ -49,6 +49,12 @@ final class RegisterCommand extends Subcommand {
     @Option(names = "--ttl", paramLabel = "TIME", description = "How long it stays listed after a crash (default 10s).")
     Duration ttl = Lease.DEFAULT_TTL;
 
+    @Option(
+            names = "--warm-up",
+            paramLabel = "TIME",
+            description = "Raises its weight from a tenth over this time, once it is listed.")
+    Duration warmUp = Duration.ZERO;
+
     @Mixin
     EndpointOptions details = new EndpointOptions();
 
@@ -102,26 +108,23 @@ final class RegisterCommand extends Subcommand {
         String checked = check.map(HealthCheck::toString).orElse(address);
         return Hold.builder(registry, service, endpoint)
                 .ttl(ttl)
+                .warmUp(warmUp)
                 .onStatus(status -> announce(endpoint, checked, status));
     }
 
     private Registration registration(Registry registry, Endpoint endpoint, HealthCheck check) {
         return new Registration() {
             @Override
-            public void reachRegistry() {
-                registry.resolve(service);
-            }
-
-            @Override
             public void holdUntil(CompletableFuture<?> end, Runnable onPass) {
-                RegisterCommand.this.holdUntil(
-                        end, hold(registry, endpoint, Optional.of(check)).readyWhen(() -> {
-                            boolean passes = check.passes();
-                            if (passes) {
-                                onPass.run();
-                            }
-                            return passes;
-                        }));
+                Hold.Builder hold = hold(registry, endpoint, Optional.of(check)).readyWhen(() -> {
+                    boolean passes = check.passes();
+                    if (passes) {
+                        onPass.run();
+                    }
+                    return passes;
+                });
+                // One that is to withdraw at once must first have registered, to replace what an earlier JVM left.
+                RegisterCommand.this.holdUntil(end, end.isDone() ? hold : hold.waitForRegistry());
             }
 
             @Override
@@ -175,6 +178,7 @@ final class RegisterCommand extends Subcommand {
     private Endpoint endpoint() {
         Endpoint endpoint = details.at(address);
         Rules.checkRegistration(service, endpoint, ttl);
+        Rules.checkWarmUp(warmUp);
         return endpoint;
     }
 }

@@ -81,7 +81,8 @@ final class ResolveCommand extends Subcommand {
         View.Builder following = View.builder(registry, service)
                 .onError(failure -> {})
                 .onChange(view -> {
-                    if (!view.endpoints().isEmpty()) {
+                    if (view.status() == View.Status.CURRENT
+                            && !view.endpoints().isEmpty()) {
                         found.offer(view.current());
                     }
                 });

@@ -24,6 +24,17 @@ final class Wrk {
 
     private Wrk() {}
 
+    /** Of one request at a time, for a second. */
+    static double medianMicroseconds(int port) throws InterruptedException {
+        try (Child wrk =
+                Child.start(List.of("wrk", "-t1", "-c1", "-d1", "--latency", "http://127.0.0.1:" + port), Map.of())) {
+            wrk.awaitLine("Latency Distribution");
+            String median = wrk.awaitLine("50%").replace("50%", "").strip();
+            return Double.parseDouble(median.replaceAll("[a-z]", ""))
+                    * (median.endsWith("us") ? 1 : median.endsWith("ms") ? 1e3 : 1e6);
+        }
+    }
+
     /** Throws if any answer is an error. The path has {@code %s} for the service. */
     static Map<String, Double> run(int port, String path, int seconds, String... headers) throws InterruptedException {
         try (Scratch scratch = new Scratch()) {

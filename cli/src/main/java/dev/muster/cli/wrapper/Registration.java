@@ -4,11 +4,8 @@ import java.util.concurrent.CompletableFuture;
 
 /** The endpoint of the command that a {@link Supervisor} runs. Each method may block, and throws if it fails. */
 public interface Registration {
-    /** Finds out, before the command starts, whether the registry can be used. */
-    void reachRegistry();
-
     /**
-     * Lists the endpoint while the server answers, and withdraws it at the {@code end}.
+     * Lists the endpoint while the server and the registry answer, and withdraws it at the {@code end}.
      *
      * @param onPass called each time that the server passes its check
      */

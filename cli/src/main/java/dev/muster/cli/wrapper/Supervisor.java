@@ -71,7 +71,7 @@ public final class Supervisor {
         }
         Spawner spawner = new Spawner(launcher.map(Launcher::inheritance).orElseGet(Launcher::jvmsOwn));
         processes.adoptOrphans();
-        if (!reachRegistryUnlessStopped()) {
+        if (firstStop.isDone()) {
             return Signals.status(firstStop.join());
         }
         int main;
@@ -92,18 +92,6 @@ public final class Supervisor {
             throw unlistable;
         }
         return status;
-    }
-
-    private boolean reachRegistryUnlessStopped() {
-        CompletableFuture<Void> reached = CompletableFuture.runAsync(
-                registration::reachRegistry,
-                task -> Thread.ofVirtual().name("muster-reach").start(task));
-        CompletableFuture.anyOf(reached.handle((none, thrown) -> true), firstStop)
-                .join();
-        if (!firstStop.isDone() && reached.isCompletedExceptionally()) {
-            throw (RuntimeException) reached.exceptionNow();
-        }
-        return !firstStop.isDone();
     }
 
     /** Stops what a JVM that died has left. Only its holder can withdraw an entry, so this one registers in its place first. */

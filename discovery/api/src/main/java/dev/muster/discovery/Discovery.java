@@ -1,5 +1,8 @@
 package dev.muster.discovery;
 
+import dev.muster.discovery.spi.ViewCache;
+import java.util.Optional;
+
 /**
  * Where callers find instances. Most programs use a {@link View} instead of calling this. Implementations block and fail
  * as a {@link Registrar} does.
@@ -10,4 +13,9 @@ public interface Discovery {
 
     /** Follows a service until the watcher is closed. */
     Watcher watch(String service);
+
+    /** Where Views keep their last lists, as set by the URI's {@code cache_dir}. */
+    default Optional<ViewCache> viewCache() {
+        return Optional.empty();
+    }
 }

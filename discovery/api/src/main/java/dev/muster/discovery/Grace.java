@@ -23,6 +23,7 @@ final class Grace {
     private @Nullable Update lastUpdate;
     private Update shown = Update.of("", 0, List.of());
     private Deadline graceEnds;
+    private boolean startedFromCache;
     /** While out of touch: when the outage will have outlasted the holders' TTL. */
     private @Nullable Deadline outageTooLong;
 
@@ -33,10 +34,17 @@ final class Grace {
         this.graceEnds = Deadline.after(Duration.ZERO, clock);
     }
 
+    /** Shows a list from an earlier process until the first update. */
+    void startFrom(Update cached) {
+        shown = cached;
+        startedFromCache = true;
+    }
+
     void onUpdate(Update update) {
-        boolean mayHaveLostState = lastUpdate != null
-                && (!lastUpdate.generation().equals(update.generation())
-                        || (outageTooLong != null && outageTooLong.hasPassed()));
+        // A cached list may be days old, so an outage alone is no reason to trust it over the registry's.
+        boolean mayHaveLostState = (startedFromCache || lastUpdate != null)
+                && (!shown.generation().equals(update.generation())
+                        || (lastUpdate != null && outageTooLong != null && outageTooLong.hasPassed()));
         if (mayHaveLostState) {
             shown.endpoints().forEach(endpoint -> kept.put(endpoint.id(), endpoint));
             graceEnds = Deadline.after(length, clock);
@@ -81,7 +89,7 @@ final class Grace {
 
     View.Status status() {
         if (lastUpdate == null) {
-            return View.Status.LOADING;
+            return startedFromCache ? View.Status.STALE : View.Status.LOADING;
         }
         return outageTooLong == null && kept.isEmpty() ? View.Status.CURRENT : View.Status.STALE;
     }
@@ -97,7 +105,7 @@ final class Grace {
             all.addAll(kept.values());
             next = Update.of(update.generation(), update.revision(), all);
         }
-        if (lastUpdate == null) {
+        if (lastUpdate == null && !startedFromCache) {
             shown = next;
         } else if (!next.generation().equals(shown.generation())
                 || !next.endpoints().equals(shown.endpoints())) {

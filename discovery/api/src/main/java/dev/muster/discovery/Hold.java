@@ -58,8 +58,9 @@ public final class Hold implements AutoCloseable {
         withdrawalTimeout = builder.withdrawalTimeout;
         onStatus = builder.onStatus;
         onError = builder.onError;
+        WarmUp warmUp = new WarmUp(builder.warmUp, builder.warmUpElapsed, builder.clock);
         loop = new HoldLoop(
-                this, builder.registrar, builder.ttl, builder.withdrawalDelay, builder.check, builder.clock);
+                this, builder.registrar, builder.ttl, builder.withdrawalDelay, builder.check, warmUp, builder.clock);
     }
 
     /**
@@ -80,7 +81,7 @@ public final class Hold implements AutoCloseable {
         return service;
     }
 
-    /** The endpoint as last given, which the registry may not have heard yet. */
+    /** The endpoint as last given, which the registry may not have heard yet. It has its full weight during a warm-up too. */
     public Endpoint endpoint() {
         return endpoint;
     }
@@ -200,6 +201,8 @@ public final class Hold implements AutoCloseable {
         private Duration ttl = Lease.DEFAULT_TTL;
         private Duration withdrawalTimeout = Duration.ofSeconds(10);
         private Duration withdrawalDelay = Duration.ofSeconds(2);
+        private Duration warmUp = Duration.ZERO;
+        private Duration warmUpElapsed = Duration.ZERO;
         private @Nullable Callable<Boolean> check;
         private boolean waitForRegistry;
         private MonotonicClock clock = MonotonicClock.system();
@@ -225,6 +228,21 @@ public final class Hold implements AutoCloseable {
          */
         public Builder readyWhen(Callable<Boolean> check) {
             this.check = requireNonNull(check);
+            return this;
+        }
+
+        /**
+         * Lists the endpoint with a tenth of its weight at first, and raises that in steps to all of it over this time, up
+         * to a day. The time runs from when it is first listed, and registering again does not restart it.
+         */
+        public Builder warmUp(Duration time) {
+            return warmUp(time, Duration.ZERO);
+        }
+
+        /** As {@link #warmUp(Duration)}, for a server that an earlier Hold has warmed up for some time already. */
+        public Builder warmUp(Duration time, Duration elapsed) {
+            this.warmUp = Rules.checkWarmUp(time);
+            this.warmUpElapsed = Rules.checkNotNegative("the elapsed warm-up", elapsed);
             return this;
         }
 

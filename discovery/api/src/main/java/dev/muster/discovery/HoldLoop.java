@@ -23,6 +23,7 @@ final class HoldLoop {
     private final Duration withdrawalDelay;
     private final LeaseKeeper keeper;
     private final @Nullable Readiness readiness;
+    private final WarmUp warmUp;
     private final RegistryQueues queues;
     private final StepLoop loop;
 
@@ -34,6 +35,7 @@ final class HoldLoop {
     private volatile @Nullable Thread stepping;
     private volatile @Nullable Call call;
     private Deadline turnBy = Deadline.after(Duration.ZERO);
+    private int warmUpStep;
     private boolean withdrawing;
     private Registrar.@Nullable Subscription restarts;
 
@@ -43,9 +45,12 @@ final class HoldLoop {
             Duration ttl,
             Duration withdrawalDelay,
             @Nullable Callable<Boolean> check,
+            WarmUp warmUp,
             MonotonicClock clock) {
         this.hold = hold;
         this.withdrawalDelay = withdrawalDelay;
+        this.warmUp = warmUp;
+        warmUpStep = warmUp.step();
         queues = RegistryQueues.of(registrar);
         loop = new StepLoop(Tasks.withCallersClassLoader(queues.holdSteps), this::step);
         keeper = new LeaseKeeper(
@@ -53,7 +58,12 @@ final class HoldLoop {
                 hold.service(),
                 ttl,
                 clock,
-                status -> post(() -> hold.setStatus(status)),
+                status -> {
+                    if (status == Hold.Status.LISTED) {
+                        warmUp.begin();
+                    }
+                    post(() -> hold.setStatus(status));
+                },
                 failure -> post(() -> hold.report(failure)));
         readiness = check == null
                 ? null
@@ -90,7 +100,7 @@ final class HoldLoop {
             if (readiness != null && !readiness.checkNow()) {
                 keeper.setStatus(Hold.Status.NOT_READY);
             } else if (!waitForRegistry) {
-                keeper.registerFirst(hold.endpoint());
+                keeper.registerFirst(WarmUp.at(warmUpStep, hold.endpoint()));
             }
         } catch (RuntimeException | Error failure) {
             unsubscribe();
@@ -141,12 +151,14 @@ final class HoldLoop {
         }
         // A call that outlasted the lease may have renewed it after all.
         hold.setStatus(keeper.status());
-        if (!callNow && !keeper.nextStep().hasPassed()) {
-            return keeper.nextStep().nextLook();
+        int step = warmUp.step();
+        if (!callNow && step == warmUpStep && !keeper.nextStep().hasPassed()) {
+            return Deadline.shorter(keeper.nextStep().nextLook(), warmUp.nextLook(step));
         }
+        warmUpStep = step;
         callNow = false;
         turnBy = Deadline.after(Deadline.longer(keeper.lapsesAt().remaining(), LEAST_WAIT_FOR_A_TURN));
-        new Call(nextQueue(), () -> keeper.step(hold.endpoint(), isReady())).submit();
+        new Call(nextQueue(), () -> keeper.step(WarmUp.at(step, hold.endpoint()), isReady())).submit();
         return turnBy.remaining();
     }
 

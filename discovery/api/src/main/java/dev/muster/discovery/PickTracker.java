@@ -1,25 +1,40 @@
 package dev.muster.discovery;
 
-import dev.muster.discovery.internal.concurrent.Deadline;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.muster.discovery.internal.concurrent.Tasks;
+import dev.muster.discovery.internal.registry.LruMaps;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** A {@link View}'s endpoints, each with its open picks. The View's lock guards every change; picks only read. */
 final class PickTracker {
+    private static final int MAX_PREFERENCES = 32;
+
     private final Duration sideline;
     private final MonotonicClock clock;
     private final Runnable onDrained;
     private final Set<Usage> retired = new HashSet<>();
+    private final Map<Predicate<?>, Preference> preferences = LruMaps.map(MAX_PREFERENCES);
+    private final AtomicLong version = new AtomicLong();
     private volatile List<Candidate> candidates = List.of();
 
-    record Candidate(Endpoint endpoint, Usage usage) {}
+    record Candidate(Endpoint endpoint, Usage usage) {
+        long weight() {
+            return endpoint.weight();
+        }
+    }
 
     /** {@code onDrained} runs when the last pick of an endpoint that has left is closed. */
     PickTracker(Duration sideline, MonotonicClock clock, Runnable onDrained) {
@@ -28,7 +43,21 @@ final class PickTracker {
         this.onDrained = onDrained;
     }
 
-    /** The list is a new object after every change. */
+    /** Rises after each change of the candidates, and each sidelining. */
+    long version() {
+        return version.get();
+    }
+
+    /** Selections with equal conditions share a preference, so one that is made for a single pick knows of earlier losses. */
+    Preference preference(Predicate<? super Endpoint> condition) {
+        Preference made = new Preference(condition, clock);
+        Preference known = preferences.putIfAbsent(condition, made);
+        if (known == null) {
+            made.observe(this::candidates);
+        }
+        return requireNonNullElse(known, made);
+    }
+
     List<Candidate> candidates() {
         return candidates;
     }
@@ -69,6 +98,10 @@ final class PickTracker {
 
     private void show(List<Candidate> next, List<Candidate> gone) {
         candidates = Collections.unmodifiableList(next);
+        version.incrementAndGet();
+        for (Preference preference : preferences.values().toArray(new Preference[0])) {
+            Tasks.notify(known -> known.observe(this::candidates), preference);
+        }
         for (Candidate candidate : gone) {
             candidate.usage().isRetired = true;
             retired.add(candidate.usage());
@@ -94,7 +127,8 @@ final class PickTracker {
         private final String id;
         private final AtomicInteger open = new AtomicInteger();
         private volatile boolean isRetired;
-        private volatile @Nullable Deadline sidelinedUntil;
+        private final Failures failures = new Failures(sideline, clock);
+        private volatile long idHash;
 
         private Usage(String id) {
             this.id = id;
@@ -119,13 +153,26 @@ final class PickTracker {
             }
         }
 
-        void sideline() {
-            sidelinedUntil = Deadline.after(sideline, clock);
+        int openPicks() {
+            return open.get();
         }
 
-        boolean isSidelined() {
-            Deadline until = sidelinedUntil;
-            return until != null && !until.hasPassed();
+        Failures failures() {
+            return failures;
+        }
+
+        void failed(int roundOfPick, boolean unreachable) {
+            if (failures.failed(roundOfPick, unreachable)) {
+                version.incrementAndGet();
+            }
+        }
+
+        /** The same in every process. It is made at first use, since few callers pick by key. */
+        long idHash() {
+            if (idHash == 0) {
+                idHash = UUID.nameUUIDFromBytes(id.getBytes(UTF_8)).getMostSignificantBits();
+            }
+            return idHash;
         }
     }
 }

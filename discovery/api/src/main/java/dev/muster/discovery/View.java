@@ -36,7 +36,7 @@ public final class View implements AutoCloseable {
         LOADING,
         /** The list is the registry's. */
         CURRENT,
-        /** The registry is out of reach, or has lost state and some endpoints have yet to return. */
+        /** The registry is out of reach or has yet to replace a cached list, or it has lost state and some endpoints have yet to return. */
         STALE,
         /** The View no longer follows the service. It keeps its last list, and refuses to pick. */
         CLOSED
@@ -51,6 +51,8 @@ public final class View implements AutoCloseable {
     private final Monitor monitor = new Monitor();
     private final Grace grace;
     private final PickTracker picks;
+    private final Pins pins = new Pins();
+    private final @Nullable CachedList cache;
     private final Selection everything;
     private final TaskQueue queue;
     private final StepLoop loop = new StepLoop(Tasks.withCallersClassLoader(this::execute), this::step);
@@ -61,7 +63,10 @@ public final class View implements AutoCloseable {
     private volatile @Nullable Watcher watcher;
     private boolean stale;
     private @Nullable Update lastRead;
-    private @Nullable Throwable lastFailure;
+    private volatile @Nullable Throwable lastFailure;
+
+    /** Failures are not reported meanwhile, since a listener may take one to mean that no list will come. */
+    private boolean mayStartFromCache;
 
     private View(Builder builder) {
         discovery = builder.discovery;
@@ -72,6 +77,11 @@ public final class View implements AutoCloseable {
         onError = builder.onError;
         grace = new Grace(builder.grace, builder.ttl, clock);
         picks = new PickTracker(builder.sideline, clock, this::release);
+        cache = discovery
+                .viewCache()
+                .map(folder -> new CachedList(folder, service))
+                .orElse(null);
+        mayStartFromCache = cache != null;
         everything = new Selection(this, picks);
         queue = RegistryQueues.of(discovery).viewSteps;
         retryAt = Deadline.after(Duration.ZERO, clock);
@@ -111,7 +121,7 @@ public final class View implements AutoCloseable {
     }
 
     /**
-     * Waits for the registry's first answer, which may be that the service is empty.
+     * Waits for the registry's first answer, which may be that the service is empty, or else for a list from the cache.
      *
      * @throws RegistryException if it has not come in time, naming what went wrong. The View goes on trying until it or
      *     its registry is closed.
@@ -119,15 +129,34 @@ public final class View implements AutoCloseable {
     public View awaitLoaded(Duration timeout) throws InterruptedException {
         try (var held = monitor.enter()) {
             if (!monitor.await(Deadline.after(timeout), () -> status != Status.LOADING)) {
-                String cause = lastFailure == null ? "" : ": " + Text.describe(lastFailure);
                 throw new RegistryException(
-                        service + " did not load within " + Text.duration(timeout) + cause, lastFailure);
+                        service + " did not load within " + Text.duration(timeout) + lastFailureText(), lastFailure);
             }
             if (status == Status.CLOSED) {
                 throw new RegistryException("the View of " + service + " is closed");
             }
             return this;
         }
+    }
+
+    String lastFailureText() {
+        Throwable failure = lastFailure;
+        return failure == null ? "" : ": " + Text.describe(failure);
+    }
+
+    /** A selection of all endpoints, at random by weight. */
+    public Selection all() {
+        return everything;
+    }
+
+    /** As {@link Selection#pick(String)}, among all endpoints. */
+    public Pick pick(@Nullable String key) {
+        return everything.pick(key);
+    }
+
+    /** As {@link Selection#using}. */
+    public Selection using(BalancingPolicy policy) {
+        return everything.using(policy);
     }
 
     /** As {@link Selection#pick()}, among all endpoints. */
@@ -145,12 +174,29 @@ public final class View implements AutoCloseable {
         return everything.where(condition);
     }
 
-    /** As {@link Selection#prefer}. */
+    /** As {@link Selection#prefer(String, String)}. */
     public Selection prefer(String key, String value) {
         return everything.prefer(key, value);
     }
 
-    /** Stops following, and picks no more. A withdrawal still waits for the picks that are open. */
+    /** The list as it is now. Until the pin is closed, no endpoint that leaves is let go. */
+    public Pin pin() {
+        try (var held = monitor.enter()) {
+            Pin pin = new Pin(shown, status, this::unpin);
+            pins.add(pin);
+            release();
+            return pin;
+        }
+    }
+
+    private void unpin(Pin pin) {
+        monitor.change(() -> {
+            pins.remove(pin);
+            release();
+        });
+    }
+
+    /** Stops following, and picks no more. A withdrawal still waits for the picks and pins that are open. */
     @Override
     public void close() {
         monitor.change(() -> {
@@ -159,6 +205,9 @@ public final class View implements AutoCloseable {
             release();
         });
         loop.wake();
+        if (cache != null) {
+            cache.flush();
+        }
     }
 
     /** Another library's watcher cannot say when it has news, so a thread of its own waits in it. */
@@ -171,6 +220,26 @@ public final class View implements AutoCloseable {
     }
 
     private Duration step() {
+        Duration pause = follow();
+        return Deadline.shorter(pause, startFromCacheIfDue());
+    }
+
+    /** Returns the time until it may be due. */
+    private Duration startFromCacheIfDue() {
+        mayStartFromCache &= status == Status.LOADING;
+        if (cache == null || !mayStartFromCache) {
+            return Deadline.FOREVER;
+        }
+        if (!cache.readAt().hasPassed()) {
+            return cache.readAt().remaining();
+        }
+        mayStartFromCache = false;
+        cache.read(onError).ifPresent(list -> change(Set.of(), () -> grace.startFrom(list)));
+        Optional.ofNullable(lastFailure).ifPresent(failure -> Tasks.notify(onError, failure));
+        return Deadline.FOREVER;
+    }
+
+    private Duration follow() {
         Watcher current = watcher;
         if (current == null) {
             return status == Status.CLOSED ? Deadline.FOREVER : openWatcher();
@@ -200,6 +269,7 @@ public final class View implements AutoCloseable {
             monitor.change(() -> {
                 watcher = opened;
                 lastRead = null;
+                pins.forgetUpdates();
             });
             return Duration.ZERO;
         } catch (RuntimeException | Error failure) {
@@ -215,7 +285,8 @@ public final class View implements AutoCloseable {
 
     private Duration read(Watcher opened) throws InterruptedException {
         boolean wakesUs = opened instanceof Feed.Reader;
-        Optional<Update> update = opened.next(wakesUs ? Duration.ZERO : grace.nextLook(LONGEST_WAIT));
+        Duration longest = cache != null && mayStartFromCache ? cache.readAt().remaining() : LONGEST_WAIT;
+        Optional<Update> update = opened.next(wakesUs ? Duration.ZERO : grace.nextLook(longest));
         Optional<RegistryException> outage = opened.staleness();
         if (update.isPresent()) {
             backoff.reset();
@@ -235,7 +306,7 @@ public final class View implements AutoCloseable {
 
     private boolean isDone() {
         try (var held = monitor.enter()) {
-            return status == Status.CLOSED && picks.retiredInUse().isEmpty();
+            return status == Status.CLOSED && picks.retiredInUse().isEmpty() && pins.isEmpty();
         }
     }
 
@@ -245,7 +316,11 @@ public final class View implements AutoCloseable {
                 lastFailure = cause;
                 grace.lostTouch();
             });
-            Tasks.notify(onError, cause);
+            if (cache != null && mayStartFromCache && status == Status.LOADING) {
+                cache.registryFailed();
+            } else {
+                Tasks.notify(onError, cause);
+            }
         }
     }
 
@@ -261,6 +336,9 @@ public final class View implements AutoCloseable {
                 shown = next;
                 status = grace.status();
                 monitor.signal();
+                if (cache != null && status == Status.CURRENT) {
+                    cache.saveSoon(next);
+                }
             }
             picks.retirePicksOf(departed);
             release();
@@ -276,9 +354,11 @@ public final class View implements AutoCloseable {
             if (watcher != null && isDone()) {
                 watcher.close();
             } else if (watcher != null && lastRead != null) {
+                Pins.Release allowed =
+                        pins.limit(new Pins.Release(lastRead, Set.copyOf(grace.keptIds())), grace.shown());
                 Set<String> stillInUse = picks.retiredInUse();
-                stillInUse.addAll(grace.keptIds());
-                watcher.release(lastRead, stillInUse);
+                stillInUse.addAll(allowed.kept());
+                watcher.release(allowed.seen(), stillInUse);
             }
         }
     }
@@ -313,7 +393,7 @@ public final class View implements AutoCloseable {
             return this;
         }
 
-        /** How long picks avoid an endpoint that was reported unreachable; 5 s by default. */
+        /** How long picks avoid an endpoint the first time that it is sidelined; 5 s by default. */
         public Builder sideline(Duration sideline) {
             this.sideline = Rules.checkNotNegative("the sideline time", sideline);
             return this;

@@ -1,5 +1,6 @@
 package dev.muster.node;
 
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A call failed. Its {@link #outcome()} says whether the handler ran. */
@@ -15,13 +16,24 @@ public final class CallException extends RuntimeException {
     }
 
     private final Outcome outcome;
+    private final @Nullable String code;
 
     public CallException(Outcome outcome, String message, @Nullable Throwable cause) {
+        this(outcome, message, null, cause);
+    }
+
+    public CallException(Outcome outcome, String message, @Nullable String code, @Nullable Throwable cause) {
         super(message, cause);
+        this.code = code;
         this.outcome = outcome;
     }
 
     public Outcome outcome() {
         return outcome;
+    }
+
+    /** The code of the {@link HandlerException} that the handler threw, if it threw one. */
+    public Optional<String> code() {
+        return Optional.ofNullable(code);
     }
 }

@@ -1,5 +1,6 @@
 package dev.muster.node;
 
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A stream could not be opened, was cut short, or brought an error. */
@@ -23,13 +24,24 @@ public final class StreamException extends RuntimeException {
     }
 
     private final Reason reason;
+    private final @Nullable String code;
 
     public StreamException(Reason reason, String message, @Nullable Throwable cause) {
+        this(reason, message, null, cause);
+    }
+
+    public StreamException(Reason reason, String message, @Nullable String code, @Nullable Throwable cause) {
         super(message, cause);
+        this.code = code;
         this.reason = reason;
     }
 
     public Reason reason() {
         return reason;
+    }
+
+    /** The code of the {@link HandlerException} that the handler threw, if it threw one. */
+    public Optional<String> code() {
+        return Optional.ofNullable(code);
     }
 }

@@ -45,4 +45,7 @@ public interface Target {
 
     /** A copy whose calls carry a header. A value has up to 1,024 bytes, and all headers 15 KiB. */
     Target withHeader(String name, String value);
+
+    /** A copy whose calls to a service go to the node that consistent hashing gives this key. It changes nothing for a peer. */
+    Target withKey(String key);
 }

@@ -71,7 +71,8 @@ class RollingRestartTest {
     }
 
     private Child start(Class<?> main, Object... args) {
-        children.add(Child.start(Child.java17(System.getProperty("java.class.path"), main, args), environment));
+        children.add(
+                Child.start(Child.java17(System.getProperty("java.class.path"), main.getName(), args), environment));
         return children.getLast();
     }
 

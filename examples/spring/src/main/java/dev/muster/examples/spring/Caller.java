@@ -1,5 +1,6 @@
 package dev.muster.examples.spring;
 
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.cloud.client.loadbalancer.LoadBalanced;
@@ -30,8 +31,9 @@ public class Caller {
     }
 
     @GetMapping("/")
+    @Nullable
     String greet() {
-        return greeter.get().uri("/greeting").retrieve().requiredBody(String.class);
+        return greeter.get().uri("/greeting").retrieve().body(String.class);
     }
 
     static class Clients {

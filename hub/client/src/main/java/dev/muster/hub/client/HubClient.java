@@ -17,6 +17,7 @@ import dev.muster.discovery.internal.json.DiscoveryJson;
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.discovery.spi.RegistryUri;
+import dev.muster.discovery.spi.ViewCache;
 import dev.muster.hub.client.internal.ExtensionCalls;
 import dev.muster.hub.client.internal.http.HttpCalls;
 import dev.muster.hub.client.internal.http.HubConnection;
@@ -71,6 +72,7 @@ public final class HubClient implements Registry, Membership {
     private final MembershipRegistrar memberships;
     private final Map<String, String> nodeExtensions;
     private final String callerName;
+    private final Optional<ViewCache> viewCache;
 
     private HubClient(Builder builder) {
         hub = new HubConnection(builder.uri, builder.http(), SharedLimiter.of(builder.http));
@@ -80,6 +82,7 @@ public final class HubClient implements Registry, Membership {
         memberships = new MembershipRegistrar(hub, peer);
         nodeExtensions = Map.copyOf(builder.nodeExtensions);
         callerName = builder.name;
+        viewCache = builder.uri.viewCache();
     }
 
     /** A client for {@code hub://HOST[:PORT][,...][/NAMESPACE][?PARAMETERS]}. Sends nothing yet. */
@@ -166,6 +169,11 @@ public final class HubClient implements Registry, Membership {
     }
 
     @Override
+    public Optional<ViewCache> viewCache() {
+        return viewCache;
+    }
+
+    @Override
     public List<String> services() {
         return hub.get(Wire.SERVICES, json -> json.get("services").list(name -> name.parsed(Rules::checkService)));
     }
@@ -221,6 +229,11 @@ public final class HubClient implements Registry, Membership {
     @Override
     public void join(Messenger node) {
         peer.join(node, nodeExtensions);
+    }
+
+    @Override
+    public void joinInBackground(Messenger node) {
+        peer.joinInBackground(node, nodeExtensions);
     }
 
     @Override

@@ -13,6 +13,8 @@ import org.springframework.context.annotation.Import;
         beforeName = {
             "org.springframework.cloud.client.CommonsClientAutoConfiguration",
             "org.springframework.cloud.client.ReactiveCommonsClientAutoConfiguration",
+            "org.springframework.cloud.client.serviceregistry.ServiceRegistryAutoConfiguration",
+            "org.springframework.cloud.client.loadbalancer.LoadBalancerAutoConfiguration",
             "org.springframework.cloud.client.loadbalancer.reactive.ReactorLoadBalancerClientAutoConfiguration",
             "org.springframework.cloud.loadbalancer.config.BlockingLoadBalancerClientAutoConfiguration",
             "org.springframework.cloud.loadbalancer.config.LoadBalancerCacheAutoConfiguration"

@@ -1,5 +1,6 @@
 package dev.muster.node.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.Endpoint;
@@ -94,6 +95,24 @@ public final class Peers {
                             .toList();
         } catch (MalformedException unreadable) {
             return List.of();
+        }
+    }
+
+    /** For messages: the peer's id, and its IP address or else its Unix socket. */
+    public static String describe(PeerInfo peer) {
+        return peer.instanceId()
+                + dialable(peer.address())
+                        .map(Endpoint::address)
+                        .or(() -> socketOf(peer.address()))
+                        .map(address -> " at " + address)
+                        .orElse("");
+    }
+
+    private static Optional<String> socketOf(WorkerAddress address) {
+        try {
+            return Optional.ofNullable(address.entries().get("uds")).map(entry -> Text.quote(new String(entry, UTF_8)));
+        } catch (MalformedException unreadable) {
+            return Optional.empty();
         }
     }
 

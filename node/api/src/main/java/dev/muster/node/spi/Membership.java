@@ -15,6 +15,11 @@ public interface Membership {
     /** Registers the node, and keeps it registered until {@link #leave()}. It may add handlers of its own first. */
     void join(Messenger node);
 
+    /** As {@link #join}, for a registry that may be away: it returns at once, and goes on trying until {@link #leave()}. */
+    default void joinInBackground(Messenger node) {
+        join(node);
+    }
+
     /** Lists the node that joined in services, under endpoints whose id is its instance id. */
     Registrar memberships();
 

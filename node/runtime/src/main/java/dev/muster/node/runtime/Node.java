@@ -9,6 +9,7 @@ import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.Selection;
+import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.node.Dispatch;
 import dev.muster.node.Events;
 import dev.muster.node.Handler;
@@ -113,7 +114,8 @@ public final class Node implements Messenger, AutoCloseable {
         peers = new PeerTable(self, transports, calls, clock, settings.lookup(), limits);
         ServiceViews views =
                 registry == null ? null : new ServiceViews(registry, peers, limits.get(Limit.QUEUED_BYTES), clock);
-        services = new Services(self, registry, views);
+        services =
+                new Services(self, registry, views, new Services.Settings(settings.waitsForRegistry, settings.warmUp));
         counters = new NodeCounters(peers.all()::size, services::count);
         handlers = new Handlers(settings.tracer, counters);
         admission = new Admission(handlers, counters);
@@ -311,6 +313,8 @@ public final class Node implements Messenger, AutoCloseable {
         private StreamOptions streams = StreamOptions.defaults();
         private @Nullable Registry registry;
         private boolean registers;
+        private boolean waitsForRegistry;
+        private Duration warmUp = Duration.ZERO;
         private @Nullable Function<WorkerId, Optional<PeerInfo>> lookup;
         private final Map<Limit, Long> limits = new EnumMap<>(Limit.class);
         private long memoryBytes = Runtime.getRuntime().maxMemory();
@@ -360,6 +364,18 @@ public final class Node implements Messenger, AutoCloseable {
         /** As {@link #join}, for a node that only calls: it is not registered, so it needs no token. */
         public Builder discover(Registry registry) {
             join(registry).registers = false;
+            return this;
+        }
+
+        /** Starts even if the registry is away. The node joins it, and {@link Node#serve} lists the node, once it answers. */
+        public Builder waitForRegistry() {
+            this.waitsForRegistry = true;
+            return this;
+        }
+
+        /** Raises the node's weight in each service that it serves over this time, as {@link Hold.Builder#warmUp(Duration)} does. */
+        public Builder warmUp(Duration time) {
+            this.warmUp = Rules.checkWarmUp(time);
             return this;
         }
 
@@ -456,7 +472,7 @@ public final class Node implements Messenger, AutoCloseable {
          * Listens, and joins the registry. If either fails, what was started is stopped.
          *
          * @throws UncheckedIOException if a transport cannot listen
-         * @throws RegistryException if the registry does not take the node
+         * @throws RegistryException if the registry does not take the node, unless {@link #waitForRegistry()} was set
          */
         public Node start() {
             Node node = new Node(this);

@@ -6,15 +6,21 @@ import static org.awaitility.Awaitility.await;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Lease;
+import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.MemoryRegistry;
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.Withdrawal;
+import dev.muster.node.CallException;
 import dev.muster.node.CallException.Outcome;
 import dev.muster.node.Dispatch;
 import dev.muster.node.Handler;
+import dev.muster.node.HandlerException;
 import dev.muster.node.Operation;
+import dev.muster.node.StreamException;
+import dev.muster.node.StreamReader;
 import dev.muster.node.Target;
 import dev.muster.node.WorkerId;
+import dev.muster.node.internal.ErrorText;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -62,6 +68,46 @@ class ServiceCallsTest extends NodeFixture {
         provider("b", request -> "b");
         assertThat(replies(service)).containsOnly("a", "b");
         assertThat(replies(caller.service("s", all -> all.prefer("name", "b")))).containsOnly("b");
+    }
+
+    @Test
+    void aKeyKeepsItsCallsOnOneNode() {
+        provider("a", request -> "a");
+        provider("b", request -> "b");
+        assertThat(IntStream.range(0, 30)
+                        .mapToObj(i -> replies(service.withKey("user-" + i).withHeader("h", "v")))
+                        .distinct())
+                .containsExactlyInAnyOrder(Set.of("a"), Set.of("b"));
+    }
+
+    @Test
+    void aCallerReadsAHandlersCodeAndIsToldThePeersAddress() {
+        Node node = provider("a", request -> {
+            HandlerException coded = new HandlerException("no.such_user", "nobody is called " + request.body());
+            throw request.body().isEmpty() ? new IllegalStateException(ErrorText.of(coded)) : coded;
+        });
+        Operation<String, String> streamed = Operation.text("streamed");
+        node.handleStream(streamed, (request, replies) -> {
+            throw new HandlerException("QUOTA", "used up");
+        });
+        assertThatThrownBy(() -> service.call(WORK, "x")).isInstanceOfSatisfying(CallException.class, failure -> {
+            assertThat(failure.outcome()).isEqualTo(Outcome.FAILED);
+            assertThat(failure.code()).hasValue("no.such_user");
+            assertThat(failure)
+                    .hasMessageContainingAll(
+                            registry.resolve("s").endpoints().getFirst().address(), "nobody is called x");
+        });
+        assertThat(failure(Outcome.FAILED, service.sendAcknowledgedAsync(WORK, "x"))
+                        .code())
+                .hasValue("no.such_user");
+        assertThat(failure(Outcome.FAILED, service.callAsync(WORK, "")).code()).isEmpty();
+        try (StreamReader<String> reader = service.stream(streamed, "")) {
+            assertThatThrownBy(reader.iterator()::hasNext)
+                    .isInstanceOfSatisfying(
+                            StreamException.class,
+                            failure -> assertThat(failure.code()).hasValue("QUOTA"));
+        }
+        assertThatThrownBy(() -> new HandlerException("a: b", "")).isInstanceOf(MalformedException.class);
     }
 
     @Test

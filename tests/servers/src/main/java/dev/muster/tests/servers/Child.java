@@ -61,17 +61,17 @@ public final class Child implements AutoCloseable {
         return java(System.getProperty("java.class.path"), main.getName(), args);
     }
 
-    static List<String> java(String classPath, String main, Object... args) {
+    public static List<String> java(String classPath, String main, Object... args) {
         return java(System.getProperty("java.home"), Runtime.version().feature(), classPath, main, args);
     }
 
     /** The same on the Java 17 that {@code bin/test} found. Without one the test is skipped, or in CI fails. */
-    public static List<String> java17(String classPath, Class<?> main, Object... args) {
+    public static List<String> java17(String classPath, String main, Object... args) {
         String home = System.getenv("MUSTER_JAVA17_HOME");
         if (home == null) {
             throw Programs.missing("bin/test found no Java 17: set MUSTER_JAVA17_HOME to one");
         }
-        return java(home, 17, classPath, main.getName(), args);
+        return java(home, 17, classPath, main, args);
     }
 
     private static List<String> java(String home, int version, String classPath, String main, Object[] args) {

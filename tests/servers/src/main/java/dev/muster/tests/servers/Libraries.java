@@ -117,13 +117,18 @@ public final class Libraries {
         runTests(List.of("--exclude-tag=long"), tests);
     }
 
-    private void runTests(List<String> options, Class<?>... tests) throws InterruptedException {
+    /** Muster's modules, the test libraries and these jars. */
+    public String classPath() {
         Stream<Path> kept = paths(System.getProperty("java.class.path"))
                 .filter(entry -> !entry.startsWith(repository())
                         || entry.startsWith(repository().resolve("dev/muster"))
                         || KEPT_GROUPS.stream().map(repository()::resolve).anyMatch(entry::startsWith));
+        return Stream.concat(jars.stream(), kept).map(Path::toString).collect(joining(File.pathSeparator));
+    }
+
+    private void runTests(List<String> options, Class<?>... tests) throws InterruptedException {
         List<String> command = new ArrayList<>(Child.java(
-                Stream.concat(jars.stream(), kept).map(Path::toString).collect(joining(File.pathSeparator)),
+                classPath(),
                 "org.junit.platform.console.ConsoleLauncher",
                 "execute",
                 "--fail-if-no-tests",

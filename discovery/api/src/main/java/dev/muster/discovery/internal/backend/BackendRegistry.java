@@ -10,6 +10,7 @@ import dev.muster.discovery.Watcher;
 import dev.muster.discovery.internal.registry.LruMaps;
 import dev.muster.discovery.internal.registry.RegistryClosed;
 import dev.muster.discovery.internal.registry.Rules;
+import dev.muster.discovery.spi.ViewCache;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,7 @@ public final class BackendRegistry implements Registry {
 
     private final Backend backend;
     private final SharedWatches watches;
+    private final Optional<ViewCache> viewCache;
 
     /** Leases whose write got no answer, by service and id. One that is listed would seem to its Hold to be a rival. */
     private final Map<String, Lease> unanswered = LruMaps.map(MAX_UNANSWERED);
@@ -28,6 +30,11 @@ public final class BackendRegistry implements Registry {
     private volatile boolean closed;
 
     public BackendRegistry(Backend backend) {
+        this(backend, Optional.empty());
+    }
+
+    public BackendRegistry(Backend backend, Optional<ViewCache> viewCache) {
+        this.viewCache = viewCache;
         this.backend = backend;
         this.watches = new SharedWatches(backend);
     }
@@ -116,6 +123,11 @@ public final class BackendRegistry implements Registry {
     @Override
     public Watcher watch(String service) {
         return watches.watch(Rules.checkService(service));
+    }
+
+    @Override
+    public Optional<ViewCache> viewCache() {
+        return viewCache;
     }
 
     @Override

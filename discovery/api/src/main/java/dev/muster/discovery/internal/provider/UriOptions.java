@@ -1,5 +1,6 @@
 package dev.muster.discovery.internal.provider;
 
+import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.security.SecretFiles;
 import dev.muster.discovery.internal.security.Tls;
@@ -7,6 +8,7 @@ import dev.muster.discovery.internal.text.Durations;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.discovery.internal.text.TextFiles;
 import dev.muster.discovery.spi.RegistryUri;
+import dev.muster.discovery.spi.ViewCache;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A registry URI's parameters, read alike by every backend. No message here shows a value that could be a secret. */
 public final class UriOptions {
+    public static final String CACHE_DIR = "cache_dir";
+
     private static final List<String> TLS_FILES = List.of("ca_file", "cert_file", "key_file");
     private static final Duration LONGEST = Duration.ofDays(365);
 
@@ -85,6 +89,20 @@ public final class UriOptions {
         return null;
     }
 
+    /**
+     * The folder of {@code cache_dir}, if the URI has one.
+     *
+     * @param scope what besides the scheme decides which services the registry shows
+     */
+    public Optional<ViewCache> viewCache(String scope, List<Endpoint> servers) {
+        return text(CACHE_DIR).map(folder -> {
+            if (folder.isBlank()) {
+                throw new MalformedException("the parameter " + CACHE_DIR + " must name a folder");
+            }
+            return ViewCache.in(TextFiles.path(folder), uri.scheme() + ":" + scope, servers);
+        });
+    }
+
     public int number(String name, int fallback) {
         if (!text(name).orElse("0").matches("[0-9]{1,6}")) {
             throw new MalformedException("the parameter " + name + " must be a whole number below a million");
@@ -114,7 +132,7 @@ public final class UriOptions {
     /**
      * Adds the files that a program's own settings name, each unless the URI has its own or no use for it.
      *
-     * @param files by parameter: {@code token_file}, {@code ca_file}, {@code cert_file} and {@code key_file}
+     * @param files by parameter: {@code token_file}, {@code ca_file}, {@code cert_file}, {@code key_file} and {@code cache_dir}
      */
     public static String withFiles(String uri, Function<String, Optional<String>> files) {
         String result = uri.strip();
@@ -125,6 +143,9 @@ public final class UriOptions {
         }
         if (scheme.equals("hub") || scheme.equals("consul")) {
             usable.add(0, "token_file");
+        }
+        if (!scheme.equals("memory")) {
+            usable.add(CACHE_DIR);
         }
         for (String parameter : usable) {
             String file =
@@ -138,9 +159,8 @@ public final class UriOptions {
 
     /** The environment variable that stands for a file's parameter. */
     public static String variableOf(String parameter) {
-        return parameter.equals("token_file")
-                ? "MUSTER_TOKEN_FILE"
-                : "MUSTER_TLS_" + parameter.replace("_file", "").toUpperCase(Locale.ROOT);
+        String name = TLS_FILES.contains(parameter) ? "tls_" + parameter.replace("_file", "") : parameter;
+        return "MUSTER_" + name.toUpperCase(Locale.ROOT);
     }
 
     private static boolean has(String uri, String parameter) {

@@ -95,6 +95,13 @@ public final class Rules {
         return ttl;
     }
 
+    public static Duration checkWarmUp(Duration time) {
+        if (time.isNegative() || time.compareTo(Duration.ofDays(1)) > 0) {
+            throw new MalformedException("a warm-up must be from 0 to 24 hours");
+        }
+        return time;
+    }
+
     public static Duration checkNotNegative(String name, Duration duration) {
         if (duration.isNegative()) {
             throw new MalformedException(name + " must not be negative");

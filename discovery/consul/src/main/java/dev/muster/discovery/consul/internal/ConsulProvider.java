@@ -45,8 +45,16 @@ public final class ConsulProvider implements RegistryProvider {
         if (uri.userInfo().isPresent()) {
             throw new MalformedException("a Consul URI has no user or password: give a token with ?token_file=PATH");
         }
-        UriOptions options =
-                new UriOptions(uri, "token_file", "datacenter", "reap_after", "wait", "poll", "max_watches", "timeout");
+        UriOptions options = new UriOptions(
+                uri,
+                "token_file",
+                "datacenter",
+                "reap_after",
+                "wait",
+                "poll",
+                "max_watches",
+                "timeout",
+                UriOptions.CACHE_DIR);
         Duration timeout = options.duration("timeout", Duration.ofSeconds(4), Duration.ofMillis(100));
         Duration reapAfter = options.duration("reap_after", LEAST_REAP_AFTER, LEAST_REAP_AFTER);
         Duration wait = options.duration("wait", Duration.ofSeconds(10), Duration.ofMillis(100));
@@ -60,7 +68,8 @@ public final class ConsulProvider implements RegistryProvider {
         Agent agent = new Agent(clients, hosts.get(0), token, timeout, slots);
         Catalog catalog = new Catalog(agent, options.text("datacenter").orElse(null));
         return new BackendRegistry(
-                new ConsulBackend(agent, catalog, new ConsulWatch.Settings(catalog, slots, wait, poll), reapAfter));
+                new ConsulBackend(agent, catalog, new ConsulWatch.Settings(catalog, slots, wait, poll), reapAfter),
+                options.viewCache(options.text("datacenter").orElse(""), hosts));
     }
 
     private static String readToken(List<String> lines) {

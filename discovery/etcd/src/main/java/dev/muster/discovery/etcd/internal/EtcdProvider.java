@@ -2,6 +2,7 @@ package dev.muster.discovery.etcd.internal;
 
 import dev.muster.discovery.Registry;
 import dev.muster.discovery.internal.backend.BackendRegistry;
+import dev.muster.discovery.internal.provider.UriOptions;
 import dev.muster.discovery.spi.RegistryProvider;
 import dev.muster.discovery.spi.RegistryUri;
 import java.util.Set;
@@ -15,7 +16,9 @@ public final class EtcdProvider implements RegistryProvider {
 
     @Override
     public Registry open(RegistryUri uri) {
-        EtcdUri parsed = new EtcdUri(uri);
-        return new BackendRegistry(new EtcdBackend(new Etcd(parsed), parsed.prefix("/muster")));
+        EtcdUri parsed = new EtcdUri(uri, UriOptions.CACHE_DIR);
+        String prefix = parsed.prefix("/muster");
+        return new BackendRegistry(
+                new EtcdBackend(new Etcd(parsed), prefix), parsed.options().viewCache(prefix, parsed.members()));
     }
 }

@@ -77,7 +77,7 @@ public final class EtcdUri {
         return timeout;
     }
 
-    List<Endpoint> members() {
+    public List<Endpoint> members() {
         return members;
     }
 

@@ -57,7 +57,7 @@ public final class RedisProvider implements RegistryProvider {
         UriOptions options = new UriOptions(
                 uri,
                 Stream.concat(
-                                Stream.of("prefix", "poll", "timeout", "password_file"),
+                                Stream.of("prefix", "poll", "timeout", "password_file", UriOptions.CACHE_DIR),
                                 sentinel ? Stream.of("sentinel_password_file") : Stream.empty())
                         .toArray(String[]::new));
         String prefix = RedisBackend.checkPrefix(options.text("prefix").orElse("muster:"));
@@ -66,7 +66,8 @@ public final class RedisProvider implements RegistryProvider {
         List<Endpoint> hosts = uri.hosts(sentinel ? SENTINEL_PORT : PORT);
         String name = "Redis at " + hosts.stream().map(Endpoint::address).collect(Collectors.joining(","));
         return new BackendRegistry(
-                new RedisBackend(new Redis(topology(uri, hosts, options, timeout), name, timeout), prefix, poll));
+                new RedisBackend(new Redis(topology(uri, hosts, options, timeout), name, timeout), prefix, poll),
+                options.viewCache(uri.path() + "/" + prefix, hosts));
     }
 
     private static Topology topology(RegistryUri uri, List<Endpoint> hosts, UriOptions options, Duration timeout) {

@@ -7,6 +7,7 @@ import static io.grpc.ConnectivityState.TRANSIENT_FAILURE;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.muster.discovery.BalancingPolicy;
 import dev.muster.discovery.MonotonicClock;
 import io.grpc.ConnectivityStateInfo;
 import io.grpc.EquivalentAddressGroup;
@@ -25,13 +26,16 @@ import org.jspecify.annotations.Nullable;
  */
 final class Balancer extends LoadBalancer {
     private final Helper helper;
+    private final BalancingPolicy policy;
     private final Map<String, Connection> connections = new HashMap<>();
     private final CallPicks picks = new CallPicks(MonotonicClock.system());
     private final Throttle pickerUpdates;
     private SynchronizationContext.ScheduledHandle nextSweep;
     private @Nullable ResolvedService service;
 
-    Balancer(Helper helper) {
+    /** @param policy for a target that names none */
+    Balancer(Helper helper, BalancingPolicy policy) {
+        this.policy = policy;
         this.helper = helper;
         this.pickerUpdates = new Throttle(
                 helper.getSynchronizationContext(), helper.getScheduledExecutorService(), this::updatePicker);
@@ -117,7 +121,8 @@ final class Balancer extends LoadBalancer {
             }
         }
         if (!ready.isEmpty()) {
-            helper.updateBalancingState(READY, new Picker(current.view(), ready, picks));
+            helper.updateBalancingState(
+                    READY, new Picker(current.target().select(current.view(), policy), current.target(), ready, picks));
         } else if (connecting) {
             helper.updateBalancingState(CONNECTING, picker(PickResult::withNoResult));
         } else if (failure != null) {

@@ -1,11 +1,12 @@
 package dev.muster.integrations.grpc.internal;
 
+import dev.muster.discovery.BalancingPolicy;
 import io.grpc.LoadBalancer;
 import io.grpc.LoadBalancerProvider;
 
 /** Gives gRPC the load-balancing policy {@code muster}. */
 public final class BalancerProvider extends LoadBalancerProvider {
-    static final String POLICY = "muster";
+    private static final String POLICY = "muster";
 
     @Override
     public boolean isAvailable() {
@@ -24,6 +25,6 @@ public final class BalancerProvider extends LoadBalancerProvider {
 
     @Override
     public LoadBalancer newLoadBalancer(LoadBalancer.Helper helper) {
-        return new Balancer(helper);
+        return new Balancer(helper, BalancingPolicy.RANDOM);
     }
 }

@@ -70,6 +70,9 @@ final class CallPicks {
         @Override
         public void streamClosed(Status status) {
             unsent.remove(this);
+            if (status.getCode() == Status.Code.UNAVAILABLE) {
+                pick.reportFailure();
+            }
             pick.close();
         }
     }

@@ -39,6 +39,9 @@ public final class DefaultRegistry {
 
     /** The names are the Spring starter's. */
     private static String propertyOf(String variable) {
-        return variable.toLowerCase(Locale.ROOT).replace("_file", "-file").replace('_', '.');
+        return variable.toLowerCase(Locale.ROOT)
+                .replace("_file", "-file")
+                .replace("_dir", "-dir")
+                .replace('_', '.');
     }
 }

@@ -14,6 +14,11 @@ import java.util.Map;
  * @param whyNone what to tell a caller if there are no groups
  */
 record ResolvedService(
-        View view, long revision, Map<String, EquivalentAddressGroup> groups, boolean lookingUp, String whyNone) {
+        View view,
+        Target target,
+        long revision,
+        Map<String, EquivalentAddressGroup> groups,
+        boolean lookingUp,
+        String whyNone) {
     static final Attributes.Key<ResolvedService> KEY = Attributes.Key.create("muster.service");
 }

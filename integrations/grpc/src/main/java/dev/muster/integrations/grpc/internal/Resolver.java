@@ -25,24 +25,23 @@ import org.slf4j.LoggerFactory;
 /** Pushes a {@link View}'s list to one channel. Its state belongs to the channel's synchronization context. */
 final class Resolver extends NameResolver {
     private static final Logger LOG = LoggerFactory.getLogger(Resolver.class);
-    private static final Map<String, ?> SERVICE_CONFIG =
-            Map.of("loadBalancingConfig", List.of(Map.of(BalancerProvider.POLICY, Map.of())));
 
     private final Discovery registry;
+    private final Target target;
     private final String service;
     private final SynchronizationContext context;
-    private final ServiceConfigParser parser;
     private final HostTable hosts;
     private final Throttle publishing;
     private @Nullable Listener2 listener;
     private @Nullable View view;
     private boolean published;
 
-    Resolver(Discovery registry, String service, Args args, HostTable.Dns dns) {
+    Resolver(Discovery registry, Target target, Args args, HostTable.Dns dns) {
         this.registry = registry;
-        this.service = service;
+        this.target = target;
+        this.service = target.service();
+        StockPolicy.applyTo(args);
         this.context = args.getSynchronizationContext();
-        this.parser = args.getServiceConfigParser();
         this.hosts = new HostTable(dns, args, this::changed);
         this.publishing = new Throttle(context, args.getScheduledExecutorService(), this::publish);
     }
@@ -114,7 +113,6 @@ final class Resolver extends NameResolver {
                         .setAttributes(Attributes.newBuilder()
                                 .set(ResolvedService.KEY, resolved)
                                 .build())
-                        .setServiceConfig(parser.parseServiceConfig(SERVICE_CONFIG))
                         .build());
     }
 
@@ -145,6 +143,11 @@ final class Resolver extends NameResolver {
             }
         }
         return new ResolvedService(
-                loaded, current.revision(), groups, lookingUp, "no endpoint of " + service + " to call: " + whyNone);
+                loaded,
+                target,
+                current.revision(),
+                groups,
+                lookingUp,
+                "no endpoint of " + service + " to call: " + whyNone);
     }
 }

@@ -1,9 +1,6 @@
 package dev.muster.integrations.grpc.internal;
 
-import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.provider.LibraryVersion;
-import dev.muster.discovery.internal.registry.Rules;
-import dev.muster.discovery.internal.text.Text;
 import io.grpc.NameResolver;
 import io.grpc.NameResolverProvider;
 import io.grpc.NameResolverRegistry;
@@ -21,6 +18,12 @@ public final class ResolverProvider extends NameResolverProvider {
     private static final LibraryVersion MIN_VERSION =
             new LibraryVersion("grpc-java 1.34", "io.grpc.ChannelCredentials");
 
+    public ResolverProvider() {
+        if (MIN_VERSION.isPresentFor(ResolverProvider.class)) {
+            StockPolicy.install();
+        }
+    }
+
     @Override
     public @Nullable NameResolver newNameResolver(URI target, NameResolver.Args args) {
         if (!SCHEME.equalsIgnoreCase(target.getScheme())) {
@@ -30,10 +33,10 @@ public final class ResolverProvider extends NameResolverProvider {
             return forHostAndPort(target, args);
         }
         MIN_VERSION.require(ResolverProvider.class, "a muster:///SERVICE target");
-        String service = service(target);
+        Target parsed = Target.parse(target);
         return new Resolver(
                 ChannelArgs.registry(args).orElseGet(DefaultRegistry::get),
-                service,
+                parsed,
                 args,
                 ChannelArgs.dns(args).orElse(host -> List.of(InetAddress.getAllByName(host))));
     }
@@ -43,25 +46,6 @@ public final class ResolverProvider extends NameResolverProvider {
         NameResolver.Factory resolvers =
                 NameResolverRegistry.getDefaultRegistry().asFactory();
         return resolvers.newNameResolver(URI.create(resolvers.getDefaultScheme() + ":///" + target), args);
-    }
-
-    /** No message shows the target, since a registry's URI and its password may have been put there by mistake. */
-    private static String service(URI target) {
-        String path = target.getPath();
-        if (target.getRawAuthority() != null || target.getRawFragment() != null || path == null || path.isEmpty()) {
-            throw new MalformedException("a Muster target is muster:///SERVICE, with three slashes");
-        }
-        if (path.contains(":") || path.contains("@")) {
-            throw new MalformedException(
-                    "a Muster target is muster:///SERVICE, with no host or port. If the target had no"
-                            + " scheme, gRPC has lost its DNS resolver: a shaded jar must merge the files in META-INF/services");
-        }
-        String query = target.getRawQuery();
-        if (query != null) {
-            String name = query.matches("\\w+=.*") ? " " + Text.quote(query.substring(0, query.indexOf('='))) : "";
-            throw new MalformedException("unknown parameter" + name + ": muster:///SERVICE takes none");
-        }
-        return Rules.checkService(path.substring(1));
     }
 
     @Override

@@ -37,7 +37,8 @@ final class FakeChannel extends LoadBalancer.Helper {
                     endpoint.address(),
                     new EquivalentAddressGroup(InetSocketAddress.createUnresolved(endpoint.host(), 80)));
         }
-        ResolvedService service = new ResolvedService(view, view.revision(), groups, false, "");
+        ResolvedService service = new ResolvedService(
+                view, new Target(view.service(), null, null, null), view.revision(), groups, false, "");
         return LoadBalancer.ResolvedAddresses.newBuilder()
                 .setAddresses(List.copyOf(groups.values()))
                 .setAttributes(Attributes.newBuilder()

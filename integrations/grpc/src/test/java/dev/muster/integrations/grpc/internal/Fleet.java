@@ -126,7 +126,11 @@ public final class Fleet implements AutoCloseable {
     }
 
     static ManagedChannelBuilder<?> builder(Discovery discovery) {
-        ManagedChannelBuilder<?> builder = ManagedChannelBuilder.forTarget("muster:///" + SERVICE);
+        return builder(discovery, "");
+    }
+
+    static ManagedChannelBuilder<?> builder(Discovery discovery, String query) {
+        ManagedChannelBuilder<?> builder = ManagedChannelBuilder.forTarget("muster:///" + SERVICE + query);
         builder.usePlaintext().disableRetry();
         try {
             return GrpcChannels.resolveWith(discovery, builder);
@@ -140,7 +144,8 @@ public final class Fleet implements AutoCloseable {
         return builder.nameResolverFactory(new NameResolver.Factory() {
             @Override
             public NameResolver newNameResolver(URI target, NameResolver.Args args) {
-                return new Resolver(discovery, SERVICE, args, host -> List.of(InetAddress.getAllByName(host)));
+                return new Resolver(
+                        discovery, Target.parse(target), args, host -> List.of(InetAddress.getAllByName(host)));
             }
 
             @Override

@@ -3,6 +3,7 @@ package dev.muster.integrations.grpc.internal;
 import static dev.muster.integrations.grpc.internal.Fleet.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.muster.discovery.BalancingPolicy;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.View;
 import io.grpc.ConnectivityStateInfo;
@@ -31,7 +32,7 @@ class LaggingChannelTest {
         fleet.list(Endpoint.of("old.invalid", 80));
         try (View view = View.follow(fleet.registry, Fleet.SERVICE).awaitLoaded(Duration.ofSeconds(30))) {
             FakeChannel channel = new FakeChannel(context, timer);
-            Balancer balancer = new Balancer(channel);
+            Balancer balancer = new Balancer(channel, BalancingPolicy.RANDOM);
             context.execute(() -> {
                 balancer.acceptResolvedAddresses(FakeChannel.resolve(view));
                 channel.connections

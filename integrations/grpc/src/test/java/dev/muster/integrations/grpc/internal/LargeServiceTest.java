@@ -3,6 +3,7 @@ package dev.muster.integrations.grpc.internal;
 import static dev.muster.integrations.grpc.internal.Fleet.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.muster.discovery.BalancingPolicy;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.View;
 import io.grpc.ConnectivityState;
@@ -57,8 +58,11 @@ class LargeServiceTest {
                     }
                 })
                 .build();
-        Resolver resolver =
-                new Resolver(fleet.registry, Fleet.SERVICE, args, host -> List.of(InetAddress.getLoopbackAddress()));
+        Resolver resolver = new Resolver(
+                fleet.registry,
+                new Target(Fleet.SERVICE, null, null, null),
+                args,
+                host -> List.of(InetAddress.getLoopbackAddress()));
 
         context.execute(() -> resolver.start(new NameResolver.Listener2() {
             @Override
@@ -82,7 +86,7 @@ class LargeServiceTest {
     void connectionsThatComeUpTogetherShareAPicker() throws Exception {
         try (View view = View.follow(fleet.registry, Fleet.SERVICE).awaitLoaded(Duration.ofSeconds(30))) {
             FakeChannel channel = new FakeChannel(context, timer);
-            Balancer balancer = new Balancer(channel);
+            Balancer balancer = new Balancer(channel, BalancingPolicy.RANDOM);
 
             context.execute(() -> {
                 balancer.acceptResolvedAddresses(FakeChannel.resolve(view));

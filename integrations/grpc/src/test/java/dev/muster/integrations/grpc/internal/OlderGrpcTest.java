@@ -41,7 +41,7 @@ class OlderGrpcTest {
         try (Hub hub = Hub.builder(config).serve()) {
             grpc(version)
                     .withVariable("MUSTER_REGISTRY", hub.uri())
-                    .runQuickTests(PlainTargetsTest.class, BalancerTest.class, Supported.class);
+                    .runQuickTests(PlainTargetsTest.class, BalancerTest.class, PoliciesTest.class, Supported.class);
         }
     }
 

@@ -1,40 +1,42 @@
 package dev.muster.integrations.spring.internal;
 
-import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.endpoint.SanitizingFunction;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
-import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
-import org.springframework.context.annotation.Lazy;
 
 /** Adds the health indicator, and hides the registry's password from the actuator. */
 @Configuration(proxyBeanMethods = false)
-@Import({ActuatorBeans.HealthBeans.class, ActuatorBeans.NoHealthWarning.class, ActuatorBeans.SanitizerBeans.class})
+@Import({ActuatorBeans.HealthBeans.class, ActuatorBeans.Boot3HealthBeans.class, ActuatorBeans.SanitizerBeans.class})
 public final class ActuatorBeans {
     @ConditionalOnClass(name = "org.springframework.boot.health.contributor.HealthIndicator")
     static final class HealthBeans {
         @Bean
-        @ConditionalOnEnabledHealthIndicator("muster")
+        @Conditional(Switches.ReportsHealth.class)
         @ConditionalOnMissingBean(name = "musterHealthIndicator")
-        MusterHealth musterHealthIndicator(FollowedServices services, ObjectProvider<AutoRegistration> registrations) {
-            return new MusterHealth(services, registrations);
+        HealthIndicator musterHealthIndicator(FollowedServices services, MusterServiceRegistry registrations) {
+            return () -> {
+                MusterHealth now = MusterHealth.of(services, registrations);
+                return Health.status(now.status()).withDetails(now.details()).build();
+            };
         }
     }
 
-    /** Spring Boot 3 has its health classes in another package. */
-    @ConditionalOnClass(name = "org.springframework.boot.actuate.health.HealthIndicator")
-    @ConditionalOnProperty(name = "management.health.muster.enabled", havingValue = "true", matchIfMissing = true)
-    @Lazy(false)
-    static final class NoHealthWarning {
-        NoHealthWarning() {
-            LoggerFactory.getLogger(ActuatorBeans.class)
-                    .warn("The muster health indicator needs Spring Boot 4. Set management.health.muster.enabled=false"
-                            + " to go without it and without this warning.");
+    @ConditionalOnClass(name = Boot3HealthIndicator.INDICATOR)
+    static final class Boot3HealthBeans {
+        @Bean
+        @Conditional(Switches.ReportsHealth.class)
+        @ConditionalOnMissingBean(name = "musterHealthIndicator")
+        Boot3HealthIndicator musterHealthIndicator(
+                ObjectProvider<FollowedServices> services, ObjectProvider<MusterServiceRegistry> registrations) {
+            // Spring makes a factory bean early to learn its type, when the properties cannot be bound yet.
+            return new Boot3HealthIndicator(() -> MusterHealth.of(services.getObject(), registrations.getObject()));
         }
     }
 

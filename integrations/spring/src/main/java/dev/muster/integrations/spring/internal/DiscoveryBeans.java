@@ -11,9 +11,11 @@ import org.springframework.cloud.client.discovery.DiscoveryClient;
 import org.springframework.cloud.client.discovery.ReactiveDiscoveryClient;
 import org.springframework.cloud.commons.util.InetUtils;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Fallback;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 
@@ -59,13 +61,32 @@ public final class DiscoveryBeans {
     }
 
     @Bean
+    Heartbeats musterHeartbeats(
+            FollowedServices services, ApplicationEventPublisher events, MusterProperties properties) {
+        return new Heartbeats(services, events, properties.discovery().heartbeat());
+    }
+
+    /** This and the next two give way to another starter's, for an application that registers in both while it moves. */
+    @Bean
+    @Fallback
+    MusterServiceRegistry musterServiceRegistry(
+            Registry registry, MusterProperties properties, ApplicationContext context) {
+        return new MusterServiceRegistry(registry, properties.registration(), context);
+    }
+
+    @Bean
+    @Fallback
     @Conditional(Switches.Registers.class)
-    AutoRegistration musterRegistration(
-            Registry registry,
-            MusterProperties properties,
-            ApplicationContext context,
-            ObjectProvider<InetUtils> network) {
-        OwnEndpoint own = new OwnEndpoint(properties, context.getEnvironment(), network);
-        return new AutoRegistration(registry, own, properties.registration(), context);
+    OwnRegistration musterRegistration(
+            MusterProperties properties, Environment environment, ObjectProvider<InetUtils> network) {
+        return new OwnRegistration(new OwnEndpoint(properties, environment, network));
+    }
+
+    @Bean
+    @Fallback
+    @Conditional(Switches.Registers.class)
+    AutoRegistration musterAutoRegistration(
+            MusterServiceRegistry registry, OwnRegistration own, ApplicationEventPublisher events) {
+        return new AutoRegistration(registry, own, events);
     }
 }

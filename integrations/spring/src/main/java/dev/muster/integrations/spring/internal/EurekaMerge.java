@@ -22,11 +22,12 @@ final class EurekaMerge {
 
     /** The clients that answer from Eureka's local copy, and so cost no round trip. Looked up at first use. */
     static <T> SingletonSupplier<List<T>> clientsAmong(ObjectProvider<T> clients) {
-        return SingletonSupplier.of(() -> clients.stream()
-                .filter(client -> ClassUtils.getUserClass(client)
-                        .getName()
-                        .startsWith("org.springframework.cloud.netflix.eureka."))
-                .toList());
+        return SingletonSupplier.of(
+                () -> clients.stream().filter(EurekaMerge::isEurekas).toList());
+    }
+
+    static boolean isEurekas(Object client) {
+        return ClassUtils.getUserClass(client).getName().startsWith("org.springframework.cloud.netflix.eureka.");
     }
 
     /**

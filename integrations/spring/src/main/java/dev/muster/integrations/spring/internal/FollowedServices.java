@@ -1,49 +1,63 @@
 package dev.muster.integrations.spring.internal;
 
 import dev.muster.discovery.Registry;
-import dev.muster.discovery.RegistryException;
 import dev.muster.discovery.View;
 import dev.muster.discovery.internal.concurrent.Monitor;
 import dev.muster.discovery.internal.registry.Rules;
-import dev.muster.discovery.internal.text.Text;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.function.Supplier;
 import org.springframework.cloud.client.ServiceInstance;
 
 /** The services that this application has asked for. At the limit, the one that has been idle longest is dropped. */
 final class FollowedServices implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(FollowedServices.class);
-
     private final Registry registry;
     private final MusterProperties.Following settings;
     private final Map<String, FollowedService> followed = new ConcurrentHashMap<>();
     private final Monitor monitor = new Monitor();
-    private volatile List<String> lastNames = List.of();
+    private final ServiceNames names;
     private boolean closed;
 
     FollowedServices(Registry registry, MusterProperties.Following settings) {
         this.registry = registry;
         this.settings = settings;
+        this.names = new ServiceNames(registry, settings);
     }
 
-    static String lowerCase(String service) {
-        return service.toLowerCase(Locale.ROOT);
+    ServiceNames names() {
+        return names;
     }
 
     /** Completes at once, except while the service first loads. A name that Muster cannot hold has no instances. */
     CompletableFuture<List<ServiceInstance>> instances(String service) {
-        String name = lowerCase(service);
-        if (!Rules.isService(name)) {
-            return CompletableFuture.completedFuture(List.of());
-        }
+        return Rules.isService(service)
+                ? find(service).thenApply(FollowedService::instances)
+                : CompletableFuture.completedFuture(List.of());
+    }
+
+    /**
+     * The service of exactly this name, if it has had an endpoint. Otherwise it is one whose name differs only in case, since
+     * Spring's users write a name as they would a host's. Lower case comes first, as providers on the starter register.
+     */
+    CompletableFuture<FollowedService> find(String name) {
+        return load(name)
+                .thenCompose(exact -> orElse(exact, () -> load(ServiceNames.lowerCase(name))))
+                .thenCompose(lower -> orElse(lower, () -> names.spellingOf(name).thenCompose(this::load)));
+    }
+
+    private static CompletableFuture<FollowedService> orElse(
+            FollowedService service, Supplier<CompletableFuture<FollowedService>> other) {
+        return service.exists() || service.view().status() == View.Status.LOADING
+                ? CompletableFuture.completedFuture(service)
+                : other.get();
+    }
+
+    private CompletableFuture<FollowedService> load(String name) {
         FollowedService known = followed.get(name);
-        return (known == null ? follow(name) : known).instances();
+        return (known == null ? follow(name) : known).whenLoaded();
     }
 
     private FollowedService follow(String name) {
@@ -68,18 +82,6 @@ final class FollowedServices implements AutoCloseable {
             followed.put(name, fresh);
             return fresh;
         }
-    }
-
-    /** Asks the registry. In an outage it gives the last answer, or Spring's own health check would go down. */
-    List<String> names() {
-        try {
-            lastNames = registry.services().stream()
-                    .filter(name -> name.equals(lowerCase(name)))
-                    .toList();
-        } catch (RegistryException e) {
-            LOG.warn("Listing the services: {}", Text.describe(e));
-        }
-        return lastNames;
     }
 
     List<View> views() {

@@ -3,6 +3,7 @@ package dev.muster.integrations.spring.internal;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.ConnectException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.client.loadbalancer.LoadBalancerRequest;
@@ -14,15 +15,38 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.client.ClientHttpResponse;
 
-/** Holds the pick of a {@code RestClient} or {@code RestTemplate} until the response is closed. */
+/** Holds the pick of a {@code RestClient} or {@code RestTemplate} until the response is closed, and gives its requests a {@link Failover}. */
 final class HoldingLoadBalancerClient extends BlockingLoadBalancerClient {
     HoldingLoadBalancerClient(ReactiveLoadBalancer.Factory<ServiceInstance> balancers) {
         super(balancers);
     }
 
+    /** Only an interceptor's request can be sent elsewhere. Any other comes from code that has named its instance. */
     @Override
-    @SuppressWarnings("unchecked") // With request data, T is the interceptors' ClientHttpResponse.
     public <T> T execute(String service, ServiceInstance instance, LoadBalancerRequest<T> request) throws IOException {
+        if (!(instance instanceof Instance first
+                && request instanceof Request<?> balanced
+                && balanced.getContext() instanceof RequestDataContext http
+                && http.getClientRequest() != null)) {
+            return executeOnce(service, instance, request);
+        }
+        return Failover.send(String.valueOf(http.method()), failover -> {
+            ServiceInstance next = failover.tried().isEmpty() ? first : choose(service, balanced);
+            if (next == null) {
+                throw new ConnectException("no instance of " + service + " can be reached");
+            }
+            try {
+                return executeOnce(service, next, request);
+            } finally {
+                // This comes last, since an interceptor may have chosen an instance for a call of its own.
+                failover.chose(next instanceof Instance ours ? ours : null);
+            }
+        });
+    }
+
+    @SuppressWarnings("unchecked") // With request data, T is the interceptors' ClientHttpResponse.
+    private <T> T executeOnce(String service, ServiceInstance instance, LoadBalancerRequest<T> request)
+            throws IOException {
         SharedPick pick = Instance.pickOf(instance).orElse(null);
         if (pick == null) {
             return super.execute(service, instance, request);

@@ -1,6 +1,7 @@
 package dev.muster.integrations.spring.internal;
 
 import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.Pick;
 import dev.muster.discovery.Selection;
 import dev.muster.discovery.internal.net.Hosts;
 import java.net.URI;
@@ -11,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * An endpoint as Spring sees it. The copy that a load balancer hands out also carries a {@link SharedPick}, and has a host
@@ -21,7 +23,7 @@ final class Instance implements ServiceInstance {
     private final Endpoint endpoint;
     private final String host;
     private final boolean needsLookup;
-    private final Selection onlyThis;
+    private final SingletonSupplier<Selection> onlyThis;
     private final Map<String, String> metadata;
 
     Instance(FollowedService service, Endpoint endpoint) {
@@ -29,29 +31,50 @@ final class Instance implements ServiceInstance {
         this.endpoint = endpoint;
         this.host = endpoint.host();
         this.needsLookup = UriHosts.needsLookup(host);
-        this.onlyThis = service.view()
-                .where(other -> other.id().equals(endpoint.id())
-                        && other.port() == endpoint.port()
-                        && other.host().equals(endpoint.host()));
+        this.onlyThis = SingletonSupplier.of(() -> service.only(endpoint));
         this.metadata = endpoint.metadata();
     }
 
-    private Instance(Instance listed, String host, SharedPick pick) {
+    private Instance(Instance listed, String host, boolean needsLookup, Map<String, String> metadata) {
         this.service = listed.service;
         this.endpoint = listed.endpoint;
         this.host = host;
-        this.needsLookup = false;
+        this.needsLookup = needsLookup;
         this.onlyThis = listed.onlyThis;
-        this.metadata = new PickMetadata(endpoint.metadata(), pick);
+        this.metadata = metadata;
     }
 
-    /** A copy that holds a pick; empty if the endpoint has left since it was listed. */
-    Optional<Instance> choose(String uriHost) {
-        return SharedPick.of(service, endpoint, onlyThis).map(pick -> new Instance(this, uriHost, pick));
+    /** An instance that holds a pick which {@link FollowedService#open} gave. */
+    static Instance picked(FollowedService service, Pick pick) {
+        return new Instance(service, pick.endpoint()).holding(pick);
     }
 
-    void reportUnreachable() {
-        service.sideline(endpoint);
+    private Instance holding(Pick pick) {
+        SharedPick shared = SharedPick.of(service, pick, onlyThis::obtain);
+        return new Instance(this, host, needsLookup, new PickMetadata(endpoint.metadata(), shared));
+    }
+
+    /** This instance if it holds a pick, or else a copy that does; empty if the endpoint has left since it was listed. */
+    Optional<Instance> withPick() {
+        return metadata instanceof PickMetadata
+                ? Optional.of(this)
+                : Optional.ofNullable(service.open(onlyThis.obtain(), null)).map(this::holding);
+    }
+
+    Instance withoutPick() {
+        return new Instance(service, endpoint);
+    }
+
+    Instance withHost(String uriHost) {
+        return new Instance(this, uriHost, false, metadata);
+    }
+
+    FollowedService service() {
+        return service;
+    }
+
+    Endpoint endpoint() {
+        return endpoint;
     }
 
     String address() {

@@ -37,8 +37,12 @@ final class MusterDiscoveryClient implements DiscoveryClient {
 
     @Override
     public List<String> getServices() {
-        return services.names();
+        return services.names().all();
     }
+
+    /** An outage of the registry must fail no health check, so there is nothing to ask it. */
+    @Override
+    public void probe() {}
 
     @Override
     public int getOrder() {

@@ -4,37 +4,25 @@ import dev.muster.discovery.Hold;
 import dev.muster.discovery.View;
 import java.util.Map;
 import java.util.TreeMap;
-import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.boot.health.contributor.Health;
-import org.springframework.boot.health.contributor.HealthIndicator;
 
 /**
- * Reports what the Hold and the Views know, with no I/O. Trouble is {@code UNKNOWN}, which fails no health group: an
- * application that has lost the registry still serves and calls, and a restart would cost it its lists.
+ * What the Hold and the Views know, with no I/O. Trouble is {@code UNKNOWN}, which fails no health group: an application
+ * that has lost the registry still serves and calls, and a restart would cost it its lists.
  */
-final class MusterHealth implements HealthIndicator {
-    private final FollowedServices services;
-    private final ObjectProvider<AutoRegistration> registrations;
-
-    MusterHealth(FollowedServices services, ObjectProvider<AutoRegistration> registrations) {
-        this.services = services;
-        this.registrations = registrations;
-    }
-
-    @Override
-    public Health health() {
-        Health.Builder health = Health.up();
-        registrations.stream().flatMap(own -> own.hold().stream()).forEach(hold -> {
+record MusterHealth(String status, Map<String, Object> details) {
+    static MusterHealth of(FollowedServices services, MusterServiceRegistry registrations) {
+        Map<String, Object> details = new TreeMap<>();
+        boolean up = true;
+        Hold hold = registrations.ownHold().orElse(null);
+        if (hold != null) {
             Hold.Status status = hold.status();
             Map<String, String> registration = new TreeMap<>(
                     Map.of("service", hold.service(), "id", hold.endpoint().id(), "status", status.name()));
             hold.refusal().ifPresent(reason -> registration.put("refusal", reason));
             hold.cordon().ifPresent(reason -> registration.put("cordon", reason));
-            health.withDetail("registration", registration);
-            if (status != Hold.Status.LISTED) {
-                health.unknown();
-            }
-        });
+            details.put("registration", registration);
+            up = status == Hold.Status.LISTED;
+        }
         Map<String, Object> views = new TreeMap<>();
         for (View view : services.views()) {
             View.Status status = view.status();
@@ -45,10 +33,9 @@ final class MusterHealth implements HealthIndicator {
                             status.name(),
                             "endpoints",
                             view.endpoints().size()));
-            if (status != View.Status.CURRENT) {
-                health.unknown();
-            }
+            up &= status == View.Status.CURRENT;
         }
-        return health.withDetail("services", views).build();
+        details.put("services", views);
+        return new MusterHealth(up ? "UP" : "UNKNOWN", details);
     }
 }

@@ -1,5 +1,6 @@
 package dev.muster.integrations.spring.internal;
 
+import dev.muster.discovery.BalancingPolicy;
 import dev.muster.discovery.MalformedException;
 import dev.muster.discovery.internal.provider.UriOptions;
 import dev.muster.discovery.internal.registry.Rules;
@@ -16,6 +17,7 @@ record MusterProperties(
         @DefaultValue("true") boolean enabled,
         @DefaultValue(MusterProperties.DEFAULT_REGISTRY) String registry,
         @Nullable String tokenFile,
+        @Nullable String cacheDir,
         @Nullable String advertise,
         @DefaultValue TlsFiles tls,
         @DefaultValue Registering registration,
@@ -36,9 +38,11 @@ record MusterProperties(
             @DefaultValue("100") int weight,
             @DefaultValue Map<String, String> metadata,
             @DefaultValue("10s") Duration ttl,
+            @DefaultValue("0s") Duration warmUp,
             @DefaultValue("10s") Duration withdrawalTimeout,
             @DefaultValue("2s") Duration withdrawalDelay) {
         Registering {
+            Rules.checkWarmUp(warmUp);
             Rules.checkNotNegative("muster.registration.withdrawal-timeout", withdrawalTimeout);
             Rules.checkNotNegative("muster.registration.withdrawal-delay", withdrawalDelay);
         }
@@ -48,24 +52,31 @@ record MusterProperties(
             @DefaultValue("5s") Duration loadTimeout,
             @DefaultValue("5s") Duration sideline,
             @DefaultValue("1m") Duration maxPickTime,
-            @DefaultValue("1000") int maxServices) {
+            @DefaultValue("1000") int maxServices,
+            @DefaultValue("round-robin") BalancingPolicy balance,
+            @Nullable String hashHeader,
+            @DefaultValue("2s") Duration heartbeat) {
         Following {
             Rules.checkNotNegative("muster.discovery.load-timeout", loadTimeout);
             Rules.checkNotNegative("muster.discovery.sideline", sideline);
             Rules.checkNotNegative("muster.discovery.max-pick-time", maxPickTime);
+            if (heartbeat.toMillis() < 10) {
+                throw new MalformedException("muster.discovery.heartbeat must be 10ms or more");
+            }
             if (maxServices < 1) {
                 throw new MalformedException("muster.discovery.max-services must be 1 or more");
             }
         }
     }
 
-    /** The URI with the token and TLS files as parameters, unless it names its own or has no use for them. */
+    /** The URI with the token, TLS files and cache folder as parameters, unless it names its own or has no use for them. */
     String registryUri() {
         return UriOptions.withFiles(
                 registry.isBlank() ? DEFAULT_REGISTRY : registry,
                 parameter -> Optional.ofNullable(
                         switch (parameter) {
                             case "token_file" -> tokenFile;
+                            case UriOptions.CACHE_DIR -> cacheDir;
                             case "ca_file" -> tls.ca();
                             case "cert_file" -> tls.cert();
                             default -> tls.key();

@@ -42,9 +42,14 @@ final class MusterReactiveDiscoveryClient implements ReactiveDiscoveryClient {
 
     @Override
     public Flux<String> getServices() {
-        return Mono.fromSupplier(services::names)
+        return Mono.fromSupplier(services.names()::all)
                 .subscribeOn(Schedulers.boundedElastic())
                 .flatMapIterable(names -> names);
+    }
+
+    @Override
+    public Mono<Void> reactiveProbe() {
+        return Mono.empty();
     }
 
     @Override

@@ -43,7 +43,7 @@ final class OwnEndpoint {
     Optional<String> service() {
         return given(settings.service())
                 .or(() -> property("spring.application.name"))
-                .map(FollowedServices::lowerCase);
+                .map(ServiceNames::lowerCase);
     }
 
     /** Empty while the application has no port. */
@@ -52,6 +52,11 @@ final class OwnEndpoint {
                 .or(() -> property("local.server.port").map(Integer::valueOf))
                 .filter(port -> port > 0)
                 .map(port -> at(givenHost().orElseGet(this::detectedHost), port));
+    }
+
+    /** As {@link #endpoint}, with port 0 while there is none. */
+    Endpoint expected() {
+        return endpoint().orElseGet(() -> at(givenHost().orElseGet(this::detectedHost), 0));
     }
 
     private Endpoint at(String host, int port) {

@@ -1,12 +1,7 @@
 package dev.muster.integrations.spring.internal;
 
-import java.net.ConnectException;
-import java.net.NoRouteToHostException;
-import java.net.SocketTimeoutException;
-import java.net.UnknownHostException;
-import java.net.http.HttpConnectTimeoutException;
-import java.nio.channels.UnresolvedAddressException;
-import java.util.Locale;
+import dev.muster.discovery.Pick;
+import java.io.IOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
@@ -14,11 +9,11 @@ import org.springframework.cloud.client.loadbalancer.CompletionContext;
 import org.springframework.cloud.client.loadbalancer.LoadBalancerLifecycle;
 import org.springframework.cloud.client.loadbalancer.Request;
 import org.springframework.cloud.client.loadbalancer.Response;
+import org.springframework.cloud.client.loadbalancer.ResponseData;
+import org.springframework.http.HttpStatusCode;
 
-/** Holds the pick of each load-balanced request, whatever its client, and sidelines an instance that cannot be reached. */
+/** Holds the pick of each load-balanced request, whatever its client, and tells the balancer of those that fail. */
 final class RequestTracker implements LoadBalancerLifecycle<Object, Object, ServiceInstance> {
-    private static final int MAX_CAUSES = 16;
-
     @Override
     public void onStart(Request<Object> request) {}
 
@@ -30,8 +25,11 @@ final class RequestTracker implements LoadBalancerLifecycle<Object, Object, Serv
     @Override
     public void onComplete(CompletionContext<Object, ServiceInstance, Object> completion) {
         pickOf(completion.getLoadBalancerResponse()).ifPresent(pick -> {
-            if (couldNotConnect(completion.getThrowable())) {
-                pick.reportUnreachable();
+            if (ConnectFailures.isOne(completion.getThrowable())) {
+                pick.report(Pick::reportUnreachable);
+            } else if (ConnectFailures.causes(completion.getThrowable()).anyMatch(IOException.class::isInstance)
+                    || isUnavailable(completion.getClientResponse())) {
+                pick.report(Pick::reportFailure);
             }
             pick.end();
         });
@@ -41,22 +39,9 @@ final class RequestTracker implements LoadBalancerLifecycle<Object, Object, Serv
         return Instance.pickOf(response == null ? null : response.getServer());
     }
 
-    private static boolean couldNotConnect(@Nullable Throwable failure) {
-        Throwable cause = failure;
-        for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++, cause = cause.getCause()) {
-            if (cause instanceof ConnectException
-                    || cause instanceof NoRouteToHostException
-                    || cause instanceof UnknownHostException
-                    || cause instanceof UnresolvedAddressException
-                    || cause instanceof HttpConnectTimeoutException
-                    // Blocking clients tell this from a slow answer only in words.
-                    || (cause instanceof SocketTimeoutException
-                            && String.valueOf(cause.getMessage())
-                                    .toLowerCase(Locale.ROOT)
-                                    .contains("connect"))) {
-                return true;
-            }
-        }
-        return false;
+    /** A 500 is left out, since a bad request can cause one on every instance. */
+    private static boolean isUnavailable(@Nullable Object response) {
+        HttpStatusCode status = response instanceof ResponseData data ? data.getHttpStatus() : null;
+        return status != null && status.value() >= 502 && status.value() <= 504;
     }
 }

@@ -1,12 +1,12 @@
 package dev.muster.integrations.spring.internal;
 
-import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Pick;
 import dev.muster.discovery.Selection;
 import dev.muster.discovery.internal.concurrent.Monitor;
 import java.time.Duration;
-import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
@@ -21,25 +21,32 @@ final class SharedPick implements Disposable {
     private static final Duration UNUSED_FOR = Duration.ofSeconds(2);
 
     private final FollowedService service;
-    private final Endpoint endpoint;
-    private final Selection selection;
+    private final Supplier<Selection> sameEndpoint;
     private final Monitor monitor = new Monitor();
     private @Nullable Pick pick;
+    private volatile Pick latest;
     private Disposable timer = Disposables.disposed();
     private int timerNumber;
     private int requests;
     private boolean abandoned;
 
-    private SharedPick(FollowedService service, Endpoint endpoint, Selection selection) {
+    private SharedPick(FollowedService service, Pick pick, Supplier<Selection> sameEndpoint) {
         this.service = service;
-        this.endpoint = endpoint;
-        this.selection = selection;
+        this.pick = pick;
+        this.latest = pick;
+        this.sameEndpoint = sameEndpoint;
     }
 
-    /** Empty if the endpoint, which is all that {@code selection} matches, has left. */
-    static Optional<SharedPick> of(FollowedService service, Endpoint endpoint, Selection selection) {
-        SharedPick shared = new SharedPick(service, endpoint, selection);
-        return shared.holdFor(UNUSED_FOR) ? Optional.of(shared) : Optional.empty();
+    /** {@code sameEndpoint} picks it again, for a request that comes after the pick has closed. */
+    static SharedPick of(FollowedService service, Pick pick, Supplier<Selection> sameEndpoint) {
+        SharedPick shared = new SharedPick(service, pick, sameEndpoint);
+        shared.holdUntilUsed();
+        return shared;
+    }
+
+    /** Starts the wait for the first request afresh. False if the pick has closed and the endpoint has left. */
+    boolean holdUntilUsed() {
+        return holdFor(UNUSED_FOR);
     }
 
     /** Counts a request in. A retry on the same instance opens the pick again, if the endpoint is still listed. */
@@ -59,8 +66,8 @@ final class SharedPick implements Disposable {
         }
     }
 
-    void reportUnreachable() {
-        service.sideline(endpoint);
+    void report(Consumer<Pick> failure) {
+        failure.accept(latest);
     }
 
     /** Ends every request, begun or not. */
@@ -75,9 +82,10 @@ final class SharedPick implements Disposable {
     private boolean holdFor(Duration limit) {
         try (var held = monitor.enter()) {
             if (pick == null) {
-                pick = service.open(selection);
+                pick = service.open(sameEndpoint.get(), null);
             }
             if (pick != null) {
+                latest = pick;
                 timer.dispose();
                 int number = ++timerNumber;
                 timer = Schedulers.parallel().schedule(() -> expire(number), limit.toMillis(), TimeUnit.MILLISECONDS);

@@ -21,6 +21,8 @@ final class StarterDefaults implements ApplicationContextInitializer<Configurabl
         Map<String, Object> defaults = new HashMap<>();
         // Spring would otherwise advise a better cache for the one that goes unused.
         defaults.put("spring.cloud.loadbalancer.cache.enabled", "false");
+        // Spring's health check would otherwise ask the registry each time, and be as slow as an outage makes that.
+        defaults.put("spring.cloud.discovery.client.health-indicator.use-services-query", "false");
         if (Switches.registers(environment)) {
             defaults.put(
                     "eureka.instance.metadata-map." + EurekaMerge.MARK,

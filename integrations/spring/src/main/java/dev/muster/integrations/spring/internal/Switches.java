@@ -7,7 +7,7 @@ import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 
 /**
- * The properties that turn the starter or its registration off. They are read as any boolean property is, so {@code off} is
+ * The properties that turn the starter or a part of it off. They are read as any boolean property is, so {@code off} is
  * off, and a word that is no boolean stops the start.
  */
 public final class Switches {
@@ -31,6 +31,15 @@ public final class Switches {
         @Override
         public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
             return isEnabled(context.getEnvironment());
+        }
+    }
+
+    static final class ReportsHealth implements Condition {
+        @Override
+        public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+            String own = "management.health.muster.enabled";
+            Environment environment = context.getEnvironment();
+            return isOn(environment, environment.containsProperty(own) ? own : "management.health.defaults.enabled");
         }
     }
 

@@ -18,7 +18,7 @@ import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFunction;
 import reactor.core.publisher.Mono;
 
-/** Spring's two {@code WebClient} filters, made to hold a pick until the body ends or the request is cancelled. */
+/** Spring's two {@code WebClient} filters, made to fail over, and to hold a pick until the body ends or the request is cancelled. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(name = "org.springframework.web.reactive.function.client.WebClient")
 final class WebClientBeans {
@@ -34,7 +34,8 @@ final class WebClientBeans {
                 balancers, transformers.orderedStream().toList()) {
             @Override
             public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
-                return untilBodyEnds(super.filter(request, next));
+                return untilBodyEnds(
+                        Failover.send(request.method().name(), Mono.defer(() -> super.filter(request, next))));
             }
         };
     }
@@ -50,7 +51,8 @@ final class WebClientBeans {
                 policies, balancers, transformers.orderedStream().toList()) {
             @Override
             public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
-                return untilBodyEnds(super.filter(request, next));
+                return untilBodyEnds(
+                        Failover.send(request.method().name(), Mono.defer(() -> super.filter(request, next))));
             }
         };
     }

@@ -63,16 +63,16 @@ class AutoRegistrationTest {
 
     /** Fails the start if the application registers before its runners have ended. */
     static class Runner implements ApplicationRunner {
-        private final AutoRegistration listing;
+        private final MusterServiceRegistry listing;
         volatile boolean ran;
 
-        Runner(AutoRegistration listing) {
+        Runner(MusterServiceRegistry listing) {
             this.listing = listing;
         }
 
         @Override
         public void run(ApplicationArguments arguments) {
-            await().during(Duration.ofMillis(300)).until(() -> listing.hold().isEmpty());
+            await().during(Duration.ofMillis(300)).until(() -> listing.ownHold().isEmpty());
             ran = true;
         }
     }
@@ -196,7 +196,7 @@ class AutoRegistrationTest {
         var app = provider(
                 hub.uri(), List.of(Relay.class, Apps.Caller.class), "muster.registration.withdrawal-timeout=1m");
         Relay relay = app.getBean(Relay.class);
-        AutoRegistration listing = app.getBean(AutoRegistration.class);
+        MusterServiceRegistry listing = app.getBean(MusterServiceRegistry.class);
         String url = url(app, "/relay");
         awaitListed(registry, 1);
         View view = apps.keep(View.follow(registry, "greeter")).awaitLoaded(Duration.ofSeconds(30));
@@ -208,7 +208,7 @@ class AutoRegistrationTest {
                 () -> RestClient.create().get().uri(url).retrieve().body(String.class), Thread::startVirtualThread);
         assertThat(relay.entered.await(30, TimeUnit.SECONDS)).isTrue();
         pick.close();
-        await().atMost(Duration.ofSeconds(30)).until(() -> listing.hold().isEmpty());
+        await().atMost(Duration.ofSeconds(30)).until(() -> listing.ownHold().isEmpty());
         relay.proceed.countDown();
         assertThat(answer.get()).isEqualTo("behind");
         closed.get();

@@ -103,7 +103,7 @@ class EurekaTest {
         Apps.awaitInstances(caller, "greeter", 3);
         assertThat(Apps.answers(caller, "http://GREETER/")).containsOnly("old", "both", "new");
 
-        both.getBean(AutoRegistration.class).stop();
+        both.getBean(MusterServiceRegistry.class).stop();
         assertThat(eurekas.getInstances("greeter")).hasSize(2);
         assertThat(Apps.answers(caller, "http://GREETER/")).containsOnly("old", "new");
     }

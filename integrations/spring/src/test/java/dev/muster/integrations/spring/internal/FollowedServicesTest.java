@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.muster.discovery.BalancingPolicy;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Hold;
 import dev.muster.discovery.Lease;
@@ -35,17 +36,21 @@ class FollowedServicesTest {
     @AutoClose
     final Registry registry = Registry.open("memory:");
 
+    private static MusterProperties.Following oneService(Duration loadTimeout, Duration maxPickTime) {
+        return new MusterProperties.Following(
+                loadTimeout, MINUTE, maxPickTime, 1, BalancingPolicy.RANDOM, null, MINUTE);
+    }
+
     private static SharedPick choose(FollowedServices services, String service) {
         Instance listed = (Instance) services.instances(service).join().getFirst();
-        return Instance.pickOf(listed.choose("127.0.0.1").orElseThrow()).orElseThrow();
+        return Instance.pickOf(listed.withPick().orElseThrow()).orElseThrow();
     }
 
     @Test
     void atTheLimitAnIdleServiceMakesRoomAndABusyOneDoesNot() {
         registry.register("a", Endpoint.of("127.0.0.1", 1), MINUTE);
-        try (FollowedServices services =
-                new FollowedServices(registry, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1))) {
-            SharedPick busy = choose(services, "A");
+        try (FollowedServices services = new FollowedServices(registry, oneService(MINUTE, MINUTE))) {
+            SharedPick busy = choose(services, "a");
             busy.begin();
             View first = services.views().getFirst();
             assertThatThrownBy(() -> services.instances("b").join())
@@ -77,8 +82,7 @@ class FollowedServicesTest {
                     return result instanceof Watcher watcher ? spied.apply(watcher) : result;
                 });
 
-        try (FollowedServices services =
-                new FollowedServices(spy, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1))) {
+        try (FollowedServices services = new FollowedServices(spy, oneService(MINUTE, MINUTE))) {
             SharedPick choice = choose(services, "a");
             choice.begin();
             registry.deregister(lease);
@@ -91,7 +95,7 @@ class FollowedServicesTest {
 
     @Test
     void aRequestThatNeverEndsLetsGoAtTheLimit() {
-        var settings = new MusterProperties.Following(MINUTE, MINUTE, Duration.ofMillis(50), 1);
+        var settings = oneService(MINUTE, Duration.ofMillis(50));
         try (FollowedServices services = new FollowedServices(registry, settings);
                 Hold hold = Hold.of(registry, "a", Endpoint.of("127.0.0.1", 1))) {
             choose(services, "a").begin();
@@ -101,11 +105,10 @@ class FollowedServicesTest {
 
     @Test
     void aRequestIsTrackedThroughAWrapperOfItsInstance() {
-        try (FollowedServices services =
-                        new FollowedServices(registry, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1));
+        try (FollowedServices services = new FollowedServices(registry, oneService(MINUTE, MINUTE));
                 Hold hold = Hold.of(registry, "a", Endpoint.of("127.0.0.1", 1))) {
             Instance chosen = ((Instance) services.instances("a").join().getFirst())
-                    .choose("127.0.0.1")
+                    .withPick()
                     .orElseThrow();
             ServiceInstance wrapper = (ServiceInstance) Proxy.newProxyInstance(
                     getClass().getClassLoader(),
@@ -118,8 +121,7 @@ class FollowedServicesTest {
 
     @Test
     void anEndpointThatLeftSinceItWasListedIsNotChosen() {
-        try (FollowedServices services =
-                        new FollowedServices(registry, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1));
+        try (FollowedServices services = new FollowedServices(registry, oneService(MINUTE, MINUTE));
                 Hold leaving = Hold.of(registry, "a", Endpoint.of("127.0.0.1", 1));
                 Hold staying = Hold.of(registry, "a", Endpoint.of("127.0.0.1", 2))) {
             var late = services.instances("a").join().iterator();
@@ -138,11 +140,12 @@ class FollowedServicesTest {
         AtomicInteger resumed = new AtomicInteger();
         Registry slow = (Registry) Proxy.newProxyInstance(
                 getClass().getClassLoader(), new Class<?>[] {Registry.class}, (proxy, watch, arguments) -> {
-                    answer.join();
+                    if (watch.getName().equals("watch")) {
+                        answer.join();
+                    }
                     return watch.invoke(registry, arguments);
                 });
-        try (FollowedServices services =
-                new FollowedServices(slow, new MusterProperties.Following(MINUTE, MINUTE, MINUTE, 1))) {
+        try (FollowedServices services = new FollowedServices(slow, oneService(MINUTE, MINUTE))) {
             for (int i = 0; i < 3; i++) {
                 var unused = services.instances("a").thenRun(() -> {
                     resumed.incrementAndGet();
@@ -159,8 +162,7 @@ class FollowedServicesTest {
     @Test
     void theWaitForARegistryThatIsDownEnds() {
         try (Registry down = Registry.open("hub://127.0.0.1:" + Ports.free());
-                FollowedServices services = new FollowedServices(
-                        down, new MusterProperties.Following(Duration.ofMillis(50), MINUTE, MINUTE, 1))) {
+                FollowedServices services = new FollowedServices(down, oneService(Duration.ofMillis(50), MINUTE))) {
             assertThat(services.instances("a").join()).isEmpty();
             assertThat(services.instances("a")).isDone();
             assertThat(services.instances("not a name").join()).isEmpty();

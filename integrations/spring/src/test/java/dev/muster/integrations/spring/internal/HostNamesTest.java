@@ -2,7 +2,6 @@ package dev.muster.integrations.spring.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Registry;
@@ -11,8 +10,6 @@ import dev.muster.tests.servers.Ports;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -131,7 +128,7 @@ class HostNamesTest {
     }
 
     @Test
-    void anAddressThatRefusesIsSidelinedInEverySpelling() throws IOException {
+    void anAddressThatRefusesIsPassedOverInEverySpelling() throws IOException {
         String name = Names.create("down_", "127.0.0.1");
         int closed = Ports.free();
         list(
@@ -139,10 +136,7 @@ class HostNamesTest {
                 Endpoint.of(name, closed).withId("a"),
                 Endpoint.of(name + ".", closed).withId("b"),
                 stubAt("127.0.0.1", "127.0.0.1"));
-        assertThat(IntStream.range(0, 9)
-                        .mapToObj(i -> catchThrowable(() -> Apps.get(caller, "http://sidelined/")))
-                        .filter(Objects::nonNull))
-                .hasSize(1);
+        assertThat(Apps.answers(caller, "http://sidelined/")).containsOnly("here");
     }
 
     @Test

@@ -2,46 +2,47 @@ package dev.muster.integrations.spring.internal;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
-import dev.muster.discovery.Registry;
 import dev.muster.tests.servers.Libraries;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.util.ClassUtils;
 
 @Tag("long")
 @Timeout(Libraries.TIMEOUT_SECONDS)
 class OlderBootTest {
-    @Test
-    void theStarterWorksOnTheLeastVersion() throws Exception {
+    @ParameterizedTest
+    @CsvSource({"3.4.0, 2024.0.0", "3.5.16, 2025.0.0"})
+    void theStarterWorksOnBoot3(String boot, String cloud) throws Exception {
         Libraries.of(
-                        "org.springframework.boot:spring-boot-dependencies:3.4.0",
-                        "org.springframework.cloud:spring-cloud-dependencies:2024.0.0",
+                        "org.springframework.boot:spring-boot-dependencies:" + boot,
+                        "org.springframework.cloud:spring-cloud-dependencies:" + cloud,
                         "org.springframework.boot:spring-boot-starter-web",
                         "org.springframework.boot:spring-boot-starter-webflux",
                         "org.springframework.boot:spring-boot-starter-actuator",
                         "org.springframework.cloud:spring-cloud-starter-loadbalancer",
                         "tools.jackson.core:jackson-core:3.3.0")
-                .runTests(SwitchesTest.class, HostNamesTest.class, OnBoot3.class);
+                .runTests(
+                        SwitchesTest.class,
+                        HostNamesTest.class,
+                        FailoverTest.class,
+                        ServiceRegistryTest.class,
+                        OnBoot3.class);
     }
 
     /** Runs only in the JVM that the test above starts. */
     static class OnBoot3 {
-        @AutoClose
-        final Apps apps = new Apps();
-
         /** The JVM drops an annotation whose class is missing, and says nothing. */
         @Test
         void everySpringClassThatTheStarterNamesExists() throws Exception {
@@ -74,20 +75,6 @@ class OlderBootTest {
                     .results()
                     .map(MatchResult::group)
                     .map(name -> name.replace('/', '.'));
-        }
-
-        @Test
-        void aWebFluxApplicationRegistersAndIsToldOfTheMissingHealthIndicator() {
-            String log = Apps.output(() -> {
-                Registry registry = apps.start(
-                                List.of(Apps.Caller.class),
-                                "spring.application.name=greeter",
-                                "spring.main.web-application-type=reactive",
-                                "spring.main.lazy-initialization=false")
-                        .getBean(Registry.class);
-                await().until(() -> registry.services().contains("greeter"));
-            });
-            assertThat(log).contains("health indicator needs Spring Boot 4");
         }
     }
 }

@@ -34,6 +34,7 @@ import org.springframework.cloud.client.discovery.DiscoveryClient;
 import org.springframework.cloud.client.loadbalancer.LoadBalancerClient;
 import org.springframework.cloud.openfeign.FeignClientBuilder;
 import org.springframework.context.ApplicationContext;
+import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.client.RestClient;
@@ -61,6 +62,9 @@ class PicksTest {
     public interface Greeter {
         @GetMapping("/{path}")
         String get(@PathVariable("path") String path);
+
+        @DeleteMapping("/stall")
+        String delete();
     }
 
     private void given(boolean retries) throws IOException {
@@ -147,9 +151,9 @@ class PicksTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"rest", "web", "feign"})
-    void aRetryGoesElsewhereAndBothLetGo(String client) throws IOException {
-        given(true);
+    @CsvSource({"rest,true", "web,true", "feign,true", "template,false", "web,false", "feign,false"})
+    void aRetryGoesElsewhereAndBothLetGo(String client, boolean springRetries) throws IOException {
+        given(springRetries);
         Stub other = join("two");
         stub.crash();
         assertThat(List.of(call(client, "hello"), call(client, "hello"))).containsOnly("two");
@@ -166,6 +170,19 @@ class PicksTest {
                 .isTrue();
         request.dispose();
         assertThat(stub.withdraw(AMPLY)).isEqualTo(Withdrawal.Outcome.CONFIRMED);
+    }
+
+    @Test
+    void aRequestThatRanIsNotSentOnWhenItsClientsOwnRetryCannotConnect() throws Exception {
+        given(false);
+        Greeter greeter =
+                new FeignClientBuilder(caller).forType(Greeter.class, service).build();
+        var answer = CompletableFuture.supplyAsync(greeter::delete, Thread::startVirtualThread);
+        assertThat(stub.stalled.await(1, TimeUnit.MINUTES)).isTrue();
+        join("two").proceed.countDown();
+        Apps.awaitInstances(caller, service, 2);
+        stub.crash();
+        assertThatThrownBy(answer::get).hasCauseInstanceOf(feign.RetryableException.class);
     }
 
     @Test
@@ -194,6 +211,35 @@ class PicksTest {
         given(false);
         assertThat(caller.getBean(LoadBalancerClient.class).choose(service)).isNotNull();
         assertThat(stub.withdraw(AMPLY)).isEqualTo(Withdrawal.Outcome.CONFIRMED);
+    }
+
+    @Test
+    void aGatewaysLocatorFindsANewServiceAndItsRequestsPassADeadInstance() throws IOException {
+        var gateway = apps.start(
+                List.of(Apps.InMemory.class),
+                "spring.main.web-application-type=reactive",
+                "spring.main.lazy-initialization=false",
+                "server.shutdown=immediate",
+                "muster.discovery.heartbeat=50ms",
+                "spring.cloud.gateway.server.webflux.enabled=true",
+                "spring.cloud.gateway.server.webflux.discovery.locator.enabled=true",
+                "spring.cloud.gateway.server.webflux.discovery.locator.lower-case-service-id=true");
+        Registry registry = gateway.getBean(Registry.class);
+        apps.keep(new Stub("dead"))
+                .join(registry, "Greeter", e -> e.withWeight(60_000))
+                .crash();
+        apps.keep(new Stub("one")).join(registry, "Greeter", e -> e.withWeight(1));
+        String url = "http://127.0.0.1:" + gateway.getEnvironment().getProperty("local.server.port") + "/greeter/hello";
+        String firstAnswer = await().atMost(AMPLY)
+                .until(
+                        () -> RestClient.create()
+                                .post()
+                                .uri(url)
+                                .body("order")
+                                .exchange((request, response) ->
+                                        response.getStatusCode().value() + " " + response.bodyTo(String.class)),
+                        answer -> !answer.startsWith("404"));
+        assertThat(firstAnswer).isEqualTo("200 one");
     }
 
     @ParameterizedTest

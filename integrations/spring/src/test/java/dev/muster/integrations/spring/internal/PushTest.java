@@ -6,13 +6,16 @@ import static org.awaitility.Awaitility.await;
 import dev.muster.discovery.Registry;
 import dev.muster.hub.server.Hub;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.health.contributor.Status;
 import org.springframework.cloud.client.discovery.DiscoveryClient;
+import org.springframework.context.ConfigurableApplicationContext;
 
 class PushTest {
     @AutoClose
@@ -39,5 +42,19 @@ class PushTest {
         await().untilAsserted(() -> assertThat(health.health().getStatus()).isEqualTo(Status.UNKNOWN));
         assertThat(Apps.answers(caller, "http://GREETER/")).containsOnly("staying");
         assertThat(caller.getBean(DiscoveryClient.class).getServices()).containsOnly("greeter");
+    }
+
+    @Test
+    void anApplicationStartsFromItsCacheWhileTheHubIsAway(@TempDir Path folder) throws IOException {
+        Hub hub = apps.hub(0);
+        String[] settings = {"muster.registry=" + hub.uri(), "muster.cache-dir=" + folder};
+        try (ConfigurableApplicationContext first = apps.start(List.of(Apps.Caller.class), settings)) {
+            first.getBean(Registry.class)
+                    .register("greeter", apps.keep(new Stub("one")).endpoint(), Duration.ofHours(1));
+            assertThat(Apps.get(first, "http://GREETER/")).isEqualTo("one");
+        }
+        hub.close();
+        assertThat(Apps.get(apps.start(List.of(Apps.Caller.class), settings), "http://GREETER/"))
+                .isEqualTo("one");
     }
 }

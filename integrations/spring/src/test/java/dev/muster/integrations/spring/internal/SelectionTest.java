@@ -1,7 +1,6 @@
 package dev.muster.integrations.spring.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Registry;
@@ -28,7 +27,6 @@ import org.springframework.cloud.loadbalancer.core.ServiceInstanceListSupplier;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
-import org.springframework.web.client.ResourceAccessException;
 
 @Tag("long")
 class SelectionTest {
@@ -72,7 +70,6 @@ class SelectionTest {
         join(caller, "far", e -> e.withMetadata("zone", "b"));
         assertThat(Apps.answers(caller, "http://greeter/")).containsOnly("near");
         near.crash();
-        assertThatThrownBy(() -> Apps.get(caller, "http://greeter/")).isInstanceOf(ResourceAccessException.class);
         assertThat(Apps.answers(caller, "http://greeter/")).containsOnly("far");
     }
 

@@ -81,6 +81,11 @@ public final class LocalPeer {
     }
 
     public void register(PeerInfo self, Map<String, String> extensions) {
+        keep(self, extensions, Registration::register);
+    }
+
+    /** Unless {@code first} throws, the renewals keep the registration from then on, and make it if the hub lacks it. */
+    private void keep(PeerInfo self, Map<String, String> extensions, Consumer<Registration> first) {
         Map<String, String> payloads = new HashMap<>();
         extensions.forEach(
                 (name, json) -> payloads.put(checkOptIn(name), Json.parse(json).toJson()));
@@ -91,21 +96,30 @@ public final class LocalPeer {
                     && !peer.id().equals(self.instanceId())) {
                 throw new IllegalStateException("this client holds the registration of " + peer.id());
             }
-            next.register();
+            first.accept(next);
             kept = next;
         });
         renewal.wake();
     }
 
-    /** The probes' handler goes in first, so that it answers as soon as the hub has the registration. */
     public void join(Messenger node, Map<String, String> extensions) {
+        answerProbes(node);
+        register(node.peerInfo(), extensions);
+    }
+
+    public void joinInBackground(Messenger node, Map<String, String> extensions) {
+        answerProbes(node);
+        keep(node.peerInfo(), extensions, later -> {});
+    }
+
+    /** The probes' handler goes in first, so that it answers as soon as the hub has the registration. */
+    private void answerProbes(Messenger node) {
         node.handle(Operation.bytes(Wire.HEARTBEAT_HANDLER), Dispatch.inline().duringDrain(), request -> {
             JsonValue probe = Json.parse(request.body());
             probe.get("hub_id").optional(Uuids::read).filter(state::isNewHub).ifPresent(id -> renewal.wake());
             boolean ok = state.passesProbe(writeLock.isLocked());
             return Json.bytes(Json.object("seq", probe.get("seq").tree(), "ok", ok));
         });
-        register(node.peerInfo(), extensions);
     }
 
     public void unregister(Duration timeout) {
@@ -187,6 +201,13 @@ public final class LocalPeer {
         }
         if (!isRegistered()) {
             throw new RegistryException("the node is not registered with the hub just now");
+        }
+    }
+
+    /** Throws until a peer that joins in the background has been registered once. Tries that now. */
+    void checkJoined() {
+        if (kept != null && !state.wasEverRegistered()) {
+            heartbeat();
         }
     }
 

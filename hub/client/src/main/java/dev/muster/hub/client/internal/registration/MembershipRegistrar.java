@@ -34,6 +34,7 @@ public final class MembershipRegistrar implements Registrar {
     @Override
     public Lease register(String service, Endpoint endpoint, Duration ttl) {
         Rules.checkRegistration(service, endpoint, ttl);
+        peer.checkJoined();
         Lease lease = Lease.of(service, endpoint, ttl, UUID.randomUUID().toString());
         guards.put(lease.token(), peer.serve(service, MembershipBody.of(endpoint)));
         return lease;

@@ -63,6 +63,7 @@ final class RegistrationState {
     private @Nullable Credential credential;
     private Duration renewAfter = Lease.DEFAULT_TTL;
     private boolean hubTakesAttemptKeys;
+    private boolean everRegistered;
     private Map<String, String> cordons = Map.of();
 
     /** The hub may hold a registration under our attempt key whose credential never arrived. */
@@ -94,6 +95,7 @@ final class RegistrationState {
 
     synchronized Step onRegistered(Step step, Credential granted) {
         credential = granted;
+        everRegistered = true;
         inDoubt = false;
         lockedOut = false;
         return step.goal == Goal.LEAVE ? step(Goal.LEAVE_RECOVERED, Action.SEND) : step(step.goal, Action.STOP);
@@ -211,6 +213,10 @@ final class RegistrationState {
 
     synchronized Optional<String> cordonIn(String service) {
         return Optional.ofNullable(cordons.get(service));
+    }
+
+    synchronized boolean wasEverRegistered() {
+        return everRegistered;
     }
 
     synchronized boolean isInDoubt() {

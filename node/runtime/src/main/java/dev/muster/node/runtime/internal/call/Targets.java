@@ -1,5 +1,6 @@
 package dev.muster.node.runtime.internal.call;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.discovery.MonotonicClock;
@@ -53,7 +54,7 @@ public final class Targets {
     }
 
     public Target to(Destination destination) {
-        return new NodeTarget(destination, DEFAULT_TIMEOUT, Map.of());
+        return new NodeTarget(destination, DEFAULT_TIMEOUT, Map.of(), null);
     }
 
     private void ended(Prepared call, @Nullable Throwable failure) {
@@ -77,8 +78,10 @@ public final class Targets {
         private final Duration timeout;
         private final Map<String, String> headers;
         private final byte[] encodedHeaders;
+        private final @Nullable String key;
 
-        NodeTarget(Destination destination, Duration timeout, Map<String, String> headers) {
+        NodeTarget(Destination destination, Duration timeout, Map<String, String> headers, @Nullable String key) {
+            this.key = key;
             this.destination = destination;
             this.timeout = timeout;
             this.headers = headers;
@@ -90,14 +93,20 @@ public final class Targets {
             return new NodeTarget(
                     destination,
                     Deadline.shorter(Rules.checkNotNegative("the timeout", timeout), Deadline.FOREVER),
-                    headers);
+                    headers,
+                    key);
         }
 
         @Override
         public Target withHeader(String name, String value) {
             Map<String, String> extended = new LinkedHashMap<>(headers);
             extended.put(name, value);
-            return new NodeTarget(destination, timeout, extended);
+            return new NodeTarget(destination, timeout, extended, key);
+        }
+
+        @Override
+        public Target withKey(String key) {
+            return new NodeTarget(destination, timeout, headers, requireNonNull(key));
         }
 
         @Override
@@ -152,8 +161,9 @@ public final class Targets {
             byte[] map = own.isEmpty() && span.headers().isEmpty()
                     ? encodedHeaders
                     : HeaderMap.encode(headers, span.headers(), own);
-            return new Prepared(
-                    new Envelope(mode, operation.name(), map, payload, timeout, clock), span, clock.nanos());
+            Envelope envelope = new Envelope(mode, operation.name(), map, payload, timeout, clock);
+            envelope.routeBy(key);
+            return new Prepared(envelope, span, clock.nanos());
         }
 
         /** The future fails with the {@link CallException} itself, not one wrapped by a stage. */
@@ -203,7 +213,11 @@ public final class Targets {
                 // Made again, so that the stack trace is the caller's.
                 Throwable cause = requireNonNullElse(e.getCause(), e);
                 throw cause instanceof CallException failure
-                        ? new CallException(failure.outcome(), Text.describe(failure), failure.getCause())
+                        ? new CallException(
+                                failure.outcome(),
+                                Text.describe(failure),
+                                failure.code().orElse(null),
+                                failure.getCause())
                         : new IllegalStateException(cause);
             }
         }

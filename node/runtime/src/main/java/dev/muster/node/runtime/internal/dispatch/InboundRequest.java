@@ -9,6 +9,7 @@ import dev.muster.node.Dispatch;
 import dev.muster.node.RendezvousException;
 import dev.muster.node.WorkerId;
 import dev.muster.node.internal.AdmissionGate;
+import dev.muster.node.internal.ErrorText;
 import dev.muster.node.internal.HeaderMap;
 import dev.muster.node.runtime.internal.IoThread;
 import dev.muster.node.runtime.internal.limits.Limits;
@@ -262,7 +263,7 @@ final class InboundRequest implements Runnable, Transport.Outgoing {
             LOG.atLevel(wantsReply() ? Level.DEBUG : FAILURES.level())
                     .setCause(failure)
                     .log("The handler {} threw", header.name());
-            byte[] text = Headers.errorText(failure).getBytes(UTF_8);
+            byte[] text = ErrorText.of(failure).getBytes(UTF_8);
             return header.mode() == Headers.Mode.UNARY
                     ? Headers.response(header, true, Headers.EMPTY, ByteBuffer.wrap(text))
                     : Headers.ack(header, true, text);

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.CallException.Outcome;
+import dev.muster.node.internal.ErrorText;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import java.io.IOException;
@@ -171,7 +172,10 @@ public final class Call implements Transport.Outgoing {
         String why = text(reply);
         boolean notRun = reply.type() == Frame.Type.ACK
                 && (why.equals(Text.escape(Headers.notFound(envelope.name))) || why.startsWith(Headers.NOT_STARTED));
-        fail(notRun ? Outcome.NOT_RUN : Outcome.FAILED, why, false, null);
+        if (settle()) {
+            result.completeExceptionally(envelope.failure(
+                    notRun ? Outcome.NOT_RUN : Outcome.FAILED, peer, why, ErrorText.codeIn(why), null));
+        }
     }
 
     private void pullReply(String handle) {
@@ -184,7 +188,7 @@ public final class Call implements Transport.Outgoing {
 
     private static String text(Frame reply) {
         return Text.escape(
-                new String(reply.payload(), 0, Math.min(reply.payload().length, Headers.MAX_ERROR_CHARS), UTF_8));
+                new String(reply.payload(), 0, Math.min(reply.payload().length, ErrorText.MAX_CHARS), UTF_8));
     }
 
     void giveUpIfOverdue() {

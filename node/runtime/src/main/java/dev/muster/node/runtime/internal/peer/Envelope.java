@@ -25,6 +25,7 @@ public final class Envelope {
     private final byte[] nameBytes;
     private final byte[] map;
     private @Nullable Future<?> outcome;
+    private @Nullable String key;
 
     public Envelope(
             Headers.Mode mode, String name, byte[] map, byte[] payload, Duration timeout, MonotonicClock clock) {
@@ -40,6 +41,15 @@ public final class Envelope {
     /** Call this before the request is sent. The caller abandons the request by completing this future itself, as a cancel does. */
     public void awaitedBy(Future<?> outcome) {
         this.outcome = outcome;
+    }
+
+    /** Call this before the request is sent. The key chooses among a service's nodes, and does not go on the wire. */
+    public void routeBy(@Nullable String key) {
+        this.key = key;
+    }
+
+    public @Nullable String key() {
+        return key;
     }
 
     boolean isAbandoned() {
@@ -69,11 +79,20 @@ public final class Envelope {
     }
 
     public CallException failure(CallException.Outcome outcome, Object target, String why, @Nullable Throwable cause) {
+        return failure(outcome, target, why, null, cause);
+    }
+
+    CallException failure(
+            CallException.Outcome outcome,
+            Object target,
+            String why,
+            @Nullable String code,
+            @Nullable Throwable cause) {
         String what = switch (outcome) {
             case NOT_RUN -> " was not run by ";
             case FAILED -> " failed in ";
             case UNKNOWN -> " may or may not have run in ";
         };
-        return new CallException(outcome, Text.quote(name) + what + target + ": " + why, cause);
+        return new CallException(outcome, Text.quote(name) + what + target + ": " + why, code, cause);
     }
 }

@@ -28,8 +28,6 @@ public final class Headers {
     /** Starts a nack for a request whose handler was not started. */
     public static final String NOT_STARTED = "its handler was not started: ";
 
-    static final int MAX_ERROR_CHARS = 4096;
-
     private static final byte VERSION = 1;
     private static final int ID_BYTES = 16;
     private static final int RESPONSE_BYTES = ID_BYTES + 3;
@@ -170,13 +168,6 @@ public final class Headers {
                         : null;
             case MESSAGE, EVENT -> null;
         };
-    }
-
-    /** What a caller is told of a handler's failure. */
-    public static String errorText(Throwable failure) {
-        String text =
-                failure.getClass().getSimpleName() + (failure.getMessage() == null ? "" : ": " + failure.getMessage());
-        return text.substring(0, Math.min(text.length(), MAX_ERROR_CHARS));
     }
 
     /** The nack for a name with no handler, to the letter as Rust has it. */

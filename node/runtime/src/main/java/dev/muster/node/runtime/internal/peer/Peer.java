@@ -462,6 +462,6 @@ public final class Peer {
     @Override
     public String toString() {
         PeerInfo known = info;
-        return known == null ? "worker " + worker : known.instanceId().toString();
+        return known == null ? "worker " + worker : Peers.describe(known);
     }
 }

@@ -99,7 +99,7 @@ final class ServiceDestination implements Destination {
         void attempt(Selection candidates, boolean mayWait) {
             Pick pick;
             try {
-                pick = candidates.pick();
+                pick = candidates.pick(envelope.key());
             } catch (RuntimeException e) {
                 // With nobody else to call, the next call may as well look them up again.
                 service.forgetUnregistered();
@@ -146,8 +146,8 @@ final class ServiceDestination implements Destination {
             }
             if (failure.outcome() == Outcome.NOT_RUN && tries < MAX_TRIES && envelope.isWanted()) {
                 attempt(
-                        candidates.where(
-                                other -> !other.id().equals(pick.endpoint().id())),
+                        candidates.excluding(
+                                other -> other.id().equals(pick.endpoint().id())),
                         false);
             } else {
                 service.exit();

@@ -1,5 +1,6 @@
 package dev.muster.node.runtime.internal.service;
 
+import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.Hold;
 import dev.muster.discovery.Registrar;
 import dev.muster.discovery.Registry;
@@ -29,6 +30,7 @@ public final class Services {
 
     private final LocalPeer self;
     private final @Nullable Registry registry;
+    private final Settings settings;
     private final Monitor monitor = new Monitor();
     private final Map<String, Hold> holds = new TreeMap<>();
     private final @Nullable ServiceViews views;
@@ -36,8 +38,12 @@ public final class Services {
     private volatile boolean mayServe;
     private volatile boolean withdrawing;
 
+    /** How the node is listed. */
+    public record Settings(boolean waitsForRegistry, Duration warmUp) {}
+
     /** @param views null if the registry is */
-    public Services(LocalPeer self, @Nullable Registry registry, @Nullable ServiceViews views) {
+    public Services(LocalPeer self, @Nullable Registry registry, @Nullable ServiceViews views, Settings settings) {
+        this.settings = settings;
         this.self = self;
         this.registry = registry;
         this.views = views;
@@ -45,7 +51,11 @@ public final class Services {
 
     public void join(Messenger messenger) {
         if (registry instanceof Membership membership) {
-            membership.join(messenger);
+            if (settings.waitsForRegistry()) {
+                membership.joinInBackground(messenger);
+            } else {
+                membership.join(messenger);
+            }
             joined = membership;
         }
         mayServe = true;
@@ -63,7 +73,9 @@ public final class Services {
                 throw new IllegalStateException(
                         withdrawing ? "the node is shutting down" : "the node already serves " + service);
             }
-            Hold hold = Hold.of(registrar, service, Peers.listed(ListedPeer.endpoint(self.info()), weight, metadata));
+            Endpoint endpoint = Peers.listed(ListedPeer.endpoint(self.info()), weight, metadata);
+            Hold.Builder builder = Hold.builder(registrar, service, endpoint).warmUp(settings.warmUp());
+            Hold hold = (settings.waitsForRegistry() ? builder.waitForRegistry() : builder).start();
             holds.put(service, hold);
             if (membership == null && Peers.of(hold.endpoint()).isEmpty()) {
                 LOG.warn(

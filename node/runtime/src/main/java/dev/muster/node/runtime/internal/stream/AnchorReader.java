@@ -13,6 +13,7 @@ import dev.muster.node.Codec;
 import dev.muster.node.StreamException;
 import dev.muster.node.StreamHandle;
 import dev.muster.node.StreamTicket;
+import dev.muster.node.internal.ErrorText;
 import dev.muster.node.internal.PackedCodec;
 import java.time.Duration;
 import java.util.HashSet;
@@ -104,7 +105,11 @@ final class AnchorReader<T> implements Anchor<T> {
                 case Mailbox.Delivery next -> delivery = next;
                 case Mailbox.Ending(StreamException failure)
                 when failure != null ->
-                    throw new StreamException(failure.reason(), Text.describe(failure), failure.getCause());
+                    throw new StreamException(
+                            failure.reason(),
+                            Text.describe(failure),
+                            failure.code().orElse(null),
+                            failure.getCause());
                 case Mailbox.Ending complete -> ahead = new Received<>(Arrival.Kind.FINISHED, 0, null, "");
             }
         }
@@ -194,6 +199,7 @@ final class AnchorReader<T> implements Anchor<T> {
                         throw new StreamException(
                                 StreamException.Reason.FAILED,
                                 "the producer failed: " + Text.escape(next.message()),
+                                ErrorText.codeIn(next.message()),
                                 null);
                     } else if (next.kind() == Arrival.Kind.DROPPED) {
                         throw Mailbox.dropped(next.message());

@@ -11,6 +11,7 @@ import dev.muster.node.StreamHandle;
 import dev.muster.node.StreamHandler;
 import dev.muster.node.StreamReader;
 import dev.muster.node.WorkerId;
+import dev.muster.node.internal.ErrorText;
 import dev.muster.node.internal.Handles;
 import dev.muster.node.internal.HeaderMap;
 import dev.muster.node.internal.StreamTerms;
@@ -19,7 +20,6 @@ import dev.muster.node.runtime.internal.dispatch.RawHandler;
 import dev.muster.node.runtime.internal.limits.Limit;
 import dev.muster.node.runtime.internal.limits.Limits;
 import dev.muster.node.runtime.internal.limits.SharedLimit;
-import dev.muster.node.runtime.internal.peer.Headers;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -133,7 +133,7 @@ final class StreamedReplies {
             return;
         }
         try {
-            replies.sendError(Headers.errorText(failure));
+            replies.sendError(ErrorText.of(failure));
         } catch (StreamException | IllegalStateException unheard) {
             LOG.debug("Its stream had ended", unheard);
         }
