@@ -102,8 +102,7 @@ class CommandsTest extends CliFixture {
     @Test
     void aHubThatIsDownIsOneLine() throws Exception {
         assertThat(fail(1, "resolve", "s")).contains("cannot connect", "muster serve");
-        assertThat(fail(1, "register", "s", "127.0.0.1:1", "--", "sh", "-c", "echo ran"))
-                .contains("muster serve");
+        assertThat(fail(1, "register", "s", "127.0.0.1:1")).contains("muster serve");
         assertThat(fail(1, "check")).contains("muster serve");
     }
 

@@ -1,5 +1,6 @@
 package dev.muster.tests.cli;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -8,9 +9,7 @@ import dev.muster.discovery.Pick;
 import dev.muster.discovery.View;
 import dev.muster.tests.servers.Child;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
-import java.net.Socket;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -124,14 +123,15 @@ class WrapperStopTest extends LauncherFixture {
 
     @Test
     void aStopDuringStartUpRunsNothing() throws Exception {
-        try (ServerSocket silentHub = new ServerSocket(0, 5, InetAddress.getLoopbackAddress())) {
-            environment.put("MUSTER_REGISTRY", "hub://127.0.0.1:" + silentHub.getLocalPort());
-            Child wrapper = shell("exec muster register s $ADDRESS -- echo ran");
-            try (Socket asking = silentHub.accept()) {
-                assertThat(wrapper.signal("HUP").signal("TERM").awaitExit()).isEqualTo(143);
-            }
-            assertThat(wrapper.out()).isEmpty();
+        assertThat(shell("mkfifo options").awaitExit()).isZero();
+        // The JVM cannot start until this file of options has ended.
+        Child wrapper = shell("MUSTER_JAVA_OPTS=@options exec muster register s $ADDRESS -- echo ran");
+        try (OutputStream options =
+                async(() -> Files.newOutputStream(folder.resolve("options"))).get(30, SECONDS)) {
+            wrapper.signal("HUP").signal("TERM");
         }
+        assertThat(wrapper.awaitExit()).isEqualTo(143);
+        assertThat(wrapper.out()).isEmpty();
     }
 
     @Test

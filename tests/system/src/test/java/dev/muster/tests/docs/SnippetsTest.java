@@ -37,7 +37,7 @@ class SnippetsTest {
     private static final Map<String, String> RUN = Map.ofEntries(
             entry("println(pick.endpoint())", "BLOCK assertThat(registry.services()).doesNotContain(\"greeter\");"),
             entry("call(greet,", "BLOCK assertThat(registry.services()).doesNotContain(\"lobby\");"),
-            entry("addShutdownHook", "BLOCK"),
+            entry("// or hold.close()", "BLOCK"),
             entry(
                     ".readyWhen(database",
                     "BLOCK await().until(() -> registry.resolve(\"greeter\").endpoints().getFirst().weight() == 50);"),
@@ -53,7 +53,9 @@ class SnippetsTest {
             entry("lobby.call(GREET", "BLOCK assertThat(greeting.text()).isEqualTo(\"Hello, world\");"),
             entry("NodeMetrics.of(", "BLOCK assertThat(meterRegistry.get(\"muster.node.peers\").gauges()).hasSize(1);"),
             entry(".take(load.weights())", "BLOCK assertThat(bytes).isEqualTo(this.bytes);"),
-            entry("node.shutdown(ShutdownPolicy", "BLOCK assertThat(report.toString()).contains(\"abandoned 0\");"),
+            entry(
+                    "node.shutdown(ShutdownPolicy",
+                    "BLOCK hook.run(); assertThat(node.shutdown(ShutdownPolicy.timeout(Duration.ZERO)).toString()).contains(\"abandoned 0\");"),
             entry("tokens.forEach(", "BLOCK"),
             entry("sharedAnchor(ROWS", "BLOCK assertThat(rows.iterator().next()).isEqualTo(table.getFirst());"));
 

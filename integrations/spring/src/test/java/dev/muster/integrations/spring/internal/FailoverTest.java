@@ -117,8 +117,11 @@ class FailoverTest {
                 .clone()
                 .requestInterceptor((request, body, next) -> {
                     request.getHeaders().add("Token", post("rest", "tokens", "token"));
-                    byte[] signed =
-                            ("signed " + request.getHeaders().get("Token").size()).getBytes(UTF_8);
+                    byte[] signed = ("signed "
+                                    + request.getHeaders()
+                                            .getValuesAsList("Token")
+                                            .size())
+                            .getBytes(UTF_8);
                     request.getHeaders().setContentLength(signed.length);
                     return next.execute(request, signed);
                 })
