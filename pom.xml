@@ -36,6 +36,10 @@
     <module>hub/etcd</module>
     <module>hub/raft</module>
     <module>hub/testkit</module>
+    <module>frontends/xds</module>
+    <module>frontends/dns</module>
+    <module>frontends/consul</module>
+    <module>frontends/eureka</module>
     <module>integrations/micrometer</module>
     <module>integrations/grpc</module>
     <module>integrations/spring</module>
@@ -46,6 +50,7 @@
     <module>tests/client</module>
     <module>tests/backends</module>
     <module>tests/cli</module>
+    <module>tests/frontends</module>
     <module>tests/fuzz</module>
     <module>tests/java17</module>
     <module>tests/system</module>

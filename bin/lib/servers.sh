@@ -38,6 +38,13 @@ install_server() {
     unpack_debs promtool promtool 2>/dev/null || unpack_debs promtool prometheus
     return
   fi
+  if [[ $1 == python-clients ]]; then
+    # A Python that has the clients which the frontends are tested with.
+    python3 -m venv "$servers_dir/$1" &&
+      "$servers_dir/$1/bin/pip" install -q --disable-pip-version-check grpcio==1.86.1 py-consul==1.8.0 py-eureka-client==0.13.3 &&
+      ln -s python "$servers_dir/$1/bin/$1"
+    return
+  fi
   local package=${1/#ucx/ucx>=1.22}
   if command -v micromamba >/dev/null; then
     micromamba create -y -q -p "$servers_dir/$1" -c conda-forge "${package/#etcd/etcd=3.4}" && return

@@ -35,5 +35,6 @@ module dev.muster.hub.server {
             dev.muster.hub.raft;
 
     uses dev.muster.hub.server.internal.cluster.ReplicatedStore.Provider;
+    uses dev.muster.hub.server.internal.frontend.Frontend.Provider;
     uses dev.muster.hub.server.spi.StoreProvider;
 }

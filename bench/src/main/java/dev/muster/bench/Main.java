@@ -6,6 +6,7 @@ import dev.muster.bench.node.NodeBenchmarks;
 import dev.muster.bench.registry.DurableWriteBenchmark;
 import dev.muster.bench.registry.FailoverBenchmark;
 import dev.muster.bench.registry.FootprintBenchmark;
+import dev.muster.bench.registry.FrontendBenchmark;
 import dev.muster.bench.registry.LookupBenchmark;
 import dev.muster.bench.registry.ProxyBenchmark;
 import dev.muster.bench.registry.RegistrationBenchmark;
@@ -45,6 +46,7 @@ public final class Main {
             case "restart" -> RestartBenchmark.run(report);
             case "takeover" -> TakeoverBenchmark.run(rest);
             case "in-process" -> InProcessBenchmark.run(report);
+            case "frontends" -> FrontendBenchmark.run(report);
             case "proxy" -> ProxyBenchmark.run(report);
             case "balancing" -> BalancingBenchmark.run(report);
             case "calls" -> NodeBenchmarks.calls(report);

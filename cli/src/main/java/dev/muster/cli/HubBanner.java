@@ -4,6 +4,7 @@ import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Hub;
 import dev.muster.hub.server.HubConfig;
 import dev.muster.node.internal.Peers;
+import io.netty.util.NetUtil;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,6 +23,9 @@ final class HubBanner {
                 "  public    " + hub.publicUrl(),
                 "  control   " + hub.controlUrl(),
                 "  dashboard " + hub.controlUrl() + Wire.UI));
+        hub.frontendAddresses()
+                .forEach((protocol, address) ->
+                        lines.add("  %-9s %s".formatted(protocol, NetUtil.toSocketAddressString(address))));
         hub.node()
                 .ifPresent(
                         node -> lines.add("  node      " + Peers.endpoint(node).address()));

@@ -15,6 +15,7 @@ import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -51,6 +52,9 @@ final class ServeCommand extends Subcommand {
             description = "For registration; 0 picks one (MUSTER_CONTROL_PORT; default 8337).")
     @Nullable
     String controlPort;
+
+    @Mixin
+    FrontendOptions frontends = new FrontendOptions();
 
     @Option(
             names = "--node-port",
@@ -223,6 +227,7 @@ final class ServeCommand extends Subcommand {
         config = override(config, "token_file", "--token-file", shared.tokenFile);
         config = override(config, "insecure", "--insecure", insecure);
 
+        config = frontends.applyTo(config);
         config = override(config, "store", "--store", store).withDefault("store", "disk");
         config = override(config, "data", "--data", data);
         config = override(config, "name", "--name", name);
@@ -268,7 +273,7 @@ final class ServeCommand extends Subcommand {
         return stop.isDone() ? 0 : 1;
     }
 
-    private static HubConfig override(HubConfig config, String key, String flag, @Nullable Object value) {
+    static HubConfig override(HubConfig config, String key, String flag, @Nullable Object value) {
         String variable = "MUSTER" + flag.substring(1).replace('-', '_').toUpperCase(Locale.ROOT);
         try {
             return Main.flagOrEnvironment(value, variable)

@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** One Consul server on disk. Writes go straight to its catalog, which is quicker than by way of the agent. */
-record Consul(Daemon daemon, int port, int peerPort) implements HttpRegistry, Member {
+record Consul(Daemon daemon, int port, int peerPort, int dnsPort) implements HttpRegistry, Member {
     private static final String LEADER = "/v1/status/leader";
 
     static Consul start() throws IOException {
@@ -30,8 +30,8 @@ record Consul(Daemon daemon, int port, int peerPort) implements HttpRegistry, Me
     private static Consul launch(int member, int peerPort, List<Integer> gossipPorts) throws IOException {
         Scratch scratch = new Scratch();
         int port = Ports.free();
-        Path config = scratch.write(
-                "config.hcl", """
+        int dnsPort = Ports.free();
+        Path config = scratch.write("config.hcl", """
                 server = true
                 node_name = "m%d"
                 bootstrap_expect = %d
@@ -43,15 +43,16 @@ record Consul(Daemon daemon, int port, int peerPort) implements HttpRegistry, Me
                 performance { raft_multiplier = 1 }
                 autopilot { cleanup_dead_servers = false }
                 limits { http_max_conns_per_client = 0 }
-                ports { http = %d dns = -1 serf_lan = %d server = %d serf_wan = -1 }
-                """.formatted(member, gossipPorts.size(), port, gossipPorts.get(member), peerPort));
+                ports { http = %d dns = %d serf_lan = %d server = %d serf_wan = -1 }
+                """.formatted(
+                        member, gossipPorts.size(), port, dnsPort, gossipPorts.get(member), peerPort));
         List<String> command = new ArrayList<>(List.of(
                 Programs.find("consul", "consul"),
                 "agent",
                 "-config-file=" + config,
                 "-data-dir=" + scratch.path("data")));
         gossipPorts.subList(0, member).forEach(earlier -> command.add("-retry-join=127.0.0.1:" + earlier));
-        return new Consul(new Daemon(scratch, Map.of(), command), port, peerPort);
+        return new Consul(new Daemon(scratch, Map.of(), command), port, peerPort, dnsPort);
     }
 
     @Override

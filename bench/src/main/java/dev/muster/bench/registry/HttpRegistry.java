@@ -33,7 +33,11 @@ interface HttpRegistry extends WriteTarget {
     }
 
     default void check(String path, int endpoints) throws IOException {
-        try (BareHttp http = new BareHttp(port())) {
+        check(port(), path, endpoints);
+    }
+
+    static void check(int port, String path, int endpoints) throws IOException {
+        try (BareHttp http = new BareHttp(port)) {
             for (int n = 0; n < endpoints; n += 10) {
                 String body = http.get(path.formatted(service(n)));
                 if (!IntStream.range(n, n + 10)

@@ -27,6 +27,13 @@ record LaunchedHub(Daemon daemon, int port, int writePort) implements HttpRegist
         return hub;
     }
 
+    /** On the default store. */
+    static LaunchedHub startWith(String... flags) throws IOException {
+        LaunchedHub hub = launch(new Scratch(), List.of(flags));
+        hub.awaitReady();
+        return hub;
+    }
+
     /** On disk. A cluster of one is a hub that runs alone, with no cluster port. */
     static Cluster<LaunchedHub> startCluster(int size, String... javaOptions) throws IOException {
         return Cluster.start(size, (member, peerPorts) -> {

@@ -98,10 +98,17 @@ public final class WatcherBenchmark {
     }
 
     private static Race.Turn onConsul(Consul written, List<Consul> watched, String mode) throws IOException {
-        Watchers watchers = new Watchers(watched.stream().map(Consul::port).toList());
-        BareHttp reader = new BareHttp(written.port());
-        String path = "/v1/catalog/service/s0";
-        return turn(watchers, written.port(), mark -> {
+        return byBlockingQueries(
+                written, written.port(), watched.stream().map(Consul::port).toList(), "/v1/catalog/service/s0", mode);
+    }
+
+    /** @param indexPort where the written server speaks Consul's API */
+    static Race.Turn byBlockingQueries(
+            HttpRegistry written, int indexPort, List<Integer> watchedPorts, String path, String mode)
+            throws IOException {
+        Watchers watchers = new Watchers(watchedPorts);
+        BareHttp reader = new BareHttp(indexPort);
+        return turn(watchers, written.writePort(), mark -> {
             reader.get(path);
             watchers.sendEach(BareHttp.request("GET", path + "?" + mode + "&index=" + reader.consulIndex(), ""));
             return Change.of(written, "s0", mark);

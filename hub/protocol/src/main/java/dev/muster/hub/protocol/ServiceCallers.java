@@ -24,10 +24,10 @@ public interface ServiceCallers {
         /** As a withdrawal names it. */
         String name();
 
-        /** Either {@code session}, or {@code watch} for one that cannot say when it has let go. More may be added. */
+        /** One of {@code session} and {@code xds}, which say when they have let go, or {@code watch}, {@code dns}, {@code consul} and {@code eureka}. More may be added. */
         String protocol();
 
-        /** One of {@code connected}, {@code reconnecting}, {@code away} and {@code silent}. */
+        /** One of {@code connected}, {@code polling}, {@code reconnecting}, {@code away} and {@code silent}. */
         String state();
 
         /** For one that is not connected, the time until the hub forgets it. */

@@ -18,6 +18,7 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Supplier;
@@ -49,6 +50,11 @@ public final class Hub implements AutoCloseable {
     /** Where the hub also takes registrations. */
     public InetSocketAddress controlAddress() {
         return running.controlAddress();
+    }
+
+    /** Where each frontend that has a port listens, by its protocol: {@code consul}, {@code dns}, {@code eureka} or {@code xds}. */
+    public Map<String, InetSocketAddress> frontendAddresses() {
+        return running.frontendAddresses();
     }
 
     /** The hub's own node; empty if it runs none. */

@@ -1,6 +1,7 @@
 package dev.muster.tests.fuzz;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.Jazzer;
@@ -33,7 +34,7 @@ class FuzzTest {
     Path folder;
 
     static String[] groups() {
-        return System.getProperty("fuzz.groups", "discovery,node,hub").split(",", -1);
+        return System.getProperty("fuzz.groups", "discovery,node,hub,frontends").split(",", -1);
     }
 
     @ParameterizedTest

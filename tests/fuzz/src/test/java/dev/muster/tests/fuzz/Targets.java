@@ -4,6 +4,9 @@ import dev.muster.discovery.ContractTargets;
 import dev.muster.discovery.consul.internal.ConsulTargets;
 import dev.muster.discovery.etcd.internal.EtcdTargets;
 import dev.muster.discovery.internal.security.FileTargets;
+import dev.muster.frontends.consul.internal.ConsulFrontendTargets;
+import dev.muster.frontends.dns.internal.DnsTargets;
+import dev.muster.frontends.eureka.internal.EurekaTargets;
 import dev.muster.hub.client.internal.watch.ClientTargets;
 import dev.muster.hub.etcd.internal.StoreTargets;
 import dev.muster.node.grpc.internal.GrpcTargets;
@@ -36,7 +39,10 @@ final class Targets {
                         UcxTargets.all(),
                         HubTargets.all(),
                         ClientTargets.all(),
-                        StoreTargets.all())
+                        StoreTargets.all(),
+                        ConsulFrontendTargets.all(),
+                        EurekaTargets.all(),
+                        DnsTargets.all())
                 .flatMap(List::stream)
                 .filter(target -> target.toString().startsWith(prefix))
                 .toList();

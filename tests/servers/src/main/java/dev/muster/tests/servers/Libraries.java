@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.io.File;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -124,6 +125,15 @@ public final class Libraries {
                         || entry.startsWith(repository().resolve("dev/muster"))
                         || KEPT_GROUPS.stream().map(repository()::resolve).anyMatch(entry::startsWith));
         return Stream.concat(jars.stream(), kept).map(Path::toString).collect(joining(File.pathSeparator));
+    }
+
+    /** These jars and the folder that has this class, with none of Muster's modules. */
+    public String classPathWith(Class<?> own) {
+        Path classes = Path.of(URI.create(
+                own.getProtectionDomain().getCodeSource().getLocation().toString()));
+        return Stream.concat(jars.stream(), Stream.of(classes))
+                .map(Path::toString)
+                .collect(joining(File.pathSeparator));
     }
 
     private void runTests(List<String> options, Class<?>... tests) throws InterruptedException {

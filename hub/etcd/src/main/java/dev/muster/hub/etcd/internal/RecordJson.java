@@ -1,6 +1,7 @@
 package dev.muster.hub.etcd.internal;
 
 import dev.muster.discovery.Endpoint;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.json.DiscoveryJson;
 import dev.muster.discovery.internal.json.Json;
 import dev.muster.discovery.internal.json.JsonValue;
@@ -68,7 +69,7 @@ final class RecordJson {
         PeerInfo peer = Peers.read(json.get("peer"));
         Optional<JsonValue> added = json.get("muster").optional(fields -> checkFormat(fields, NAMESPACE_FORMAT));
         Duration ttl = added.map(
-                        fields -> Duration.ofMillis(fields.get("ttl_ms").longValue(0, Integer.MAX_VALUE)))
+                        fields -> Duration.ofMillis(fields.get("ttl_ms").longValue(0, Deadline.FOREVER.toMillis())))
                 .orElse(BASE_TTL);
         StoreRecord.Builder record = StoreRecord.builder(peer, Uuids.read(json.get("op")), ttl)
                 .epoch(json.get("epoch").optional(Uuids::read).orElse(null))

@@ -1,6 +1,7 @@
 package dev.muster.hub.server.internal;
 
 import dev.muster.discovery.MonotonicClock;
+import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.net.OpenFiles;
 import dev.muster.hub.protocol.ClusterStatus;
 import dev.muster.hub.protocol.internal.WatchTiming;
@@ -17,6 +18,12 @@ import dev.muster.hub.server.internal.config.Setting;
 import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.extension.BackgroundWork;
 import dev.muster.hub.server.internal.extension.Extensions;
+import dev.muster.hub.server.internal.frontend.ForeignProviders;
+import dev.muster.hub.server.internal.frontend.FrontendHub;
+import dev.muster.hub.server.internal.frontend.Frontends;
+import dev.muster.hub.server.internal.frontend.Maintenance;
+import dev.muster.hub.server.internal.frontend.PollerLeases;
+import dev.muster.hub.server.internal.frontend.ReadGate;
 import dev.muster.hub.server.internal.history.History;
 import dev.muster.hub.server.internal.history.RegistrationCounts;
 import dev.muster.hub.server.internal.http.HttpServer;
@@ -35,6 +42,9 @@ import dev.muster.hub.server.internal.operating.StaticEndpoints;
 import dev.muster.hub.server.internal.registration.Capacity;
 import dev.muster.hub.server.internal.registration.ChangeLocks;
 import dev.muster.hub.server.internal.registration.Credentials;
+import dev.muster.hub.server.internal.registration.ForeignIndex;
+import dev.muster.hub.server.internal.registration.ForeignRegistrar;
+import dev.muster.hub.server.internal.registration.OriginFormat;
 import dev.muster.hub.server.internal.registration.Registrar;
 import dev.muster.hub.server.internal.registration.Registrations;
 import dev.muster.hub.server.internal.registration.Removals;
@@ -81,9 +91,13 @@ final class HubAssembly {
     final Checker checker;
     final Reaper reaper;
     final HttpServer http;
+    final Frontends frontends = new Frontends();
 
     private final UUID processId = UUID.randomUUID();
+    private final CheckedOptions options;
     private final Settings settings;
+    private final Limits limits;
+    private final ForeignIndex foreign = new ForeignIndex();
     private final HubStore store;
     private final TimedStore writes;
     private final ServingClock clock;
@@ -105,9 +119,10 @@ final class HubAssembly {
 
     HubAssembly(CheckedOptions options, HubStore store, Runnable onFenced, Consumer<OutOfMemoryError> onOutOfMemory) {
         this.store = store;
+        this.options = options;
         settings = options.settings();
         ListenerConfigs listeners = options.listeners();
-        Limits limits = new Limits(
+        limits = new Limits(
                 settings,
                 Runtime.getRuntime().maxMemory(),
                 OpenFiles.limit(),
@@ -115,7 +130,7 @@ final class HubAssembly {
         clock = new ServingClock(options.clock());
         time = timeOn(options.clock());
         writes = new TimedStore(store, settings.get(Setting.STEP_TIMEOUT), event -> history.add(time.millis(), event));
-        catalog = new Catalog(store.firstRevision());
+        catalog = new Catalog(store.firstRevision(), OriginFormat::read);
         sessions = store instanceof ReplicatedStore log
                 ? new CallerSessions(callerLimits(limits), limits.sessionServices, log)
                 : new CallerSessions(callerLimits(limits), limits.sessionServices, clock);
@@ -132,7 +147,7 @@ final class HubAssembly {
         cordons = new Cordons(rules, catalog, time);
         staticEndpoints = new StaticEndpoints(rules, catalog);
         checker = new Checker(staticEndpoints, options.checkTls(), OpenFiles.limit(), clock);
-        replica = new HubReplica(catalog, capacity, sessions, history, counts, removals, checker, time);
+        replica = new HubReplica(catalog, capacity, sessions, history, counts, removals, foreign, checker, time);
         status = new StatusReport(this::id, store, locks, capacity, catalog, sessions, history, http.streams());
         prober = new Prober(node, store, writes, locks::isInUse, settings, clock);
         reaper = new Reaper(
@@ -156,20 +171,35 @@ final class HubAssembly {
 
     private void lead(boolean leads) {
         checker.tick(leads);
+        frontends.tick(leads);
         if (leads) {
             cordons.liftExpired();
         }
     }
 
+    /** Unless it is set, this is the time that the slowest client needs to notice that an earlier hub has gone, and to come back. */
+    private Duration timeToReturn() {
+        return settings.get(Setting.WARM_UP)
+                .orElseGet(() -> options.listeners().frontends().keySet().stream()
+                        .map(protocol -> Frontends.provider(protocol).timeToReturn())
+                        .reduce(WatchTiming.timeToReturn(settings.get(Setting.KEEP_ALIVE)), Deadline::longer));
+    }
+
+    /** Unless it is set, this also lasts until every foreign caller has read a list again, or has dropped its old one. */
+    private Duration warmUp() {
+        return settings.get(Setting.WARM_UP)
+                .orElseGet(() -> options.listeners().frontends().keySet().stream()
+                        .map(protocol -> Frontends.provider(protocol).cache(settings))
+                        .filter(Duration::isPositive)
+                        .map(cache -> Deadline.longer(cache, timeToReturn().plusSeconds(2)))
+                        .reduce(timeToReturn(), Deadline::longer));
+    }
+
     private Callers.Limits callerLimits(Limits limits) {
-        // Unless it is set, the warm-up is the time that a caller needs to notice that an earlier hub is silent, and to
-        // come back.
-        Duration warmUp =
-                settings.get(Setting.WARM_UP).orElse(WatchTiming.timeToReturn(settings.get(Setting.KEEP_ALIVE)));
         return new Callers.Limits(
                 settings.get(Setting.SESSION_GRACE),
                 settings.get(Setting.CALLER_MEMORY),
-                warmUp,
+                warmUp(),
                 limits.watches.limit().value(),
                 limits.follows,
                 limits.notices);
@@ -226,8 +256,8 @@ final class HubAssembly {
     /** The routes of the public and of the control listener. They are tried in order, so the busiest come first. */
     record RouteTable(List<Route> open, List<Route> control) {}
 
-    /** Call once the node and the extensions have started. This runs each extension's route code. */
-    RouteTable routes() {
+    /** Call once the node and the extensions have started. This runs each extension's route code, and starts the frontends. */
+    RouteTable routes() throws InterruptedException {
         Registrar registrar = new Registrar(writes, credentials, locks, capacity, extensions, removals, catalog, node);
         Registrations registrations = new Registrations(writes, credentials, locks, capacity, removals);
         UUID id = id();
@@ -279,7 +309,36 @@ final class HubAssembly {
         open.addAll(ExtensionRoutes.collect(extensions, credentials, Extension::publicRoutes));
         ExtensionRoutes.collect(extensions, credentials, Extension::controlRoutes)
                 .forEach(route -> control.add(route.guarded()));
-        metrics.count(Stream.concat(open.stream(), control.stream()).distinct().toList());
+        List<Route> ofFrontends = frontends.start(options.listeners().frontends(), () -> frontendHub(withdrawing));
+        metrics.count(Stream.of(open, control, ofFrontends)
+                .flatMap(List::stream)
+                .distinct()
+                .toList());
         return new RouteTable(open, control);
+    }
+
+    private FrontendHub frontendHub(WithdrawalCommands withdrawing) {
+        Maintenance maintenance = new Maintenance(cordons, catalog, writes, time);
+        ForeignProviders providers = new ForeignProviders(
+                foreign,
+                new ForeignRegistrar(writes, locks, capacity),
+                writes,
+                catalog,
+                withdrawing,
+                maintenance,
+                settings.get(Setting.MAX_WITHDRAWAL));
+        return new FrontendHub(
+                settings,
+                limits,
+                options.access(),
+                http,
+                clock,
+                options.checkTls(),
+                catalog,
+                new ReadGate(store, writes, sessions, timeToReturn()),
+                sessions,
+                new PollerLeases(sessions),
+                providers,
+                maintenance);
     }
 }

@@ -16,6 +16,7 @@ import dev.muster.hub.server.internal.config.Settings;
 import dev.muster.hub.server.internal.config.SettingsCheck;
 import dev.muster.hub.server.internal.config.TlsMode;
 import dev.muster.hub.server.internal.extension.ExtensionGraph;
+import dev.muster.hub.server.internal.frontend.Frontends;
 import dev.muster.hub.server.internal.node.NodeTransports;
 import dev.muster.hub.server.spi.HubStore;
 import dev.muster.node.spi.Transport;
@@ -55,6 +56,7 @@ public record HubOptions(
                 .ifPresent(rules::add);
         checkGuarded(listeners, rules);
         Access granted = new Access(rules, protectsReads(rules));
+        checkFrontends(listeners, rules);
         checkSomebodyMayRegister(listeners.control(), rules);
         NodeTransports transports = new NodeTransports(settings, listeners, nodeTransports);
         List<Extension<?, ?>> started = ExtensionGraph.startOrder(bundles, extensions, settings.bundles());
@@ -84,22 +86,45 @@ public record HubOptions(
 
     private void checkGuarded(ListenerConfigs listeners, List<AccessRule> rules) {
         ListenerConfig control = listeners.control();
-        if (rules.isEmpty()
-                && control.mode() != TlsMode.REQUIRED
-                && !Hosts.isLoopback(control.address())
-                && !settings.get(Setting.INSECURE)) {
-            throw new MalformedException(
-                    "binding " + control.address() + " would let anyone who can reach it register: give a token with"
-                            + " --token-file (token_file), or accept that with --insecure (insecure)");
-        }
+        checkRegistrantsAreKnown(control, rules);
         if (rules.isEmpty() && settings.get(Setting.PROTECT_READS)) {
             throw new MalformedException("protect_reads needs a token_file or an access rule, or nobody could read");
         }
         if (rules.stream().anyMatch(rule -> rule.identity() != null)
                 && !control.mode().asksForCertificate()
-                && !listeners.open().mode().asksForCertificate()) {
+                && !listeners.open().mode().asksForCertificate()
+                && listeners.frontends().values().stream()
+                        .noneMatch(frontend -> frontend.mode().asksForCertificate())) {
             throw new MalformedException(
                     "an access rule names an identity, but no listener asks for a certificate: set control_tls to optional or required");
+        }
+    }
+
+    private void checkRegistrantsAreKnown(ListenerConfig listener, List<AccessRule> rules) {
+        if (rules.isEmpty()
+                && listener.mode() != TlsMode.REQUIRED
+                && !Hosts.isLoopback(listener.address())
+                && !settings.get(Setting.INSECURE)) {
+            throw new MalformedException(
+                    "binding " + listener.address() + " would let anyone who can reach it register: give a token with"
+                            + " --token-file (token_file), or accept that with --insecure (insecure)");
+        }
+    }
+
+    private void checkFrontends(ListenerConfigs listeners, List<AccessRule> rules) {
+        listeners.frontends().forEach((protocol, listener) -> {
+            if (Frontends.provider(protocol).takesRegistrations()) {
+                checkRegistrantsAreKnown(listener, rules);
+            }
+        });
+        if (settings.get(Setting.DNS_PORT).isPresent()
+                && !settings.isSet(Setting.DNS_NAMESPACES)
+                && (protectsReads(rules)
+                        || settings.get(Setting.FRONTEND_TLS).equals(Optional.of(TlsMode.REQUIRED))
+                        || listeners.open().mode() == TlsMode.REQUIRED)) {
+            throw new MalformedException(
+                    "reads are protected, but DNS asks nobody who they are: name the namespaces that anyone may look up"
+                            + " with --dns-namespaces (dns_namespaces)");
         }
     }
 

@@ -12,6 +12,7 @@ import dev.muster.hub.server.internal.history.RegistrationCounts;
 import dev.muster.hub.server.internal.history.RegistrationEvents;
 import dev.muster.hub.server.internal.operating.RuleFormat;
 import dev.muster.hub.server.internal.registration.Capacity;
+import dev.muster.hub.server.internal.registration.ForeignIndex;
 import dev.muster.hub.server.internal.registration.Removals;
 import dev.muster.hub.server.spi.StoreChange;
 import dev.muster.hub.server.spi.StoreEntry;
@@ -30,6 +31,7 @@ final class HubReplica implements Replica {
     private final History history;
     private final RegistrationCounts counts;
     private final Removals removals;
+    private final ForeignIndex foreign;
     private final Checker checker;
     private volatile InstantSource time;
     private volatile boolean loading = true;
@@ -43,6 +45,7 @@ final class HubReplica implements Replica {
             History history,
             RegistrationCounts counts,
             Removals removals,
+            ForeignIndex foreign,
             Checker checker,
             InstantSource time) {
         this.catalog = catalog;
@@ -51,6 +54,7 @@ final class HubReplica implements Replica {
         this.history = history;
         this.counts = counts;
         this.removals = removals;
+        this.foreign = foreign;
         this.checker = checker;
         this.time = time;
     }
@@ -69,6 +73,7 @@ final class HubReplica implements Replica {
                 RuleFormat.readIfKnown(key, value).ifPresent(this::ruleChanged);
             }
         }
+        foreign.apply(change);
         capacity.apply(change, catalog.serviceCount());
         if (!loading) {
             events.ofRegistrations().forEach(counts::add);

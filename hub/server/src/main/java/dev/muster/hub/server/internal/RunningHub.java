@@ -16,6 +16,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
@@ -72,6 +73,7 @@ public final class RunningHub {
             parts.followStore();
             parts.reaper.start();
             parts.prober.start();
+            parts.frontends.serve();
             parts.http.serve(routes.open(), routes.control());
         } catch (RuntimeException | Error | InterruptedException failure) {
             stopEach(
@@ -79,6 +81,7 @@ public final class RunningHub {
                     () -> parts.extensions.shutdown(shutdownTimeout),
                     parts.node::unpin,
                     () -> parts.node.stop(shutdownTimeout),
+                    parts.frontends::stop,
                     () -> parts.http.close(shutdownTimeout));
             throw failure;
         }
@@ -103,6 +106,10 @@ public final class RunningHub {
 
     public InetSocketAddress controlAddress() {
         return parts.http.controlAddress();
+    }
+
+    public Map<String, InetSocketAddress> frontendAddresses() {
+        return parts.frontends.addresses();
     }
 
     /** A URI has one host and one scheme for both ports. Where they differ it names the control port, which has all routes. */
@@ -185,6 +192,7 @@ public final class RunningHub {
                 () -> deliverRemovals(exclusive.get()),
                 () -> parts.extensions.shutdown(shutdownTimeout),
                 parts::endWithdrawals,
+                parts.frontends::stop,
                 parts.http.streams()::endAll,
                 () -> parts.http.close(shutdownTimeout),
                 parts.node::unpin,

@@ -46,6 +46,14 @@ final class CallerFormat {
             case CallerEvent.Tick() -> out.number(12);
             case CallerEvent.Forgotten(var service, var name) ->
                 writeService(out.number(13), service).text(name);
+            case CallerEvent.Identified(var caller, var protocol) ->
+                out.number(14).uuid(caller).text(protocol);
+            case CallerEvent.Polled(var service, var name, var protocol, var term, var cache) ->
+                writeService(out.number(15), service)
+                        .text(name)
+                        .text(protocol)
+                        .number(term.toNanos())
+                        .number(cache.toNanos());
         }
     }
 
@@ -71,6 +79,14 @@ final class CallerFormat {
             case 11 -> new CallerEvent.HubGone();
             case 12 -> new CallerEvent.Tick();
             case 13 -> new CallerEvent.Forgotten(readService(in), in.text());
+            case 14 -> new CallerEvent.Identified(in.uuid(), in.text());
+            case 15 ->
+                new CallerEvent.Polled(
+                        readService(in),
+                        in.text(),
+                        in.text(),
+                        Duration.ofNanos(in.number()),
+                        Duration.ofNanos(in.number()));
             default -> throw Decoder.unknown("an event of kind", kind);
         };
     }

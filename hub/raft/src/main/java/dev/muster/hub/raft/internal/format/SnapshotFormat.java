@@ -21,12 +21,15 @@ import java.util.zip.CheckedOutputStream;
  * The file of a snapshot or a backup.
  *
  * <pre>
- * "muster hub snapshot\n" · format (1) · position · entries · rules · nil, or the rest of the state · CRC-32C of all before, in 4 bytes
+ * "muster hub snapshot\n" · format (1 or 2) · position · entries · rules · nil, or the rest of the state · CRC-32C of all before, in 4 bytes
  * </pre>
  */
 public final class SnapshotFormat {
     private static final byte[] MAGIC = "muster hub snapshot\n".getBytes(US_ASCII);
-    private static final int FORMAT = 1;
+    private static final int PLAIN = 1;
+
+    /** The rest of the state ends with the frontends' callers. It is used only if there are any. */
+    private static final int WITH_FOREIGN_CALLERS = 2;
 
     private SnapshotFormat() {}
 
@@ -35,7 +38,7 @@ public final class SnapshotFormat {
         checked.write(MAGIC);
         Encoder.write(
                 checked,
-                out -> out.number(FORMAT)
+                out -> out.number(formatOf(snapshot))
                         .number(snapshot.position())
                         .each(snapshot.entries(), entry -> {
                             RecordFormat.write(out, entry.record());
@@ -46,6 +49,13 @@ public final class SnapshotFormat {
                                 rule -> out.text(rule.getKey()).text(rule.getValue()))
                         .nullable(snapshot.running(), running -> writeRunning(out, running)));
         new DataOutputStream(to).writeInt((int) checked.getChecksum().getValue());
+    }
+
+    private static int formatOf(Snapshot snapshot) {
+        return snapshot.running() != null
+                        && ImageFormat.hasForeignCallers(snapshot.running().hub())
+                ? WITH_FOREIGN_CALLERS
+                : PLAIN;
     }
 
     /** Throws {@link MalformedException} unless the file is a snapshot, whole, and of a format that this release reads. */
@@ -62,29 +72,33 @@ public final class SnapshotFormat {
             }
         }
         try (InputStream in = Files.newInputStream(file)) {
-            afterHeader(in);
+            readFormat(afterMagic(in));
         }
     }
 
-    private static Decoder afterHeader(InputStream file) throws IOException {
+    private static Decoder afterMagic(InputStream file) throws IOException {
         file.skipNBytes(MAGIC.length);
-        Decoder in = new Decoder(file);
+        return new Decoder(file);
+    }
+
+    private static long readFormat(Decoder in) {
         long format = in.number();
-        if (format != FORMAT) {
+        if (format != PLAIN && format != WITH_FOREIGN_CALLERS) {
             throw Decoder.unknown("format", format);
         }
-        return in;
+        return format;
     }
 
     public static Snapshot read(Path file) throws IOException {
         check(file);
         try (InputStream bytes = Files.newInputStream(file)) {
-            Decoder in = afterHeader(bytes);
+            Decoder in = afterMagic(bytes);
+            long format = readFormat(in);
             return new Snapshot(
                     in.number(),
                     in.list(() -> new StoreEntry(RecordFormat.read(in), in.number())),
                     in.map(in::text, in::text),
-                    in.nullable(() -> readRunning(in)));
+                    in.nullable(() -> readRunning(in, format)));
         }
     }
 
@@ -103,12 +117,12 @@ public final class SnapshotFormat {
         ImageFormat.write(out, running.hub());
     }
 
-    private static Snapshot.Running readRunning(Decoder in) {
+    private static Snapshot.Running readRunning(Decoder in, long format) {
         return new Snapshot.Running(
                 in.number(),
                 in.map(in::uuid, () -> new Snapshot.HubProcess(in.text(), in.number(), in.nullable(in::instance))),
                 in.map(in::instance, in::number),
                 in.number(),
-                ImageFormat.read(in));
+                ImageFormat.read(in, format == WITH_FOREIGN_CALLERS));
     }
 }

@@ -25,7 +25,7 @@ public final class NoHub implements Replica, ReplicatedState.Observer {
     public Image save() {
         return new Image(
                 new CatalogImage(0, Map.of(), List.of()),
-                new CallersImage(0, List.of(), List.of(), List.of(), List.of()),
+                new CallersImage(0, List.of(), List.of(), List.of(), List.of(), Map.of(), List.of()),
                 List.of());
     }
 

@@ -3,6 +3,7 @@ package dev.muster.hub.server.internal.access;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.node.internal.Uuids;
+import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
@@ -16,6 +17,16 @@ public final class Secrets {
 
     public static String digest(UUID secret) {
         return HexFormat.of().formatHex(sha256(Uuids.bytes(secret)));
+    }
+
+    /** Stands for a secret within one scope, and may be stored. */
+    public static UUID idOf(UUID secret, String scope) {
+        byte[] suffix = scope.getBytes(UTF_8);
+        ByteBuffer digest = ByteBuffer.wrap(sha256(ByteBuffer.allocate(16 + suffix.length)
+                .put(Uuids.bytes(secret))
+                .put(suffix)
+                .array()));
+        return new UUID(digest.getLong(), digest.getLong());
     }
 
     public static boolean matches(Optional<String> digest, @Nullable UUID secret) {

@@ -30,6 +30,20 @@ public sealed interface CallerEvent {
 
     record WatchClosed(UUID connection) implements CallerEvent {}
 
+    /** A session's caller speaks another protocol than the hub's own. */
+    record Identified(UUID caller, String protocol) implements CallerEvent {}
+
+    /**
+     * A caller that cannot acknowledge may be given a service's list during the next {@code term}.
+     *
+     * @param cache how long it may go on using a list
+     */
+    record Polled(ServiceKey service, String name, String protocol, Duration term, Duration cache)
+            implements CallerEvent {
+        /** Stands for all that the hub has no room to tell apart. */
+        public static final String UNNAMED = "other clients";
+    }
+
     /** As a {@link WithdrawalRequest}, whose plain watchers are those at the time that this is applied. */
     record Withdrawing(ServiceKey service, String id, WithdrawalRequest.Exit exit, Duration timeout, Duration extension)
             implements CallerEvent {}

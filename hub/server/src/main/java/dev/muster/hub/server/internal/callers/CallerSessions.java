@@ -32,6 +32,7 @@ public final class CallerSessions {
     private final CallerStateMachine state;
     private final Callers callers;
     private final Limit maxServices;
+    private final long beganAtNanos;
 
     /** Room for the follows of the reports that are on their way through the log. */
     private final Map<ReportId, Callers.Room> reserved = new HashMap<>();
@@ -45,7 +46,8 @@ public final class CallerSessions {
     /** For a hub that alone knows its callers, and forgets them when it stops. */
     public CallerSessions(Callers.Limits limits, Limit maxServices, MonotonicClock clock) {
         this.log = new DirectLog(clock);
-        this.state = new CallerStateMachine(limits, clock.nanos());
+        this.beganAtNanos = clock.nanos();
+        this.state = new CallerStateMachine(limits, beganAtNanos);
         this.callers = state.callers;
         this.maxServices = maxServices;
     }
@@ -53,7 +55,8 @@ public final class CallerSessions {
     /** For a log whose time began at 0, with no memory of any caller. */
     public CallerSessions(Callers.Limits limits, Limit maxServices, CallerLog log) {
         this.log = log;
-        this.state = new CallerStateMachine(limits, 0);
+        this.beganAtNanos = 0;
+        this.state = new CallerStateMachine(limits, beganAtNanos);
         this.callers = state.callers;
         this.maxServices = maxServices;
     }
@@ -111,6 +114,30 @@ public final class CallerSessions {
         UUID id = state.addLocal(connection);
         post(new CallerEvent.Connected(caller, id, name, client));
         return () -> ended(id, new CallerEvent.Disconnected(caller, id, connection.wasEndedByHub()));
+    }
+
+    /** Call after {@link #connect}, for a caller that speaks a frontend's protocol. */
+    public synchronized void identify(UUID caller, String protocol) {
+        post(new CallerEvent.Identified(caller, protocol));
+    }
+
+    /** Completes once this hub has applied it. */
+    public CompletableFuture<?> polled(CallerEvent.Polled event) {
+        return log.post(event);
+    }
+
+    /** What a session had come to, for a protocol whose clients do not keep that themselves. */
+    public record Progress(long lastSeq, Set<ServiceKey> follows) {}
+
+    public synchronized Progress progressOf(UUID caller) {
+        return callers.knows(caller)
+                ? new Progress(callers.lastSeq(caller), Set.copyOf(callers.followedBy(caller)))
+                : new Progress(-1, Set.of());
+    }
+
+    /** How long ago this hub, or its cluster, began with no memory. */
+    public long nanosSinceMemoryBegan() {
+        return log.nanos() - beganAtNanos;
     }
 
     /** As {@link #connect}, for a watch that cannot acknowledge withdrawals. */

@@ -21,6 +21,7 @@ final class CallerState {
     final Set<PendingWithdrawal> open = new LinkedHashSet<>(0);
 
     String name = "";
+    String protocol = Follower.SESSION;
     long lastSeq = -1;
     boolean connected;
 

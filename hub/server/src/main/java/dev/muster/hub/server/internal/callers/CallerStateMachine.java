@@ -58,7 +58,7 @@ final class CallerStateMachine implements Callers.Effects {
         return Stream.concat(
                         callers.describeFollowers(service, nowNanos),
                         plainWatches.watchersOf(service).stream()
-                                .map(name -> new Follower(name, false, Follower.State.CONNECTED, null)))
+                                .map(name -> new Follower(name, Follower.WATCH, Follower.State.CONNECTED, null)))
                 .toList();
     }
 
@@ -86,12 +86,14 @@ final class CallerStateMachine implements Callers.Effects {
                 plainWatches.add(new CallersImage.PlainWatch(hub, opened));
                 ifLocal(opened.connection(), WatchConnection::accepted);
             }
+            case CallerEvent.Identified(UUID caller, String protocol) -> callers.identify(caller, protocol);
+            case CallerEvent.Polled polled -> callers.polled(polled, now);
             case CallerEvent.WatchClosed(UUID connection) -> plainWatches.remove(connection);
             case CallerEvent.Withdrawing(var service, var id, var exit, var timeout, var extension) -> {
                 List<String> watchers = plainWatches.watchersOf(service);
                 return callers.withdraw(new WithdrawalRequest(service, id, exit, timeout, extension, watchers), now);
             }
-            case CallerEvent.Forgotten(ServiceKey service, String name) -> callers.forgetNamed(service, name);
+            case CallerEvent.Forgotten(ServiceKey service, String name) -> callers.forgetNamed(service, name, now);
             case CallerEvent.TimedOut(long ticket) -> callers.timeOut(ticket, now);
             case CallerEvent.WatchesRefused() -> callers.watchesRefused(now);
             case CallerEvent.HubGone() -> hubGone(hub, now);

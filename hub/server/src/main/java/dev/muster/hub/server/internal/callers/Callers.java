@@ -3,6 +3,7 @@ package dev.muster.hub.server.internal.callers;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.muster.discovery.internal.registry.LruMaps;
 import dev.muster.hub.server.internal.catalog.ServiceKey;
 import dev.muster.hub.server.internal.limits.Client;
 import dev.muster.hub.server.internal.limits.Quota;
@@ -17,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -42,6 +44,12 @@ public final class Callers {
 
     /** A process that outlives the start of its exit by this much is finishing work, and may be cut off meanwhile. */
     private static final long QUICK_EXIT_NANOS = Duration.ofSeconds(1).toNanos();
+
+    /** A provider whose request timed out before its own time did asks again within this. */
+    private static final long REPEAT_NANOS = Duration.ofSeconds(2).toNanos();
+
+    /** Pollers are forgotten up to this late, so that many share one tick. */
+    private static final long POLLER_SWEEP_NANOS = Duration.ofSeconds(1).toNanos();
 
     private static final String STOPPING = "the hub is stopping (withdraw again from the next one)";
 
@@ -74,7 +82,9 @@ public final class Callers {
     public enum Answer {
         RELEASED,
         IN_USE,
-        UNTRACKED
+        UNTRACKED,
+        /** It refused the list that lacks the endpoint. */
+        REJECTED
     }
 
     private final Limits limits;
@@ -90,12 +100,20 @@ public final class Callers {
     private final LinkedHashMap<CallerState, Long> disconnected = new LinkedHashMap<>();
 
     private final PendingWithdrawals pending;
+    private final Pollers pollers;
+
+    /** For each endpoint whose provider is about to ask again, when it first asked. The caches have been turning over since. */
+    private final Map<List<Object>, Repeat> repeats = LruMaps.map(4096);
+
     private boolean closed;
+
+    private record Repeat(long leftAtNanos, long timedOutNanos) {}
 
     /** For a hub that starts with no memory of its callers. */
     public Callers(Limits limits, Effects effects, long nowNanos) {
         this.limits = limits;
         this.effects = effects;
+        this.pollers = new Pollers(limits.memory);
         this.pending = new PendingWithdrawals(limits.notices);
         unknownCallers.addEverywhere(
                 nowNanos + limits.warmUp.toNanos(),
@@ -298,6 +316,7 @@ public final class Callers {
                 case RELEASED -> pending.release(caller, withdrawal);
                 case IN_USE -> withdrawal.set(caller, Obstacle.IN_USE);
                 case UNTRACKED -> pending.stopWaiting(caller, withdrawal, Obstacle.UNTRACKED);
+                case REJECTED -> pending.stopWaiting(caller, withdrawal, Obstacle.REJECTED);
             }
         }
     }
@@ -318,8 +337,35 @@ public final class Callers {
                 ask(caller, withdrawal, nowNanos);
             }
         }
+        withdrawal.leftAtNanos = leftAt(request, nowNanos);
+        withdrawal.await(
+                CacheWait.of(pollers.of(request.service()).toList(), request, withdrawal.leftAtNanos, nowNanos),
+                nowNanos);
         pending.concludeIfSettled(withdrawal);
         return withdrawal;
+    }
+
+    private long leftAt(WithdrawalRequest request, long nowNanos) {
+        Repeat repeat = repeats.remove(List.of(request.service(), request.id()));
+        return repeat != null
+                        && request.exit() == WithdrawalRequest.Exit.EARLIER
+                        && nowNanos - repeat.timedOutNanos < REPEAT_NANOS
+                ? repeat.leftAtNanos
+                : nowNanos;
+    }
+
+    void identify(UUID id, String protocol) {
+        Optional.ofNullable(byId.get(id)).ifPresent(caller -> caller.protocol = protocol);
+    }
+
+    /** A list that it is given from now on lacks the endpoints of the withdrawals under way, so those are not concerned. */
+    void polled(CallerEvent.Polled event, long nowNanos) {
+        pollers.add(new CallersImage.Poller(
+                event.service(),
+                event.name(),
+                event.protocol(),
+                nowNanos + event.term().toNanos(),
+                event.cache().toNanos()));
     }
 
     private void ask(CallerState caller, PendingWithdrawal withdrawal, long nowNanos) {
@@ -339,8 +385,15 @@ public final class Callers {
             return;
         }
         List<CallerState> awaited = withdrawal.awaitedCallers();
+        if (withdrawal.haveCachesTurnedOver(nowNanos)) {
+            withdrawal.stopAwaitingCaches();
+        }
+        WithdrawalRequest request = withdrawal.request();
+        if (request.willRepeat()) {
+            repeats.put(List.of(request.service(), request.id()), new Repeat(withdrawal.leftAtNanos, nowNanos));
+        }
         pending.conclude(withdrawal);
-        for (CallerState caller : withdrawal.request().willRepeat() ? List.<CallerState>of() : awaited) {
+        for (CallerState caller : request.willRepeat() ? List.<CallerState>of() : awaited) {
             Long since = caller.unansweredSinceNanos;
             if (since != null && nowNanos - since >= ANSWER_NANOS && !caller.mayHaveExited()) {
                 caller.silent = true;
@@ -357,6 +410,8 @@ public final class Callers {
         return isGraceOver(nowNanos)
                 || isMemoryOver(nowNanos)
                 || !overdue(nowNanos).isEmpty()
+                || pending.all().stream().anyMatch(withdrawal -> withdrawal.haveCachesTurnedOver(nowNanos))
+                || pollers.hasEnded(nowNanos - POLLER_SWEEP_NANOS)
                 || unknownCallers.hasEnded(nowNanos);
     }
 
@@ -389,6 +444,13 @@ public final class Callers {
         while (isMemoryOver(nowNanos)) {
             forget(requireNonNull(disconnected.firstEntry()).getKey());
         }
+        for (PendingWithdrawal withdrawal : pending.all()) {
+            if (withdrawal.haveCachesTurnedOver(nowNanos)) {
+                withdrawal.stopAwaitingCaches();
+                pending.concludeIfSettled(withdrawal);
+            }
+        }
+        pollers.expire(nowNanos);
         overdue(nowNanos).forEach(withdrawal -> timeOut(withdrawal.ticket(), nowNanos));
         unknownCallers.expire(nowNanos);
     }
@@ -441,20 +503,21 @@ public final class Callers {
     }
 
     private void abandon(PendingWithdrawal withdrawal, String reason) {
-        withdrawal.doubt(reason);
-        withdrawal.awaitedCallers().forEach(caller -> withdrawal.set(caller, Obstacle.UNHEARD));
+        withdrawal.abandon(reason);
         pending.conclude(withdrawal);
     }
 
     Stream<Follower> describeFollowers(ServiceKey service, long nowNanos) {
-        return followers.getOrDefault(service, Set.of()).stream().map(caller -> {
-            Long forgetNanos = disconnected.get(caller);
-            return new Follower(
-                    caller.name,
-                    true,
-                    caller.state(),
-                    forgetNanos == null ? null : Duration.ofNanos(Math.max(0, forgetNanos - nowNanos)));
-        });
+        Stream<Follower> withSessions = followers.getOrDefault(service, Set.of()).stream()
+                .map(caller -> {
+                    Long forgetNanos = disconnected.get(caller);
+                    return new Follower(
+                            caller.name,
+                            caller.protocol,
+                            caller.state(),
+                            forgetNanos == null ? null : Duration.ofNanos(Math.max(0, forgetNanos - nowNanos)));
+                });
+        return Stream.concat(withSessions, pollers.describe(service, nowNanos));
     }
 
     boolean isWarmingUp(long nowNanos) {
@@ -469,7 +532,8 @@ public final class Callers {
     }
 
     /** Takes a service from those of each disconnected caller that has this name. */
-    void forgetNamed(ServiceKey service, String name) {
+    void forgetNamed(ServiceKey service, String name, long nowNanos) {
+        pollers.forgetNamed(service, name, nowNanos);
         followers.getOrDefault(service, Set.of()).stream()
                 .filter(caller -> !caller.connected && caller.name.equals(name))
                 .toList()
@@ -485,7 +549,11 @@ public final class Callers {
         List<CallersImage.Remembered> all = byId.values().stream()
                 .map(caller -> caller.save(disconnected.get(caller)))
                 .toList();
-        return new CallersImage(pending.lastTicket, all, unknownCallers.save(), sessions, watches);
+        Map<UUID, String> protocols = byId.values().stream()
+                .filter(caller -> !caller.protocol.equals(Follower.SESSION))
+                .collect(Collectors.toMap(caller -> caller.id, caller -> caller.protocol));
+        return new CallersImage(
+                pending.lastTicket, all, unknownCallers.save(), sessions, watches, protocols, pollers.save());
     }
 
     /** The withdrawals under way end unconfirmed, since their answers may be among what the image skips. */
@@ -497,6 +565,8 @@ public final class Callers {
         image.callers().stream()
                 .sorted(Comparator.comparingLong(caller -> requireNonNullElse(caller.forgetNanos(), 0L)))
                 .forEachOrdered(this::remember);
+        image.protocols().forEach(this::identify);
+        pollers.restore(image.pollers());
     }
 
     private void remember(CallersImage.Remembered saved) {

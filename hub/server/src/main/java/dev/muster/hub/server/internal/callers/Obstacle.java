@@ -15,6 +15,7 @@ enum Obstacle {
                     + " caller after caller_memory_ms)"),
     UNHEARD(false, "had not let go yet"),
     UNTRACKED(false, "cannot say when calls end (call through a View, or call Watcher.release)"),
+    REJECTED(false, "rejected the new list and keeps its old one (its own log says why)"),
     PLAIN_WATCH(false, "cannot acknowledge a withdrawal (use a watch session, /v1/watch, in place of a plain watch)");
 
     private static final int MAX_QUOTED_NAMES = 3;
@@ -30,9 +31,12 @@ enum Obstacle {
     }
 
     String describe(List<String> names) {
+        return subject(names) + " " + predicate;
+    }
+
+    static String subject(List<String> names) {
         int unnamed = names.size() - MAX_QUOTED_NAMES;
         return names.stream().limit(MAX_QUOTED_NAMES).map(Text::quote).collect(Collectors.joining(", "))
-                + (unnamed > 0 ? " and " + unnamed + " more " : " ")
-                + predicate;
+                + (unnamed > 0 ? " and " + unnamed + " more" : "");
     }
 }

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /**
  * An endpoint that has left a service, and what stands in the way of confirming that. Any thread may use its ticket,
@@ -25,6 +26,10 @@ public final class PendingWithdrawal {
     private final Map<CallerState, Obstacle> obstacles = new HashMap<>();
     private final Set<String> doubts = new LinkedHashSet<>(0);
     private int awaited;
+    long leftAtNanos;
+    private CacheWait caches = CacheWait.NONE;
+    private boolean awaitsCaches;
+    private boolean isAbandoned;
 
     PendingWithdrawal(long ticket, WithdrawalRequest request, long nowNanos) {
         this.ticket = ticket;
@@ -50,15 +55,15 @@ public final class PendingWithdrawal {
 
     /** How many callers it still waits for. */
     public int awaitedCount() {
-        return awaited;
+        return awaited + (awaitsCaches ? caches.names().size() : 0);
     }
 
     /** The names of some of those, sorted. */
     public List<String> awaitedNames(int limit) {
-        return obstacles.keySet().stream()
-                .filter(this::awaits)
+        return Stream.concat(
+                        obstacles.keySet().stream().filter(this::awaits).map(caller -> caller.name),
+                        awaitsCaches ? caches.names().stream() : Stream.empty())
                 .limit(limit)
-                .map(caller -> caller.name)
                 .sorted()
                 .toList();
     }
@@ -87,9 +92,30 @@ public final class PendingWithdrawal {
         obstacles.remove(caller);
     }
 
+    void await(CacheWait wait, long nowNanos) {
+        caches = wait;
+        awaitsCaches = wait.endsNanos() > nowNanos;
+    }
+
+    /** Whether it waits for caches whose time has come. */
+    boolean haveCachesTurnedOver(long nowNanos) {
+        return awaitsCaches && nowNanos >= caches.endsNanos();
+    }
+
+    void stopAwaitingCaches() {
+        awaitsCaches = false;
+    }
+
     /** Notes a reason why it cannot be confirmed, whatever its callers answer. */
     void doubt(String reason) {
         doubts.add(reason);
+    }
+
+    /** The hub can wait no longer, which is no timeout. */
+    void abandon(String reason) {
+        doubt(reason);
+        awaitedCallers().forEach(caller -> set(caller, Obstacle.UNHEARD));
+        isAbandoned = true;
     }
 
     /** Gives the result, from what is known now. */
@@ -104,17 +130,21 @@ public final class PendingWithdrawal {
 
         List<String> reasons = new ArrayList<>();
         names.forEach((obstacle, group) -> reasons.add(obstacle.describe(group)));
+        reasons.addAll(
+                awaitsCaches
+                        ? List.of(Obstacle.subject(caches.allNames()) + " may still call from a cached list")
+                        : caches.reasons());
         reasons.addAll(doubts);
         String reason = String.join("; ", reasons);
         if (awaited > 0) {
             // Nothing ever waits for those, so they are not why it timed out.
             names.remove(Obstacle.PLAIN_WATCH);
         }
-        List<String> waitingFor = names.values().stream()
+        List<String> waitingFor = Stream.concat(names.values().stream(), Stream.of(caches.allNames()))
                 .flatMap(Collection::stream)
                 .limit(MAX_NAMED_CALLERS)
                 .toList();
-        if (awaited > 0) {
+        if (awaited > 0 || (awaitsCaches && !isAbandoned)) {
             result.complete(Withdrawal.timedOut(waitingFor, reason));
         } else if (reasons.isEmpty()) {
             result.complete(Withdrawal.of(Withdrawal.Outcome.CONFIRMED));

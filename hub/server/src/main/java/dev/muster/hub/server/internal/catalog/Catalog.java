@@ -5,6 +5,7 @@ import dev.muster.hub.protocol.Selector;
 import dev.muster.hub.server.spi.RemovalCause;
 import dev.muster.hub.server.spi.StoreChange;
 import dev.muster.hub.server.spi.StoreEntry;
+import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.node.InstanceId;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -19,6 +20,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -37,10 +39,14 @@ public final class Catalog {
     private final AtomicLong revisions;
     private final ConcurrentHashMap<ServiceKey, Service> services = new ConcurrentHashMap<>();
     private final NavigableSet<ServiceKey> withMembers = new ConcurrentSkipListSet<>();
+    private final NavigableSet<ServiceKey> withCapitals = new ConcurrentSkipListSet<>();
+    private final List<CatalogListener> listeners = new CopyOnWriteArrayList<>();
+    private final Function<StoreRecord, Optional<Origin>> origins;
     private final AtomicInteger serviceCount = new AtomicInteger();
     private final Departures departures = new Departures();
 
     private final Policies policies = new Policies();
+    private volatile long settled;
 
     /** How many of a service's members are listed, and how many are not. Those that fail their checks are among the latter. */
     public record Counts(int listed, int unlisted, int failing) {
@@ -67,7 +73,14 @@ public final class Catalog {
     }
 
     public Catalog(long firstRevision) {
+        this(firstRevision, record -> Optional.empty());
+    }
+
+    /** @param origins tells which records came through a frontend */
+    public Catalog(long firstRevision, Function<StoreRecord, Optional<Origin>> origins) {
+        this.origins = origins;
         this.revisions = new AtomicLong(firstRevision);
+        this.settled = firstRevision;
     }
 
     /** Takes the store's changes, in order and one at a time. A rule counts only once it has been read, and given to {@link #applyRule}. */
@@ -81,6 +94,7 @@ public final class Catalog {
                 update(new ServiceKey(namespace, name), service -> service.depart(id));
             case StoreChange.RuleChanged unread -> {}
         }
+        settle();
     }
 
     private void replace(@Nullable StoreEntry before, StoreEntry after) {
@@ -109,7 +123,11 @@ public final class Catalog {
         return new ServiceKey(entry.record().namespace(), service);
     }
 
-    private static Member member(StoreEntry entry, Endpoint endpoint) {
+    private Member member(StoreEntry entry, Endpoint endpoint) {
+        Optional<Origin> origin = origins.apply(entry.record());
+        if (origin.isPresent()) {
+            return new Member(entry.instanceId(), endpoint, origin.get());
+        }
         return new Member(
                 entry.instanceId(),
                 entry.record().plainId().isPresent() ? Member.Kind.PLAIN : Member.Kind.PEER,
@@ -168,6 +186,7 @@ public final class Catalog {
                 }
             }
         }
+        settle();
     }
 
     private static List<Cordon> differing(List<Cordon> before, List<Cordon> after) {
@@ -220,11 +239,25 @@ public final class Catalog {
                 service ->
                         service.reset(all, policies.of(key), image.revisions().getOrDefault(key, 0L))));
         revisions.set(image.revision());
+        settled = image.revision();
+        listeners.forEach(CatalogListener::reset);
     }
 
     /** The revision of the latest change to any service. */
     public long revision() {
         return revisions.get();
+    }
+
+    /** As {@link #revision}, but without a change that is under way. So whatever is read next has every change up to it. */
+    public long settledRevision() {
+        return settled;
+    }
+
+    private void settle() {
+        if (settled != revisions.get()) {
+            settled = revisions.get();
+            listeners.forEach(CatalogListener::settled);
+        }
     }
 
     /** The number of services that have a member. */
@@ -258,6 +291,26 @@ public final class Catalog {
                         Objects::nonNull,
                         key -> withMembers.ceiling(new ServiceKey(key.namespace(), "~")))
                 .map(ServiceKey::namespace);
+    }
+
+    /** For a protocol that ignores case: the service with this very name if it has a member, or else one that differs only in case. */
+    public ServiceKey inAnyCase(ServiceKey key) {
+        if (!counts(key).isEmpty()) {
+            return key;
+        }
+        ServiceKey lower = key.inLowerCase();
+        return !counts(lower).isEmpty()
+                ? lower
+                : withCapitals.tailSet(new ServiceKey(key.namespace(), "")).stream()
+                        .takeWhile(other -> other.namespace().equals(key.namespace()))
+                        .filter(other -> other.name().equalsIgnoreCase(key.name()))
+                        .findFirst()
+                        .orElse(key);
+    }
+
+    /** It hears of each change from now on, for the catalog's whole life. */
+    public void listen(CatalogListener listener) {
+        listeners.add(listener);
     }
 
     public Counts counts(ServiceKey key) {
@@ -345,13 +398,17 @@ public final class Catalog {
     /** The map's own lock on the key guards the service, and also its creation and disposal. */
     private void update(ServiceKey key, Consumer<Service> action) {
         services.compute(key, (unused, existing) -> {
-            Service service = existing != null ? existing : new Service(key, revisions, departures);
+            Service service = existing != null ? existing : new Service(key, revisions, departures, listeners);
             boolean wasEmpty = service.counts.isEmpty();
             action.accept(service);
             if (wasEmpty && !service.counts.isEmpty() && withMembers.add(service.key)) {
                 serviceCount.incrementAndGet();
+                if (!key.equals(key.inLowerCase())) {
+                    withCapitals.add(key);
+                }
             } else if (!wasEmpty && service.counts.isEmpty() && withMembers.remove(key)) {
                 serviceCount.decrementAndGet();
+                withCapitals.remove(key);
             }
             return service.isUnused() ? null : service;
         });

@@ -14,11 +14,14 @@ public final class Member extends Encodable<Member> {
         /** Its id is that of its instance. */
         PEER,
         STATIC,
-        PLAIN
+        PLAIN,
+        /** It came through a frontend. */
+        FOREIGN
     }
 
     private final InstanceId instance;
     private final Kind kind;
+    private final @Nullable Origin origin;
     private final Endpoint registered;
     private final Endpoint endpoint;
     private final @Nullable Exclusion exclusion;
@@ -28,18 +31,36 @@ public final class Member extends Encodable<Member> {
 
     /** As it is before any rule applies. */
     Member(InstanceId instance, Kind kind, Endpoint registered, @Nullable CheckFailure failure) {
+        this(instance, kind, registered, failure, null);
+    }
+
+    Member(InstanceId instance, Endpoint registered, Origin origin) {
+        this(instance, Kind.FOREIGN, registered, origin.failure().orElse(null), origin);
+    }
+
+    private Member(
+            InstanceId instance,
+            Kind kind,
+            Endpoint registered,
+            @Nullable CheckFailure failure,
+            @Nullable Origin origin) {
+        this.origin = origin;
         this.instance = instance;
         this.kind = kind;
         this.registered = registered;
         this.endpoint = registered;
         this.exclusion = failure;
         this.failure = failure;
-        this.heapBytes = HeapEstimate.of(registered);
+        this.heapBytes = HeapEstimate.of(registered)
+                + (origin == null
+                        ? 0L
+                        : (long) HeapEstimate.COPIES * origin.details().length());
     }
 
     private Member(Member base, int weight, @Nullable Exclusion exclusion) {
         this.instance = base.instance;
         this.kind = base.kind;
+        this.origin = base.origin;
         this.registered = base.registered;
         this.endpoint = weight == registered.weight() ? registered : registered.withWeight(weight);
         this.exclusion = exclusion;
@@ -58,6 +79,11 @@ public final class Member extends Encodable<Member> {
 
     public Kind kind() {
         return kind;
+    }
+
+    /** Empty unless it came through a frontend. */
+    public Optional<Origin> origin() {
+        return Optional.ofNullable(origin);
     }
 
     /** As callers see it, at the weight that a split gives it. */

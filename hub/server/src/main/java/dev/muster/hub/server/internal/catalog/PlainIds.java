@@ -30,6 +30,16 @@ public final class PlainIds {
         return hash("static " + service.namespace() + ":" + service.name() + "/" + id);
     }
 
+    /** Stored entries depend on this. A namespace has no space, so no plain endpoint has the same text. */
+    public static InstanceId ofForeign(ServiceKey service, String id) {
+        return hash("foreign " + service.namespace() + ":" + service.name() + "/" + id);
+    }
+
+    /** As {@link #ofForeign}, for a frontend's timer. */
+    public static InstanceId ofTimer(ServiceKey service, String name) {
+        return hash("timer " + service.namespace() + ":" + service.name() + "/" + name);
+    }
+
     private static InstanceId hash(String text) {
         ByteBuffer hash = ByteBuffer.wrap(Secrets.sha256(text.getBytes(UTF_8)));
         long high = (hash.getLong() & ~0xF000L) | 0x8000L;

@@ -25,7 +25,8 @@ record Policy(List<Cordon> cordons, @Nullable Split split) {
 
     private @Nullable Exclusion exclusionOf(Member member) {
         for (Cordon cordon : cordons) {
-            if (cordon.selector().matches(member.registered())) {
+            if (cordon.selector().matches(member.registered())
+                    && (member.kind() == Member.Kind.FOREIGN || !cordon.isProviders())) {
                 return cordon;
             }
         }

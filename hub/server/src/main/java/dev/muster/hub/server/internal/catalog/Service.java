@@ -29,6 +29,7 @@ final class Service {
 
     private final AtomicLong revisions;
     private final Departures departures;
+    private final List<CatalogListener> listeners;
 
     // These two also have the members that are not listed.
     private final TreeMap<InstanceId, Member> byInstance = new TreeMap<>();
@@ -48,7 +49,8 @@ final class Service {
     /** The same, summed over every member that it has ever replaced or removed. */
     final AtomicLong discardedBytes = new AtomicLong();
 
-    Service(ServiceKey key, AtomicLong revisions, Departures departures) {
+    Service(ServiceKey key, AtomicLong revisions, Departures departures, List<CatalogListener> listeners) {
+        this.listeners = listeners;
         this.key = key;
         this.revisions = revisions;
         this.departures = departures;
@@ -132,6 +134,10 @@ final class Service {
         return member != null && member.isListed();
     }
 
+    private static boolean isForeign(@Nullable Member member) {
+        return member != null && member.kind() == Member.Kind.FOREIGN;
+    }
+
     private static boolean hides(@Nullable Member holder, Member other) {
         return holder != null
                 && !holder.instance().equals(other.instance())
@@ -139,10 +145,13 @@ final class Service {
     }
 
     private @Nullable Member hiddenBy(Member holder) {
-        if (holder.kind() == Member.Kind.PLAIN) {
+        if (holder.kind() == Member.Kind.FOREIGN) {
             return null;
         }
-        return Stream.of(PlainIds.ofStatic(key, holder.id()), PlainIds.of(key, holder.id()))
+        return Stream.of(
+                        PlainIds.ofStatic(key, holder.id()),
+                        PlainIds.of(key, holder.id()),
+                        PlainIds.ofForeign(key, holder.id()))
                 .flatMap(instance -> Stream.ofNullable(byInstance.get(instance)))
                 .filter(other -> other.id().equals(holder.id()))
                 .findFirst()
@@ -156,9 +165,12 @@ final class Service {
         Member shown = isListed(after) ? after : null;
         // A caller may keep in a grace an endpoint that now comes back unlisted, and must hear that it is to drop it.
         boolean arrivesUnlisted = before == null && after != null && shown == null;
-        if (arrivesUnlisted || !Objects.equals(wasShown, shown == null ? null : shown.endpoint())) {
+        // A frontend shows more of its own members than their endpoints, and shows them while they are unlisted too.
+        boolean foreign = isForeign(before) || isForeign(after);
+        if (arrivesUnlisted || foreign || !Objects.equals(wasShown, shown == null ? null : shown.endpoint())) {
             revision = revisions.incrementAndGet();
             changes.add(new Change.OfEndpoint(revision, id, wasShown != null, shown));
+            listeners.forEach(listener -> listener.changed(key, before, after, revision));
         }
         if (shown != null) {
             departures.remove(key, id);

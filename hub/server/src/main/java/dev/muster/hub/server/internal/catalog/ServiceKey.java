@@ -1,6 +1,7 @@
 package dev.muster.hub.server.internal.catalog;
 
 import dev.muster.hub.protocol.internal.Wire;
+import java.util.Locale;
 
 /** Names a service. Services of the same name in different namespaces have nothing in common. */
 public record ServiceKey(String namespace, String name) implements Comparable<ServiceKey> {
@@ -9,6 +10,15 @@ public record ServiceKey(String namespace, String name) implements Comparable<Se
     /** A service of the default namespace. */
     public static ServiceKey of(String name) {
         return new ServiceKey(DEFAULT_NAMESPACE, name);
+    }
+
+    /** Stands for all of a namespace's services. No service has this name. */
+    public static ServiceKey everyIn(String namespace) {
+        return new ServiceKey(namespace, "*");
+    }
+
+    public ServiceKey inLowerCase() {
+        return new ServiceKey(namespace, name.toLowerCase(Locale.ROOT));
     }
 
     /** The name alone in the default namespace, and otherwise such as {@code staging/web}. */

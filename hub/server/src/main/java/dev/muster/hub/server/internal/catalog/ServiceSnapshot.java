@@ -12,7 +12,7 @@ public final class ServiceSnapshot extends Encodable<ServiceSnapshot> {
         BY_ENDPOINT,
         /** Every listed member, sorted by instance id. */
         BY_INSTANCE,
-        /** As {@link #BY_ENDPOINT}, with the members that are not listed too. The revision does not follow those. */
+        /** As {@link #BY_ENDPOINT}, with the members that are not listed too. The revision follows only those that came through a frontend. */
         WITH_UNLISTED
     }
 

@@ -55,7 +55,8 @@ public final class CheckTargets {
     }
 
     static String refusal(String host) {
-        return "the hub does not check " + host + ", which is a link-local, multicast or metadata address";
+        return "the hub does not check " + host
+                + ", which is a link-local, multicast or metadata address, or loopback for a remote registrant";
     }
 
     static boolean mayDial(InetAddress address) {

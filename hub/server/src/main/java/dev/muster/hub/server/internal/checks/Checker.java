@@ -39,6 +39,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -63,6 +64,7 @@ public final class Checker {
     private final Results results;
     private final MonotonicClock clock;
     private final Tls trusted;
+    private final Predicate<InetAddress> mayDial;
     private final Map<Boolean, SSLContext> contexts = new ConcurrentHashMap<>();
 
     /** A lookup of a name cannot be interrupted and would hold a carrier thread, so each lane has a few threads for them. */
@@ -71,6 +73,12 @@ public final class Checker {
     private volatile boolean leading;
 
     public Checker(Results results, Tls trusted, long openFiles, MonotonicClock clock) {
+        this(results, trusted, openFiles, clock, address -> true);
+    }
+
+    /** @param mayDial narrows further where a check may go */
+    public Checker(Results results, Tls trusted, long openFiles, MonotonicClock clock, Predicate<InetAddress> mayDial) {
+        this.mayDial = mayDial.and(CheckTargets::mayDial);
         this.schedule = new CheckSchedule(Math.clamp(openFiles / 32, 1, MAX_PER_LANE));
         this.results = results;
         this.trusted = trusted;
@@ -178,7 +186,7 @@ public final class Checker {
         Optional<InetAddress> literal = Hosts.literal(server.host());
         List<InetAddress> found = literal.isPresent() ? List.of(literal.get()) : lookUp(server.host(), lane, queued);
         List<ServerAddress> allowed = found.stream()
-                .filter(CheckTargets::mayDial)
+                .filter(mayDial)
                 .map(address -> new ServerAddress(server, Hosts.canonical(address.getHostAddress())))
                 .toList();
         if (allowed.isEmpty() && !found.isEmpty()) {

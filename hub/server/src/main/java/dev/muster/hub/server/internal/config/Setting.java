@@ -73,6 +73,23 @@ public final class Setting<T> {
     public static final Setting<Optional<TlsMode>> CONTROL_TLS = optional("control_tls", SettingReaders::tlsMode);
     public static final Setting<Optional<TlsMode>> NODE_TLS = optional("node_tls", SettingReaders::tlsMode);
 
+    public static final Setting<Optional<Integer>> XDS_PORT = port("xds_port");
+    public static final Setting<Optional<Integer>> DNS_PORT = port("dns_port");
+    public static final Setting<Optional<Integer>> CONSUL_PORT = port("consul_port");
+    public static final Setting<Optional<Integer>> EUREKA_PORT = port("eureka_port");
+    public static final Setting<Optional<String>> FRONTEND_BIND_ADDR =
+            optional("frontend_bind_addr", SettingReaders::ipAddress);
+    public static final Setting<Optional<TlsMode>> FRONTEND_TLS = optional("frontend_tls", SettingReaders::tlsMode);
+    public static final Setting<Optional<Set<String>>> DNS_NAMESPACES =
+            optional("dns_namespaces", SettingReaders::namespaces);
+    public static final Setting<Integer> DNS_MAX_EXCESS_KIB = limit("dns_max_excess_kib", 64);
+    public static final Setting<String> DATACENTER = new Setting<>("datacenter", "dc1", SettingReaders::label);
+    public static final Setting<Duration> XDS_SETTLE = millis("xds_settle_ms", 250, 0);
+    public static final Setting<Duration> DNS_CACHE = millis("dns_cache_ms", 2_000, 0);
+    public static final Setting<Duration> CONSUL_CACHE = millis("consul_cache_ms", 35_000, 0);
+    public static final Setting<Duration> CONSUL_SETTLE = millis("consul_settle_ms", 2_000, 0);
+    public static final Setting<Duration> EUREKA_CACHE = millis("eureka_cache_ms", 65_000, 0);
+
     public static final Setting<Duration> TTL = millis("ttl_ms", 30_000, 1);
     public static final Setting<Duration> PRUNE_INTERVAL = millis("prune_interval_ms", 10_000, 1);
     public static final Setting<Duration> HEARTBEAT_INTERVAL = millis("heartbeat_interval_ms", 10_000, 1);
@@ -116,6 +133,10 @@ public final class Setting<T> {
 
     private static <T> Setting<Optional<T>> optional(String key, Function<JsonValue, T> reader) {
         return new Setting<>(key, Optional.empty(), json -> Optional.of(reader.apply(json)));
+    }
+
+    private static Setting<Optional<Integer>> port(String key) {
+        return new Setting<>(key, Optional.empty(), SettingReaders::portOrOff);
     }
 
     private static Setting<Boolean> flag(String key) {

@@ -8,6 +8,7 @@ import dev.muster.discovery.internal.text.Text;
 import dev.muster.discovery.internal.text.TextFiles;
 import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.hub.protocol.internal.Members;
+import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.node.runtime.TcpTransport;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -19,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -136,14 +138,34 @@ final class SettingReaders {
     }
 
     /** Takes a list, or text with commas. */
+    static String label(JsonValue json) {
+        if (!text(json).matches("[A-Za-z0-9_-]{1,63}")) {
+            throw json.mustBe("1 to 63 of A-Z a-z 0-9 _ -");
+        }
+        return text(json).toLowerCase(Locale.ROOT);
+    }
+
+    static Set<String> namespaces(JsonValue json) {
+        return words(
+                json,
+                "namespaces",
+                text -> Stream.of(text.split(",", -1))
+                        .map(String::strip)
+                        .map(Wire::checkNamespace)
+                        .toList());
+    }
+
     static Set<String> hostNames(JsonValue json) {
+        return words(json, "host names", SettingReaders::splitHostNames);
+    }
+
+    /** A list, or one text with commas. */
+    private static Set<String> words(JsonValue json, String what, Function<String, List<String>> split) {
         if (!(json.tree() instanceof List || json.tree() instanceof String)) {
-            throw json.mustBe("a list of host names");
+            throw json.mustBe("a list of " + what);
         }
         List<JsonValue> items = json.tree() instanceof List ? json.list(item -> item) : List.of(json);
-        return items.stream()
-                .flatMap(item -> item.parsed(SettingReaders::splitHostNames).stream())
-                .collect(Collectors.toUnmodifiableSet());
+        return items.stream().flatMap(item -> item.parsed(split).stream()).collect(Collectors.toUnmodifiableSet());
     }
 
     private static List<String> splitHostNames(String text) {

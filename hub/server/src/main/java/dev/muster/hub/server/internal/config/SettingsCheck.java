@@ -67,6 +67,8 @@ public final class SettingsCheck {
                                 .map(members -> members.get(settings.get(Setting.NAME)))
                                 .map(Endpoint::port))
                         .orElse(0));
+        ListenerConfigs.FRONTEND_PORTS.forEach(
+                key -> take(taken, key, settings.get(key).orElse(0)));
         take(taken, Setting.NODE_PORT, settings.get(Setting.NODE_PORT).orElse(0));
         if (settings.get(Setting.NODE_PORT).equals(Optional.of(0))
                 && settings.get(Setting.ADVERTISE)

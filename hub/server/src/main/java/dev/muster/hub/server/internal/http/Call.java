@@ -14,6 +14,9 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.QueryStringDecoder;
+import java.io.ByteArrayInputStream;
+import java.io.InputStream;
+import java.net.InetAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,6 +38,7 @@ public final class Call {
     private final HttpRequest request;
     private final Sender sender;
     private final Listener listener;
+    private volatile @Nullable Map<String, List<String>> parameters;
 
     /** Set before a blocking handler starts. */
     byte[] body = NO_BODY;
@@ -111,7 +115,12 @@ public final class Call {
 
     private Map<String, List<String>> parameters() {
         try {
-            return new QueryStringDecoder(request.uri()).parameters();
+            Map<String, List<String>> decoded = parameters;
+            if (decoded == null) {
+                decoded = new QueryStringDecoder(request.uri()).parameters();
+                parameters = decoded;
+            }
+            return decoded;
         } catch (IllegalArgumentException e) {
             throw new MalformedException("in a query, each % is followed by two hex digits", e);
         }
@@ -150,6 +159,10 @@ public final class Call {
         return sender.access().readableNamespaces(sender.authorization(), sender.caller());
     }
 
+    public InetAddress remoteAddress() {
+        return sender.address();
+    }
+
     public String remoteHost() {
         return sender.address().getHostAddress();
     }
@@ -178,6 +191,15 @@ public final class Call {
         } catch (MalformedException notJson) {
             return Optional.empty();
         }
+    }
+
+    public InputStream body() {
+        return new ByteArrayInputStream(body);
+    }
+
+    /** For a protocol whose clients do not say what type their bodies have. */
+    public JsonValue jsonOfAnyType() {
+        return listener.bodies.parse(body);
     }
 
     public JsonValue json() {

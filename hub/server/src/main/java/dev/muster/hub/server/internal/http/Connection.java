@@ -85,6 +85,7 @@ final class Connection extends SimpleChannelInboundHandler<HttpObject> {
     @Override
     protected void channelRead0(ChannelHandlerContext context, HttpObject message) {
         if (message instanceof HttpRequest request && channel.isActive()) {
+            listener.dialect.adapt(request);
             Sender before = sender;
             sender = sender.withAuthorization(request.headers().get(HttpHeaderNames.AUTHORIZATION));
             if (!sender.client().equals(before.client())) {
@@ -224,8 +225,7 @@ final class Connection extends SimpleChannelInboundHandler<HttpObject> {
     /** For the shutdown, when it can wait no longer. */
     void abort() {
         if (exchange != null) {
-            exchange.answer(
-                    Reply.error(new HubException(ErrorCode.UNAVAILABLE, "the hub stopped before it could answer")));
+            exchange.refuse(new HubException(ErrorCode.UNAVAILABLE, "the hub stopped before it could answer"));
         }
     }
 

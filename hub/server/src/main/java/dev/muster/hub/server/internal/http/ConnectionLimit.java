@@ -18,6 +18,7 @@ import io.netty.util.AttributeKey;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.LinkedHashSet;
+import java.util.Optional;
 import java.util.SequencedSet;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -91,6 +92,16 @@ final class ConnectionLimit extends ChannelInboundHandlerAdapter {
     @Override
     public void channelRead(ChannelHandlerContext listening, Object accepted) {
         Channel channel = (Channel) accepted;
+        Ticket ticket = admit(channel);
+        if (ticket == null) {
+            channel.unsafe().closeForcibly();
+        } else {
+            channel.attr(TICKET).set(ticket);
+            listening.fireChannelRead(channel);
+        }
+    }
+
+    private @Nullable Ticket admit(Channel channel) {
         Ticket ticket = channel.remoteAddress() instanceof InetSocketAddress remote
                 ? admit(channel, new Client(null, remote.getAddress()))
                 : null;
@@ -98,12 +109,26 @@ final class ConnectionLimit extends ChannelInboundHandlerAdapter {
             LOG.atLevel(warnings.level())
                     .log("Refusing {}: {}", channel.remoteAddress(), Text.describe(quota.refusal()));
         }
-        if (ticket == null) {
-            channel.unsafe().closeForcibly();
-        } else {
-            channel.attr(TICKET).set(ticket);
-            listening.fireChannelRead(channel);
-        }
+        return ticket;
+    }
+
+    /** Such a connection cannot be told of the limit, and the hub cannot see when it is idle. */
+    ChannelHandler forOtherProtocol() {
+        return new ChannelInboundHandlerAdapter() {
+            @Override
+            public void channelRead(ChannelHandlerContext listening, Object accepted) {
+                Channel channel = (Channel) accepted;
+                Ticket ticket = admit(channel);
+                if (ticket != null && !ticket.isSurplus) {
+                    ticket.setBusy(true);
+                    channel.closeFuture().addListener(closed -> ticket.release());
+                    listening.fireChannelRead(channel);
+                } else {
+                    Optional.ofNullable(ticket).ifPresent(Ticket::release);
+                    channel.unsafe().closeForcibly();
+                }
+            }
+        };
     }
 
     private @Nullable Ticket admit(Channel channel, Client client) {

@@ -27,6 +27,10 @@ public final class EventStreams {
         this.keepAliveMillis = keepAlive.toMillis();
     }
 
+    Quota quota() {
+        return watches;
+    }
+
     public int count() {
         return keepAlives.size();
     }

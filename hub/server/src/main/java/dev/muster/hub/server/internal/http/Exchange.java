@@ -16,6 +16,7 @@ import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
@@ -48,6 +49,7 @@ final class Exchange {
     private @Nullable Call call;
     private RequestBodies.@Nullable Upload upload;
     private @Nullable Runnable whenEnded;
+    private @Nullable CompletableFuture<Reply> longPoll;
 
     /** Set while the request counts against its route's limit. */
     private @Nullable Quota underWay;
@@ -72,7 +74,7 @@ final class Exchange {
             connection.outbox.writeAhead(CONTINUE);
         }
         if (connection.ticket.isSurplus) {
-            answer(Reply.error(connection.ticket.refusal()));
+            refuse(connection.ticket.refusal());
         } else {
             dispatch();
         }
@@ -107,7 +109,7 @@ final class Exchange {
             Router.Match match = router.match(request.method().name(), path);
             Route route = match.route();
             if (route == null) {
-                answer(router.noRoute(request.method().name(), match.segments()));
+                answer(router.noRoute(request.method().name(), match.segments(), listener.dialect));
             } else {
                 serve(new Call(route, match.segments(), request, sender, listener));
             }
@@ -146,10 +148,18 @@ final class Exchange {
         connection.loop.checkMemory(failure);
         Throwable cause =
                 failure instanceof CompletionException ? requireNonNullElse(failure.getCause(), failure) : failure;
-        return Reply.error(
+        return replyTo(Reply.refusalFor(
                 cause instanceof HubException refusal && refusal.isNotReady() && listener.othersMayServe.getAsBoolean()
                         ? refusal.withReason(Wire.REASON_ANOTHER_HUB)
-                        : cause);
+                        : cause));
+    }
+
+    private Reply replyTo(HubException refusal) {
+        return listener.dialect.error(refusal, isRead()).endingAs(refusal);
+    }
+
+    void refuse(HubException refusal) {
+        answer(replyTo(refusal));
     }
 
     private void respond(Call to, Response response) {
@@ -174,11 +184,31 @@ final class Exchange {
                     leaveLoop(to);
                     var unused = stage.exceptionally(this::errorFor).thenAccept(reply -> respondLater(to, reply));
                 }
+                case Response.LongPoll(CompletableFuture<Reply> reply) -> longPoll(to, reply);
                 case Response.Events(Consumer<EventStream> serve) -> afterRequest(() -> stream(to, serve));
             }
         } catch (Throwable failure) {
             answer(errorFor(failure));
         }
+    }
+
+    private void longPoll(Call to, CompletableFuture<Reply> reply) {
+        longPoll = reply;
+        leaveLoop(listener.streams.quota());
+        var unused = reply.whenComplete((given, failure) -> connection.loop.execute(() -> respond(
+                to,
+                reply.isCancelled()
+                        ? Reply.NO_CONTENT
+                        : failure != null ? errorFor(failure) : handle(later -> ifStillAdmitted(to, given), to))));
+        if (!connection.isOpen()) {
+            reply.cancel(false);
+        }
+    }
+
+    /** A token may have been revoked during the wait. */
+    private Reply ifStillAdmitted(Call to, Reply reply) {
+        listener.access.admit(to.route.need, sender.authorization(), sender.caller(), to.guardedNamespace());
+        return reply;
     }
 
     private void respondLater(Call to, Response response) {
@@ -194,8 +224,11 @@ final class Exchange {
     }
 
     private void leaveLoop(Call to) {
+        leaveLoop(listener.workers.quotaOf(to.route));
+    }
+
+    private void leaveLoop(Quota quota) {
         if (underWay == null) {
-            Quota quota = listener.workers.quotaOf(to.route);
             quota.acquire(sender.client(), weight());
             underWay = quota;
             leftLoopAtNanos = System.nanoTime();
@@ -209,7 +242,7 @@ final class Exchange {
                 upload.append(content);
             }
         } catch (HubException refusal) {
-            answer(Reply.error(refusal));
+            refuse(refusal);
         }
     }
 
@@ -227,14 +260,21 @@ final class Exchange {
     }
 
     void refuseUnreadable(Throwable cause) {
-        answer(Reply.error(
+        answer(errorFor(
                 new MalformedException("the request is not plain HTTP/1.1: " + Text.quote(Text.describe(cause)))));
     }
 
     /** A request that was read whole keeps its room until its handler has ended. */
     void connectionClosed() {
+        cancelLongPoll();
         if (!ended && upload != null) {
             upload.release();
+        }
+    }
+
+    private void cancelLongPoll() {
+        if (longPoll != null) {
+            longPoll.cancel(false);
         }
     }
 
@@ -259,9 +299,10 @@ final class Exchange {
             return;
         }
         answered = true;
+        cancelLongPoll();
         // Only a read has done nothing that its sender must hear of, so only its answer can be withheld.
         boolean withheld = !given.fitsOneWrite() && isRead() && !connection.outbox.tryReserve(given.body);
-        Reply reply = withheld ? Reply.error(connection.loop.unread.refusal()) : given;
+        Reply reply = withheld ? replyTo(connection.loop.unread.refusal()) : given;
         release(reply.status);
         send(reply);
         if (ended) {

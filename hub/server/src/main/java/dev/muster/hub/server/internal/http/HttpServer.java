@@ -45,7 +45,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The public and the control listener. Each has event loops of its own, so that no load on one delays the other. They answer 503
+ * The public and the control listener, and those of frontends. Each has event loops of its own, so that no load on one delays the other. They answer 503
  * until they are given routes.
  */
 public final class HttpServer {
@@ -62,6 +62,9 @@ public final class HttpServer {
     private final ConnectionLimit connections;
     private final EventStreams streams;
     private final Workers workers;
+    private final RequestBodies bodies;
+    private final Access access;
+    private final Map<Listener, List<Route>> frontends = new ConcurrentHashMap<>();
     private final TokenReloader tokens;
     private final Listener open;
     private final Listener control;
@@ -82,17 +85,30 @@ public final class HttpServer {
         streams = new EventStreams(limits.watches, settings.get(Setting.KEEP_ALIVE));
         workers = new Workers(limits::newRequestQuota);
         tokens = new TokenReloader(access, streams);
-        RequestBodies bodies = new RequestBodies(limits.bodyBytes, limits.jsonDepth, limits.bodiesBytes);
-        open = new Listener(
-                configs.open(), new BrowserGuard(settings, configs.open()), false, access, bodies, workers, streams);
-        control = new Listener(
-                configs.control(),
-                new BrowserGuard(settings, configs.control()),
-                true,
-                access,
-                bodies,
-                workers,
-                streams);
+        bodies = new RequestBodies(limits.bodyBytes, limits.jsonDepth, limits.bodiesBytes);
+        this.access = access;
+        open = newListener(configs.open(), Dialect.NATIVE, false);
+        control = newListener(configs.control(), Dialect.NATIVE, true);
+    }
+
+    private Listener newListener(ListenerConfig config, Dialect dialect, boolean readsTakeTurns) {
+        return new Listener(
+                config, dialect, new BrowserGuard(settings, config), readsTakeTurns, access, bodies, workers, streams);
+    }
+
+    /** Binds a frontend's listener, which shares the limits of the hub's own. It gets its routes when they get theirs. */
+    public InetSocketAddress listen(ListenerConfig config, Dialect dialect, List<Route> routes)
+            throws InterruptedException {
+        Listener listener = newListener(config, dialect, true);
+        listener.othersMayServe = control.othersMayServe;
+        bind(listener, "muster-hub-" + config.portKey().key().replace("_port", ""));
+        frontends.put(listener, routes);
+        return listener.address();
+    }
+
+    /** For the listening channel of a frontend that is not HTTP/1. It counts that one's connections against the same limit. */
+    public ChannelHandler connectionLimiter() {
+        return connections.forOtherProtocol();
     }
 
     public void bind() throws InterruptedException {
@@ -181,6 +197,10 @@ public final class HttpServer {
         route(publicRoutes, controlRoutes);
         control.starting = false;
         open.starting = false;
+        frontends.forEach((listener, routes) -> {
+            listener.router = new Router(routes, List.of(), "");
+            listener.starting = false;
+        });
     }
 
     private void route(List<Route> publicRoutes, List<Route> controlRoutes) {

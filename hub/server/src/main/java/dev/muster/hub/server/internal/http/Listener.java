@@ -7,9 +7,10 @@ import java.net.InetSocketAddress;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The public or the control listener, with all that its connections use. */
+/** One HTTP listener, with all that its connections use. */
 final class Listener {
     final ListenerConfig config;
+    final Dialect dialect;
     final BrowserGuard guard;
     final Access access;
     final RequestBodies bodies;
@@ -32,6 +33,7 @@ final class Listener {
 
     Listener(
             ListenerConfig config,
+            Dialect dialect,
             BrowserGuard guard,
             boolean readsTakeTurns,
             Access access,
@@ -39,6 +41,7 @@ final class Listener {
             Workers workers,
             EventStreams streams) {
         this.config = config;
+        this.dialect = dialect;
         this.guard = guard;
         this.readsTakeTurns = readsTakeTurns;
         this.access = access;

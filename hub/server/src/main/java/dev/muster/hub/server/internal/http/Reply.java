@@ -73,8 +73,14 @@ public final class Reply implements Response {
         return new Reply(200, "content-type: application/octet-stream\r\n", bytes);
     }
 
-    static Reply error(Throwable failure) {
-        HubException error = switch (failure) {
+    /** An answer of another protocol's. */
+    public static Reply of(int status, String contentType, Body body) {
+        return new Reply(status, "content-type: " + contentType + "\r\n", body);
+    }
+
+    /** What to tell a client of a failure. */
+    static HubException refusalFor(Throwable failure) {
+        return switch (failure) {
             case HubException answer -> answer;
             case MalformedException bad -> new HubException(ErrorCode.BAD_REQUEST, Text.describe(bad));
             case InterruptedException stopped -> new HubException(ErrorCode.UNAVAILABLE, "the hub is stopping");
@@ -83,16 +89,21 @@ public final class Reply implements Response {
                 yield new HubException(ErrorCode.INTERNAL, "the route crashed; the hub's log has the cause");
             }
         };
-        String headers = error.code() == ErrorCode.UNAUTHORIZED ? JSON + CHALLENGE : JSON;
-        return new Reply(
-                error.code().httpStatus(),
-                headers,
-                Body.of(Json.bytes(ErrorBody.tree(error))),
-                Wire.hasReason(error, Wire.REASON_ANOTHER_HUB));
     }
 
-    Reply with(String header, String value) {
-        return new Reply(status, headerLines + header + ": " + value + "\r\n", body);
+    static Reply of(HubException error) {
+        String headers = error.code() == ErrorCode.UNAUTHORIZED ? JSON + CHALLENGE : JSON;
+        return new Reply(error.code().httpStatus(), headers, Body.of(Json.bytes(ErrorBody.tree(error))));
+    }
+
+    /** The value must hold no text from a request. */
+    public Reply with(String header, String value) {
+        return new Reply(status, headerLines + header + ": " + value + "\r\n", body, sendsElsewhere);
+    }
+
+    /** A copy that also ends the connection if the error sends its client to another hub. */
+    Reply endingAs(HubException error) {
+        return new Reply(status, headerLines, body, Wire.hasReason(error, Wire.REASON_ANOTHER_HUB));
     }
 
     /** The status line and the headers, with {@code moreLines} last. */

@@ -60,10 +60,10 @@ final class Router {
         return null;
     }
 
-    Reply noRoute(String method, String[] segments) {
+    Reply noRoute(String method, String[] segments, Dialect dialect) {
         Route misplaced = find(elsewhere, method, segments);
         if (misplaced != null) {
-            return notFound("wrong port: send " + method + " " + misplaced.path + " to " + otherListener);
+            return notFound(dialect, "wrong port: send " + method + " " + misplaced.path + " to " + otherListener);
         }
         String path = Text.quote(String.join("/", segments));
         String allowed = routes.stream()
@@ -72,15 +72,20 @@ final class Router {
                 .distinct()
                 .collect(Collectors.joining(", "));
         if (!allowed.isEmpty()) {
-            return Reply.error(new HubException(ErrorCode.METHOD_NOT_ALLOWED, path + " takes " + allowed))
+            return dialect.error(new HubException(ErrorCode.METHOD_NOT_ALLOWED, path + " takes " + allowed), false)
                     .with("allow", allowed);
         }
         boolean trailingSlash = segments.length > 2 && segments[segments.length - 1].isEmpty();
-        return notFound("no route " + path
-                + (trailingSlash ? ": leave out the trailing slash" : "; " + Wire.SERVICES + " lists the services"));
+        return dialect.noRoute(method, path)
+                .orElseGet(() -> notFound(
+                        dialect,
+                        "no route " + path
+                                + (trailingSlash
+                                        ? ": leave out the trailing slash"
+                                        : "; " + Wire.SERVICES + " lists the services")));
     }
 
-    private static Reply notFound(String message) {
-        return Reply.error(new HubException(ErrorCode.NOT_FOUND, message));
+    private static Reply notFound(Dialect dialect, String message) {
+        return dialect.error(new HubException(ErrorCode.NOT_FOUND, message), false);
     }
 }

@@ -14,8 +14,8 @@ import javax.net.ssl.SSLEngine;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** TLS on an HTTP listener. */
-final class ServerTls {
+/** TLS on a listener. */
+public final class ServerTls {
     private static final Logger LOG = LoggerFactory.getLogger(ServerTls.class);
 
     private ServerTls() {}
@@ -34,7 +34,7 @@ final class ServerTls {
     }
 
     /** A resumed session skips the check of its certificate, which may have expired or lost its authority since. */
-    static boolean isTrusted(Caller caller, ListenerConfig listener) {
+    public static boolean isTrusted(Caller caller, ListenerConfig listener) {
         List<X509Certificate> chain = listener.mode().asksForCertificate() ? caller.certificates() : List.of();
         try {
             if (!chain.isEmpty()) {

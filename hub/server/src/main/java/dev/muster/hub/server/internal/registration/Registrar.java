@@ -103,7 +103,7 @@ public final class Registrar {
 
     private void checkIdIsFree(ServiceKey service, String id) {
         Member.Kind holder = catalog.member(service, id).map(Member::kind).orElse(Member.Kind.PLAIN);
-        if (holder != Member.Kind.PLAIN) {
+        if (holder == Member.Kind.PEER || holder == Member.Kind.STATIC) {
             throw new HubException(
                     ErrorCode.CONFLICT,
                     (holder == Member.Kind.PEER ? "a registered peer" : "a static endpoint, which an operator added,")

@@ -151,7 +151,7 @@ public final class InspectionRoutes {
                         "name",
                         follower.name(),
                         "protocol",
-                        follower.acknowledges() ? "session" : "watch",
+                        follower.protocol(),
                         "state",
                         follower.state().name().toLowerCase(Locale.ROOT),
                         "forgotten_in_ms",

@@ -1,6 +1,5 @@
 package dev.muster.hub.server.internal.routes;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.muster.discovery.MalformedException;
@@ -18,8 +17,6 @@ import dev.muster.hub.server.internal.http.Response;
 import dev.muster.hub.server.internal.http.Route;
 import dev.muster.hub.server.internal.store.TimedStore;
 import dev.muster.hub.server.internal.watch.Watches;
-import dev.muster.node.internal.Uuids;
-import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -67,14 +64,7 @@ public final class WatchRoutes {
         UUID secret = call.secret(Wire.SESSION_HEADER)
                 .orElseThrow(() -> new MalformedException(
                         "name the session with a random UUID in the " + Wire.SESSION_HEADER + " header"));
-        byte[] namespace = call.namespace().equals(Wire.DEFAULT_NAMESPACE)
-                ? new byte[0]
-                : call.namespace().getBytes(UTF_8);
-        ByteBuffer digest = ByteBuffer.wrap(Secrets.sha256(ByteBuffer.allocate(16 + namespace.length)
-                .put(Uuids.bytes(secret))
-                .put(namespace)
-                .array()));
-        return new UUID(digest.getLong(), digest.getLong());
+        return Secrets.idOf(secret, call.namespace().equals(Wire.DEFAULT_NAMESPACE) ? "" : call.namespace());
     }
 
     private Response openSession(Call call) {

@@ -924,8 +924,8 @@ components:
       required: [name, protocol, state, forgotten_in_ms]
       properties:
         name: {type: string}
-        protocol: {type: string, examples: [session, watch]}
-        state: {type: string, enum: [connected, reconnecting, away, silent]}
+        protocol: {type: string, examples: [session, watch, xds, dns, consul, eureka]}
+        state: {type: string, enum: [connected, polling, reconnecting, away, silent]}
         forgotten_in_ms: {type: [integer, 'null'], format: int64}
     History:
       type: object

@@ -172,7 +172,8 @@ export function showCallers({ callers, total }) {
   const items = callers.map(({ name, protocol, state, forgotten_in_ms: forgotten }) => element('li', { 'data-key': name },
     element('div', {},
       element('div', {}, name),
-      element('div', 'quiet', word(state), protocol === 'watch' ? ' · a plain watch, which cannot confirm a withdrawal' : ` · ${protocol}`,
+      element('div', 'quiet', word(state), protocol === 'watch' ? ' · a plain watch' : ` · ${protocol}`,
+        !['session', 'xds'].includes(protocol) && ', which cannot confirm a withdrawal',
         forgotten !== null && ` · forgotten in ${duration(forgotten)}`)),
     forgotten !== null && button('Forget…', 'forget', { service: place().service, name })));
   show('callers', ...items, total === 0 && none('Nobody follows this service'), total > callers.length && none(`and ${count(total - callers.length)} more`));

@@ -17,8 +17,8 @@ class SubscriberGroupTest {
             InstanceId.random(), Member.Kind.PLAIN, Endpoint.of("h", 1).withMetadata("k", "v".repeat(8000)), null);
 
     private final Queue<Runnable> tasks = new ArrayDeque<>();
-    private final SubscriberGroup group =
-            new SubscriberGroup(new Service(ServiceKey.of("s"), new AtomicLong(), new Departures()), tasks::add);
+    private final SubscriberGroup group = new SubscriberGroup(
+            new Service(ServiceKey.of("s"), new AtomicLong(), new Departures(), List.of()), tasks::add);
 
     private final class Recorder implements Subscriber {
         private final List<String> heard = new ArrayList<>();
