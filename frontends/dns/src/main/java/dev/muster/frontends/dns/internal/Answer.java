@@ -105,7 +105,7 @@ final class Answer {
 
     byte[] ofParent(Zone zone) {
         Message message = begin(Rcode.NOERROR);
-        if (type == Type.SOA && name.equals(zone.apex())) {
+        if (type == Type.SOA && name.equals(zone.apex)) {
             message.addRecord(zone.soa(), Section.ANSWER);
         }
         return end(message, zone);
@@ -126,8 +126,7 @@ final class Answer {
         } else if (targets.stream().allMatch(target -> target.ip() == null)) {
             // A name that has a CNAME may have no other address, so this is only for a service whose hosts are all
             // names.
-            Name host = requireNonNull(
-                    Target.shuffled(targets, room / RECORD_BYTES).getFirst().name());
+            Name host = Target.shuffled(targets, room / RECORD_BYTES).getFirst().host();
             add(message, new CNAMERecord(name, DClass.IN, 0, host), host.length());
         } else {
             addAddresses(
@@ -157,12 +156,12 @@ final class Answer {
     /** The targets' addresses take only the room that is left, since a client can ask for them. */
     private void addServices(Message message, Zone zone, List<Target> targets) {
         Map<Name, InetAddress> addresses = new LinkedHashMap<>();
-        Set<Record> added = new HashSet<>();
+        Set<List<Object>> added = new HashSet<>();
         for (Target target : Target.shuffled(targets, room / RECORD_BYTES)) {
             InetAddress ip = target.ip();
-            Name host = ip == null ? requireNonNull(target.name()) : zone.nameOf(ip);
+            Name host = target.host();
             Record record = new SRVRecord(name, DClass.IN, 0, 1, target.weight(), target.port(), host);
-            if (added.add(record) && !add(message, record, SRV_FIELDS_BYTES + host.length())) {
+            if (added.add(List.of(host, target.port())) && !add(message, record, SRV_FIELDS_BYTES + host.length())) {
                 break;
             }
             if (ip != null) {
@@ -170,7 +169,7 @@ final class Answer {
             }
         }
         // Only the first name is written whole, unless it may be beyond the 16 KiB that a pointer reaches.
-        int suffixBytes = zone.addresses().length();
+        int suffixBytes = zone.addresses.length();
         room -= suffixBytes;
         addresses.forEach((host, ip) -> {
             room -= RECORD_BYTES + host.length() - (overTcp ? 0 : suffixBytes) + ip.getAddress().length;

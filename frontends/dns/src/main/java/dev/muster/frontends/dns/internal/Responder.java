@@ -148,7 +148,7 @@ final class Responder {
         PollerLeases.Poller poller = new PollerLeases.Poller(DnsProvider.PROTOCOL, "", source, cache);
         var unused = hub.pollers()
                 .whenCovered(asked.service(), poller, Duration.ZERO, () -> {
-                    List<Target> targets = Target.of(
+                    List<Target> targets = zone.targets(
                             hub.catalog().snapshot(asked.service(), ServiceSnapshot.Order.BY_ENDPOINT), asked.tag());
                     hub.reads().check(targets.isEmpty());
                     return targets.isEmpty() ? answer.noSuchName(zone) : answer.ofService(zone, targets);
