@@ -24,7 +24,8 @@ class OnJava17Test extends HubFixture {
     private void run(String registry, Withdrawal.Outcome outcome) throws Exception {
         URL tests = ClientProgram.class.getProtectionDomain().getCodeSource().getLocation();
         String classPath = Path.of(tests.toURI()) + File.pathSeparator + ClientLibraries.classPath();
-        Child program = closing(Child.start(Child.java17(classPath, ClientProgram.class.getName(), registry), Map.of()));
+        Child program =
+                closing(Child.start(Child.java17(classPath, ClientProgram.class.getName(), registry), Map.of()));
 
         assertThat(program.awaitExit()).as("%s", program).isZero();
         assertThat(program.out())
