@@ -29,6 +29,11 @@ build() {
     fail "the build failed; its log is $log"
   fi
   cp "$output"/lib/*.jar "$output"/muster-"${1//\//-}"-*.jar "$jars.new"
+  if [[ $1 == cli ]]; then
+    # As in the archive: the hub opens these only for a frontend that has a port. The last is Envoy's API.
+    mkdir "$jars.new/frontends"
+    mv "$jars.new"/{muster-frontends-*,dnsjava-*,api-*}.jar "$jars.new/frontends"
+  fi
   rm -rf "$jars"
   mv "$jars.new" "$jars"
 }

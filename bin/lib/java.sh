@@ -103,6 +103,7 @@ run_muster() {
   # A JVM that has run out of memory may have lost any thread, and must not stay up to hold its ports.
   jdk_flags+=(-XX:+ExitOnOutOfMemoryError)
   if [[ $subcommand == serve ]]; then
+    jdk_flags+=("-Dmuster.frontends=$jars/frontends")
     # With less inlining, the hub reaches its full speed in half the time.
     jdk_flags+=(-XX:InlineSmallCode=800 -XX:MaxInlineLevel=8 -XX:FreqInlineSize=100)
     # At rest, it gives back what a rush has left.

@@ -11,11 +11,6 @@
   <artifactId>muster-frontends-consul</artifactId>
   <description>Consul's HTTP API for services, on the hub.</description>
 
-  <properties>
-    <!-- It has no API. -->
-    <maven.javadoc.skip>true</maven.javadoc.skip>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>

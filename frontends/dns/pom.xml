@@ -11,11 +11,6 @@
   <artifactId>muster-frontends-dns</artifactId>
   <description>The hub as a DNS server.</description>
 
-  <properties>
-    <!-- It has no API. -->
-    <maven.javadoc.skip>true</maven.javadoc.skip>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>

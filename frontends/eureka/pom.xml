@@ -11,11 +11,6 @@
   <artifactId>muster-frontends-eureka</artifactId>
   <description>Eureka's REST API, on the hub.</description>
 
-  <properties>
-    <!-- It has no API. -->
-    <maven.javadoc.skip>true</maven.javadoc.skip>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>

@@ -11,11 +11,6 @@
   <artifactId>muster-frontends-xds</artifactId>
   <description>The hub as an xDS server, for gRPC and Envoy.</description>
 
-  <properties>
-    <!-- It has no API. -->
-    <maven.javadoc.skip>true</maven.javadoc.skip>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>

@@ -38,6 +38,20 @@
   <dependencySets>
     <dependencySet>
       <outputDirectory>lib</outputDirectory>
+      <excludes>
+        <exclude>dev.muster:muster-frontends-*</exclude>
+        <exclude>dnsjava:dnsjava</exclude>
+        <exclude>io.envoyproxy.controlplane:api</exclude>
+      </excludes>
+    </dependencySet>
+    <!-- The hub opens these only for a frontend that has a port. -->
+    <dependencySet>
+      <outputDirectory>lib/frontends</outputDirectory>
+      <includes>
+        <include>dev.muster:muster-frontends-*</include>
+        <include>dnsjava:dnsjava</include>
+        <include>io.envoyproxy.controlplane:api</include>
+      </includes>
     </dependencySet>
   </dependencySets>
 </assembly>

@@ -4,8 +4,13 @@ import static dev.muster.tests.frontends.AdsClient.ASSIGNMENTS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.muster.frontends.consul.ConsulFrontend;
+import dev.muster.frontends.dns.DnsFrontend;
+import dev.muster.frontends.eureka.EurekaFrontend;
+import dev.muster.frontends.xds.XdsFrontend;
 import dev.muster.hub.client.HubClient;
 import dev.muster.hub.server.Hub;
+import dev.muster.tests.servers.EtcdCluster;
 import dev.muster.tests.servers.Programs;
 import dev.muster.tests.support.Answer;
 import dev.muster.tests.support.Port;
@@ -20,14 +25,14 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
-/** The frontends on the disk store. */
+/** The frontends on the stores that last. */
 class ClusterTest extends FrontendFixture {
     @TempDir
     Path folder;
 
     ClusterTest() {
-        super();
-        set("xds_port", 0, "dns_port", 0, "consul_port", 0, "eureka_port", 0);
+        config = XdsFrontend.onPort(
+                DnsFrontend.onPort(ConsulFrontend.onPort(EurekaFrontend.onPort(config, 0), 0), 0), 0);
     }
 
     private static Port port(Hub hub, String protocol) {
@@ -92,6 +97,26 @@ class ClusterTest extends FrontendFixture {
                 .containsExactlyInAnyOrder("xds", "consul", "dns");
         health.set(500);
         assertThat(AdsClient.addresses(after.next())).hasSize(2);
+    }
+
+    @Test
+    @Tag("long")
+    void registrationsAndTheirTimersSurviveARestartOnEtcd() {
+        set("store", "etcd://" + closing(EtcdCluster.start(1)).hosts());
+        startEmpty();
+        put(
+                        port(hub, "consul"),
+                        "/v1/agent/service/register",
+                        consulService("web", "c", 81, "'Check':{'TTL':'1h','Status':'passing'}"))
+                .is(200);
+        port(hub, "eureka")
+                .post("/eureka/apps/WEB", eurekaInstance("WEB", "e", "UP", ""))
+                .is(204);
+        hub.close();
+
+        startEmpty();
+        stays(() -> ports(hub).equals(List.of(81, 8080)));
+        put(port(hub, "eureka"), "/eureka/apps/WEB/e", null).is(200);
     }
 
     /** Every later release must open this folder whole. It has a snapshot of format 2, and a log after that. */

@@ -72,9 +72,16 @@ class PackagesTest extends HubFixture {
                         "--public-port",
                         "" + open.number(),
                         "--control-port",
-                        "" + control.number()),
+                        "" + control.number(),
+                        "--xds-port=0",
+                        "--dns-port=0",
+                        "--consul-port=0",
+                        "--eureka-port=0"),
                 Map.of("JAVA_HOME", System.getProperty("java.home"))));
         serve.awaitLine("curl");
+        assertThat(home.resolve("lib"))
+                .as("what every command opens")
+                .isDirectoryNotContaining("glob:**/{muster-frontends,dnsjava,api}-*");
         Stream.of("/ui", "/ui/dashboard.js", "/metrics", "/v1/openapi.json")
                 .forEach(path -> open.get(path).is(200));
         assertThat(serve.signal("TERM").awaitExit()).isZero();

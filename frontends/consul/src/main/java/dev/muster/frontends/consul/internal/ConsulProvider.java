@@ -28,6 +28,6 @@ public final class ConsulProvider implements Frontend.Provider {
 
     @Override
     public Frontend start(FrontendHub hub, ListenerConfig listener) throws InterruptedException {
-        return new ConsulFrontend(hub, listener);
+        return new ConsulServer(hub, listener);
     }
 }

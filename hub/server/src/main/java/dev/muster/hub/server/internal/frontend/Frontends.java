@@ -3,7 +3,12 @@ package dev.muster.hub.server.internal.frontend;
 import dev.muster.discovery.MalformedException;
 import dev.muster.hub.server.internal.config.ListenerConfig;
 import dev.muster.hub.server.internal.http.Route;
+import java.io.File;
+import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
+import java.net.MalformedURLException;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -12,6 +17,7 @@ import java.util.ServiceLoader;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The frontends that have a port. With none, none of their classes is loaded. */
@@ -19,9 +25,26 @@ public final class Frontends {
     private final Map<String, Frontend> running = new ConcurrentSkipListMap<>();
     private volatile @Nullable FrontendHub hub;
 
+    /** The launcher keeps the frontends' jars in a folder of their own, since even to open them costs time and memory. */
+    private static final class Modules {
+        static final ClassLoader LOADER = Optional.ofNullable(System.getProperty("muster.frontends"))
+                .map(folder -> new File(folder).listFiles())
+                .<ClassLoader>map(jars -> new URLClassLoader(
+                        Stream.of(jars).map(Modules::urlOf).toArray(URL[]::new), Frontends.class.getClassLoader()))
+                .orElse(Frontends.class.getClassLoader());
+
+        private static URL urlOf(File jar) {
+            try {
+                return jar.toURI().toURL();
+            } catch (MalformedURLException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+
     /** Throws {@link MalformedException} if a frontend's module is missing. */
     public static Frontend.Provider provider(String protocol) {
-        return ServiceLoader.load(Frontend.Provider.class, Frontends.class.getClassLoader()).stream()
+        return ServiceLoader.load(Frontend.Provider.class, Modules.LOADER).stream()
                 .map(ServiceLoader.Provider::get)
                 .filter(provider -> provider.protocol().equals(protocol))
                 .findAny()

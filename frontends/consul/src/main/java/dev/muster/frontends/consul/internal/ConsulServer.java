@@ -12,15 +12,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Consul's HTTP API for services. Each source address is taken for a node that has its own agent. */
-final class ConsulFrontend implements Frontend {
-    private static final Logger LOG = LoggerFactory.getLogger(ConsulFrontend.class);
+final class ConsulServer implements Frontend {
+    private static final Logger LOG = LoggerFactory.getLogger(ConsulServer.class);
 
     private final BlockingQueries queries = new BlockingQueries();
     private final CheckRunner checks;
     private final List<Route> routes;
     private final InetSocketAddress address;
 
-    ConsulFrontend(FrontendHub hub, ListenerConfig listener) throws InterruptedException {
+    ConsulServer(FrontendHub hub, ListenerConfig listener) throws InterruptedException {
         Registrations registrations = new Registrations(hub);
         ConsulJson json = new ConsulJson(hub.settings().get(Setting.DATACENTER));
         checks = new CheckRunner(hub, registrations);
