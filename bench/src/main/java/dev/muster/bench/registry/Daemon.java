@@ -3,8 +3,11 @@ package dev.muster.bench.registry;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.muster.bench.BareHttp;
+import dev.muster.bench.Jvm;
 import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.tests.servers.Child;
 import dev.muster.tests.servers.Scratch;
+import java.io.File;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
@@ -13,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 
 /** A server's process, which logs to a file as it would in service. */
 final class Daemon implements AutoCloseable {
@@ -43,6 +47,16 @@ final class Daemon implements AutoCloseable {
     /** As kill -9. Its files stay. */
     void kill() {
         process.destroyForcibly().onExit().join();
+    }
+
+    /** Sends SIGTERM, and waits for its end. */
+    void terminate() {
+        process.destroy();
+        process.onExit().orTimeout(PATIENCE.toMillis(), MILLISECONDS).join();
+    }
+
+    long pid() {
+        return process.pid();
     }
 
     /** Starts a server that was killed, and does not wait for it. */
@@ -84,6 +98,33 @@ final class Daemon implements AutoCloseable {
     double residentMegabytes() throws IOException {
         String status = Files.readString(Path.of("/proc", String.valueOf(process.pid()), "status"));
         return Long.parseLong(status.replaceFirst("(?s).*VmRSS:\\s*([0-9]+).*", "$1")) / 1024.0;
+    }
+
+    /** On Linux: {@code task} counts its threads, and {@code fd} its open files. */
+    double entriesInProc(String folder) throws IOException {
+        try (Stream<Path> entries = Files.list(Path.of("/proc", String.valueOf(pid()), folder))) {
+            return (double) entries.count();
+        }
+    }
+
+    /** For a JVM, which this makes collect its garbage. */
+    double liveHeapMegabytes() throws InterruptedException {
+        String jcmd = Path.of(Jvm.java()).resolveSibling("jcmd").toString();
+        try (Child histogram = Child.start(List.of(jcmd, String.valueOf(pid()), "GC.class_histogram"), Map.of())) {
+            return Long.parseLong(histogram.awaitLine("Total ").strip().replaceFirst(".* ", "")) / 1048576.0;
+        }
+    }
+
+    /** Of one of its folders, in which it may be deleting files. */
+    double megabytesIn(String folder) {
+        return bytesIn(scratch.path(folder).toFile()) / 1048576.0;
+    }
+
+    private static long bytesIn(File file) {
+        File[] children = file.listFiles();
+        return children == null
+                ? file.length()
+                : Stream.of(children).mapToLong(Daemon::bytesIn).sum();
     }
 
     @Override

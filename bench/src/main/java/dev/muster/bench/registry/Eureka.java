@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -20,17 +21,12 @@ record Eureka(Daemon daemon, int port) implements HttpRegistry {
         return Jvm.root().resolve(".local/bench-eureka");
     }
 
-    static Eureka start() throws IOException {
+    static Eureka start(String... options) throws IOException {
         int port = Ports.free();
-        Daemon daemon = new Daemon(
-                new Scratch(),
-                Map.of(),
-                List.of(
-                        Jvm.java(),
-                        "-cp",
-                        jars() + "/*",
-                        "dev.muster.bench.eureka.EurekaServer",
-                        "--server.port=" + port));
+        List<String> command = new ArrayList<>(List.of(
+                Jvm.java(), "-cp", jars() + "/*", "dev.muster.bench.eureka.EurekaServer", "--server.port=" + port));
+        command.addAll(List.of(options));
+        Daemon daemon = new Daemon(new Scratch(), Map.of(), command);
         return new Eureka(daemon.awaitReady(port, "/eureka/apps", "applications"), port);
     }
 

@@ -93,7 +93,9 @@ public final class Libraries {
                                 "-q",
                                 "-f",
                                 Files.writeString(folder.resolve("project.xml"), pom),
-                                "-Dmaven.repo.local=" + repository(),
+                                Stream.ofNullable(System.getProperty("muster.repository"))
+                                        .map(local -> "-Dmaven.repo.local=" + local)
+                                        .toList(),
                                 "-Dmdep.outputFile=" + answer,
                                 "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath"),
                         Map.of("JAVA_HOME", System.getProperty("java.home"), "MAVEN_OPTS", "-XX:TieredStopAtLevel=1"));
@@ -127,13 +129,17 @@ public final class Libraries {
         return Stream.concat(jars.stream(), kept).map(Path::toString).collect(joining(File.pathSeparator));
     }
 
-    /** These jars and the folder that has this class, with none of Muster's modules. */
+    /** These jars, with none of Muster's modules. */
+    public String jarsAlone() {
+        return jars.stream().map(Path::toString).collect(joining(File.pathSeparator));
+    }
+
+    /** As {@link #jarsAlone}, with the folder that has this class. */
     public String classPathWith(Class<?> own) {
-        Path classes = Path.of(URI.create(
-                own.getProtectionDomain().getCodeSource().getLocation().toString()));
-        return Stream.concat(jars.stream(), Stream.of(classes))
-                .map(Path::toString)
-                .collect(joining(File.pathSeparator));
+        return jarsAlone()
+                + File.pathSeparator
+                + Path.of(URI.create(
+                        own.getProtectionDomain().getCodeSource().getLocation().toString()));
     }
 
     private void runTests(List<String> options, Class<?>... tests) throws InterruptedException {
