@@ -50,26 +50,6 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
-      <groupId>dev.muster</groupId>
-      <artifactId>muster-frontends-xds</artifactId>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
-      <groupId>dev.muster</groupId>
-      <artifactId>muster-frontends-dns</artifactId>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
-      <groupId>dev.muster</groupId>
-      <artifactId>muster-frontends-consul</artifactId>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
-      <groupId>dev.muster</groupId>
-      <artifactId>muster-frontends-eureka</artifactId>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>
@@ -103,6 +83,31 @@
       <groupId>dev.muster</groupId>
       <artifactId>muster-tests-servers</artifactId>
       <scope>test</scope>
+    </dependency>
+    <!-- Last, since the JVM takes the first provider of name lookups that it finds, and dnsjava has one. -->
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-frontends-xds</artifactId>
+      <scope>runtime</scope>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-frontends-consul</artifactId>
+      <scope>runtime</scope>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-frontends-eureka</artifactId>
+      <scope>runtime</scope>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-frontends-dns</artifactId>
+      <scope>runtime</scope>
+      <optional>true</optional>
     </dependency>
   </dependencies>
 

@@ -91,6 +91,27 @@
       <version>27.0.1</version>
       <scope>test</scope>
     </dependency>
+    <!-- Last, since the JVM takes the first provider of name lookups that it finds, and dnsjava has one. -->
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-frontends-xds</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-frontends-consul</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-frontends-eureka</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>muster-frontends-dns</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <properties>
