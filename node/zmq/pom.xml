@@ -20,6 +20,7 @@
       <groupId>org.zeromq</groupId>
       <artifactId>jeromq</artifactId>
       <version>0.6.0</version>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>dev.muster</groupId>

@@ -16,7 +16,6 @@ module dev.muster.node.runtime {
     exports dev.muster.node.runtime.internal to
             dev.muster.node.quic,
             dev.muster.node.grpc,
-            dev.muster.node.zmq,
             dev.muster.node.ucx;
     exports dev.muster.node.runtime.internal.transport to
             dev.muster.node.quic,
@@ -24,7 +23,8 @@ module dev.muster.node.runtime {
             dev.muster.node.zmq,
             dev.muster.node.ucx;
     exports dev.muster.node.runtime.internal.socket to
-            dev.muster.node.quic;
+            dev.muster.node.quic,
+            dev.muster.node.zmq;
     exports dev.muster.node.runtime.internal.stream to
             dev.muster.node.grpc;
     exports dev.muster.node.runtime.internal.codec to

@@ -1,9 +1,10 @@
 /** The ZeroMQ transport. */
 module dev.muster.node.zmq {
     requires transitive dev.muster.node.runtime;
+    requires io.netty.buffer;
+    requires io.netty.codec;
     requires io.netty.common;
-    requires org.slf4j;
-    requires org.zeromq.jeromq;
+    requires io.netty.transport;
 
     exports dev.muster.node.zmq;
 }

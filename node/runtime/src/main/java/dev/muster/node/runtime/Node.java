@@ -426,7 +426,7 @@ public final class Node implements Messenger, AutoCloseable {
         /**
          * The connections that each transport accepts at once, of which a peer makes up to two; 500,000 by default, or half
          * the process's limit on open files. Beyond it, the oldest that has sent no frame is closed, which may be the new one.
-         * Not for ZeroMQ or UCX.
+         * Not for UCX.
          */
         public Builder maxConnections(int connections) {
             return limit("maxConnections", Limit.CONNECTIONS, connections);
@@ -434,7 +434,7 @@ public final class Node implements Messenger, AutoCloseable {
 
         /**
          * The bytes that each transport has read and not yet handed over, from unfinished frames and paused connections; 512 MiB
-         * by default. Beyond it, the connection that has held its bytes longest is closed. Not for ZeroMQ or UCX.
+         * by default. Beyond it, the connection that has held its bytes longest is closed. Not for UCX.
          */
         public Builder maxPartialFrameBytes(long bytes) {
             return limit("maxPartialFrameBytes", Limit.PARTIAL_FRAME_BYTES, bytes);

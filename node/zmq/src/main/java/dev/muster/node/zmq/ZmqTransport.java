@@ -1,10 +1,12 @@
 package dev.muster.node.zmq;
 
 import dev.muster.discovery.internal.registry.Rules;
+import dev.muster.node.runtime.internal.socket.SocketTransport;
+import dev.muster.node.runtime.internal.socket.TcpSockets;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Transport;
-import dev.muster.node.zmq.internal.ZmqEndpoint;
+import dev.muster.node.zmq.internal.ZmqSockets;
 import java.time.Duration;
 
 /** Builds the {@code zmq} transport, over ZeroMQ's TCP and in plain text. */
@@ -47,7 +49,7 @@ public final class ZmqTransport {
         }
 
         public Transport build() {
-            return new ZmqEndpoint(listener, grace);
+            return new SocketTransport(new ZmqSockets(new TcpSockets(listener, null, false)), grace);
         }
     }
 }

@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.muster.node.runtime.internal.socket.FrameReader;
 import dev.muster.node.runtime.internal.socket.FrameWriter;
+import dev.muster.node.runtime.internal.transport.FrameFormat;
 import dev.muster.node.runtime.internal.transport.Outbox;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Transport;
+import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -17,6 +19,7 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
 import io.netty.handler.codec.quic.QuicChannel;
 import io.netty.handler.codec.quic.QuicChannelBootstrap;
+import io.netty.handler.codec.quic.QuicChannelOption;
 import io.netty.handler.codec.quic.QuicClientCodecBuilder;
 import io.netty.handler.codec.quic.QuicSslEngine;
 import io.netty.handler.codec.quic.QuicStreamChannel;
@@ -51,7 +54,7 @@ final class OutboundConnection extends ChannelInboundHandlerAdapter implements O
             ChannelHandler codec = QuicEndpoint.configure(new QuicClientCodecBuilder())
                     .sslEngineProvider(engines)
                     .build();
-            ChannelFuture opening = QuicEndpoint.udp(loop, codec).connect(remote);
+            ChannelFuture opening = UdpSockets.of(loop, codec).connect(remote);
             socket = opening.channel();
             then(opening, opened -> handshake(opening.channel()));
         }
@@ -72,10 +75,13 @@ final class OutboundConnection extends ChannelInboundHandlerAdapter implements O
     }
 
     private void handshake(Channel udp) {
-        udp.pipeline().addLast(this);
+        Segmentation segmentation = new Segmentation();
+        udp.pipeline().addFirst(segmentation).addLast(this);
         QuicChannelBootstrap bootstrap = QuicChannel.newBootstrap(udp)
                 .handler(new KeepAlives(true))
                 .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, (int) Outboxes.CONNECT_TIMEOUT.toMillis())
+                .option(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
+                .option(QuicChannelOption.SEGMENTED_DATAGRAM_PACKET_ALLOCATOR, segmentation)
                 .remoteAddress(remote);
         then(bootstrap.connect(), quic -> {
             connection = quic;
@@ -84,8 +90,9 @@ final class OutboundConnection extends ChannelInboundHandlerAdapter implements O
     }
 
     private void opened(QuicStreamChannel stream) {
-        FrameReader reader = new FrameReader(stream, receiver, null);
-        writer = new FrameWriter(outbox, stream);
+        stream.config().setAllocator(PooledByteBufAllocator.DEFAULT);
+        FrameReader reader = new FrameReader(stream, FrameFormat.STANDARD, receiver, null);
+        writer = new FrameWriter(outbox, stream, FrameFormat.STANDARD);
         stream.pipeline()
                 .addLast(
                         reader,

@@ -13,11 +13,12 @@ import dev.muster.node.runtime.internal.socket.FrameReader;
 import dev.muster.node.runtime.internal.socket.SocketTransport;
 import dev.muster.node.runtime.internal.transport.ConnectionLimiter;
 import dev.muster.node.runtime.internal.transport.EventLoops;
+import dev.muster.node.runtime.internal.transport.FrameFormat;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.runtime.internal.transport.PeerAddresses;
 import dev.muster.node.spi.Transport;
-import io.netty.bootstrap.Bootstrap;
+import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandler;
@@ -27,7 +28,6 @@ import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
-import io.netty.channel.socket.nio.NioDatagramChannel;
 import io.netty.handler.codec.quic.Quic;
 import io.netty.handler.codec.quic.QuicChannel;
 import io.netty.handler.codec.quic.QuicCodecBuilder;
@@ -101,14 +101,6 @@ public final class QuicEndpoint implements Transport {
                 .datagram(1, 1);
     }
 
-    static Bootstrap udp(EventLoopGroup loops, ChannelHandler codec) {
-        return new Bootstrap()
-                .group(loops)
-                .channel(NioDatagramChannel.class)
-                .option(ChannelOption.SO_RCVBUF, WINDOW_BYTES)
-                .handler(codec);
-    }
-
     @Override
     public byte[] start(Receiver receiver) throws IOException {
         if (running != null) {
@@ -120,19 +112,20 @@ public final class QuicEndpoint implements Transport {
                     Quic.unavailabilityCause());
         }
         SelfSignedCertificate certificate = SelfSignedCertificate.generate();
-        Running now = new Running(EventLoops.start(KEY, false), receiver, new PinningTrustManager());
+        Running now = new Running(EventLoops.start(KEY, UdpSockets.EPOLL), receiver, new PinningTrustManager());
         running = now;
         ConnectionLimiter limiter = new ConnectionLimiter(receiver, true);
         List<Integer> ports = new ArrayList<>();
         InetSocketAddress bind = listener.bind();
         for (int index = 0; index < udpPorts; index++) {
-            ChannelFuture bound = udp(now.loops(), codec(certificate, receiver, limiter))
+            ChannelFuture bound = UdpSockets.of(now.loops(), codec(certificate, receiver, limiter))
                     .bind(bind.getAddress(), bind.getPort() == 0 ? 0 : bind.getPort() + index)
                     .awaitUninterruptibly();
             if (!bound.isSuccess()) {
                 throw listener.cannotListen(bound.cause());
             }
             sockets.add(bound.channel());
+            SocketTransport.onLoop(bound.channel(), () -> UdpSockets.joinPackets(bound.channel()));
             int mapped = listener.advertising().port();
             ports.add(
                     mapped != 0
@@ -161,6 +154,8 @@ public final class QuicEndpoint implements Transport {
         return configure(new QuicServerCodecBuilder())
                 .sslContext(certificate.context())
                 .initialMaxStreamsBidirectional(1)
+                .option(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
+                .streamOption(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
                 .handler(new ChannelInitializer<QuicChannel>() {
                     @Override
                     protected void initChannel(QuicChannel connection) {
@@ -181,6 +176,7 @@ public final class QuicEndpoint implements Transport {
                                 .addLast(
                                         new FrameReader(
                                                 stream,
+                                                FrameFormat.STANDARD,
                                                 receiver,
                                                 stream.parent().attr(ACCEPTED).get()),
                                         new EndOfStreamHandler(() -> SocketTransport.halfClose(stream)));

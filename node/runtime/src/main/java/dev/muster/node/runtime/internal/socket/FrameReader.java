@@ -3,8 +3,7 @@ package dev.muster.node.runtime.internal.socket;
 import dev.muster.discovery.internal.text.LogThrottle;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.runtime.internal.transport.ConnectionLimiter;
-import dev.muster.node.runtime.internal.transport.FrameAssembler;
-import dev.muster.node.runtime.internal.transport.Framing;
+import dev.muster.node.runtime.internal.transport.FrameFormat;
 import dev.muster.node.spi.Frame;
 import dev.muster.node.spi.Transport;
 import io.netty.buffer.ByteBuf;
@@ -32,6 +31,7 @@ public final class FrameReader extends ChannelInboundHandlerAdapter implements T
     private static final int REFUSAL_OVERHEAD_BYTES = 256;
 
     private final Channel channel;
+    private final FrameFormat format;
     private final Transport.Receiver receiver;
     private final ConnectionLimiter.@Nullable Accepted accepted;
 
@@ -39,7 +39,7 @@ public final class FrameReader extends ChannelInboundHandlerAdapter implements T
     private final Deque<ByteBuf> undelivered = new ArrayDeque<>(0);
 
     /** Null once no more frames will be delivered. */
-    private volatile @Nullable FrameAssembler frames;
+    private volatile FrameFormat.@Nullable Decoder frames;
 
     private @Nullable Throwable failure;
     private long undeliveredBytes;
@@ -49,11 +49,16 @@ public final class FrameReader extends ChannelInboundHandlerAdapter implements T
     private boolean inactive;
 
     /** @param accepted null for a connection that this node dialled */
-    public FrameReader(Channel channel, Transport.Receiver receiver, ConnectionLimiter.@Nullable Accepted accepted) {
+    public FrameReader(
+            Channel channel,
+            FrameFormat format,
+            Transport.Receiver receiver,
+            ConnectionLimiter.@Nullable Accepted accepted) {
         this.channel = channel;
+        this.format = format;
         this.receiver = receiver;
         this.accepted = accepted;
-        this.frames = new FrameAssembler(receiver.maxFrameBytes());
+        this.frames = format.newDecoder(receiver.maxFrameBytes());
     }
 
     /** What broke the connection, if it did not simply end. Ask on its loop. */
@@ -86,14 +91,14 @@ public final class FrameReader extends ChannelInboundHandlerAdapter implements T
 
     /** Returns whether a frame was delivered. */
     private boolean deliver(ByteBuf in) {
-        FrameAssembler assembler = frames;
-        if (assembler == null) {
+        FrameFormat.Decoder decoder = frames;
+        if (decoder == null) {
             return false;
         }
         boolean delivered = false;
         delivering = true;
         try {
-            for (Frame frame; pauses <= 0 && (frame = assembler.next(in)) != null; delivered = true) {
+            for (Frame frame; pauses <= 0 && (frame = decoder.next(in)) != null; delivered = true) {
                 receiver.received(frame, this);
             }
         } catch (IOException | RuntimeException | OutOfMemoryError e) {
@@ -111,10 +116,9 @@ public final class FrameReader extends ChannelInboundHandlerAdapter implements T
     }
 
     private void account(boolean delivered) {
-        FrameAssembler assembler = frames;
+        FrameFormat.Decoder decoder = frames;
         if (accepted != null) {
-            accepted.read(
-                    delivered, assembler == null ? 0 : assembler.heldBytes() + undeliveredBytes + unsentRefusalBytes);
+            accepted.read(delivered, decoder == null ? 0 : decoder.heldBytes() + undeliveredBytes + unsentRefusalBytes);
         }
     }
 
@@ -132,10 +136,10 @@ public final class FrameReader extends ChannelInboundHandlerAdapter implements T
                 undeliveredBytes -= next.capacity();
             }
         }
-        FrameAssembler assembler = frames;
-        if (inactive && undelivered.isEmpty() && assembler != null) {
+        FrameFormat.Decoder decoder = frames;
+        if (inactive && undelivered.isEmpty() && decoder != null) {
             frames = null;
-            if (assembler.isMidFrame()) {
+            if (decoder.isMidFrame()) {
                 close(new IOException("it ended in the middle of a frame"), true);
             }
         }
@@ -180,11 +184,12 @@ public final class FrameReader extends ChannelInboundHandlerAdapter implements T
     @Override
     public void refuse(Frame echo) {
         SocketTransport.onLoop(channel, () -> {
-            ByteBuf bytes = channel.alloc().ioBuffer(Framing.PREAMBLE_BYTES + (int) echo.size());
+            ByteBuf bytes = channel.alloc().ioBuffer(format.maxOverheadBytes() + (int) echo.size());
+            format.write(bytes, echo);
             // Refusals that the sender does not read hold direct memory, so they count as this connection's bytes.
             long cost = REFUSAL_OVERHEAD_BYTES + echo.size();
             unsentRefusalBytes += cost;
-            channel.writeAndFlush(Framing.write(bytes, echo)).addListener(ended -> {
+            channel.writeAndFlush(bytes).addListener(ended -> {
                 unsentRefusalBytes -= cost;
                 account(false);
             });

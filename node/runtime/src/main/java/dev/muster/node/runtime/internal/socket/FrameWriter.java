@@ -1,6 +1,7 @@
 package dev.muster.node.runtime.internal.socket;
 
 import dev.muster.discovery.internal.text.Text;
+import dev.muster.node.runtime.internal.transport.FrameFormat;
 import dev.muster.node.runtime.internal.transport.Framing;
 import dev.muster.node.runtime.internal.transport.Outbox;
 import dev.muster.node.spi.Transport;
@@ -15,11 +16,13 @@ import java.util.List;
 public final class FrameWriter extends ChannelInboundHandlerAdapter implements Outbox.Sink {
     private final Outbox outbox;
     private final Channel channel;
+    private final FrameFormat format;
     private boolean broken;
 
-    public FrameWriter(Outbox outbox, Channel channel) {
+    public FrameWriter(Outbox outbox, Channel channel, FrameFormat format) {
         this.outbox = outbox;
         this.channel = channel;
+        this.format = format;
     }
 
     /** On the loop, once the channel can carry frames. Its close then ends the outbox. */
@@ -48,12 +51,13 @@ public final class FrameWriter extends ChannelInboundHandlerAdapter implements O
     public void write(List<Transport.Outgoing> batch, int bytes) {
         ByteBuf buffer;
         try {
-            buffer = channel.alloc().ioBuffer(bytes);
+            buffer = channel.alloc()
+                    .ioBuffer(bytes + batch.size() * (format.maxOverheadBytes() - Framing.PREAMBLE_BYTES));
         } catch (OutOfMemoryError full) {
             fail(batch, full);
             return;
         }
-        batch.forEach(outgoing -> Framing.write(buffer, outgoing.frame()));
+        batch.forEach(outgoing -> format.write(buffer, outgoing.frame()));
         channel.writeAndFlush(buffer).addListener(write -> {
             if (write.isSuccess()) {
                 batch.forEach(Transport.Outgoing::written);

@@ -1,15 +1,14 @@
 package dev.muster.node.runtime.internal.socket;
 
+import dev.muster.node.runtime.internal.transport.FrameFormat;
 import io.netty.channel.Channel;
 import io.netty.channel.ServerChannel;
-import io.netty.handler.ssl.SslHandler;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.util.List;
-import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
-/** What differs between TCP and Unix sockets. {@code epoll} says whether the native transport is in use. */
+/** What differs between the transports on stream sockets. {@code epoll} says whether the native transport is in use. */
 public interface SocketKind {
     String key();
 
@@ -31,13 +30,17 @@ public interface SocketKind {
         return false;
     }
 
-    /** Null for plain text. {@code remote} is null for a connection that was accepted. */
-    default @Nullable SslHandler secure(@Nullable SocketAddress remote) {
+    default FrameFormat format() {
+        return FrameFormat.STANDARD;
+    }
+
+    /** Null if it has none. {@code remote} is null for a connection that was accepted. */
+    default @Nullable Handshake handshake(@Nullable SocketAddress remote) {
         return null;
     }
 
-    /** Throws if the certificate of a handshake with {@code remote} is another host's. */
-    default void checkHost(SSLSession session, SocketAddress remote) throws IOException {}
+    /** Throws if a handshake with {@code remote} that succeeded was with another host. */
+    default void checkHost(Channel dialled, SocketAddress remote) throws IOException {}
 
     /** Tidies up after a listener that was bound. */
     default void closed() throws IOException {}

@@ -27,7 +27,6 @@ import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.channel.socket.SocketChannel;
-import io.netty.handler.ssl.SslHandler;
 import io.netty.util.concurrent.ImmediateEventExecutor;
 import java.io.IOException;
 import java.net.SocketAddress;
@@ -82,7 +81,10 @@ public final class SocketTransport implements Transport {
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        prepare(channel, kind.secure(null), new FrameReader(channel, receiver, limiter.admit(channel)));
+                        prepare(
+                                channel,
+                                kind.handshake(null),
+                                new FrameReader(channel, kind.format(), receiver, limiter.admit(channel)));
                         accepted.add(channel);
                     }
                 })
@@ -95,7 +97,7 @@ public final class SocketTransport implements Transport {
         return kind.entry(bound.channel().localAddress());
     }
 
-    private static void prepare(Channel channel, @Nullable SslHandler tls, FrameReader reader) {
+    private static void prepare(Channel channel, @Nullable Handshake handshake, FrameReader reader) {
         // Netty's default allocator frees and zeroes a chunk every few large frames.
         channel.config()
                 .setAllocator(PooledByteBufAllocator.DEFAULT)
@@ -105,9 +107,8 @@ public final class SocketTransport implements Transport {
             // Without this, a peer whose machine has vanished would hold its connection for ever.
             tcp.config().setKeepAlive(true);
         }
-        if (tls != null) {
-            tls.setCloseNotifyFlushTimeoutMillis(Outboxes.CLOSE_TIMEOUT.toMillis() / 2);
-            channel.pipeline().addLast(tls);
+        if (handshake != null) {
+            channel.pipeline().addLast(handshake.handler());
         }
         channel.pipeline().addLast(reader);
     }
@@ -129,11 +130,11 @@ public final class SocketTransport implements Transport {
     }
 
     private void dial(Outbox outbox, EventLoop loop, SocketAddress remote, Receiver receiver) {
-        SslHandler tls = kind.secure(remote);
+        Handshake handshake = kind.handshake(remote);
         Channel socket = kind.newSocket(epoll);
-        FrameReader reader = new FrameReader(socket, receiver, null);
-        prepare(socket, tls, reader);
-        FrameWriter writer = new FrameWriter(outbox, socket);
+        FrameReader reader = new FrameReader(socket, kind.format(), receiver, null);
+        prepare(socket, handshake, reader);
+        FrameWriter writer = new FrameWriter(outbox, socket, kind.format());
         socket.pipeline().addLast(writer);
         socket.config().setConnectTimeoutMillis((int) Outboxes.CONNECT_TIMEOUT.toMillis());
         loop.register(socket).addListener(registered -> {
@@ -143,16 +144,16 @@ public final class SocketTransport implements Transport {
             socket.connect(remote).addListener(connected -> {
                 if (!connected.isSuccess()) {
                     outbox.dialFailed(writer, connected.cause());
-                } else if (tls == null) {
+                } else if (handshake == null) {
                     writer.opened(reader);
                 } else {
-                    tls.handshakeFuture().addListener(handshake -> {
-                        if (!handshake.isSuccess()) {
-                            outbox.dialFailed(writer, handshake.cause());
+                    handshake.done().addListener(done -> {
+                        if (!done.isSuccess()) {
+                            outbox.dialFailed(writer, done.cause());
                             return;
                         }
                         try {
-                            kind.checkHost(tls.engine().getSession(), remote);
+                            kind.checkHost(socket, remote);
                             writer.opened(reader);
                         } catch (IOException misnamed) {
                             // Frames may have come with the end of the handshake.

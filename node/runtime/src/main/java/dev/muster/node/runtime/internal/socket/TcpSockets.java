@@ -4,6 +4,7 @@ import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.discovery.internal.security.CertificateNames;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.runtime.internal.transport.IpListener;
+import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.runtime.internal.transport.PeerAddresses;
 import io.netty.channel.Channel;
 import io.netty.channel.ServerChannel;
@@ -71,7 +72,7 @@ public record TcpSockets(IpListener listener, @Nullable SSLContext tls, boolean 
     }
 
     @Override
-    public @Nullable SslHandler secure(@Nullable SocketAddress remote) {
+    public @Nullable Handshake handshake(@Nullable SocketAddress remote) {
         if (tls == null) {
             return null;
         }
@@ -85,10 +86,12 @@ public record TcpSockets(IpListener listener, @Nullable SSLContext tls, boolean 
             engine.setUseClientMode(false);
             engine.setNeedClientAuth(mutual);
         }
-        return new SslHandler(engine);
+        SslHandler handler = new SslHandler(engine);
+        handler.setCloseNotifyFlushTimeoutMillis(Outboxes.CLOSE_TIMEOUT.toMillis() / 2);
+        return new Handshake(handler, handler.handshakeFuture());
     }
 
-    /** As {@link #secure(SocketAddress)}, for a blocking socket. Without TLS, the socket itself. */
+    /** As {@link #handshake}, for a blocking socket. Without TLS, the socket itself. */
     Socket secure(Socket socket, @Nullable InetSocketAddress remote) throws IOException {
         if (tls == null) {
             return socket;
@@ -99,7 +102,7 @@ public record TcpSockets(IpListener listener, @Nullable SSLContext tls, boolean 
                     tls.getSocketFactory().createSocket(socket, certificateName(remote), remote.getPort(), true);
             secured.setSSLParameters(checkingHost(secured.getSSLParameters(), remote));
             secured.startHandshake();
-            checkHost(secured.getSession(), remote);
+            checkCertificate(secured.getSession(), remote);
         } else {
             secured = (SSLSocket) tls.getSocketFactory().createSocket(socket, null, true);
             secured.setNeedClientAuth(mutual);
@@ -120,7 +123,11 @@ public record TcpSockets(IpListener listener, @Nullable SSLContext tls, boolean 
     }
 
     @Override
-    public void checkHost(SSLSession session, SocketAddress remote) throws IOException {
+    public void checkHost(Channel dialled, SocketAddress remote) throws IOException {
+        checkCertificate(dialled.pipeline().get(SslHandler.class).engine().getSession(), remote);
+    }
+
+    private static void checkCertificate(SSLSession session, SocketAddress remote) throws IOException {
         String name = certificateName((InetSocketAddress) remote);
         try {
             if (CertificateNames.isBeyondTheJdk(name)

@@ -4,25 +4,22 @@ import dev.muster.node.spi.Frame;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a byte stream's {@linkplain Framing frames}, however it was cut, straight into their own arrays. A frame takes memory
  * only in proportion to what has come of it.
  */
-public final class FrameAssembler {
-    private static final int GROWTH = 8;
-    private static final byte[] NOTHING = {};
+public final class FrameAssembler implements FrameFormat.Decoder {
 
     private final int maxBytes;
     private final ByteBuffer preamble = ByteBuffer.allocate(Framing.PREAMBLE_BYTES);
+    private final PartReader parts = new PartReader();
     private Frame.@Nullable Type type;
     private byte @Nullable [] header;
     private int headerLength;
     private int payloadLength;
 
-    private byte[] part = NOTHING;
     private int filled;
 
     public FrameAssembler() {
@@ -33,15 +30,15 @@ public final class FrameAssembler {
         this.maxBytes = maxBytes;
     }
 
-    /** Takes bytes until a frame is whole. Null once it has taken them all. */
+    @Override
     public @Nullable Frame next(ByteBuf in) throws IOException {
         if (type == null) {
             type = readPreamble(in);
         }
         if (type != null && header == null) {
-            header = readPart(in, headerLength);
+            header = parts.read(in, headerLength);
         }
-        byte[] payload = header == null ? null : readPart(in, payloadLength);
+        byte[] payload = header == null ? null : parts.read(in, payloadLength);
         if (type == null || header == null || payload == null) {
             return null;
         }
@@ -51,11 +48,12 @@ public final class FrameAssembler {
         return frame;
     }
 
-    /** The memory that the unfinished frame takes. */
+    @Override
     public long heldBytes() {
-        return (long) part.length + (header == null ? 0 : header.length);
+        return (long) parts.heldBytes() + (header == null ? 0 : header.length);
     }
 
+    @Override
     public boolean isMidFrame() {
         return type != null || filled > 0;
     }
@@ -73,28 +71,16 @@ public final class FrameAssembler {
         }
         headerLength = preamble.getInt(3);
         payloadLength = preamble.getInt(7);
-        long size = Integer.toUnsignedLong(headerLength) + Integer.toUnsignedLong(payloadLength);
-        if (size > maxBytes) {
-            throw new IOException("it announced a frame of " + size + " bytes; by maxFrameBytes the limit is "
-                    + (maxBytes % (1 << 20) == 0 ? (maxBytes >> 20) + " MiB" : maxBytes + " bytes"));
-        }
+        checkSize(Integer.toUnsignedLong(headerLength) + Integer.toUnsignedLong(payloadLength), maxBytes);
         return read;
     }
 
-    private byte @Nullable [] readPart(ByteBuf in, int length) {
-        int count = Math.min(in.readableBytes(), length - filled);
-        if (filled + count > part.length) {
-            int room = Math.min(length, GROWTH * (filled + count));
-            part = filled == 0 ? new byte[room] : Arrays.copyOf(part, room);
+    /** The size is unsigned. */
+    public static void checkSize(long size, int maxBytes) throws IOException {
+        if (Long.compareUnsigned(size, maxBytes) > 0) {
+            throw new IOException(
+                    "it announced a frame of " + Long.toUnsignedString(size) + " bytes; by maxFrameBytes the limit is "
+                            + (maxBytes % (1 << 20) == 0 ? (maxBytes >> 20) + " MiB" : maxBytes + " bytes"));
         }
-        in.readBytes(part, filled, count);
-        filled += count;
-        if (filled < length) {
-            return null;
-        }
-        byte[] whole = part;
-        part = NOTHING;
-        filled = 0;
-        return whole;
     }
 }
