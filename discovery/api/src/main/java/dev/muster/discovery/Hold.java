@@ -290,7 +290,7 @@ public final class Hold implements AutoCloseable {
         public Hold start() {
             Rules.checkRegistration(service, endpoint, ttl);
             Hold hold = new Hold(this);
-            hold.loop.start(registrar, waitForRegistry);
+            hold.loop.start(waitForRegistry);
             return hold;
         }
     }

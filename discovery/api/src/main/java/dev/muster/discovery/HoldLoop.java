@@ -4,9 +4,13 @@ import dev.muster.discovery.internal.concurrent.Deadline;
 import dev.muster.discovery.internal.concurrent.StepLoop;
 import dev.muster.discovery.internal.concurrent.TaskQueue;
 import dev.muster.discovery.internal.concurrent.Tasks;
+import dev.muster.discovery.internal.registry.RegistryQueues;
+import dev.muster.discovery.internal.registry.RenewalBatcher;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.FutureTask;
@@ -20,6 +24,7 @@ final class HoldLoop {
     private static final Duration LEAST_WAIT_FOR_A_TURN = Duration.ofSeconds(1);
 
     private final Hold hold;
+    private final Registrar registrar;
     private final Duration withdrawalDelay;
     private final LeaseKeeper keeper;
     private final @Nullable Readiness readiness;
@@ -48,6 +53,7 @@ final class HoldLoop {
             WarmUp warmUp,
             MonotonicClock clock) {
         this.hold = hold;
+        this.registrar = registrar;
         this.withdrawalDelay = withdrawalDelay;
         this.warmUp = warmUp;
         warmUpStep = warmUp.step();
@@ -94,7 +100,7 @@ final class HoldLoop {
     }
 
     /** The first status is told on the caller's thread, before the loop runs. */
-    void start(Registrar registrar, boolean waitForRegistry) {
+    void start(boolean waitForRegistry) {
         restarts = registrar.onRestart(this::callSoon);
         try {
             if (readiness != null && !readiness.checkNow()) {
@@ -158,7 +164,12 @@ final class HoldLoop {
         warmUpStep = step;
         callNow = false;
         turnBy = Deadline.after(Deadline.longer(keeper.lapsesAt().remaining(), LEAST_WAIT_FOR_A_TURN));
-        new Call(nextQueue(), () -> keeper.step(WarmUp.at(step, hold.endpoint()), isReady())).submit();
+        Runnable work = () -> keeper.step(WarmUp.at(step, hold.endpoint()), isReady());
+        keeper.leaseToRenew(WarmUp.at(step, hold.endpoint()))
+                .filter(lease -> isReady())
+                .<Call>map(lease -> new BatchedCall(nextQueue(), work, lease))
+                .orElseGet(() -> new Call(nextQueue(), work))
+                .submit();
         return turnBy.remaining();
     }
 
@@ -213,8 +224,8 @@ final class HoldLoop {
     }
 
     /** The keeper's turn on one of the registry's threads. Its end wakes the loop. */
-    private final class Call extends FutureTask<@Nullable Void> {
-        private final TaskQueue queue;
+    private class Call extends FutureTask<@Nullable Void> {
+        final TaskQueue queue;
 
         Call(TaskQueue queue, Runnable work) {
             super(work, null);
@@ -228,18 +239,74 @@ final class HoldLoop {
 
         /** False if it has started. */
         boolean takeBack() {
-            boolean removed = queue.remove(this);
+            boolean removed = dequeue();
             if (removed) {
                 call = null;
             }
             return removed;
         }
 
+        boolean dequeue() {
+            return queue.remove(this);
+        }
+
         @Override
         public void run() {
             super.run();
+            end();
+        }
+
+        final void end() {
             call = null;
             loop.wake();
+        }
+    }
+
+    /** A renewal that may share a request with others. It takes a thread only if that does not renew it. */
+    private final class BatchedCall extends Call implements RenewalBatcher.Renewal {
+        private final Lease lease;
+
+        BatchedCall(TaskQueue queue, Runnable work, Lease lease) {
+            super(queue, work);
+            this.lease = lease;
+        }
+
+        @Override
+        void submit() {
+            call = this;
+            queues.batches.add(this);
+        }
+
+        @Override
+        boolean dequeue() {
+            return queues.batches.remove(this) || super.dequeue();
+        }
+
+        @Override
+        public Set<Lease> renewTogether(List<Lease> leases) {
+            return LeaseKeeper.renewWithinTtl(lease, () -> registrar.renewTogether(leases));
+        }
+
+        @Override
+        public Lease lease() {
+            return lease;
+        }
+
+        @Override
+        public void renewed() {
+            keeper.renewed(lease);
+            end();
+        }
+
+        @Override
+        public void failed(RegistryException failure) {
+            keeper.failed(failure, true);
+            end();
+        }
+
+        @Override
+        public void sendAlone() {
+            queue.execute(this);
         }
     }
 

@@ -119,6 +119,21 @@ final class LeaseKeeper {
         }
     }
 
+    /** The lease, if a {@link #step} that lists this endpoint would only renew it. */
+    Optional<Lease> leaseToRenew(Endpoint endpoint) {
+        return Optional.ofNullable(lease).filter(held -> held.endpoint().equals(endpoint));
+    }
+
+    /** Takes the place of a {@link #step}, after a batch has renewed the {@link #leaseToRenew}. */
+    void renewed(Lease held) {
+        try {
+            refusal = null;
+            granted(held);
+        } catch (RuntimeException | Error failure) {
+            failed(failure, true);
+        }
+    }
+
     void failed(Throwable failure, boolean ready) {
         nextStep = Deadline.after(backoff.next(Deadline.shorter(period(), MAX_RETRY_DELAY)), clock);
         refusal = isRefusal(failure) ? failure : null;
@@ -184,13 +199,16 @@ final class LeaseKeeper {
         }
     }
 
-    /** Gives up on a silent renewal early enough to try twice more within the lease. */
     private Lease renew(Lease held) {
-        Duration timeout = Deadline.longer(held.ttl().dividedBy(4), Duration.ofMillis(50));
-        return within(timeout, "a renewal", () -> {
+        return renewWithinTtl(held, () -> {
             registrar.renew(held);
             return held;
         });
+    }
+
+    /** Gives up on a silent renewal early enough to try twice more within the lease. */
+    static <T> T renewWithinTtl(Lease lease, Callable<T> renewal) {
+        return within(Deadline.longer(lease.ttl().dividedBy(4), Duration.ofMillis(50)), "a renewal", renewal);
     }
 
     private <T> T write(Supplier<T> write) {

@@ -2,7 +2,9 @@ package dev.muster.discovery;
 
 import dev.muster.discovery.internal.registry.Rules;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Where instances announce themselves. Most programs use a {@link Hold} instead of calling this.
@@ -23,6 +25,16 @@ public interface Registrar {
      * @throws LeaseExpiredException if the registry has let the lease go
      */
     void renew(Lease lease);
+
+    /**
+     * Renews as many of these leases as one request can, and returns those. Holds then {@link #renew} each of the rest, and so
+     * learn what became of it. By default it renews none.
+     *
+     * @throws RegistryException if the registry does not answer, so that renewing them one at a time would fail too
+     */
+    default Set<Lease> renewTogether(List<Lease> leases) {
+        return Set.of();
+    }
 
     /**
      * Why an operator keeps the lease's endpoint unlisted, as the registry said when the lease was last granted or renewed. It does no

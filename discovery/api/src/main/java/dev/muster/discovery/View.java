@@ -10,6 +10,7 @@ import dev.muster.discovery.internal.concurrent.TaskQueue;
 import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.registry.Feed;
 import dev.muster.discovery.internal.registry.RegistryClosed;
+import dev.muster.discovery.internal.registry.RegistryQueues;
 import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.discovery.internal.text.Text;
 import java.time.Duration;

@@ -15,6 +15,7 @@ import dev.muster.discovery.Withdrawal;
 import dev.muster.discovery.internal.http.HttpDialer;
 import dev.muster.discovery.internal.json.DiscoveryJson;
 import dev.muster.discovery.internal.json.Json;
+import dev.muster.discovery.internal.registry.RegistryQueues;
 import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.discovery.spi.RegistryUri;
 import dev.muster.discovery.spi.ViewCache;
@@ -54,6 +55,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
@@ -83,6 +85,7 @@ public final class HubClient implements Registry, Membership {
         nodeExtensions = Map.copyOf(builder.nodeExtensions);
         callerName = builder.name;
         viewCache = builder.uri.viewCache();
+        RegistryQueues.create(this, hub.threadsFor(SharedLimiter.Lane.REGISTRATIONS));
     }
 
     /** A client for {@code hub://HOST[:PORT][,...][/NAMESPACE][?PARAMETERS]}. Sends nothing yet. */
@@ -130,6 +133,11 @@ public final class HubClient implements Registry, Membership {
     @Override
     public void renew(Lease lease) {
         endpoints.renew(lease);
+    }
+
+    @Override
+    public Set<Lease> renewTogether(List<Lease> leases) {
+        return endpoints.renewTogether(leases);
     }
 
     @Override

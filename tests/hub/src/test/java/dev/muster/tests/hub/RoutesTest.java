@@ -64,7 +64,7 @@ class RoutesTest extends HubFixture {
                     .isJson("{'hub_id':'" + hub.id() + "','velo_instance_id':null,"
                             + "'extensions':[{'name':'ledger','requires':[],'registration_requires':[],'descriptor':{'owners':0}}],"
                             + "'control_port':" + control.number()
-                            + ",'features':['attempt_key','endpoints','withdrawals','namespaces','rules'"
+                            + ",'features':['attempt_key','endpoints','withdrawals','namespaces','rules','heartbeats'"
                             + (port.equals(control) ? ",'control'" : "") + "],'renew_after_ms':10000}");
         }
         ledger.crashIn("descriptor");

@@ -148,6 +148,11 @@ class OpenApiTest extends OperatorFixture {
         ask("PUT " + service + "/split", "s", "{'where':{'k':'v'},'percent':2.5" + author);
         ask("POST /v1/withdrawals", "?timeout_ms=1", "{'endpoints':[{'service':'s','id':'a'}]}");
         ask("POST /v1/instances/{instance_id}/heartbeat", cordoned.id(), null, Owner.HEADER, cordoned.credential());
+        ask(
+                "POST /v1/heartbeats",
+                "",
+                "{'heartbeats':[{'instance_id':'" + cordoned.id() + "','credential':'" + cordoned.credential()
+                        + "'}]}");
         ask("GET /v1/endpoints", "?unlisted=1", null);
         ask("GET " + service + "/status", "s", null);
         ask("GET " + service + "/callers", "leaving", null);

@@ -15,7 +15,8 @@ public final class TaskQueue implements Executor {
     private static final int THREADS_AT_ONCE = 8;
     private static final Duration MAX_WAIT = Duration.ofMillis(20);
 
-    private final String name;
+    private final Executor source;
+    private final boolean takesTurns;
     private final int maxThreads;
 
     /** Each task with the moment from which it has waited too long. */
@@ -26,7 +27,17 @@ public final class TaskQueue implements Executor {
     private boolean checkScheduled;
 
     public TaskQueue(String name, int maxThreads) {
-        this.name = name;
+        this(work -> Tasks.start(name, work), false, maxThreads);
+    }
+
+    /** On threads that other queues use too, so it gives one back after each task. The executor must not block. */
+    public TaskQueue(Executor shared, int maxThreads) {
+        this(shared, true, maxThreads);
+    }
+
+    private TaskQueue(Executor source, boolean takesTurns, int maxThreads) {
+        this.source = source;
+        this.takesTurns = takesTurns;
         this.maxThreads = maxThreads;
     }
 
@@ -65,7 +76,7 @@ public final class TaskQueue implements Executor {
     private void addThreads(int count) {
         for (int added = 0; added < count && threads < maxThreads; added++) {
             threads++;
-            Tasks.start(name, this::work);
+            source.execute(this::work);
         }
     }
 
@@ -74,6 +85,10 @@ public final class TaskQueue implements Executor {
             Tasks.notify(Runnable::run, task);
             // An interrupt that was meant for this task must not reach the next.
             Thread.interrupted();
+            if (takesTurns) {
+                source.execute(this::work);
+                return;
+            }
         }
     }
 

@@ -212,6 +212,10 @@ public final class HttpDialer {
     private HttpClient.Builder builder(@Nullable SSLContext tls) {
         HttpClient.Builder builder =
                 HttpClient.newBuilder().connectTimeout(connectTimeout).executor(executor);
+        if (!secure) {
+            // Left alone, it would load the default TLS context, which is a third of a small program's start.
+            return builder.sslContext(new SSLContext(null, null, "none") {}).sslParameters(new SSLParameters());
+        }
         return tls == null ? builder : builder.sslContext(tls);
     }
 

@@ -5,12 +5,34 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
 class TasksTest {
+    @Test
+    void queuesThatShareThreadsTakeTurns() {
+        Queue<Runnable> shared = new ArrayDeque<>();
+        TaskQueue busy = new TaskQueue(shared::add, 8);
+        TaskQueue other = new TaskQueue(shared::add, 8);
+        List<String> ran = new ArrayList<>();
+        for (int i = 0; i < 100; i++) {
+            String name = "busy " + i;
+            busy.execute(() -> ran.add(name));
+        }
+        other.execute(() -> ran.add("other"));
+        while (!shared.isEmpty()) {
+            shared.remove().run();
+        }
+        assertThat(ran).hasSize(101);
+        assertThat(ran.indexOf("other")).isEqualTo(8);
+    }
+
     @Test
     void aTaskThatGetsNoThreadRunsOnceThereIsOne() throws Exception {
         AtomicInteger tries = new AtomicInteger();

@@ -31,6 +31,7 @@ public final class Wire {
     public static final String INSTANCES = "/v1/instances";
     public static final String INSTANCE = INSTANCES + "/{instance_id}";
     public static final String HEARTBEAT = INSTANCE + "/heartbeat";
+    public static final String HEARTBEATS = "/v1/heartbeats";
     public static final String PROBE = INSTANCE + "/probe";
     public static final String SERVICES = "/v1/services";
     public static final String SERVICE = SERVICES + "/{service}";
@@ -71,6 +72,7 @@ public final class Wire {
     public static final String FEATURE_WITHDRAWALS = "withdrawals";
     public static final String FEATURE_NAMESPACES = "namespaces";
     public static final String FEATURE_RULES = "rules";
+    public static final String FEATURE_HEARTBEATS = "heartbeats";
 
     /** Any address of the hub takes any request, so a client may spread over them and ask another when one fails. */
     public static final String FEATURE_CLUSTER = "cluster";

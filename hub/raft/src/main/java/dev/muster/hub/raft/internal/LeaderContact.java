@@ -8,6 +8,7 @@ import dev.muster.hub.raft.internal.consensus.MemberService;
 import dev.muster.hub.raft.internal.state.ReplicatedState;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -19,7 +20,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,9 +48,9 @@ final class LeaderContact {
     private record Mark(long index, long atNanos) {}
 
     /** @param index as in {@link CheckIn.Answer} */
-    record Reply(long index, boolean renewed) {}
+    record Reply(long index, List<Boolean> renewed) {}
 
-    private record Question(CheckIn.@Nullable Renewal renewal, CompletableFuture<Reply> reply) {}
+    private record Question(List<CheckIn.Renewal> renewals, CompletableFuture<Reply> reply) {}
 
     LeaderContact(LeaderCalls leader, ReplicatedState state, Supplier<UUID> process) {
         this.leader = leader;
@@ -69,8 +69,8 @@ final class LeaderContact {
     }
 
     /** Empty if no leader answered in time. */
-    Optional<Reply> ask(CheckIn.@Nullable Renewal renewal, Deadline deadline) throws InterruptedException {
-        Question question = new Question(renewal, new CompletableFuture<>());
+    Optional<Reply> ask(List<CheckIn.Renewal> renewals, Deadline deadline) throws InterruptedException {
+        Question question = new Question(renewals, new CompletableFuture<>());
         monitor.change(() -> queue.add(question));
         try {
             return Optional.of(question.reply.get(deadline.remaining().toNanos(), NANOSECONDS));
@@ -98,14 +98,20 @@ final class LeaderContact {
 
     private List<Question> waiting() {
         try (var held = monitor.enter()) {
-            return queue.stream().limit(MAX_RENEWALS).toList();
+            List<Question> taken = new ArrayList<>();
+            int room = MAX_RENEWALS;
+            for (Iterator<Question> next = queue.iterator(); room > 0 && next.hasNext(); ) {
+                taken.add(next.next());
+                room -= Math.max(1, taken.getLast().renewals.size());
+            }
+            return taken;
         }
     }
 
     private void checkIn(List<Question> questions) throws IOException, InterruptedException {
         long sentAt = System.nanoTime();
         List<CheckIn.Renewal> renewals = questions.stream()
-                .flatMap(question -> Stream.ofNullable(question.renewal))
+                .flatMap(question -> question.renewals.stream())
                 .toList();
         byte[] request = new CheckIn(leader.self().id(), process.get(), state.index(), renewals).encode();
         CheckIn.Answer answer = CheckIn.Answer.decode(leader.call(MemberService.Method.CHECK_IN, request, TIMEOUT));
@@ -113,8 +119,9 @@ final class LeaderContact {
         reach(new Mark(answer.index(), sentAt));
         monitor.change(() -> questions.forEach(queue::remove));
         Iterator<Boolean> renewed = answer.renewed().iterator();
-        questions.forEach(question ->
-                question.reply.complete(new Reply(answer.index(), question.renewal != null && renewed.next())));
+        questions.forEach(question -> question.reply.complete(new Reply(
+                answer.index(),
+                question.renewals.stream().map(renewal -> renewed.next()).toList())));
     }
 
     /** A busy follower is always a little behind, so it counts as current as of the last mark that it has passed. */

@@ -15,6 +15,7 @@ import dev.muster.hub.protocol.HubException;
 import dev.muster.hub.raft.internal.consensus.MemberClient;
 import dev.muster.hub.raft.internal.folder.DataFolder;
 import dev.muster.hub.raft.internal.format.Command;
+import dev.muster.hub.server.Authorization;
 import dev.muster.hub.server.HubStartException;
 import dev.muster.hub.server.internal.callers.CallerEvent;
 import dev.muster.hub.server.internal.cluster.Replica;
@@ -126,7 +127,7 @@ final class RaftStore implements ReplicatedStore {
         return joined.await(timeout.toNanos(), NANOSECONDS)
                 && (!isClustered()
                         || (member().contact
-                                        .ask(null, Deadline.after(LeaderContact.SILENCE_LIMIT))
+                                        .ask(List.of(), Deadline.after(LeaderContact.SILENCE_LIMIT))
                                         .isPresent()
                                 && continuity() == Continuity.LIVE));
     }
@@ -357,7 +358,9 @@ final class RaftStore implements ReplicatedStore {
     @Override
     public WriteResult touch(InstanceId instance, long incarnation) {
         if (tryTouch(instance, incarnation)
-                || (isClustered() && askLeader(new CheckIn.Renewal(instance, incarnation)))) {
+                || (isClustered()
+                        && askLeader(List.of(new CheckIn.Renewal(instance, incarnation)))
+                                .getFirst())) {
             return new WriteResult.Applied(incarnation);
         }
         if (table.incarnation(instance) == incarnation) {
@@ -370,20 +373,27 @@ final class RaftStore implements ReplicatedStore {
     }
 
     @Override
+    public List<Boolean> touchAll(List<Authorization> owners) {
+        return askLeader(owners.stream()
+                .map(owner -> new CheckIn.Renewal(owner.owner(), owner.incarnation()))
+                .toList());
+    }
+
+    @Override
     public void catchUp() {
         if (isClustered()) {
-            askLeader(null);
+            askLeader(List.of());
         }
     }
 
-    /** Returns true if the leader took the renewal, and otherwise false once this hub has caught up with it. */
-    private boolean askLeader(CheckIn.@Nullable Renewal renewal) {
+    /** Says of each renewal whether the leader took it. If it took none, this first waits to have caught up with the leader. */
+    private List<Boolean> askLeader(List<CheckIn.Renewal> renewals) {
         Deadline deadline = Deadline.after(Deadline.shorter(options.stepTimeout(), LeaderContact.SILENCE_LIMIT));
         try {
             Optional<LeaderContact.Reply> reply =
-                    continuity() == Continuity.LIVE ? member().contact.ask(renewal, deadline) : Optional.empty();
+                    continuity() == Continuity.LIVE ? member().contact.ask(renewals, deadline) : Optional.empty();
             if (reply.isPresent()
-                    && (reply.get().renewed()
+                    && (reply.get().renewed().contains(true)
                             || member().state.awaitIndex(reply.get().index(), deadline))) {
                 return reply.get().renewed();
             }

@@ -16,6 +16,7 @@ import dev.muster.hub.protocol.internal.Wire;
 import java.net.http.HttpTimeoutException;
 import java.time.Duration;
 import java.util.Iterator;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -78,6 +79,11 @@ public final class HubConnection {
         }
     }
 
+    /** Where to run background work that makes a request in this lane. */
+    public Executor threadsFor(SharedLimiter.Lane lane) {
+        return limiter.threadsFor(uri.hosts(), lane);
+    }
+
     public RestartListeners restarts() {
         return restarts;
     }
@@ -117,6 +123,12 @@ public final class HubConnection {
                             SharedLimiter.Lane.REGISTRATIONS,
                             () -> controlPort(host).info());
         });
+    }
+
+    /** It does no I/O, so it is false while the control port has yet to be found. */
+    public boolean isKnownToLack(String feature) {
+        ControlPort known = control;
+        return known != null && !known.info().features().contains(feature);
     }
 
     public HubInfoBody freshInfo() {

@@ -34,6 +34,7 @@ final class NamespaceCheck {
         Passed last = passed;
         if (namespace.equals(Wire.DEFAULT_NAMESPACE)
                 || request.headers().containsKey(Wire.CREDENTIAL_HEADER)
+                || request.path().equals(Wire.HEARTBEATS)
                 || (last != null && last.host.equals(host) && !last.until.hasPassed())) {
             return;
         }

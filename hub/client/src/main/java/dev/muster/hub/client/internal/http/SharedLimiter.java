@@ -2,18 +2,24 @@ package dev.muster.hub.client.internal.http;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.discovery.internal.concurrent.Deadline;
+import dev.muster.discovery.internal.concurrent.TaskQueue;
 import dev.muster.discovery.internal.concurrent.Tasks;
 import dev.muster.discovery.internal.net.ServerAddress;
+import dev.muster.discovery.internal.registry.LruMaps;
 import java.net.http.HttpClient;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +32,10 @@ import org.jspecify.annotations.Nullable;
 public final class SharedLimiter {
     static final int MAX_IN_FLIGHT = 32;
 
+    /** More than are in flight at three hubs that hang, so that the rest soon hear of the stall. */
+    private static final int MAX_THREADS = 4 * MAX_IN_FLIGHT;
+
+    private static final int MAX_THREAD_QUEUES = 256;
     private static final Duration MAX_STALL = Duration.ofSeconds(2);
     private static final Map<HttpClient, SharedLimiter> BY_CLIENT = new WeakHashMap<>();
 
@@ -47,6 +57,7 @@ public final class SharedLimiter {
 
     private final MonotonicClock clock;
     private final Map<Key, Turns> inUse = new HashMap<>();
+    private final Map<Map.Entry<List<Endpoint>, Lane>, Executor> threads = LruMaps.map(MAX_THREAD_QUEUES);
 
     SharedLimiter(MonotonicClock clock) {
         this.clock = clock;
@@ -56,6 +67,13 @@ public final class SharedLimiter {
     public static synchronized SharedLimiter of(@Nullable HttpClient shared) {
         SharedLimiter fresh = new SharedLimiter(MonotonicClock.system());
         return shared == null ? fresh : BY_CLIENT.computeIfAbsent(shared, absent -> fresh);
+    }
+
+    /** For background work that will wait for a turn at these hubs. Thousands of waiting threads would slow all that wake one. */
+    Executor threadsFor(List<Endpoint> hubs, Lane lane) {
+        return threads.computeIfAbsent(
+                Map.entry(hubs, lane),
+                absent -> new TaskQueue("muster-" + lane.name().toLowerCase(Locale.ROOT), MAX_THREADS));
     }
 
     /** Waits for a turn as long as earlier requests keep ending, so that a hub which hangs does not hold its clients. */

@@ -17,13 +17,17 @@ import dev.muster.hub.client.internal.http.HubConnection;
 import dev.muster.hub.client.internal.registration.Registrant.Plain;
 import dev.muster.hub.client.internal.registration.RegistrationState.Credential;
 import dev.muster.hub.client.internal.registration.RegistrationState.Goal;
+import dev.muster.hub.protocol.internal.HeartbeatsBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.node.InstanceId;
 import dev.muster.node.internal.Uuids;
 import java.time.Duration;
+import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
@@ -38,7 +42,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class EndpointRegistrar implements Registrar {
     private static final Logger LOG = LoggerFactory.getLogger(EndpointRegistrar.class);
-    private static final int MAX_REMEMBERED = 65_536;
+    private static final int MAX_REMEMBERED = 524_288;
     private static final int MAX_IN_FLIGHT = 32;
 
     private final HubConnection hub;
@@ -113,6 +117,32 @@ public final class EndpointRegistrar implements Registrar {
         if (!limiter.pass(lease.ttl().dividedBy(8), () -> run(lease, false, EndpointRegistrar::isRenewed))) {
             throw new LeaseExpiredException(lease);
         }
+    }
+
+    @Override
+    public Set<Lease> renewTogether(List<Lease> leases) {
+        List<HeartbeatsBody.Result> results = new HeartbeatBatches(hub)
+                .send(leases.stream()
+                        .limit(HeartbeatsBody.MAX_HEARTBEATS)
+                        .map(lease -> currentToken(lease).credential)
+                        .map(held -> new HeartbeatsBody.Heartbeat(held.instance(), held.secret()))
+                        .toList());
+        Set<Lease> renewed = new HashSet<>();
+        Iterator<Lease> asked = leases.iterator();
+        for (HeartbeatsBody.Result result : results) {
+            Lease lease = asked.next();
+            if (result.acknowledged()) {
+                renewed.add(lease);
+                noteCordon(
+                        slot(lease.service(), lease.endpoint()),
+                        Optional.ofNullable(result.cordoned().get(lease.service())));
+            }
+        }
+        return renewed;
+    }
+
+    private void noteCordon(String slot, Optional<String> why) {
+        why.ifPresentOrElse(reason -> cordons.put(slot, reason), () -> cordons.remove(slot));
     }
 
     @Override
@@ -197,8 +227,7 @@ public final class EndpointRegistrar implements Registrar {
         RegistrationState state = new RegistrationState(false, key, held, wasInDoubt);
         try {
             T result = operation.apply(new Registration(hub, state, plain));
-            state.cordonIn(plain.service())
-                    .ifPresentOrElse(reason -> cordons.put(slot(plain), reason), () -> cordons.remove(slot(plain)));
+            noteCordon(slot(plain), state.cordonIn(plain.service()));
             return result;
         } finally {
             if (state.isInDoubt()) {

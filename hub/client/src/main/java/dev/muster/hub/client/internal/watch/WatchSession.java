@@ -40,8 +40,8 @@ public final class WatchSession {
     private final String caller;
     private final UUID secret = UUID.randomUUID();
     private final Goodbye goodbye;
-    private final StepLoop reader = new StepLoop(step -> Tasks.start("muster-watch", step), this::read);
-    private final StepLoop sender = new StepLoop(step -> Tasks.start("muster-watch-sender", step), this::send);
+    private final StepLoop reader = new StepLoop(this::startReading, this::read);
+    private final StepLoop sender;
 
     // Only the reader uses these two.
     private @Nullable EventStream stream;
@@ -60,6 +60,16 @@ public final class WatchSession {
         this.hub = hub;
         this.caller = caller;
         this.goodbye = new Goodbye(hub, this::onExit);
+        this.sender = new StepLoop(hub.threadsFor(SharedLimiter.Lane.MESSAGES), this::send);
+    }
+
+    /** Called between the reader's steps. An open stream's events do not wait behind other clients' attempts to open theirs. */
+    private void startReading(Runnable step) {
+        if (stream == null) {
+            hub.threadsFor(SharedLimiter.Lane.STREAMS).execute(step);
+        } else {
+            Tasks.start("muster-watch", step);
+        }
     }
 
     public Watcher watch(String service) {

@@ -2,6 +2,7 @@ package dev.muster.hub.server.internal.catalog;
 
 import dev.muster.hub.protocol.internal.Wire;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Names a service. Services of the same name in different namespaces have nothing in common. */
 public record ServiceKey(String namespace, String name) implements Comparable<ServiceKey> {
@@ -19,6 +20,17 @@ public record ServiceKey(String namespace, String name) implements Comparable<Se
 
     public ServiceKey inLowerCase() {
         return new ServiceKey(namespace, name.toLowerCase(Locale.ROOT));
+    }
+
+    /** Written out, since each lookup needs it, and a record's own is slow under the hub's limits on inlining. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof ServiceKey that && name.equals(that.name) && namespace.equals(that.namespace);
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * namespace.hashCode() + name.hashCode();
     }
 
     /** The name alone in the default namespace, and otherwise such as {@code staging/web}. */

@@ -3,6 +3,7 @@ package dev.muster.hub.server.internal.cluster;
 import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.MonotonicClock;
 import dev.muster.hub.protocol.ClusterStatus;
+import dev.muster.hub.server.Authorization;
 import dev.muster.hub.server.HubStartException;
 import dev.muster.hub.server.internal.callers.CallerLog;
 import dev.muster.hub.server.internal.config.DiskOptions;
@@ -66,6 +67,9 @@ public interface ReplicatedStore extends HubStore, CallerLog {
 
     /** As {@link #replaceRule(String, String, String)}. If it applies, every hub adds the events to its history in the same step. */
     WriteResult replaceRule(String key, @Nullable String expected, @Nullable String value, List<Event> events);
+
+    /** Renews these with one question to the leader of a cluster, and says of each whether it took. Throws the refusal to answer. */
+    List<Boolean> touchAll(List<Authorization> owners);
 
     /** Has every hub add an event to its history, unless the log takes nothing just now. It does not block. */
     void note(Event event);

@@ -3,6 +3,7 @@ package dev.muster.hub.server.internal.registration;
 import dev.muster.discovery.Endpoint;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.internal.HeartbeatsBody;
 import dev.muster.hub.protocol.internal.MembershipBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Authorization;
@@ -16,8 +17,13 @@ import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.hub.server.spi.WriteResult;
 import dev.muster.node.InstanceId;
 import dev.muster.node.internal.Peers;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -69,16 +75,39 @@ public final class Registrations {
                     owner,
                     store.touch(owner, credentials.authorize(owner, credential).incarnation()));
         } catch (HubException e) {
-            // A reserved entry is kept alive too, since its owner may have a long queue of returning registrants before
-            // it.
-            StoreEntry reserved = store.get(owner);
-            if (e.code() == ErrorCode.RECOVERED
-                    && reserved != null
-                    && Credentials.canRecover(reserved.record(), credential)) {
-                store.touch(owner, reserved.incarnation());
-            }
+            recoverable(owner, credential, e).ifPresent(reserved -> store.touch(owner, reserved.incarnation()));
             throw e;
         }
+    }
+
+    /** A reserved entry is kept alive too, since its owner may have a long queue of returning registrants before it. */
+    private Optional<StoreEntry> recoverable(InstanceId owner, @Nullable UUID credential, HubException refusal) {
+        return Optional.ofNullable(store.get(owner))
+                .filter(entry ->
+                        refusal.code() == ErrorCode.RECOVERED && Credentials.canRecover(entry.record(), credential));
+    }
+
+    /** Returns the positions of those that it renewed. For any other, {@link #renew} does it or says why not. */
+    public BitSet renewAll(List<HeartbeatsBody.Heartbeat> heartbeats) {
+        store.checkLive();
+        BitSet renewed = new BitSet();
+        List<Authorization> authorized = new ArrayList<>();
+        for (int i = 0; i < heartbeats.size(); i++) {
+            InstanceId owner = heartbeats.get(i).instance();
+            UUID credential = heartbeats.get(i).credential();
+            try {
+                authorized.add(credentials.authorize(owner, credential));
+                renewed.set(i);
+            } catch (HubException refusal) {
+                recoverable(owner, credential, refusal)
+                        .ifPresent(reserved -> store.tryTouch(owner, reserved.incarnation()));
+            }
+        }
+        Iterator<Boolean> touched = store.touchAll(authorized).iterator();
+        for (int i = renewed.nextSetBit(0); i >= 0; i = renewed.nextSetBit(i + 1)) {
+            renewed.set(i, touched.next());
+        }
+        return renewed;
     }
 
     /** When this returns, every extension has dropped the owner. */

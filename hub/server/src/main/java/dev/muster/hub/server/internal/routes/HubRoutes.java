@@ -26,7 +26,8 @@ public final class HubRoutes {
             Wire.FEATURE_ENDPOINTS,
             Wire.FEATURE_WITHDRAWALS,
             Wire.FEATURE_NAMESPACES,
-            Wire.FEATURE_RULES);
+            Wire.FEATURE_RULES,
+            Wire.FEATURE_HEARTBEATS);
 
     private final UUID hubId;
     private final Optional<InstanceId> nodeId;

@@ -6,6 +6,7 @@ import dev.muster.discovery.internal.json.JsonValue;
 import dev.muster.discovery.internal.net.Hosts;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.protocol.internal.HeartbeatsBody;
 import dev.muster.hub.protocol.internal.MembershipBody;
 import dev.muster.hub.protocol.internal.Wire;
 import dev.muster.hub.server.Authorization;
@@ -21,11 +22,13 @@ import dev.muster.hub.server.spi.StoreEntry;
 import dev.muster.hub.server.spi.StoreRecord;
 import dev.muster.node.InstanceId;
 import dev.muster.node.internal.Peers;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /** The routes that renew, change, probe and end a registration. They are on the control listener. */
 public final class InstanceRoutes {
@@ -46,6 +49,7 @@ public final class InstanceRoutes {
     public List<Route> onControl() {
         return List.of(
                 Route.inline("POST", Wire.HEARTBEAT, this::heartbeat).unguarded(),
+                Route.blocking("POST", Wire.HEARTBEATS, this::heartbeats).unguarded(),
                 Route.blocking("DELETE", Wire.INSTANCE, this::unregister).unguarded(),
                 Route.blocking("PUT", Wire.MEMBERSHIP, this::join).guarded(),
                 Route.blocking("DELETE", Wire.MEMBERSHIP, this::leave).unguarded(),
@@ -66,7 +70,18 @@ public final class InstanceRoutes {
 
     private Reply acknowledged(Call call) {
         Map<String, String> cordoned = notices.of(call.instanceId());
-        return cordoned.isEmpty() ? ACKNOWLEDGED : Reply.json(Json.object("acknowledged", true, "cordoned", cordoned));
+        return cordoned.isEmpty() ? ACKNOWLEDGED : Reply.json(new HeartbeatsBody.Result(true, cordoned).tree());
+    }
+
+    private Reply heartbeats(Call call) {
+        List<HeartbeatsBody.Heartbeat> heartbeats = HeartbeatsBody.read(call.json());
+        BitSet renewed = registrations.renewAll(heartbeats);
+        return Reply.json(HeartbeatsBody.answerTree(IntStream.range(0, heartbeats.size())
+                .mapToObj(i -> renewed.get(i)
+                        ? new HeartbeatsBody.Result(
+                                true, notices.of(heartbeats.get(i).instance()))
+                        : new HeartbeatsBody.Result(false, Map.of()))
+                .toList()));
     }
 
     private Reply unregister(Call call) {

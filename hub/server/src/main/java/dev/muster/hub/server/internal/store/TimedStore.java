@@ -6,6 +6,7 @@ import dev.muster.discovery.Endpoint;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.hub.protocol.ErrorCode;
 import dev.muster.hub.protocol.HubException;
+import dev.muster.hub.server.Authorization;
 import dev.muster.hub.server.internal.cluster.ReplicatedStore;
 import dev.muster.hub.server.internal.concurrent.TimedCalls;
 import dev.muster.hub.server.internal.history.Event;
@@ -168,6 +169,15 @@ public final class TimedStore {
 
     public boolean tryTouch(InstanceId instance, long incarnation) {
         return store.tryTouch(instance, incarnation);
+    }
+
+    /** For each, whether it was renewed. In a cluster that takes one wait for the leader, and otherwise none. */
+    public List<Boolean> touchAll(List<Authorization> owners) {
+        return isClustered()
+                ? requireNonNull(replicated).touchAll(owners)
+                : owners.stream()
+                        .map(owner -> tryTouch(owner.owner(), owner.incarnation()))
+                        .toList();
     }
 
     public WriteResult remove(InstanceId instance, long incarnation, RemovalCause cause) {

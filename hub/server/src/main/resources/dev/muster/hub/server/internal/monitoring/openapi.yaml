@@ -413,6 +413,17 @@ paths:
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Acknowledged'}}}}
         default: {$ref: '#/components/responses/Error'}
+  /v1/heartbeats:
+    post:
+      operationId: heartbeats
+      summary: "Renews many registrations"
+      tags: [control]
+      servers: [{url: '{hub}', variables: {hub: {default: 'http://127.0.0.1:8337'}}}]
+      security: []
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Heartbeats'}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/HeartbeatResults'}}}}
+        default: {$ref: '#/components/responses/Error'}
   /v1/instances/{instance_id}/probe:
     parameters: [{$ref: '#/components/parameters/instance_id'}, {$ref: '#/components/parameters/namespace'}]
     post:
@@ -663,6 +674,24 @@ components:
       properties:
         acknowledged: {type: boolean}
         cordoned: {$ref: '#/components/schemas/Cordoned'}
+    Heartbeats:
+      type: object
+      required: [heartbeats]
+      properties:
+        heartbeats:
+          type: array
+          maxItems: 1000
+          items:
+            type: object
+            required: [instance_id, credential]
+            properties:
+              instance_id: {$ref: '#/components/schemas/Uuid'}
+              credential: {$ref: '#/components/schemas/Uuid'}
+    HeartbeatResults:
+      type: object
+      required: [results]
+      properties:
+        results: {type: array, items: {$ref: '#/components/schemas/Acknowledged'}}
     Probe:
       type: object
       required: [seq, ok]
