@@ -2,7 +2,7 @@
 FROM eclipse-temurin:25-jre
 ADD target/muster-*.tar.gz /opt/
 # A new volume takes its owner and mode from this folder.
-RUN mv /opt/muster-* /opt/muster && install -d -o 65534 -g 65534 -m 700 /var/lib/muster
+RUN mv /opt/muster-* /opt/muster && /opt/muster/bin/muster prepare && install -d -o 65534 -g 65534 -m 700 /var/lib/muster
 # This puts the hub's default folder under /var/lib/muster, and leaves --store free.
 ENV PATH=/opt/muster/bin:$PATH XDG_STATE_HOME=/var/lib
 VOLUME /var/lib/muster

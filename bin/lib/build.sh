@@ -36,6 +36,10 @@ build() {
   fi
   rm -rf "$jars"
   mv "$jars.new" "$jars"
+  if [[ $1 == cli ]] && ((${java_version:?} >= 25)); then
+    # The commands work without the cache, so a failure only goes into the log.
+    (MUSTER_JAVA_OPTS='' && begin_launch prepare && run_muster "$jars" prepare) >>"$log" 2>&1 </dev/null || true
+  fi
 }
 
 ensure_built() {

@@ -94,6 +94,30 @@ avoid_ascii_locale() {
   esac
 }
 
+# Prints what a cache must fit: this very Java, and the jars in $1, with their time and in the order that Java lists them.
+describe_class_path() {
+  cat "$JAVA_HOME/release"
+  # shellcheck disable=SC2010 # A glob would sort them.
+  ls -f "$1" | grep '\.jar$'
+  date -r "$1"/muster-cli-*.jar +%s
+}
+
+# Has `prepare` write a cache for the jars in $1, and any other command read it. One that does not fit must not be named, since
+# the JVM would then start without even the JDK's own.
+use_aot_cache() {
+  local sum cache options="${MUSTER_JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-} ${_JAVA_OPTIONS:-}"
+  # Machine code in the cache could be for another processor, as when an image is built on one and run on another.
+  local no_code=(-XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching -XX:-AOTStubCaching)
+  sum=$(describe_class_path "$1" 2>/dev/null | cksum) || true
+  cache=$1/classes-${sum%% *}.aot
+  if [[ $subcommand == prepare ]]; then
+    jdk_flags+=("-Dmuster.cache=$cache" "${no_code[@]}")
+  # The JVM refuses the cache beside another option for class sharing, and one in a file cannot be seen from here.
+  elif [[ -r $cache && ! $options =~ [Ss]hare|AOT|Archive|DumpLoaded|@ ]]; then
+    jdk_flags+=("-XX:AOTCache=$cache" "${no_code[@]}" "-Xlog:aot*=off,cds*=off")
+  fi
+}
+
 # Replaces this process, after begin_launch. $1 is the folder of the jars.
 run_muster() {
   local jars=$1 extra
@@ -107,7 +131,7 @@ run_muster() {
     # With less inlining, the hub reaches its full speed in half the time.
     jdk_flags+=(-XX:InlineSmallCode=800 -XX:MaxInlineLevel=8 -XX:FreqInlineSize=100)
     # At rest, it gives back what a rush has left.
-    jdk_flags+=(-XX:G1HeapRegionSize=1m -XX:G1PeriodicGCInterval=8000 -XX:MinHeapFreeRatio=25 -XX:MaxHeapFreeRatio=30)
+    jdk_flags+=(-XX:G1HeapRegionSize=1m -XX:G1PeriodicGCInterval=8000 -XX:MinHeapFreeRatio=10 -XX:MaxHeapFreeRatio=15)
     # So tight a heap is always past the usual threshold, and would be marked without end.
     jdk_flags+=(-XX:-G1UseAdaptiveIHOP -XX:InitiatingHeapOccupancyPercent=80)
     if ((java_version >= 22)) && [[ $OSTYPE == linux-gnu* ]]; then jdk_flags+=(-XX:TrimNativeHeapInterval=2000); fi
@@ -118,6 +142,8 @@ run_muster() {
   else
     # The rest do not run hot enough to repay the optimising compiler and a concurrent collector.
     jdk_flags+=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC)
+    if [[ $subcommand == register ]]; then jdk_flags+=(-Xmn2m); fi
+    if ((java_version >= 25)); then use_aot_cache "$jars"; fi
   fi
   read -ra extra <<<"${MUSTER_JAVA_OPTS:-}"
   avoid_ascii_locale

@@ -38,29 +38,6 @@ import picocli.CommandLine.UnmatchedArgumentException;
         scope = ScopeType.INHERIT,
         sortOptions = false,
         usageHelpWidth = 100,
-        subcommands = {
-            ServeCommand.class,
-            RegisterCommand.class,
-            ResolveCommand.class,
-            WatchCommand.class,
-            ProxyCommand.class,
-            ServicesCommand.class,
-            StatusCommand.class,
-            CordonCommand.class,
-            UncordonCommand.class,
-            SplitCommand.class,
-            RulesCommand.class,
-            AddCommand.class,
-            RemoveCommand.class,
-            CallersCommand.class,
-            HistoryCommand.class,
-            ClusterCommand.class,
-            CheckCommand.class,
-            EchoCommand.class,
-            CallCommand.class,
-            DemoCommand.class,
-            CompletionCommand.class
-        },
         footerHeading = "%nExamples:%n",
         footer = {
             "  muster demo                                   a rolling restart with no failed call",
@@ -124,7 +101,7 @@ public final class Main {
     public static void main(String[] args) {
         System.setErr(new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8));
         Main main = new Main(new Arguments(args));
-        CommandLine commandLine = new CommandLine(main)
+        CommandLine commandLine = Subcommands.addTo(new CommandLine(main), main.arguments.text())
                 .setExpandAtFiles(false)
                 .setOut(writer(FileDescriptor.out))
                 .setErr(writer(FileDescriptor.err))

@@ -65,6 +65,14 @@ class PackagesTest extends HubFixture {
         Path home = Files.createDirectory(folder.resolve("a folder with spaces"));
         Release.run("tar", "-xzf", release.archive, "-C", home, "--strip-components=1");
         Path muster = Files.createSymbolicLink(folder.resolve("muster"), home.resolve("bin/muster"));
+        if (Runtime.version().feature() >= 25) {
+            Release.run(muster, "prepare");
+            String help = "MUSTER_JAVA_OPTS=$1 \"$0\" register --help";
+            assertThat(Release.run("bash", "-c", help, muster, "-verbose:class"))
+                    .anyMatch(line -> line.endsWith(".RegisterCommand source: shared objects file"));
+            assertThat(Release.run("bash", "-c", help, muster, "-Xshare:off").getFirst())
+                    .startsWith("Usage:");
+        }
         Child serve = closing(Child.start(
                 List.of(
                         muster.toString(),
