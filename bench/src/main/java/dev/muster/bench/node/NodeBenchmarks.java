@@ -58,6 +58,10 @@ public final class NodeBenchmarks {
                     2, "Round trip, inline, over blocking sockets", inline.over(race.of("sockets", Side.ROUND_TRIP)));
             report.atMost(1.2, "Round trip, inline, over velo", inline.over(race.lowest(VELO, Side.ROUND_TRIP)));
             report.atMost(
+                    1.2,
+                    "Round trip, default handler, over velo",
+                    race.of(MUSTER, Side.ROUND_TRIP).over(race.lowest(VELO, Side.ROUND_TRIP)));
+            report.atMost(
                     1,
                     "Round trip, default handler, over grpc-java direct",
                     race.of(MUSTER, Side.ROUND_TRIP).over(race.of(GRPC_DIRECT, Side.ROUND_TRIP)));
@@ -116,6 +120,14 @@ public final class NodeBenchmarks {
         report.table("64-byte calls a second, 256 in flight", race, Side.CALLS);
         report.table("64 KiB calls a second, 16 in flight", race, Side.LARGE_CALLS);
 
+        report.atLeast(
+                0.2,
+                "64 KiB calls on QUIC, over TCP",
+                race.of("quic", Side.LARGE_CALLS).over(race.of("tcp", Side.LARGE_CALLS)));
+        report.atMost(
+                5,
+                "Round trip on ZeroMQ, over TCP",
+                race.of("zmq", Side.ROUND_TRIP).over(race.of("tcp", Side.ROUND_TRIP)));
         Race closes = new Race();
         Wires.KEYS.forEach(key -> closes.add(
                 key, () -> Map.of("reading", Closes.millis(key, false), "stalled", Closes.millis(key, true))));

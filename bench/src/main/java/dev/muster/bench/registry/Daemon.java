@@ -96,7 +96,11 @@ final class Daemon implements AutoCloseable {
 
     /** On Linux. */
     double residentMegabytes() throws IOException {
-        String status = Files.readString(Path.of("/proc", String.valueOf(process.pid()), "status"));
+        return residentMegabytes(pid());
+    }
+
+    static double residentMegabytes(long pid) throws IOException {
+        String status = Files.readString(Path.of("/proc", String.valueOf(pid), "status"));
         return Long.parseLong(status.replaceFirst("(?s).*VmRSS:\\s*([0-9]+).*", "$1")) / 1024.0;
     }
 

@@ -1,10 +1,14 @@
 package dev.muster.bench.registry;
 
+import dev.muster.bench.Jvm;
 import dev.muster.bench.Race;
 import dev.muster.bench.Report;
+import dev.muster.discovery.Lease;
+import dev.muster.tests.servers.Child;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.Callable;
@@ -28,6 +32,33 @@ public final class FootprintBenchmark {
                 .add("Consul", Consul::start)
                 .add("Eureka", Eureka::start)
                 .judge(report);
+        measureRegister(report);
+    }
+
+    /** The second contender is a Java before 25, or an archive in which nobody has run {@code muster prepare}. */
+    private static void measureRegister(Report report) throws Exception {
+        try (LaunchedHub hub = LaunchedHub.start("memory")) {
+            Race race = new Race()
+                    .add("muster register", () -> register(hub, ""))
+                    .add("with no cache", () -> register(hub, "-XX:AOTMode=auto"))
+                    .run(2);
+            report.table("Seconds until it is registered", race, "ready");
+            report.table("Resident megabytes", race, "resident");
+            report.withinLimit(50, "Resident megabytes of muster register", race.of("muster register", "resident"));
+        }
+    }
+
+    private static Map<String, Double> register(LaunchedHub hub, String javaOptions) throws Exception {
+        String muster = Jvm.root().resolve("bin/muster").toString();
+        List<String> command =
+                List.of(muster, "register", "s", "10.0.0.1:80", "--registry", "hub://127.0.0.1:" + hub.port());
+        long start = System.nanoTime();
+        try (Child child = Child.start(command, Map.of("MUSTER_JAVA_OPTS", javaOptions))) {
+            child.awaitLine("registered");
+            double seconds = (System.nanoTime() - start) / 1e9;
+            Thread.sleep(Lease.renewAfter(Lease.DEFAULT_TTL).plusMillis(200));
+            return Map.of("ready", seconds, "resident", Daemon.residentMegabytes(child.pid()));
+        }
     }
 
     /** A server rests while the next ones are launched, so its last figure is collected afterwards. */
@@ -65,6 +96,10 @@ public final class FootprintBenchmark {
                 1,
                 "Resident memory on the memory store, over Consul",
                 rests.of("hub in memory", "resident").over(rests.of("Consul", "resident")));
+        report.atMost(
+                2,
+                "Resident memory on disk, over Consul",
+                rests.of("hub on disk", "resident").over(rests.of("Consul", "resident")));
         report.table("Seconds until ready", launches, "ready");
         report.atMost(
                 0.2,

@@ -73,6 +73,6 @@ public final class LookupBenchmark {
         Figures ours = race.of("hub", Wrk.WORK);
         report.atLeast(10, "Lookups, over Consul", ours.over(race.highest("Consul", Wrk.WORK)));
         report.atLeast(3, "Lookups, over Eureka", ours.over(race.highest("Eureka", Wrk.WORK)));
-        report.atLeast(0.8, "Lookups, over bare Netty", ours.over(race.of("bare Netty", Wrk.WORK)));
+        report.atLeast(0.95, "Lookups, over bare Netty", ours.over(race.of("bare Netty", Wrk.WORK)));
     }
 }

@@ -53,7 +53,7 @@ public final class RegistrationBenchmark {
         Figures puts = race.of("etcd", Writers.WORK);
         Figures onEtcd = race.of("hub on etcd", Writers.WORK);
         report.atLeast(
-                3,
+                4,
                 "Registrations in memory, over etcd's puts",
                 race.of("hub in memory", Writers.WORK).over(puts));
         report.atLeast(0.5, "Registrations on etcd, over etcd's puts", onEtcd.over(puts));
