@@ -12,7 +12,7 @@ public class HandlerException extends RuntimeException {
 
     /**
      * @param code 1 to 64 of {@code A-Z a-z 0-9 . _ -}
-     * @throws MalformedException if the code has another form
+     * @throws dev.muster.discovery.MalformedException if the code has another form
      */
     public HandlerException(String code, String message) {
         this(code, message, null);

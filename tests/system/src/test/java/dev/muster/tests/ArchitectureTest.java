@@ -57,7 +57,8 @@ class ArchitectureTest {
         "dev.muster.hub.protocol.., " + NODE_API,
         "dev.muster.hub.client.., javax.net.ssl.. dev.muster.hub.protocol.." + NODE_API,
         "dev.muster.hub.server.., javax.net.ssl.. dev.muster.hub.protocol.. dev.muster.node.. io.netty.. tools.jackson.. org.snakeyaml.. io.micrometer.. dev.muster.integrations.micrometer",
-        "dev.muster.frontends.xds.., dev.muster.hub.server.. dev.muster.hub.protocol.. io.envoyproxy.. io.grpc.. com.google.protobuf.. io.netty.. javax.net.ssl.." + NODE_API,
+        "dev.muster.frontends.xds.., dev.muster.hub.server.. dev.muster.hub.protocol.. io.envoyproxy.. io.grpc.. com.google.protobuf.. io.netty.. javax.net.ssl.."
+                + NODE_API,
         "dev.muster.frontends.dns.., dev.muster.hub.server.. dev.muster.hub.protocol.. org.xbill.. io.netty..",
         "dev.muster.frontends.consul.., dev.muster.hub.server.. dev.muster.hub.protocol.. io.netty.handler.codec.http.. io.netty.util..",
         "dev.muster.frontends.eureka.., dev.muster.hub.server.. dev.muster.hub.protocol.. io.netty.handler.codec.http.. io.netty.util.. javax.xml..",

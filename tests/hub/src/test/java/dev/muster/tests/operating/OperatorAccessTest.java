@@ -127,11 +127,17 @@ class OperatorAccessTest extends OperatingFixture {
                         "/v1/health",
                         "/v1/ready",
                         "/v1/namespaces",
+                        "/v1/heartbeats",
                         "/v1/openapi.json",
                         "/",
                         "/ui",
                         "/ui/",
                         "/ui/{file}");
+        // A batch has its credentials in its body.
+        control.post(
+                        "/v1/heartbeats?namespace=production",
+                        "{'heartbeats':[{'instance_id':'%1$s','credential':'%1$s'}]}".formatted(peer.instanceId()))
+                .isJson("{'results':[{'acknowledged':false}]}");
 
         assertThat(staging.operator().namespaces()).containsExactly("pr-7");
         assertThat(staging.findPeer(peer.instanceId())).isEmpty();
