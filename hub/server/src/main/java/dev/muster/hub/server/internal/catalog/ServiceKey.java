@@ -22,7 +22,7 @@ public record ServiceKey(String namespace, String name) implements Comparable<Se
         return new ServiceKey(namespace, name.toLowerCase(Locale.ROOT));
     }
 
-    /** Written out, since each lookup needs it, and a record's own is slow under the hub's limits on inlining. */
+    /** Written out, since each lookup needs it, and a record's own goes through method handles. */
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof ServiceKey that && name.equals(that.name) && namespace.equals(that.namespace);
