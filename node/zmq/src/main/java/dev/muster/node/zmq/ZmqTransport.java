@@ -2,7 +2,6 @@ package dev.muster.node.zmq;
 
 import dev.muster.discovery.internal.registry.Rules;
 import dev.muster.node.runtime.internal.socket.SocketTransport;
-import dev.muster.node.runtime.internal.socket.TcpSockets;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Outboxes;
 import dev.muster.node.spi.Transport;
@@ -49,7 +48,7 @@ public final class ZmqTransport {
         }
 
         public Transport build() {
-            return new SocketTransport(new ZmqSockets(new TcpSockets(listener, null, false)), grace);
+            return new SocketTransport(new ZmqSockets(listener), grace);
         }
     }
 }

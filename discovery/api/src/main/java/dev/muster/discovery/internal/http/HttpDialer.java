@@ -213,7 +213,7 @@ public final class HttpDialer {
         HttpClient.Builder builder =
                 HttpClient.newBuilder().connectTimeout(connectTimeout).executor(executor);
         if (!secure) {
-            // Left alone, it would load the default TLS context, which is a third of a small program's start.
+            // Left alone, it would load the default TLS context, which slows a small program's start.
             return builder.sslContext(new SSLContext(null, null, "none") {}).sslParameters(new SSLParameters());
         }
         return tls == null ? builder : builder.sslContext(tls);

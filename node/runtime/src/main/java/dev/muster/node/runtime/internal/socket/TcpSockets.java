@@ -5,13 +5,7 @@ import dev.muster.discovery.internal.security.CertificateNames;
 import dev.muster.discovery.internal.text.Text;
 import dev.muster.node.runtime.internal.transport.IpListener;
 import dev.muster.node.runtime.internal.transport.Outboxes;
-import dev.muster.node.runtime.internal.transport.PeerAddresses;
 import io.netty.channel.Channel;
-import io.netty.channel.ServerChannel;
-import io.netty.channel.epoll.EpollServerSocketChannel;
-import io.netty.channel.epoll.EpollSocketChannel;
-import io.netty.channel.socket.nio.NioServerSocketChannel;
-import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.ssl.SslHandler;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -19,7 +13,6 @@ import java.net.Socket;
 import java.net.SocketAddress;
 import java.security.cert.CertificateParsingException;
 import java.security.cert.X509Certificate;
-import java.util.List;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLParameters;
@@ -29,7 +22,7 @@ import javax.net.ssl.SSLSocket;
 import org.jspecify.annotations.Nullable;
 
 /** TCP, in plain text or TLS. */
-public record TcpSockets(IpListener listener, @Nullable SSLContext tls, boolean mutual) implements SocketKind {
+public record TcpSockets(IpListener listener, @Nullable SSLContext tls, boolean mutual) implements IpSockets {
 
     @Override
     public String key() {
@@ -37,33 +30,8 @@ public record TcpSockets(IpListener listener, @Nullable SSLContext tls, boolean 
     }
 
     @Override
-    public ServerChannel newListener(boolean epoll) {
-        return epoll ? new EpollServerSocketChannel() : new NioServerSocketChannel();
-    }
-
-    @Override
-    public Channel newSocket(boolean epoll) {
-        return epoll ? new EpollSocketChannel() : new NioSocketChannel();
-    }
-
-    @Override
-    public SocketAddress bindAddress(boolean epoll) {
-        return listener.bind();
-    }
-
-    @Override
     public byte[] entry(SocketAddress bound) throws IOException {
         return listener.entry(key(), ((InetSocketAddress) bound).getPort());
-    }
-
-    @Override
-    public boolean canReach(byte[] entry) {
-        return PeerAddresses.canDial(key(), entry);
-    }
-
-    @Override
-    public List<SocketAddress> resolve(byte[] entry, boolean epoll) throws IOException {
-        return List.copyOf(PeerAddresses.resolve(key(), entry));
     }
 
     @Override
